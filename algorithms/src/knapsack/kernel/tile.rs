@@ -1,0 +1,230 @@
+//! One item on one tile of the row, for the programs that take items of any weight.
+//!
+//! A tile is 32 lines of `columns` cells. A column's decisions for an item make one word, so the
+//! table is written once, in whole lines of memory.
+
+use super::Value;
+use crate::knapsack::plan::{Band, live_tiles};
+use cubecl::prelude::*;
+use gridstep_core::Grid;
+use std::ops::Range;
+
+const LINES: usize = u32::BITS as usize;
+
+// The words that describe an item.
+pub(super) const WEIGHT: usize = 0;
+/// Before the item, cells from here on are not in the row, and hold the plateau's value.
+const PLATEAU: usize = 1;
+/// The band after the item: its first tile, and its top cell.
+pub(super) const FIRST_TILE: usize = 2;
+pub(super) const TOP: usize = 3;
+/// Where the item's decisions start in the table.
+const OFFSET: usize = 4;
+pub(super) const WORDS: usize = 5;
+
+/// Sizes fixed at compile time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Tile {
+    pub(crate) lanes: usize,
+    /// One for each of many lanes, or enough for a lone lane to vectorise.
+    pub(crate) columns: usize,
+}
+
+impl Tile {
+    pub(crate) fn of_lanes(lanes: usize) -> Self {
+        Self {
+            lanes,
+            columns: lanes,
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        LINES * self.columns
+    }
+
+    fn own_columns(&self) -> usize {
+        self.columns / self.lanes
+    }
+}
+
+/// Items as the kernels read them.
+#[derive(Debug, Default)]
+pub(crate) struct Descriptions<V> {
+    pub(crate) words: Vec<u32>,
+    /// For each item, its profit and the value of the plateau before it.
+    pub(crate) values: Vec<V>,
+    pub(crate) table_words: usize,
+}
+
+impl<V: Value> Descriptions<V> {
+    pub(crate) fn add(&mut self, band: &Band, items: Range<usize>, tile: Tile) {
+        for index in items {
+            let (item, live) = (band.instance.items[index], live_tiles(band, index, tile));
+            let (plateau, plateau_value) = band.plateau(index);
+            self.words.extend([
+                item.weight as u32,
+                plateau,
+                live.start as u32,
+                band.highest(index + 1) as u32,
+                self.table_words as u32,
+            ]);
+            self.values
+                .extend([item.profit, plateau_value].map(V::truncate));
+            self.table_words += live.len() * tile.columns;
+        }
+    }
+}
+
+/// An item, read from its description.
+#[derive(CubeType)]
+pub(super) struct Item<V: Value> {
+    weight: usize,
+    profit: V,
+    plateau: usize,
+    plateau_value: V,
+    offset: usize,
+    pub(super) first_tile: usize,
+    pub(super) last_tile: usize,
+}
+
+#[cube]
+pub(super) fn read_item<V: Value>(
+    words: &[u32],
+    values: &[V],
+    index: usize,
+    #[comptime] tile: Tile,
+) -> Item<V> {
+    let at = index * WORDS;
+    Item::<V> {
+        weight: words[at + WEIGHT] as usize,
+        profit: values[2 * index],
+        plateau: words[at + PLATEAU] as usize,
+        plateau_value: values[2 * index + 1],
+        offset: words[at + OFFSET] as usize,
+        first_tile: words[at + FIRST_TILE] as usize,
+        last_tile: words[at + TOP] as usize / comptime!(tile.len()),
+    }
+}
+
+/// Whether item `index` was taken at `cell`, which must lie in its band.
+#[cube]
+pub(super) fn decision(
+    words: &[u32],
+    table: &[u32],
+    index: usize,
+    cell: usize,
+    #[comptime] tile: Tile,
+) -> bool {
+    let columns = comptime!(tile.columns);
+    let tiles_before = cell / comptime!(tile.len()) - words[index * WORDS + FIRST_TILE] as usize;
+    let word = words[index * WORDS + OFFSET] as usize + tiles_before * columns + cell % columns;
+    (table[word] >> (cell / columns % LINES) as u32) & 1 != 0
+}
+
+/// A lane's share of a tile.
+#[derive(CubeType)]
+pub(crate) struct Cells<V: Value> {
+    best: Box<[V]>,
+    bits: Box<[u32]>,
+    #[cube(comptime)]
+    tile: Tile,
+}
+
+#[cube]
+impl<V: Value> Cells<V> {
+    pub(super) fn new<G: Grid>(#[comptime] tile: Tile) -> Cells<V> {
+        Cells::<V> {
+            best: G::private::<V>(comptime!(LINES * tile.own_columns())),
+            bits: G::private::<u32>(comptime!(tile.own_columns())),
+            tile,
+        }
+    }
+
+    /// Takes tile `index` from a row.
+    pub(super) fn read<G: Grid>(&mut self, row: &[V], index: usize) {
+        let tile = comptime!(self.tile);
+        let first = index * comptime!(tile.len()) + G::lane();
+        #[unroll(tile.lanes > 1)]
+        for k in 0..comptime!(LINES * tile.own_columns()) {
+            self.best[k] = row[first + k * comptime!(tile.lanes)];
+        }
+    }
+
+    /// Puts the cells into tile `index` of a row.
+    pub(super) fn write<G: Grid>(&self, row: &mut [V], index: usize) {
+        let tile = comptime!(self.tile);
+        let first = index * comptime!(tile.len()) + G::lane();
+        #[unroll(tile.lanes > 1)]
+        for k in 0..comptime!(LINES * tile.own_columns()) {
+            row[first + k * comptime!(tile.lanes)] = self.best[k];
+        }
+    }
+
+    /// Puts the decisions of the last [`apply`](Self::apply) into the table.
+    pub(super) fn record<G: Grid>(&self, table: &mut [u32], item: &Item<V>, index: usize) {
+        let tile = comptime!(self.tile);
+        let first = item.offset + (index - item.first_tile) * comptime!(tile.columns) + G::lane();
+        #[unroll(tile.lanes > 1)]
+        for column in 0..comptime!(tile.own_columns()) {
+            table[first + column] = self.bits[column];
+        }
+    }
+
+    /// Computes tile `index` after an item from the row before it. If `held`, the cells are that
+    /// tile of the row already.
+    pub(super) fn apply<G: Grid>(
+        &mut self,
+        row: &[V],
+        item: &Item<V>,
+        index: usize,
+        #[comptime] held: bool,
+    ) {
+        let tile = comptime!(self.tile);
+        let start = index * comptime!(tile.len());
+        let end = start + comptime!(tile.len());
+        // Only a lone lane needs the plain case, whose loads are contiguous and so vectorise.
+        if comptime!(tile.lanes > 1) {
+            self.relax::<G>(row, item, start, held, false);
+        } else if end <= item.plateau && (item.weight <= start || item.weight >= end) {
+            self.relax::<G>(row, item, start, held, true);
+        } else {
+            self.relax::<G>(row, item, start, held, false);
+        }
+    }
+
+    /// If `plain`, no cell is on the plateau, and the item fits in all of them or in none.
+    fn relax<G: Grid>(
+        &mut self,
+        row: &[V],
+        item: &Item<V>,
+        start: usize,
+        #[comptime] held: bool,
+        #[comptime] plain: bool,
+    ) {
+        let tile = comptime!(self.tile);
+        let own_columns = comptime!(tile.own_columns());
+        #[unroll(tile.lanes > 1)]
+        for column in 0..own_columns {
+            self.bits[column] = 0u32;
+        }
+        #[unroll(tile.lanes > 1)]
+        for line in 0..LINES {
+            #[unroll(tile.lanes > 1)]
+            for column in 0..own_columns {
+                let k = line * own_columns + column;
+                let cell = start + line * comptime!(tile.columns) + column + G::lane();
+                let fits = item.weight <= if plain { start } else { cell };
+                let source = cell - select(fits, item.weight, 0usize);
+                let mut without = if held { self.best[k] } else { row[cell] };
+                let mut with_item = row[source];
+                if !plain {
+                    without = select(cell < item.plateau, without, item.plateau_value);
+                    with_item = select(source < item.plateau, with_item, item.plateau_value);
+                }
+                with_item += select(fits, item.profit, V::from_int(0));
+                self.best[k] = max(without, with_item);
+                self.bits[column] |= select(with_item > without, 1u32 << line as u32, 0u32);
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The 0/1 knapsack problem, solved exactly by dynamic programming.
+//!
+//! [`solve`] goes from slices to a [`Solution`]. [`solve_with`] takes [`Options`], [`solve_many`]
+//! puts small problems into one launch, and a [`Solver`] can be enqueued again and again.
+//!
+//! # Contract
+//! - The value is the exact optimum. The items fit, and their profits add up to it.
+//! - Where several sets of items are optimal, which one is returned is unspecified. An item of no
+//!   profit is never in it.
+//! - Weights and profits are whole numbers; [`Scaled`] makes them from decimals exactly. The device
+//!   computes in 32 bits when a bound on the optimum allows, and else in 64.
+//! - Time grows as items times capacity, however hard the instance. Memory is one or two rows of
+//!   `capacity` values, and one bit for each item and capacity. Where those bits exceed
+//!   [`Options::table_budget`], they are recomputed in parts, in about twice the time.
+//! - After the presolve, the capacity may be up to [`MAX_CAPACITY`] and the rows must fit on the
+//!   device. Otherwise the error comes at once, with the memory needed.
+
+mod decimal;
+mod divide;
+mod fill;
+mod kernel;
+mod many;
+mod options;
+mod plan;
+mod presolve;
+mod problem;
+mod solver;
+
+pub use decimal::{Decimal, Scaled};
+pub use options::{Method, Options};
+pub use problem::{Error, Problem, Solution};
+pub use solver::Solver;
+
+use fill::Meter;
+use gridstep_core::{Backend, Runner, Watch};
+use presolve::Reduced;
+
+/// The largest capacity that can reach the device.
+pub const MAX_CAPACITY: u64 = 4_000_000_000;
+
+/// The most items in a problem.
+pub const MAX_ITEMS: usize = 100_000_000;
+
+/// Chooses the most profitable items whose weights add up to at most `capacity`.
+pub fn solve(
+    backend: &impl Backend,
+    weights: &[u64],
+    profits: &[u64],
+    capacity: u64,
+) -> Result<Solution, Error> {
+    let problem = Problem::new(weights, profits, capacity)?;
+    solve_with(backend, &problem, &Options::default(), None)
+}
+
+/// As [`solve`], with options. `watch` is told of progress, and may cancel.
+pub fn solve_with(
+    backend: &impl Backend,
+    problem: &Problem,
+    options: &Options,
+    watch: Option<Watch<'_>>,
+) -> Result<Solution, Error> {
+    let queue = backend.queue();
+    let mut runner = Runner::new(queue, &options.run)?;
+    let reduced = Reduced::of(problem, options)?;
+    divide::solve(
+        queue,
+        &mut runner,
+        &reduced,
+        options,
+        &mut Meter::new(watch),
+    )
+}
+
+/// Solves each problem, the small ones together in one launch.
+///
+/// A problem that cannot be solved has an error of its own, and spoils no other. The call as a
+/// whole fails if the device does, or if `watch` cancels it.
+pub fn solve_many(
+    backend: &impl Backend,
+    problems: &[Problem],
+    options: &Options,
+    watch: Option<Watch<'_>>,
+) -> Result<Vec<Result<Solution, Error>>, Error> {
+    many::solve(backend.queue(), problems, options, watch)
+}

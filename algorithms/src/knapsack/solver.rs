@@ -1,0 +1,124 @@
+//! A problem kept on the device, to be enqueued without allocating or waiting.
+
+use super::fill::{Fill, Meter, check_device};
+use super::plan::{Band, Plan};
+use super::presolve::{Item, Reduced, assemble, flagged};
+use super::{Error, Options, Problem, Solution};
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Recording, Runner};
+
+/// A problem with its plan and all its memory on the device.
+///
+/// It keeps the whole table of decisions, and so fails where that is over
+/// [`Options::table_budget`]. [`solve_with`](super::solve_with) has no such limit.
+pub struct Solver {
+    problem: Problem,
+    fixed: Vec<Item>,
+    open: Vec<Item>,
+    fill: AnyFill,
+    cells: u64,
+    runner: Runner,
+    recording: Option<Recording>,
+    enqueued: bool,
+}
+
+enum AnyFill {
+    Narrow(Fill<u32>),
+    Wide(Fill<u64>),
+}
+
+impl Solver {
+    /// Presolves and plans a problem, and allocates what it needs.
+    pub fn new(
+        backend: &impl Backend,
+        problem: &Problem,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let (queue, limits) = (backend.queue(), &backend.info().limits);
+        let runner = Runner::new(queue, &options.run)?;
+        let Reduced { fixed, open, .. } = Reduced::of(problem, options)?;
+        check_device(queue, &open, 2)?;
+        let band = Band::new(&open, open.capacity);
+        let plan = Plan::new(&band, limits, options.method);
+        if plan.table_bytes() > options.budget(limits) {
+            return Err(Error::Device(gridstep_core::Error::OutOfMemory {
+                what: "the knapsack's table of decisions",
+                needed: plan.table_bytes().into(),
+                available: options.budget(limits),
+            }));
+        }
+        let fill = match open.wide {
+            false => AnyFill::Narrow(Fill::new(queue, &band, &plan, true)?),
+            true => AnyFill::Wide(Fill::new(queue, &band, &plan, true)?),
+        };
+        Ok(Self {
+            problem: problem.clone(),
+            fixed,
+            open: open.items,
+            fill,
+            cells: plan.cells(),
+            runner,
+            recording: None,
+            enqueued: false,
+        })
+    }
+
+    /// Enqueues the whole solution, items included, and returns.
+    pub fn enqueue(&mut self) -> Result<(), Error> {
+        match &self.recording {
+            Some(recording) => self.runner.replay(recording)?,
+            None => self.fill.enqueue(&mut self.runner)?,
+        }
+        self.enqueued = true;
+        Ok(())
+    }
+
+    /// Records the launches as a graph, which [`enqueue`](Self::enqueue) replays from then on.
+    pub fn record(&mut self) -> Result<(), Error> {
+        self.recording = Some(self.runner.record(|runner| self.fill.enqueue(runner))?);
+        self.runner.finish()?;
+        Ok(())
+    }
+
+    /// Waits for what was enqueued since the last call, or else for a new run, and reads the result.
+    pub fn solution(&mut self) -> Result<Solution, Error> {
+        if !self.enqueued {
+            self.enqueue()?;
+        }
+        self.enqueued = false;
+        let report = self.runner.finish()?;
+        let (flags, optimum) = self.fill.result();
+        let taken = flagged(&self.open, &flags.download()?);
+        assemble(&self.problem, &self.fixed, &taken, optimum?, report)
+    }
+
+    /// How many cells a run computes. The table of decisions has a bit for each.
+    pub fn cells(&self) -> u64 {
+        self.cells
+    }
+}
+
+impl AnyFill {
+    fn enqueue(&self, runner: &mut Runner) -> gridstep_core::Result<()> {
+        match self {
+            Self::Narrow(fill) => fill.enqueue(runner, &mut Meter::new(None)),
+            Self::Wide(fill) => fill.enqueue(runner, &mut Meter::new(None)),
+        }
+    }
+
+    fn result(&self) -> (&DeviceBuffer<u32>, gridstep_core::Result<u64>) {
+        match self {
+            Self::Narrow(fill) => (fill.taken(), fill.optimum()),
+            Self::Wide(fill) => (fill.taken(), fill.optimum()),
+        }
+    }
+}
+
+impl std::fmt::Debug for Solver {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Solver");
+        fields
+            .field("open_items", &self.open.len())
+            .field("cells", &self.cells);
+        fields.finish_non_exhaustive()
+    }
+}

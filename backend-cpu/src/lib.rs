@@ -1,0 +1,62 @@
+//! gridstep on the CPU: the same kernels, compiled by LLVM, with a block on each core.
+
+mod host_call;
+mod order;
+
+use cubecl::prelude::*;
+use cubecl_cpu::{CpuDevice, CpuRuntime};
+use cubecl_runtime::runtime::Runtime;
+use gridstep_core::barrier::{AnyBarrier, Counter, Flags, Tree};
+use gridstep_core::{Backend, DeviceInfo, DeviceKind, Error, Queue, Result, Waiting};
+use order::Threads;
+
+/// What a block may declare of its thread's stack, of which CubeCL reserves at least 16 MiB.
+const LOCAL_BYTES: usize = 4 << 20;
+
+/// The CPU as a [`Backend`].
+///
+/// Threads that wait for each other give up their core when the wait grows long, and a run goes
+/// ahead without threads that a busy machine does not start in time.
+#[derive(Clone, Debug)]
+pub struct CpuBackend {
+    queue: Queue,
+}
+
+impl CpuBackend {
+    /// The name by which this backend is asked for.
+    pub const NAME: &'static str = "cpu";
+
+    /// Opens the CPU, with all cores that this process may use.
+    pub fn open() -> Result<Self> {
+        Self::from_client(CpuRuntime::client(&CpuDevice))
+    }
+
+    /// Uses a client of CubeCL's CPU runtime, on the stream that it has now.
+    pub fn from_client(client: Client) -> Result<Self> {
+        if client.name() != Self::NAME {
+            return Err(Error::Unavailable {
+                backend: Self::NAME,
+                reason: format!("the client is of the {} runtime", client.name()),
+            });
+        }
+        let mut info = DeviceInfo::of(&client, Self::NAME, DeviceKind::Cpu);
+        info.compiler = "llvm";
+        info.waiting = Waiting::Preferred;
+        info.pace.tick = order::TICK;
+        info.limits.max_lanes = 1;
+        info.limits.local_bytes = LOCAL_BYTES;
+        let barriers = vec![
+            AnyBarrier::of::<Counter<Threads>>(),
+            AnyBarrier::of::<Tree<Threads>>(),
+            AnyBarrier::of::<Flags<Threads>>(),
+        ];
+        let queue = Queue::new::<Threads>(client, info, barriers);
+        Ok(Self { queue })
+    }
+}
+
+impl Backend for CpuBackend {
+    fn queue(&self) -> &Queue {
+        &self.queue
+    }
+}

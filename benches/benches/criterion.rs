@@ -1,0 +1,55 @@
+//! Criterion benchmarks, for following one's own changes on the backend that `GRIDSTEP_BACKEND`
+//! names. The scoreboard makes the comparisons with peers.
+
+use criterion::{BenchmarkId, Criterion, Throughput};
+use gridstep::knapsack::{self, Solver};
+use gridstep::{AnyBackend, Backend, Options, Runner, Way};
+use gridstep_benches::{IdleJob, Result, plain_knapsack, random_instance};
+
+const STEPS: u32 = 10_000;
+const ITEMS: usize = 10_000;
+
+fn main() -> Result<()> {
+    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    let backend = AnyBackend::from_env()?;
+    barriers(&mut criterion, &backend)?;
+    knapsacks(&mut criterion, &backend)?;
+    criterion.final_summary();
+    Ok(())
+}
+
+fn barriers(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
+    let mut group = criterion.benchmark_group(format!("{}/barrier", backend.info().backend));
+    group.throughput(Throughput::Elements(STEPS.into()));
+    let job = IdleJob::new(backend, STEPS);
+    for barrier in backend.barriers() {
+        let mut runner = Runner::new(
+            backend,
+            &Options::default().way(Way::Persistent).barrier(barrier),
+        )?;
+        let mut run = || runner.enqueue(&job).and_then(|()| runner.finish());
+        run()?;
+        group.bench_function(barrier, |bencher| {
+            bencher.iter(|| run().expect("it ran before"))
+        });
+    }
+    Ok(())
+}
+
+fn knapsacks(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
+    let mut group = criterion.benchmark_group(format!("{}/knapsack", backend.info().backend));
+    group.throughput(Throughput::Elements(ITEMS as u64));
+    for capacity in [10_000, 100_000, 1_000_000] {
+        let problem = random_instance(ITEMS, capacity)?;
+        let mut solver = Solver::new(
+            backend,
+            &problem,
+            &knapsack::Options::default().presolve(false),
+        )?;
+        assert_eq!(solver.solution()?.value, plain_knapsack(&problem));
+        group.bench_function(BenchmarkId::from_parameter(capacity), |bencher| {
+            bencher.iter(|| solver.solution().expect("it ran before"));
+        });
+    }
+    Ok(())
+}

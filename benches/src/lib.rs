@@ -1,0 +1,12 @@
+//! The workloads that the scoreboard and the criterion benchmarks share.
+
+mod idle;
+mod instances;
+mod plain;
+
+pub use idle::IdleJob;
+pub use instances::{jooken_instances, random_instance};
+pub use plain::plain_knapsack;
+
+/// Any failure of a benchmark.
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -1,0 +1,121 @@
+//! The measured rows, as data and as text.
+
+use crate::timing::Timing;
+use gridstep::{Backend, DeviceKind};
+use serde::{Deserialize, Serialize};
+use std::fmt::Write;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub(crate) benchmark: String,
+    /// The backend and its compiler, such as `cuda/nvrtc`.
+    pub(crate) platform: String,
+    pub(crate) device: String,
+    pub(crate) variant: String,
+    /// Whether this is another program than gridstep.
+    pub(crate) is_peer: bool,
+    pub(crate) seconds: f64,
+    pub(crate) latency: f64,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Board {
+    rows: Vec<Row>,
+}
+
+impl Board {
+    pub(crate) fn add(
+        &mut self,
+        benchmark: &str,
+        backend: &impl Backend,
+        variant: &str,
+        is_peer: bool,
+        timing: Timing,
+    ) {
+        let info = backend.info();
+        let row = Row {
+            benchmark: benchmark.into(),
+            platform: format!("{}/{}", info.backend, info.compiler),
+            device: match info.limits.kind {
+                DeviceKind::Cpu => format!("{}, {} cores", info.name, info.limits.multiprocessors),
+                _ => info.name.clone(),
+            },
+            variant: variant.into(),
+            is_peer,
+            seconds: timing.seconds,
+            latency: timing.latency,
+        };
+        eprintln!(
+            "{benchmark}, {}, {variant}: {}",
+            row.platform,
+            duration(row.seconds)
+        );
+        self.merge(Self { rows: vec![row] });
+    }
+
+    /// Adds another board's rows, in place of any that measured the same.
+    pub(crate) fn merge(&mut self, other: Self) {
+        for row in other.rows {
+            let key = |row: &Row| {
+                (
+                    row.benchmark.clone(),
+                    row.platform.clone(),
+                    row.variant.clone(),
+                )
+            };
+            self.rows.retain(|own| key(own) != key(&row));
+            self.rows.push(row);
+        }
+    }
+
+    pub(crate) fn benchmarks(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        for row in &self.rows {
+            if !names.contains(&row.benchmark.as_str()) {
+                names.push(row.benchmark.as_str());
+            }
+        }
+        names
+    }
+
+    pub(crate) fn rows<'a>(&'a self, benchmark: &'a str) -> impl Iterator<Item = &'a Row> {
+        self.rows
+            .iter()
+            .filter(move |row| row.benchmark == benchmark)
+    }
+
+    /// A Markdown table for each benchmark.
+    pub(crate) fn tables(&self) -> String {
+        let mut text = String::new();
+        for benchmark in self.benchmarks() {
+            _ = writeln!(text, "\n### {benchmark}\n");
+            text += "| backend | program | time | latency | speed against the peer |\n|---|---|--:|--:|--:|\n";
+            for row in self.rows(benchmark) {
+                let peer = self
+                    .rows(benchmark)
+                    .find(|peer| peer.is_peer && peer.platform == row.platform);
+                let ratio = peer.map_or(String::new(), |peer| {
+                    format!("{:.2}x", peer.seconds / row.seconds)
+                });
+                let (time, latency) = (duration(row.seconds), duration(row.latency));
+                _ = writeln!(
+                    text,
+                    "| {} | {} | {time} | {latency} | {ratio} |",
+                    row.platform, row.variant
+                );
+            }
+        }
+        text
+    }
+}
+
+/// Three significant digits, and a unit.
+pub(crate) fn duration(seconds: f64) -> String {
+    let (value, unit) = match seconds {
+        ..1e-3 => (seconds * 1e6, "µs"),
+        ..1.0 => (seconds * 1e3, "ms"),
+        _ => (seconds, "s"),
+    };
+    let places = 2 - (value.max(1.0).log10() as usize).min(2);
+    format!("{value:.places$} {unit}")
+}

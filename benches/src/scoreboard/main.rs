@@ -1,0 +1,118 @@
+//! Times gridstep and its peers on the same inputs in one run, and prints the ratios.
+
+mod barrier;
+mod board;
+mod chart;
+mod cuda_peer;
+mod knapsack;
+mod targets;
+mod timing;
+
+use board::Board;
+use clap::Parser;
+use cuda_peer::CudaPeer;
+use gridstep::{AnyBackend, Backend, BackendKind, DeviceKind};
+use gridstep_benches::Result;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Times gridstep and its peers. Every result is checked before it is timed.
+#[derive(Parser)]
+struct Arguments {
+    /// The backends to time [default: all that have a real device]
+    #[arg(long, value_delimiter = ',')]
+    backends: Option<Vec<BackendKind>>,
+    /// Only the benchmarks whose names hold this text
+    #[arg(long, default_value = "")]
+    only: String,
+    /// The folder of published instances
+    #[arg(long, env = "GRIDSTEP_DATA", default_value = "../shared/data")]
+    data: PathBuf,
+    /// Adds the rows of an earlier run's JSON, as from a build with the other CUDA compiler
+    #[arg(long, value_name = "FILE")]
+    merge: Vec<PathBuf>,
+    /// Times nothing, and only prints and draws the merged rows
+    #[arg(long)]
+    redraw: bool,
+    /// Writes scoreboard.json and the charts to this folder
+    #[arg(long, value_name = "FOLDER")]
+    output: Option<PathBuf>,
+}
+
+/// What a benchmark needs besides its backend.
+struct Bench<'a> {
+    board: &'a mut Board,
+    arguments: &'a Arguments,
+    /// On CUDA, where nvcc is installed.
+    peer: Option<CudaPeer>,
+}
+
+impl Bench<'_> {
+    fn wants(&self, benchmark: &str) -> bool {
+        benchmark.contains(&self.arguments.only)
+    }
+}
+
+fn main() -> ExitCode {
+    match run(&Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("scoreboard: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    let mut board = Board::default();
+    for path in &arguments.merge {
+        board.merge(serde_json::from_slice(&std::fs::read(path)?)?);
+    }
+    for backend in backends(arguments)? {
+        let is_cuda = backend.info().backend == BackendKind::Cuda.name();
+        let peer = is_cuda.then(CudaPeer::build).and_then(|built| {
+            built
+                .inspect_err(|error| eprintln!("skipping CUDA's own programs: {error}"))
+                .ok()
+        });
+        let mut bench = Bench {
+            board: &mut board,
+            arguments,
+            peer,
+        };
+        barrier::measure(&mut bench, &backend)?;
+        knapsack::measure(&mut bench, &backend)?;
+    }
+
+    print!("{}", board.tables());
+    print!("{}", targets::table(&board));
+    if let Some(folder) = &arguments.output {
+        std::fs::create_dir_all(folder)?;
+        std::fs::write(
+            folder.join("scoreboard.json"),
+            serde_json::to_string_pretty(&board)? + "\n",
+        )?;
+        chart::draw_all(&board, folder)?;
+    }
+    Ok(())
+}
+
+fn backends(arguments: &Arguments) -> Result<Vec<AnyBackend>> {
+    if arguments.redraw {
+        return Ok(Vec::new());
+    }
+    if let Some(kinds) = &arguments.backends {
+        return kinds.iter().map(|kind| Ok(kind.open()?)).collect();
+    }
+    let open = |kind: &BackendKind| {
+        kind.open()
+            .inspect_err(|error| eprintln!("skipping: {error}"))
+            .ok()
+    };
+    let is_real = |backend: &AnyBackend| backend.info().limits.kind != DeviceKind::Emulated;
+    Ok(BackendKind::ALL
+        .iter()
+        .filter_map(open)
+        .filter(is_real)
+        .collect())
+}

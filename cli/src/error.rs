@@ -1,0 +1,60 @@
+//! Why the command fails.
+
+use std::path::PathBuf;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("{0}")]
+    Usage(String),
+
+    #[error("{}: {cause}", path.display())]
+    File {
+        path: PathBuf,
+        cause: std::io::Error,
+    },
+
+    #[error("{}: {cause}", path.display())]
+    Content { path: PathBuf, cause: BadInput },
+
+    #[error("cannot print the result: {0}")]
+    Print(std::io::Error),
+
+    #[error("{failed} of {total} {what}")]
+    Some {
+        failed: usize,
+        total: usize,
+        what: &'static str,
+    },
+
+    #[error(transparent)]
+    Device(#[from] gridstep::Error),
+
+    #[error(transparent)]
+    Knapsack(#[from] gridstep::knapsack::Error),
+}
+
+/// What is wrong with a file's contents, and where.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{}{cause}", line.map_or(String::new(), |line| format!("line {line}: ")))]
+pub(crate) struct BadInput {
+    line: Option<u64>,
+    cause: String,
+}
+
+impl BadInput {
+    pub(crate) fn at(line: u64, cause: impl ToString) -> Self {
+        Self {
+            line: Some(line),
+            cause: cause.to_string(),
+        }
+    }
+
+    pub(crate) fn of_file(cause: impl ToString) -> Self {
+        Self {
+            line: None,
+            cause: cause.to_string(),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The `gridstep` command.
+
+mod arguments;
+mod devices;
+mod error;
+mod input;
+mod knapsack;
+mod output;
+mod progress;
+mod selftest;
+mod table;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use error::{Error, Result};
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    match run(&Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wants.
+        Err(Error::Print(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            complain(&error);
+            ExitCode::from(if matches!(error, Error::Usage(_)) {
+                2
+            } else {
+                1
+            })
+        }
+    }
+}
+
+fn run(Arguments { common, command }: &Arguments) -> Result<()> {
+    match command {
+        Command::Devices => devices::run(common),
+        Command::Selftest(arguments) => selftest::run(common, arguments),
+        Command::Knapsack(arguments) => knapsack::run(common, arguments),
+    }
+}
+
+/// Writes a message to standard error, which may be closed.
+fn complain(message: &dyn std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "gridstep: {message}");
+}

@@ -1,0 +1,141 @@
+//! Results, on standard output and in files.
+
+use crate::arguments::Common;
+use crate::error::{Error, Result};
+use npyz::WriterBuilder;
+use serde::Serialize;
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+/// A result as one line of JSON, or as text for people.
+pub(crate) fn render(common: &Common, record: &(impl Serialize + Display)) -> Result<String> {
+    match common.json {
+        true => serde_json::to_string(record).map_err(|error| Error::Print(error.into())),
+        false => Ok(record.to_string()),
+    }
+}
+
+pub(crate) fn print(lines: &[String]) -> Result<()> {
+    write_lines(&mut io::stdout().lock(), lines).map_err(Error::Print)
+}
+
+fn write_lines(sink: &mut dyn Write, lines: &[String]) -> io::Result<()> {
+    lines.iter().try_for_each(|line| writeln!(sink, "{line}"))
+}
+
+/// The file that `--output` names. It is replaced only by a complete one.
+pub(crate) struct OutputFile {
+    path: PathBuf,
+}
+
+impl OutputFile {
+    /// Fails now, before any long work, if the file cannot be written.
+    pub(crate) fn of(common: &Common) -> Result<Option<Self>> {
+        let file = common.output.clone().map(|path| Self { path });
+        if let Some(file) = file.as_ref().filter(|file| !file.is_stream()) {
+            file.draft().map_err(|cause| file.error(cause))?;
+        }
+        Ok(file)
+    }
+
+    /// As [`of`](Self::of), for a result that is no array.
+    pub(crate) fn for_text(common: &Common) -> Result<Option<Self>> {
+        match Self::of(common)? {
+            Some(file) if file.has_extension("npy") => Err(Error::Usage(
+                "this result is text, and cannot be written as .npy".into(),
+            )),
+            file => Ok(file),
+        }
+    }
+
+    pub(crate) fn write_lines(&self, lines: &[String]) -> Result<()> {
+        self.replace(|sink| write_lines(sink, lines))
+    }
+
+    /// Writes an array: flat if it has one column.
+    pub(crate) fn write_array<T: npyz::AutoSerialize + Display>(
+        &self,
+        values: &[T],
+        columns: usize,
+    ) -> Result<()> {
+        if self.has_extension("npy") {
+            let shape = [(values.len() / columns) as u64, columns as u64];
+            return self.replace(|sink| {
+                let options = npyz::WriteOptions::new()
+                    .default_dtype()
+                    .shape(&shape[..columns.min(2)]);
+                let mut writer = options.writer(sink).begin_nd()?;
+                values.iter().try_for_each(|value| writer.push(value))?;
+                writer.finish()
+            });
+        }
+        let delimiters = [("csv", ","), ("tsv", "\t")];
+        let named = delimiters
+            .iter()
+            .find(|(extension, _)| self.has_extension(extension));
+        let join = |row: &[T]| {
+            row.iter()
+                .map(T::to_string)
+                .collect::<Vec<_>>()
+                .join(named.map_or(" ", |named| named.1))
+        };
+        self.write_lines(&values.chunks(columns).map(join).collect::<Vec<_>>())
+    }
+
+    fn has_extension(&self, wanted: &str) -> bool {
+        self.path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    }
+
+    /// A pipe or a device cannot be replaced, only written to.
+    fn is_stream(&self) -> bool {
+        self.path
+            .metadata()
+            .is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
+    }
+
+    /// A new file beside the target, and the target with its links followed.
+    fn draft(&self) -> io::Result<(NamedTempFile, PathBuf)> {
+        let target = self
+            .path
+            .canonicalize()
+            .or_else(|_| std::path::absolute(&self.path))?;
+        if target.is_dir() {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        // Made like any new file, where a temporary one would be private.
+        let create = |path: &Path| std::fs::File::create_new(path);
+        let draft =
+            tempfile::Builder::new().make_in(target.parent().unwrap_or(Path::new(".")), create)?;
+        if let Ok(existing) = target.metadata() {
+            draft.as_file().set_permissions(existing.permissions())?;
+        }
+        Ok((draft, target))
+    }
+
+    fn replace(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let fill = |file: &std::fs::File| {
+            let mut sink = BufWriter::new(file);
+            write(&mut sink).and_then(|()| sink.flush())
+        };
+        let outcome = match self.is_stream() {
+            true => std::fs::File::create(&self.path).and_then(|file| fill(&file)),
+            false => self.draft().and_then(|(draft, target)| {
+                fill(draft.as_file())?;
+                draft.as_file().sync_all()?;
+                Ok(draft.persist(target).map(drop)?)
+            }),
+        };
+        outcome.map_err(|cause| self.error(cause))
+    }
+
+    fn error(&self, cause: io::Error) -> Error {
+        Error::File {
+            path: self.path.clone(),
+            cause,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Numbers as locales spell them: with a decimal point or comma, and digits in groups.
+
+/// Characters that can only separate groups of digits.
+const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+
+/// Which decimal marks a file has been seen to use.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Marks {
+    point: bool,
+    comma: bool,
+    /// Semicolons between cells suggest decimal commas.
+    semicolons: bool,
+}
+
+/// A cell, in Rust's spelling, as it reads with a decimal point and with a decimal comma.
+struct Readings {
+    point: Option<String>,
+    comma: Option<String>,
+}
+
+impl Readings {
+    fn of(cell: &str) -> Self {
+        Self {
+            point: read(cell, '.', ','),
+            comma: read(cell, ',', '.'),
+        }
+    }
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    is_digits(cell)
+        || read(cell, '.', ',')
+            .or_else(|| read(cell, ',', '.'))
+            .is_some()
+}
+
+impl Marks {
+    pub(super) fn new(semicolons: bool) -> Self {
+        Self {
+            point: false,
+            comma: false,
+            semicolons,
+        }
+    }
+
+    pub(super) fn observe(&mut self, cell: &str) {
+        if !is_digits(cell) {
+            let Readings { point, comma } = Readings::of(cell);
+            self.point |= point.is_some() && comma.is_none();
+            self.comma |= comma.is_some() && point.is_none();
+        }
+    }
+
+    /// A cell in Rust's spelling, or what is wrong with it.
+    pub(super) fn plain(&self, cell: &str) -> Result<String, &'static str> {
+        if is_digits(cell) {
+            return Ok(cell.into());
+        }
+        let (point, comma) = match Readings::of(cell) {
+            Readings {
+                point: Some(point),
+                comma: Some(comma),
+            } if point != comma => (point, comma),
+            Readings { point, comma } => return point.or(comma).ok_or("is not a number"),
+        };
+        // Such as 1,234 or 1.234: the rest of the file decides, or else its delimiter.
+        match (self.point, self.comma, self.semicolons, cell.contains(',')) {
+            (true, false, ..) | (false, false, false, false) => Ok(point),
+            (false, true, ..) | (false, false, true, true) => Ok(comma),
+            _ => Err(
+                "may have a decimal mark or a thousands mark; write it with neither, or with another digit after the decimal mark",
+            ),
+        }
+    }
+}
+
+fn read(cell: &str, decimal_mark: char, group_mark: char) -> Option<String> {
+    let (sign, unsigned) = match cell.strip_prefix(['-', '−']) {
+        Some(unsigned) => ("-", unsigned),
+        None => ("", cell.strip_prefix('+').unwrap_or(cell)),
+    };
+    let (mantissa, exponent) =
+        unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+    let (whole, fraction) = mantissa.split_once(decimal_mark).unwrap_or((mantissa, ""));
+    let groups: Vec<&str> = whole
+        .split(|mark| mark == group_mark || GROUP_MARKS.contains(&mark))
+        .collect();
+    let is_grouped_well = groups.len() == 1
+        || ((1..=3).contains(&groups[0].len())
+            && !groups[0].starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3)
+            && exponent.is_empty());
+    let whole = groups.concat();
+    let is_valid = is_grouped_well
+        && is_digits(&[&whole, fraction].concat())
+        && (exponent.is_empty() || exponent[1..].parse::<i32>().is_ok());
+    // A fraction of zeros is left out, so that 3.0 can be a count.
+    let fraction = fraction.trim_end_matches('0');
+    let point = if fraction.is_empty() { "" } else { "." };
+    is_valid.then(|| format!("{sign}{whole:0>1}{point}{fraction}{exponent}"))
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}

@@ -1,0 +1,191 @@
+//! Typed device memory.
+
+use crate::error::check_range;
+use crate::run::Lineage;
+use crate::{Backend, Error, Pod, Queue, Result};
+use cubecl::server::Handle;
+use std::marker::PhantomData;
+use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
+
+/// Copies between host and device move whole words.
+const WORD: u64 = 4;
+
+/// Device memory that holds elements of type `T`.
+///
+/// [`DeviceBuffer`] implements it. So can a type that holds one, such as a tensor, which then goes
+/// wherever a buffer is asked for.
+pub trait Buffer<T: Pod> {
+    /// The memory itself.
+    fn device_buffer(&self) -> &DeviceBuffer<T>;
+
+    /// The number of elements.
+    fn len(&self) -> usize {
+        self.device_buffer().len
+    }
+
+    /// Whether there are no elements.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Replaces the contents with `data`, which must be as long.
+    fn upload(&self, data: &[T]) -> Result<()> {
+        self.device_buffer().write(data)
+    }
+
+    /// Waits for the runs that wrote this buffer, and copies it to the host if they all succeeded.
+    fn download(&self) -> Result<Vec<T>> {
+        self.check()?;
+        self.device_buffer().read()
+    }
+
+    /// Waits for the runs that this buffer's contents came from, and fails if any of them did.
+    fn check(&self) -> Result<()> {
+        self.device_buffer().lineage.check()
+    }
+
+    /// A view of some elements. It shares their memory.
+    fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceBuffer<T>>
+    where
+        Self: Sized,
+    {
+        self.device_buffer().view(range)
+    }
+
+    /// The CubeCL handle of these elements, with no copy. Reads through it are not checked:
+    /// call [`check`](Self::check) before trusting them.
+    fn handle(&self) -> Handle {
+        let buffer = self.device_buffer();
+        buffer.window(buffer.bytes())
+    }
+}
+
+/// A [`Buffer`] made by a [`Backend`]. Clones and slices share the memory.
+#[derive(Clone)]
+pub struct DeviceBuffer<T> {
+    pub(crate) queue: Queue,
+    /// The whole allocation, of which this may be a slice.
+    pub(crate) whole: Handle,
+    pub(crate) lineage: Arc<Lineage>,
+    start: usize,
+    len: usize,
+    element: PhantomData<fn() -> T>,
+}
+
+impl<T: Pod> Buffer<T> for DeviceBuffer<T> {
+    fn device_buffer(&self) -> &DeviceBuffer<T> {
+        self
+    }
+}
+
+impl<T: Pod> DeviceBuffer<T> {
+    /// Wraps the first `len` elements of a CubeCL handle, with no copy.
+    ///
+    /// Fails if the handle is too short or belongs to another device.
+    pub fn from_handle(backend: &impl Backend, handle: Handle, len: usize) -> Result<Self> {
+        let queue = backend.queue();
+        if handle.service != queue.client().service_id() {
+            return Err(Error::ForeignBuffer);
+        }
+        let room = handle.size_in_used() / size_of::<T>().max(1) as u64;
+        check_range(
+            "a buffer's length",
+            len as u64,
+            0..=room.min(u32::MAX.into()),
+        )?;
+        Ok(Self {
+            queue: queue.clone(),
+            whole: handle,
+            lineage: Arc::default(),
+            start: 0,
+            len,
+            element: PhantomData,
+        })
+    }
+
+    pub(crate) fn allocate(queue: &Queue, len: usize) -> Result<Self> {
+        let handle = queue.reserve(len as u128 * size_of::<T>() as u128)?;
+        Self::from_handle(queue, handle, len)
+    }
+
+    /// Where the elements lie in the whole allocation.
+    pub(crate) fn bytes(&self) -> Range<u64> {
+        let size = size_of::<T>() as u64;
+        self.start as u64 * size..(self.start + self.len) as u64 * size
+    }
+
+    pub(crate) fn window(&self, bytes: Range<u64>) -> Handle {
+        let after = self.whole.size_in_used().saturating_sub(bytes.end);
+        self.whole
+            .clone()
+            .offset_start(bytes.start)
+            .offset_end(after)
+    }
+
+    /// The whole words around the elements, and where the elements lie in them.
+    fn words(&self) -> (Handle, Range<usize>) {
+        let Range { start, end } = self.bytes();
+        let first = start - start % WORD;
+        let inside = (start - first) as usize..(end - first) as usize;
+        (self.window(first..end.next_multiple_of(WORD)), inside)
+    }
+
+    fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len,
+        };
+        check_range("the end of a slice", end as u64, 0..=self.len as u64)?;
+        check_range("the start of a slice", start as u64, 0..=end as u64)?;
+        Ok(Self {
+            start: self.start + start,
+            len: end - start,
+            ..self.clone()
+        })
+    }
+
+    fn read(&self) -> Result<Vec<T>> {
+        if self.bytes().is_empty() {
+            return Ok(vec![T::zeroed(); self.len]);
+        }
+        let (words, inside) = self.words();
+        Ok(bytemuck::pod_collect_to_vec(
+            &self.queue.read(words)?[inside],
+        ))
+    }
+
+    fn write(&self, data: &[T]) -> Result<()> {
+        let len = self.len as u64;
+        check_range("the length of an upload", data.len() as u64, len..=len)?;
+        if self.bytes().is_empty() {
+            return Ok(());
+        }
+        let (words, inside) = self.words();
+        let data: &[u8] = bytemuck::cast_slice(data);
+        let contents = if words.size_in_used() == data.len() as u64 {
+            data.to_vec()
+        } else {
+            // Neighbours share the first or the last word.
+            let mut contents = self.queue.read(words.clone())?.to_vec();
+            contents[inside].copy_from_slice(data);
+            contents
+        };
+        self.queue.write(&words, contents);
+        self.lineage.forgive();
+        Ok(())
+    }
+}
+
+impl<T> std::fmt::Debug for DeviceBuffer<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let element = std::any::type_name::<T>();
+        write!(formatter, "[{element}; {}] on {:?}", self.len, self.queue)
+    }
+}

@@ -1,0 +1,217 @@
+//! The one kernel that runs every program, in every way.
+
+use crate::barrier::{AnyBarrier, Seat, Terms, perform};
+use crate::bounds::confine;
+use crate::grid::{Setting, adopt};
+use crate::{Bounds, Coupling, Grid, Program, Step};
+use cubecl::prelude::*;
+
+/// All that changes the driver's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Blueprint {
+    pub(crate) setting: Setting,
+    pub(crate) barrier: AnyBarrier,
+    /// Whether workers wait for each other. If not, a launch runs one phase.
+    pub(crate) waits: bool,
+    pub(crate) coupling: Coupling,
+}
+
+impl Blueprint {
+    pub(crate) fn votes(&self) -> bool {
+        self.coupling == Coupling::Vote
+    }
+
+    pub(crate) fn lead(&self) -> Option<u32> {
+        match self.coupling {
+            Coupling::Left { lead } => Some(lead),
+            _ => None,
+        }
+    }
+}
+
+/// In checking mode, the order of the blocks in one launch.
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Shuffle {
+    pub(crate) start: u32,
+    /// The distance from one block to the next. It has no factor in common with their number.
+    pub(crate) stride: u32,
+    /// The phases by which each block trails the one below.
+    pub(crate) lag: u32,
+    pub(crate) phases: u32,
+}
+
+/// Runs one window of a program.
+#[cube(launch_unchecked)]
+pub(crate) fn drive<P: Program, G: Grid>(
+    args: &mut P::Args,
+    control: &mut [Atomic<u32>],
+    terms: &Terms,
+    shuffle: &Shuffle,
+    #[comptime] blueprint: Blueprint,
+    #[comptime] bounds: Bounds,
+) {
+    let mut seat = enter::<G>(control, terms, blueprint);
+    if seat.is_seated() {
+        if comptime!(blueprint.setting.poison.is_some()) {
+            rehearse::<P, G>(args, &mut seat, terms, shuffle, blueprint);
+        } else {
+            run_window::<P, G>(args, &mut seat, terms, blueprint);
+        }
+    }
+    perform(comptime!(blueprint.barrier.leave), &mut seat);
+    confine(bounds);
+}
+
+/// Starts a kernel, and takes a seat in it.
+#[cube]
+pub(crate) fn enter<G: Grid>(
+    control: &mut [Atomic<u32>],
+    terms: &Terms,
+    #[comptime] blueprint: Blueprint,
+) -> Seat {
+    adopt(comptime!(blueprint.setting));
+    let mut seat = Seat::new::<G>(
+        control,
+        terms,
+        comptime!(blueprint.waits),
+        comptime!(blueprint.votes()),
+        comptime!(blueprint.lead().unwrap_or(0)),
+    );
+    perform(comptime!(blueprint.barrier.join), &mut seat);
+    seat
+}
+
+/// With all planned blocks present, each keeps its state from the first phase to the last. With
+/// fewer, each worker takes several blocks in turn, and their states go through memory.
+#[cube]
+fn run_window<P: Program, G: Grid>(
+    args: &mut P::Args,
+    seat: &mut Seat,
+    terms: &Terms,
+    #[comptime] blueprint: Blueprint,
+) {
+    let mut state = P::state::<G>(&*args);
+    let resident = seat.present() == terms.planned;
+    let mut phase = terms.first;
+    if comptime!(blueprint.waits) {
+        loop {
+            run_phase::<P, G>(args, &mut state, seat, terms, phase, blueprint);
+            if !meet::<G>(seat, terms, phase, blueprint) {
+                break;
+            }
+            phase += 1;
+        }
+    } else {
+        // Not the loop above: CubeCL's SPIR-V is invalid for a loop that always breaks.
+        run_phase::<P, G>(args, &mut state, seat, terms, phase, blueprint);
+    }
+    // After the loop, since a phase is known to be the last only once the votes are in.
+    if resident {
+        save::<P, G>(args, &state, &Step::new(seat.rank(), terms.planned, phase));
+    }
+    if comptime!(blueprint.votes()) {
+        seat.report_phases(phase + 1);
+    }
+}
+
+#[cube]
+fn run_phase<P: Program, G: Grid>(
+    args: &mut P::Args,
+    state: &mut P::State,
+    seat: &mut Seat,
+    terms: &Terms,
+    phase: u32,
+    #[comptime] blueprint: Blueprint,
+) {
+    let resident = seat.present() == terms.planned;
+    for block in range_stepped(seat.rank(), terms.planned, seat.present()) {
+        let mut at = Step::new(block, terms.planned, phase);
+        if phase == terms.first || !resident {
+            P::load::<G>(&*args, state, &at);
+            G::block_sync();
+        }
+        step::<P, G>(args, state, &mut at, seat, blueprint);
+        if !resident {
+            save::<P, G>(args, &*state, &at);
+        }
+    }
+}
+
+/// Ends a phase, and tells every lane whether this launch runs another.
+#[cube]
+fn meet<G: Grid>(
+    seat: &mut Seat,
+    terms: &Terms,
+    phase: u32,
+    #[comptime] blueprint: Blueprint,
+) -> bool {
+    let barrier = comptime!(blueprint.barrier);
+    // The end of the launch is the barrier after its last phase.
+    let mut go_on = phase + 1 < terms.last;
+    if go_on {
+        if comptime!(blueprint.votes()) {
+            seat.vote::<G>(phase);
+            perform(comptime!(barrier.wait_for_all), seat);
+            go_on = seat.carried::<G>(phase);
+        } else if comptime!(blueprint.lead().is_none()) {
+            perform(comptime!(barrier.wait_for_all), seat);
+        } else if seat.present() == terms.planned {
+            perform(comptime!(barrier.wait_for_neighbours), seat);
+        } else {
+            perform(comptime!(barrier.wait_for_all), seat);
+        }
+        go_on = seat.is_healthy() && go_on;
+    }
+    go_on
+}
+
+/// Checking mode: one worker runs the blocks in a shuffled order, each from a poisoned state.
+#[cube]
+fn rehearse<P: Program, G: Grid>(
+    args: &mut P::Args,
+    seat: &mut Seat,
+    terms: &Terms,
+    shuffle: &Shuffle,
+    #[comptime] blueprint: Blueprint,
+) {
+    let mut block = shuffle.start;
+    for _ in 0..terms.planned {
+        let behind = block * shuffle.lag;
+        if terms.first >= behind && terms.first - behind < shuffle.phases {
+            let mut at = Step::new(block, terms.planned, terms.first - behind);
+            let mut state = P::state::<G>(&*args);
+            P::load::<G>(&*args, &mut state, &at);
+            G::block_sync();
+            step::<P, G>(args, &mut state, &mut at, seat, blueprint);
+            save::<P, G>(args, &state, &at);
+            G::storage_sync();
+        }
+        block = (block + shuffle.stride) % terms.planned;
+    }
+    if comptime!(blueprint.votes()) {
+        seat.report_phases(terms.last);
+    }
+}
+
+#[cube]
+fn step<P: Program, G: Grid>(
+    args: &mut P::Args,
+    state: &mut P::State,
+    at: &mut Step,
+    seat: &mut Seat,
+    #[comptime] blueprint: Blueprint,
+) {
+    P::step::<G>(args, state, at);
+    if comptime!(blueprint.votes()) {
+        if at.wish {
+            seat.wish(at.phase);
+        }
+    }
+}
+
+#[cube]
+fn save<P: Program, G: Grid>(args: &mut P::Args, state: &P::State, at: &Step) {
+    G::block_sync();
+    P::save::<G>(args, state, at);
+    G::block_sync();
+}

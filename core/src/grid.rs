@@ -1,0 +1,181 @@
+//! What a block is: a cube on a GPU, a thread on the CPU.
+
+#![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
+
+use cubecl::frontend::slice::from_raw_parts;
+use cubecl::ir::ContextExt;
+use cubecl::ir::types::{ArrayType, AtomicType};
+use cubecl::prelude::*;
+
+/// The device as a kernel sees it. Write for any number of lanes, from one up.
+///
+/// Which block this is, and the sync of the whole grid, come with a program's
+/// [`Step`](crate::Step) or a straight-line kernel's [`Group`](crate::Group).
+#[cube]
+pub trait Grid: Layout + Clone + Send + Sync + 'static {
+    /// This lane's place in its block.
+    fn lane() -> usize;
+
+    /// The number of lanes in a block, known at compile time.
+    fn lanes() -> comptime_type!(usize);
+
+    /// Memory common to the lanes of one block. Its first contents are unspecified.
+    fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]>;
+
+    /// Memory of one lane. Its first contents are unspecified.
+    ///
+    /// On a GPU it stays in registers if every loop over it unrolls. On the CPU it is the stack,
+    /// and such loops must not unroll if they are to be vectorised: write `#[unroll(lanes > 1)]`.
+    fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]>;
+
+    /// Waits for the block's other lanes, and orders block-local memory.
+    fn block_sync();
+
+    /// Waits for the block's other lanes, and orders device memory between them too.
+    fn storage_sync();
+}
+
+pub(crate) use sealed::Layout;
+
+mod sealed {
+    use cubecl::prelude::*;
+
+    /// How blocks map to a launch. It is the driver's business, and seals [`super::Grid`].
+    #[cube]
+    pub trait Layout {
+        /// This worker's place in the launch. A worker runs one block, or several in turn.
+        fn worker() -> u32;
+        /// How many workers were launched.
+        fn workers() -> u32;
+    }
+}
+
+/// The [`Grid`] of a GPU: a block is a cube.
+#[derive(Clone, Copy, Debug)]
+pub struct Cubes;
+
+#[cube]
+impl Layout for Cubes {
+    fn worker() -> u32 {
+        CUBE_POS_X
+    }
+    fn workers() -> u32 {
+        CUBE_COUNT_X
+    }
+}
+
+#[cube]
+impl Grid for Cubes {
+    fn lane() -> usize {
+        UNIT_POS_X as usize
+    }
+    fn lanes() -> comptime_type!(usize) {
+        intrinsic!(|scope| scope.ctx().aux_ty::<Setting>().lanes)
+    }
+    fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+        let shared = Shared::<[T]>::new_slice(len);
+        // SAFETY: shared memory lives as long as the kernel.
+        let mut memory = unsafe { shared.as_boxed_unchecked() };
+        let poison = poison_for::<T>();
+        if comptime!(poison.is_some()) {
+            sync_cube();
+            for at in range_stepped(UNIT_POS_X as usize, len, CUBE_DIM_X as usize) {
+                memory[at] = T::cast_from(comptime!(poison.unwrap_or(0)));
+            }
+            sync_cube();
+        }
+        memory
+    }
+    fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+        stack::<T>(len)
+    }
+    fn block_sync() {
+        sync_cube();
+    }
+    fn storage_sync() {
+        sync_storage();
+    }
+}
+
+/// The [`Grid`] of the CPU: a block is one unit of a single cube, and has one lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Units;
+
+#[cube]
+impl Layout for Units {
+    fn worker() -> u32 {
+        UNIT_POS_X
+    }
+    fn workers() -> u32 {
+        CUBE_DIM_X
+    }
+}
+
+#[cube]
+impl Grid for Units {
+    fn lane() -> usize {
+        0usize.runtime()
+    }
+    fn lanes() -> comptime_type!(usize) {
+        comptime!(1usize)
+    }
+    fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+        // Not `Shared`, which is common to all units and capped at the size of L1.
+        stack::<T>(len)
+    }
+    fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+        stack::<T>(len)
+    }
+    fn block_sync() {}
+    fn storage_sync() {}
+}
+
+/// What the grid's functions need to know of the kernel being compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Setting {
+    pub(crate) lanes: usize,
+    /// In checking mode, the value that fills newly declared memory.
+    pub(crate) poison: Option<u32>,
+}
+
+/// Makes `setting` known to all code that is expanded after it.
+#[cube]
+#[allow(unused_variables)]
+pub(crate) fn adopt(#[comptime] setting: Setting) {
+    intrinsic!(|scope| scope.ctx_mut().set_aux_ty(setting))
+}
+
+#[cube]
+fn poison_for<T: CubePrimitive>() -> comptime_type!(Option<u32>) {
+    intrinsic!(|scope| {
+        let atomic = T::__expand_as_type(scope)
+            .deref(scope.ctx())
+            .is::<AtomicType>();
+        scope.ctx().aux_ty::<Setting>().poison.filter(|_| !atomic)
+    })
+}
+
+#[cube]
+fn stack<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+    let mut memory = uninitialised::<T>(len);
+    let poison = poison_for::<T>();
+    if comptime!(poison.is_some()) {
+        for at in 0..len {
+            memory[at] = T::cast_from(comptime!(poison.unwrap_or(0)));
+        }
+    }
+    memory
+}
+
+/// `Array::new` zeroes with one store of the whole array, which stalls the CPU compiler once the
+/// array has tens of thousands of elements.
+#[cube]
+#[allow(unused_variables)]
+fn uninitialised<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+    intrinsic!(|scope| {
+        let element = T::__expand_as_type(scope);
+        let memory = scope.create_local_mut(ArrayType::get(scope.ctx(), element, len.max(1)), None);
+        let (start, len) = (0usize.into_expand(scope), len.into_expand(scope));
+        from_raw_parts::<T>(scope, memory, start, len).expand.into()
+    })
+}

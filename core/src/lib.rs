@@ -1,0 +1,37 @@
+//! The grid barrier, the one driver, and the traits that a backend implements.
+//!
+//! This crate names no runtime. Applications use it through `gridstep`, which adds the backends
+//! and the algorithms; a new backend or algorithm needs this crate alone.
+//!
+//! - [`Program`] and [`Job`]: an algorithm as phases of blocks, which runs in every [`Way`].
+//! - [`Kernel`] and [`KernelJob`]: straight-line code with `grid.sync()`.
+//! - [`Runner`]: launches either, and checks what the device left behind.
+//! - [`Backend`], [`Buffer`], [`Grid`] and [`barrier::Barrier`]: what differs between devices.
+
+mod backend;
+pub mod barrier;
+mod bounds;
+mod buffer;
+pub mod collective;
+mod control;
+mod device;
+mod driver;
+mod error;
+mod grid;
+mod kernel;
+mod program;
+mod queue;
+mod run;
+
+pub use backend::Backend;
+pub use bounds::Bounds;
+pub use buffer::{Buffer, DeviceBuffer};
+pub use bytemuck::Pod;
+pub use device::{DeviceInfo, DeviceKind, Limits, Pace, Waiting};
+pub use error::{Error, Result};
+pub use grid::{Cubes, Grid, Units};
+pub use half::{bf16, f16};
+pub use kernel::{Group, GroupExpand, Kernel, KernelJob};
+pub use program::{ArgsOf, Coupling, Job, Program, Shape, Step, StepExpand};
+pub use queue::Queue;
+pub use run::{Binder, Options, Progress, Recording, Report, Runner, Watch, Way, verify};

@@ -1,0 +1,140 @@
+//! An algorithm as phases of blocks.
+
+#![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
+
+use crate::{Binder, Bounds, Grid};
+use cubecl::prelude::*;
+
+/// The device side of an algorithm: what a block keeps, and what it does in a phase.
+///
+/// The same program runs in every [`Way`](crate::Way), if it keeps two rules.
+///
+/// - `load` and `save` touch only what the block owns. They may run around every step, or only at
+///   the ends of a long window, and whatever `save` leaves out may be lost.
+/// - Blocks talk in `step` alone, and never read what another writes in the same phase.
+///
+/// [`verify`](crate::verify) looks for breaches of both.
+#[cube]
+pub trait Program: Send + Sync + 'static {
+    /// Buffers, scalars and compile-time sizes.
+    type Args: LaunchArg;
+    /// Registers and block-local memory.
+    type State: CubeType;
+
+    /// Declares the state.
+    fn state<G: Grid>(args: &Self::Args) -> Self::State;
+
+    /// Fills the state as it is before `at.phase`.
+    fn load<G: Grid>(args: &Self::Args, state: &mut Self::State, at: &Step);
+
+    /// Runs a phase of a block. All its lanes call it together.
+    fn step<G: Grid>(args: &mut Self::Args, state: &mut Self::State, at: &mut Step);
+
+    /// Writes out the state as it is after `at.phase`, for `load` or for the host.
+    fn save<G: Grid>(args: &mut Self::Args, state: &Self::State, at: &Step);
+}
+
+/// Which block is running, and in which phase.
+#[derive(CubeType)]
+pub struct Step {
+    /// This block, below `blocks`.
+    pub block: u32,
+    /// The number of blocks in the plan, however many run at once.
+    pub blocks: u32,
+    /// This phase, from 0.
+    pub phase: u32,
+    pub(crate) wish: bool,
+}
+
+#[cube]
+impl Step {
+    /// Under [`Coupling::Vote`], asks for another phase. One lane of one block is enough.
+    pub fn go_on(&mut self) {
+        self.wish = true;
+    }
+
+    pub(crate) fn new(block: u32, blocks: u32, phase: u32) -> Step {
+        Step {
+            block,
+            blocks,
+            phase,
+            wish: false,
+        }
+    }
+}
+
+/// The host side of an algorithm: a [`Program`] with its data on the device.
+pub trait Job {
+    /// What runs.
+    type Program: Program;
+
+    /// Whether the program's indices into buffers are checked.
+    const BOUNDS: Bounds = Bounds::CHECKED;
+
+    /// Its blocks and phases.
+    fn shape(&self) -> Shape;
+
+    /// The arguments of one launch. Every buffer goes through `bind`.
+    fn args(&self, bind: &mut Binder) -> ArgsOf<<Self::Program as Program>::Args>;
+}
+
+/// What the host passes for the device-side arguments `A`: for a struct `Args` that derives
+/// `CubeLaunch`, its `ArgsLaunch`.
+pub type ArgsOf<A> = <A as LaunchArg>::RuntimeArg;
+
+/// The blocks and phases of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shape {
+    /// How many blocks there are. They need not fit on the device together.
+    pub blocks: u32,
+    /// The lanes in a block: at most [`Limits::max_lanes`](crate::Limits::max_lanes), so one on
+    /// the CPU.
+    pub lanes: u32,
+    /// The number of phases, or the limit on it under [`Coupling::Vote`].
+    pub phases: u32,
+    /// What a phase needs from the one before.
+    pub coupling: Coupling,
+    /// Roughly how many elements all blocks together update in a phase. It keeps a launch to about
+    /// a tenth of a second.
+    pub work: u64,
+}
+
+impl Shape {
+    /// Phases that each need all of the one before, and update an element for each lane.
+    pub fn new(blocks: u32, lanes: u32, phases: u32) -> Self {
+        Self {
+            blocks,
+            lanes,
+            phases,
+            coupling: Coupling::All,
+            work: u64::from(blocks) * u64::from(lanes),
+        }
+    }
+
+    /// Sets [`coupling`](Self::coupling).
+    pub fn with_coupling(self, coupling: Coupling) -> Self {
+        Self { coupling, ..self }
+    }
+
+    /// Sets [`work`](Self::work).
+    pub fn with_work(self, work: u64) -> Self {
+        Self { work, ..self }
+    }
+}
+
+/// What a phase needs from the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Coupling {
+    /// Every block's writes.
+    All,
+    /// Every block's writes, and some lane's call of [`Step::go_on`]. Without one, the run ends.
+    Vote,
+    /// The writes of the block one below. The driver may then let blocks drift apart.
+    Left {
+        /// How many phases a block may get ahead of the one above. Messages that are read in the
+        /// phase after they are written need `lead + 2` slots.
+        lead: u32,
+    },
+}

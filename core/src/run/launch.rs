@@ -1,0 +1,214 @@
+//! From a job's shape and a caller's options to the parameters of each launch.
+
+use super::ledger::Entry;
+use super::{Options, Report, Way};
+use crate::barrier::{AnyBarrier, TermsLaunch};
+use crate::control::MAX_WORKERS;
+use crate::driver::{Blueprint, ShuffleLaunch};
+use crate::error::check_range;
+use crate::grid::Setting;
+use crate::{Bounds, Coupling, DeviceInfo, DeviceKind, Error, Result, Shape};
+use cubecl::prelude::{CubeCount, CubeDim};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
+use std::time::Duration;
+
+/// How long a launch should take: far below any display watchdog.
+pub(super) const WINDOW_TIME: Duration = Duration::from_millis(100);
+/// What a launch costs the host.
+const LAUNCH_TIME: Duration = Duration::from_micros(10);
+/// The most blocks of a job, which leaves the driver's sums room.
+const MAX_BLOCKS: u32 = 1 << 30;
+/// Checking mode fills memory with one of these, since a maximum hides the second and a minimum
+/// the first.
+const POISONS: [u32; 2] = [0x3bad_bad1, 1];
+
+/// The launches of one job.
+#[derive(Debug)]
+pub(super) struct Launches {
+    pub(super) blueprint: Blueprint,
+    /// The phases to run. In checking mode, the extra turns of trailing blocks are included.
+    pub(super) turns: u32,
+    /// The most turns in a launch.
+    pub(super) window: u32,
+    shape: Shape,
+    kind: DeviceKind,
+    workers: u32,
+    required: u32,
+    roll_call: u32,
+    patience: u32,
+    phase_time: Duration,
+    checking: Option<u64>,
+    lag: u32,
+}
+
+/// What a runner has settled before it sees any job.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Policy<'a> {
+    pub(super) info: &'a DeviceInfo,
+    pub(super) options: &'a Options,
+    pub(super) barrier: AnyBarrier,
+    pub(super) waits: bool,
+}
+
+impl Launches {
+    pub(super) fn of_program(policy: Policy<'_>, shape: Shape) -> Result<Self> {
+        let limits = &policy.info.limits;
+        let workers = match (policy.options.checking, limits.kind) {
+            (Some(_), _) => 1,
+            (None, DeviceKind::Cpu) => limits.max_present,
+            (None, _) => MAX_WORKERS,
+        };
+        let mut launches = Self::new(policy, shape, workers)?;
+        if let (Some(seed), Coupling::Left { lead }) = (policy.options.checking, shape.coupling) {
+            // Half of the seeds let blocks drift as far apart as the program allows.
+            launches.lag = if seed & 2 == 0 { 0 } else { lead };
+            let turns = u64::from(launches.lag) * u64::from(shape.blocks - 1);
+            let turns = turns + u64::from(shape.phases);
+            check_range("the turns of checking mode", turns, 0..=u32::MAX.into())?;
+            launches.turns = turns as u32;
+        }
+        Ok(launches)
+    }
+
+    /// A straight-line kernel has one block where nobody may wait.
+    pub(super) fn of_kernel(policy: Policy<'_>, blocks: u32, lanes: u32) -> Result<Self> {
+        let launches = Self::new(policy, Shape::new(blocks, lanes, 1), 1)?;
+        launches.require(launches.workers)?;
+        Ok(launches)
+    }
+
+    fn new(policy: Policy<'_>, shape: Shape, workers_if_alone: u32) -> Result<Self> {
+        let Policy { info, options, .. } = policy;
+        let (limits, pace) = (&info.limits, &info.pace);
+        check_range("blocks", shape.blocks.into(), 1..=MAX_BLOCKS.into())?;
+        check_range("lanes", shape.lanes.into(), 1..=limits.max_lanes.into())?;
+
+        let workers = match (policy.waits, options.way) {
+            (false, _) => workers_if_alone,
+            (true, Some(Way::Crowded)) => limits.max_present.min(shape.blocks.div_ceil(2)),
+            (true, _) => limits.max_present,
+        };
+        let workers = workers.min(shape.blocks).min(MAX_WORKERS);
+        let required = match options.way {
+            Some(Way::Persistent) if policy.waits => shape.blocks,
+            _ => options.min_blocks.min(shape.blocks),
+        };
+
+        let busy = f64::from(workers.min(limits.multiprocessors));
+        let work_seconds = (shape.work as f64 / (busy * pace.work_per_second)).min(1e6);
+        let phase_time = pace.barrier + Duration::from_secs_f64(work_seconds);
+        let by_time = WINDOW_TIME.div_duration_f64(phase_time) as u32;
+        let poison = options.checking.map(|seed| POISONS[(seed & 1) as usize]);
+
+        let launches = Self {
+            blueprint: Blueprint {
+                setting: Setting {
+                    lanes: shape.lanes as usize,
+                    poison,
+                },
+                barrier: policy.barrier,
+                waits: policy.waits,
+                coupling: shape.coupling,
+            },
+            turns: shape.phases,
+            window: match policy.waits {
+                true => options.window.unwrap_or(by_time).max(1),
+                false => 1,
+            },
+            shape,
+            kind: limits.kind,
+            workers,
+            required,
+            roll_call: pace.ticks(pace.roll_call.min(options.timeout / 2)),
+            patience: pace.ticks(options.timeout),
+            phase_time,
+            checking: options.checking,
+            lag: 0,
+        };
+        if policy.waits {
+            launches.require(workers)?;
+        }
+        Ok(launches)
+    }
+
+    fn require(&self, present: u32) -> Result<()> {
+        let required = self.required;
+        match present < required {
+            true => Err(Error::TooFewBlocks { required, present }),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn on_cpu(&self) -> bool {
+        self.kind == DeviceKind::Cpu
+    }
+
+    /// Checking mode distrusts the job. And lavapipe runs branches that no lane takes, loads
+    /// included, so there even a correct kernel strays.
+    pub(super) fn bounds(&self, asked: Bounds) -> Bounds {
+        match self.checking.is_some() || self.kind == DeviceKind::Emulated {
+            true => Bounds::CHECKED,
+            false => asked,
+        }
+    }
+
+    pub(super) fn dimensions(&self) -> (CubeCount, CubeDim) {
+        let (cubes, units) = match self.on_cpu() {
+            true => (1, self.workers),
+            false => (self.workers, self.shape.lanes),
+        };
+        (CubeCount::Static(cubes, 1, 1), CubeDim::new_1d(units))
+    }
+
+    pub(super) fn terms(&self, turns: &Range<u32>) -> TermsLaunch {
+        TermsLaunch::new(
+            self.shape.blocks,
+            self.required,
+            turns.start,
+            turns.end,
+            self.roll_call,
+            self.patience,
+        )
+    }
+
+    pub(super) fn shuffle(&self, turn: u32) -> ShuffleLaunch {
+        let blocks = self.shape.blocks;
+        let (mut start, mut stride) = (0, 1);
+        if let Some(seed) = self.checking {
+            let random = BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, turn));
+            (start, stride) = (random as u32 % blocks, (random >> 32) as u32 % blocks);
+            while num_integer::gcd(stride, blocks) != 1 {
+                stride += 1;
+            }
+        }
+        ShuffleLaunch::new(start, stride, self.lag, self.shape.phases)
+    }
+
+    /// About how long a launch of these turns takes.
+    pub(super) fn time(&self, turns: &Range<u32>) -> Duration {
+        LAUNCH_TIME + self.phase_time * (turns.end - turns.start)
+    }
+
+    /// The ledger's entry for a launch of a program that ends with these turns.
+    pub(super) fn entry(&self, turns: &Range<u32>, blank: Report) -> Entry {
+        Entry {
+            workers: self.workers,
+            votes: self.blueprint.votes(),
+            report: Report {
+                planned: self.shape.blocks,
+                present: self.shape.blocks,
+                launches: 1,
+                phases: turns.end.min(self.shape.phases),
+                ..blank
+            },
+        }
+    }
+
+    /// The ledger's entry for the launch of a straight-line kernel.
+    pub(super) fn kernel_entry(&self, blank: Report) -> Entry {
+        let mut entry = self.entry(&(0..0), blank);
+        entry.report.present = self.workers;
+        entry
+    }
+}

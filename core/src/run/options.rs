@@ -1,0 +1,104 @@
+//! What a caller may ask of a run.
+
+use std::fmt;
+use std::time::Duration;
+
+/// How the phases of a program are kept apart. The result is the same in every way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Way {
+    /// All planned blocks run at once and wait for each other, so their state stays on chip.
+    Persistent,
+    /// Fewer workers than planned blocks take several each, and the state goes through memory.
+    Crowded,
+    /// One launch for each phase, in which nobody waits. It is safe everywhere.
+    Relaunch,
+}
+
+impl fmt::Display for Way {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Persistent => "persistent",
+            Self::Crowded => "crowded",
+            Self::Relaunch => "relaunch",
+        })
+    }
+}
+
+/// How to run. The default takes the fastest way that is safe.
+///
+/// ```
+/// # use gridstep_core::{Options, Way};
+/// # use std::time::Duration;
+/// let options = Options::default()
+///     .way(Way::Persistent)
+///     .timeout(Duration::from_secs(20));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Options {
+    pub(super) way: Option<Way>,
+    pub(super) barrier: Option<String>,
+    pub(super) min_blocks: u32,
+    pub(super) timeout: Duration,
+    pub(super) window: Option<u32>,
+    pub(super) checking: Option<u64>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            way: None,
+            barrier: None,
+            min_blocks: 1,
+            timeout: Duration::from_secs(5),
+            window: None,
+            checking: None,
+        }
+    }
+}
+
+impl Options {
+    /// Forces a way. One that is unsafe on the device is refused.
+    ///
+    /// [`Way::Persistent`] fails unless all planned blocks are present, and [`Way::Crowded`]
+    /// launches half of them.
+    pub fn way(mut self, way: Way) -> Self {
+        self.way = Some(way);
+        self
+    }
+
+    /// Picks one of the backend's [`barriers`](crate::Backend::barriers) in place of its fastest.
+    pub fn barrier(mut self, name: impl Into<String>) -> Self {
+        self.barrier = Some(name.into());
+        self
+    }
+
+    /// Fails a launch unless this many blocks are present, or all if fewer are planned. The roll
+    /// call waits for them until the time-out.
+    pub fn min_blocks(mut self, blocks: u32) -> Self {
+        self.min_blocks = blocks;
+        self
+    }
+
+    /// About how long a block waits for the others before the run fails: 5 s by default, and at
+    /// most a minute. GPUs count polls, so there a wait may last a few times as long.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
+        self
+    }
+
+    /// The most phases in a launch, in place of as many as take about a tenth of a second.
+    pub fn window(mut self, phases: u32) -> Self {
+        self.window = Some(phases);
+        self
+    }
+
+    /// Runs programs in checking mode, whatever the way: slowly, one block at a time in an order
+    /// shuffled by `seed`, with all state that was not saved poisoned before every step.
+    /// A correct program gives the same result. [`verify`](crate::verify) tries several seeds.
+    pub fn checking(mut self, seed: u64) -> Self {
+        self.checking = Some(seed);
+        self
+    }
+}

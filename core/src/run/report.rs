@@ -1,0 +1,84 @@
+//! What a run tells its caller.
+
+use super::Way;
+use std::ops::ControlFlow;
+
+/// How the launches since the last [`finish`](super::Runner::finish) ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The way they ran: crowded if any launch was.
+    pub way: Way,
+    /// The barrier that they used, unless nobody waited.
+    pub barrier: Option<&'static str>,
+    /// The most blocks that a job planned.
+    pub planned: u32,
+    /// `planned`, less the most blocks that a launch had to do without.
+    pub present: u32,
+    /// How many launches there were.
+    pub launches: u64,
+    /// The phases that the last program ran.
+    pub phases: u32,
+    /// Whether the last program voted to end, rather than running out of phases.
+    pub ended_by_vote: bool,
+}
+
+impl Report {
+    pub(super) fn empty(way: Way, barrier: Option<&'static str>) -> Self {
+        Self {
+            way,
+            barrier,
+            planned: 0,
+            present: 0,
+            launches: 0,
+            phases: 0,
+            ended_by_vote: false,
+        }
+    }
+
+    /// The report of this run followed by a `later` one.
+    #[must_use]
+    pub fn then(self, later: Self) -> Self {
+        if later.launches == 0 {
+            return self;
+        }
+        let absent = |report: Self| report.planned.saturating_sub(report.present);
+        let planned = self.planned.max(later.planned);
+        let was_crowded = self.way == Way::Crowded;
+        Self {
+            way: if was_crowded { self.way } else { later.way },
+            planned,
+            present: planned - absent(self).max(absent(later)),
+            launches: self.launches + later.launches,
+            ..later
+        }
+    }
+}
+
+/// How far some work has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Units that are done, or within about a tenth of a second of it.
+    pub done: u64,
+    /// All units: a program's phases, or an algorithm's own measure of work.
+    pub total: u64,
+}
+
+impl Progress {
+    /// `done` units of `total`.
+    pub fn new(done: u64, total: u64) -> Self {
+        Self { done, total }
+    }
+
+    /// The part that is done, from 0 to 1.
+    pub fn fraction(&self) -> f64 {
+        match self.total {
+            0 => 1.0,
+            total => self.done.min(total) as f64 / total as f64,
+        }
+    }
+}
+
+/// Is told of progress between windows, and cancels the run by returning [`ControlFlow::Break`].
+pub type Watch<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;

@@ -1,0 +1,58 @@
+# Shared by the scripts beside it, which source it. It installs only what is missing.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/gridstep
+export PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+
+# All backends. NVRTC is CUDA's faster compiler, but needs the toolkit at run time.
+if [ -d "${CUDA_PATH:-/usr/local/cuda}/include" ]; then
+    features=${GRIDSTEP_FEATURES:-cpu,wgpu,cuda-nvrtc}
+else
+    features=${GRIDSTEP_FEATURES:-cpu,wgpu,cuda}
+fi
+# Every script builds the same way, so that they share one build.
+build=(--release --locked --workspace --features "$features")
+
+say() {
+    printf '== %s\n' "$*" >&2
+}
+
+install_packages() {
+    local missing=() package root_only=()
+    for package in "$@"; do
+        dpkg-query -W -f='${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "installing Debian packages: ${missing[*]}"
+    [ "$(id -u)" = 0 ] || root_only=(sudo)
+    "${root_only[@]}" apt-get update -qq >&2
+    "${root_only[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# CubeCL's build downloads LLVM from GitHub unless it finds a folder marked as installed.
+# This makes such a folder that points at Debian's LLVM, and leaves one that is there alone.
+provide_llvm() {
+    local version folder
+    version=$(grep -A1 '^name = "tracel-llvm-bundler"' "$root/Cargo.lock" | sed -n 's/^version = "\(.*\)"/\1/p')
+    folder=${XDG_DATA_HOME:-$HOME/.local/share}/tracel/tracel-llvm-$version
+    if [ -e "$folder/.tracel-llvm-installed" ] && [ -d "$folder/lib" ]; then
+        return
+    fi
+    install_packages llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev
+    if [ ! -e "$folder/.tracel-llvm-installed" ]; then
+        say "pointing CubeCL at Debian's LLVM, in $folder"
+        install -D "$root/scripts/llvm-config" "$folder/bin/llvm-config"
+        touch "$folder/.tracel-llvm-installed"
+    fi
+}
+
+prepare_build() {
+    install_packages build-essential ca-certificates curl libvulkan1
+    if ! command -v cargo >/dev/null; then
+        say "installing Rust with rustup"
+        curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --no-modify-path >&2
+    fi
+    case $features in *cpu* | *cuda*) provide_llvm ;; esac
+}

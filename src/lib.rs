@@ -1,0 +1,24 @@
+#![doc = include_str!("../docs/crate.md")]
+
+mod select;
+
+pub use gridstep_algorithms::{knapsack, stress};
+pub use gridstep_core::*;
+pub use select::{AnyBackend, BackendKind};
+
+#[cfg(feature = "cpu")]
+pub use gridstep_backend_cpu::CpuBackend;
+#[cfg(feature = "cuda")]
+pub use gridstep_backend_cuda::CudaBackend;
+#[cfg(feature = "wgpu")]
+pub use gridstep_backend_wgpu::WgpuBackend;
+
+/// The CubeCL that gridstep is built on. Its macros need this name in scope.
+pub use cubecl;
+
+/// What a kernel of one's own needs: CubeCL's prelude, and gridstep's traits and types.
+pub mod prelude {
+    pub use crate::{AnyBackend, Backend, Binder, Buffer, Coupling, DeviceBuffer, Grid, Group};
+    pub use crate::{Job, Kernel, KernelJob, Options, Program, Runner, Shape, Step, Way};
+    pub use cubecl::{self, prelude::*};
+}

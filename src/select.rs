@@ -1,0 +1,147 @@
+//! Picks a backend at run time.
+
+use gridstep_core::{Backend, Error, Queue, Result};
+use std::fmt;
+use std::str::FromStr;
+
+/// The variable that [`AnyBackend::from_env`] reads.
+const VARIABLE: &str = "GRIDSTEP_BACKEND";
+
+/// One of this project's backends, whether or not it is in the build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BackendKind {
+    /// NVIDIA GPUs, with the feature `cuda` or `cuda-nvrtc`.
+    Cuda,
+    /// Vulkan, Metal and DirectX 12, with the feature `wgpu`.
+    Wgpu,
+    /// The CPU, with the feature `cpu`.
+    Cpu,
+}
+
+impl BackendKind {
+    /// All of them.
+    pub const ALL: &[Self] = &[Self::Cuda, Self::Wgpu, Self::Cpu];
+
+    /// The name by which it is asked for.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Wgpu => "wgpu",
+            Self::Cpu => "cpu",
+        }
+    }
+
+    /// How many devices it has. Fails, and says why, if it has none.
+    pub fn count(self) -> Result<usize> {
+        match self {
+            #[cfg(feature = "cuda")]
+            Self::Cuda => crate::CudaBackend::count(),
+            #[cfg(feature = "wgpu")]
+            Self::Wgpu => crate::WgpuBackend::count(),
+            #[cfg(feature = "cpu")]
+            Self::Cpu => Ok(1),
+            #[allow(unreachable_patterns)]
+            _ => Err(self.unavailable(format!("this build lacks the `{self}` feature"))),
+        }
+    }
+
+    /// Opens its best device.
+    pub fn open(self) -> Result<AnyBackend> {
+        self.open_device(0)
+    }
+
+    /// Opens the device of this index, below [`count`](Self::count).
+    pub fn open_device(self, index: usize) -> Result<AnyBackend> {
+        let count = self.count()?;
+        match self {
+            #[cfg(feature = "cuda")]
+            Self::Cuda => crate::CudaBackend::open_device(index).map(AnyBackend::new),
+            #[cfg(feature = "wgpu")]
+            Self::Wgpu => crate::WgpuBackend::open_device(index).map(AnyBackend::new),
+            #[cfg(feature = "cpu")]
+            Self::Cpu if index == 0 => crate::CpuBackend::open().map(AnyBackend::new),
+            _ => Err(self.unavailable(format!("there is no device {index} among {count}"))),
+        }
+    }
+
+    fn unavailable(self, reason: String) -> Error {
+        let backend = self.name();
+        Error::Unavailable { backend, reason }
+    }
+}
+
+impl fmt::Display for BackendKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl FromStr for BackendKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let named = Self::ALL
+            .iter()
+            .find(|kind| kind.name().eq_ignore_ascii_case(name));
+        named
+            .copied()
+            .ok_or_else(|| Error::UnknownBackend { name: name.into() })
+    }
+}
+
+/// A [`Backend`] that was chosen at run time.
+#[derive(Clone, Debug)]
+pub struct AnyBackend {
+    queue: Queue,
+}
+
+impl AnyBackend {
+    /// Forgets a backend's type.
+    pub fn new(backend: impl Backend) -> Self {
+        let queue = backend.queue().clone();
+        Self { queue }
+    }
+
+    /// The best device there is: a GPU through CUDA, a GPU through wgpu, or else the CPU.
+    /// A GPU that is emulated in software is taken only by a build without the `cpu` feature.
+    pub fn auto() -> Result<Self> {
+        let mut reasons = Vec::new();
+        for kind in [BackendKind::Cuda, BackendKind::Wgpu, BackendKind::Cpu] {
+            #[cfg(all(feature = "cpu", feature = "wgpu"))]
+            if kind == BackendKind::Wgpu && !crate::WgpuBackend::has_gpu() {
+                continue;
+            }
+            match kind.open() {
+                Ok(backend) => return Ok(backend),
+                Err(error) => reasons.push(error.to_string()),
+            }
+        }
+        Err(Error::Unavailable {
+            backend: "auto",
+            reason: reasons.join("; "),
+        })
+    }
+
+    /// The backend named `auto`, `cpu`, `wgpu` or `cuda`. If it is missing, the error says why.
+    pub fn named(name: &str) -> Result<Self> {
+        match name.eq_ignore_ascii_case("auto") {
+            true => Self::auto(),
+            false => name.parse::<BackendKind>()?.open(),
+        }
+    }
+
+    /// The backend that `GRIDSTEP_BACKEND` names, or [`auto`](Self::auto) if it names none.
+    pub fn from_env() -> Result<Self> {
+        match std::env::var_os(VARIABLE).filter(|name| !name.is_empty()) {
+            Some(name) => Self::named(&name.to_string_lossy()),
+            None => Self::auto(),
+        }
+    }
+}
+
+impl Backend for AnyBackend {
+    fn queue(&self) -> &Queue {
+        &self.queue
+    }
+}

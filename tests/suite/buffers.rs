@@ -1,0 +1,133 @@
+//! Typed device memory.
+
+use crate::harness::{Case, Outcome, Stop, tests};
+use crate::programs::{Args, Body, Stateless, TestJob, census};
+use gridstep::prelude::*;
+use gridstep::{BackendKind, Error, Pod, bf16, f16};
+
+tests! {
+    every_way: [],
+    once: [
+        every_type_and_slice_round_trips,
+        handles_are_shared_without_a_copy,
+        bad_sizes_are_refused,
+        a_stray_index_stays_inside_its_memory,
+        a_launch_refuses_overlapping_and_misaligned_buffers,
+        a_buffer_of_another_device_is_refused,
+    ],
+}
+
+fn round_trip<T: Pod + PartialEq + std::fmt::Debug>(case: &Case, value: fn(u8) -> T) -> Outcome {
+    for len in [0, 1, 2, 7, 200] {
+        let mut data: Vec<T> = (0..len).map(value).collect();
+        let buffer = case.backend.upload(&data)?;
+        assert_eq!(
+            (buffer.len(), buffer.download()?),
+            (data.len(), data.clone())
+        );
+
+        let middle = data.len().min(1)..data.len().min(6);
+        data[middle.clone()].reverse();
+        let slice = buffer.slice(middle.start..)?.slice(..middle.len())?;
+        slice.upload(&data[middle.clone()])?;
+        assert_eq!(slice.download()?, data[middle]);
+        assert_eq!(buffer.download()?, data);
+    }
+    Ok(())
+}
+
+fn every_type_and_slice_round_trips(case: &Case) -> Outcome {
+    round_trip(case, |byte| byte)?;
+    round_trip(case, f16::from)?;
+    round_trip(case, bf16::from)?;
+    round_trip(case, f32::from)?;
+    round_trip(case, u64::from)
+}
+
+fn handles_are_shared_without_a_copy(case: &Case) -> Outcome {
+    let buffer = case.backend.upload(&[1u32, 2, 3])?;
+    let wrapped = DeviceBuffer::<u32>::from_handle(&case.backend, buffer.handle(), 2)?;
+    wrapped.upload(&[7, 8])?;
+    assert_eq!(buffer.download()?, [7, 8, 3]);
+    assert!(DeviceBuffer::<u64>::from_handle(&case.backend, buffer.handle(), 2).is_err());
+    Ok(())
+}
+
+fn bad_sizes_are_refused(case: &Case) -> Outcome {
+    let buffer = case.backend.upload(&[0u32; 4])?;
+    let (high, low) = (3, 2);
+    assert!(matches!(buffer.slice(..5), Err(Error::OutOfRange { .. })));
+    assert!(matches!(
+        buffer.slice(high..low),
+        Err(Error::OutOfRange { .. })
+    ));
+    assert!(matches!(
+        buffer.upload(&[1; 3]),
+        Err(Error::OutOfRange { .. })
+    ));
+    assert!(matches!(
+        case.backend.allocate::<u64>(usize::MAX),
+        Err(Error::OutOfMemory { .. })
+    ));
+    assert_eq!(buffer.download()?, [0; 4]);
+    Ok(())
+}
+
+fn a_launch_refuses_overlapping_and_misaligned_buffers(case: &Case) -> Outcome {
+    let mut job = census(&case.backend, 2, 1, 1)?;
+    let step = case.limits().alignment as usize / 4;
+    let memory = case.backend.upload(&vec![0u32; 2 * step])?;
+    job.data = memory.slice(..step)?;
+    let mut run_with_counters_at = |start: usize| {
+        job.counters = memory.slice(start..)?;
+        case.backend.run(&job, &Options::default())
+    };
+    assert_eq!(run_with_counters_at(0), Err(Error::AliasedBuffer));
+    assert!(matches!(
+        run_with_counters_at(step + 1),
+        Err(Error::MisalignedBuffer { .. })
+    ));
+    run_with_counters_at(step)?;
+    let words = memory.download()?;
+    assert_eq!([words[0], words[1], words[step]], [2; 3]);
+    Ok(())
+}
+
+/// Indexes local memory and a buffer by `parameter`.
+struct Stray;
+
+#[cube]
+impl Body for Stray {
+    fn step<G: Grid>(args: &mut Args, _at: &mut Step) {
+        let mut local = G::local::<u32>(4usize);
+        local[3] = 1u32;
+        local[args.parameter as usize] = 7u32;
+        args.data[args.parameter as usize] = local[3];
+    }
+}
+
+fn a_stray_index_stays_inside_its_memory(case: &Case) -> Outcome {
+    for index in [4, 1 << 30] {
+        let mut job =
+            TestJob::<Stateless<Stray>>::new(&case.backend, Shape::new(1, 1, 1), 6, index)?;
+        let memory = job.data.clone();
+        job.data = memory.slice(..4)?;
+        case.backend.run(&job, &Options::default())?;
+        assert_eq!(memory.download()?, [0, 0, 0, 7, 0, 0]);
+    }
+    Ok(())
+}
+
+fn a_buffer_of_another_device_is_refused(case: &Case) -> Outcome {
+    let mut others = BackendKind::ALL.iter().filter(|&&kind| kind != case.kind);
+    let other = others.find_map(|kind| kind.open().ok());
+    let other = other.ok_or(Stop::Skip("there is no second device".into()))?;
+    let job = census(&other, 1, 1, 1)?;
+    assert_eq!(
+        case.backend.run(&job, &Options::default()),
+        Err(Error::ForeignBuffer)
+    );
+    let wrapped = DeviceBuffer::<u32>::from_handle(&case.backend, job.data.handle(), 1);
+    assert_eq!(wrapped.err(), Some(Error::ForeignBuffer));
+    Ok(())
+}

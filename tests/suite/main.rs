@@ -1,0 +1,24 @@
+//! Every test that needs a device, run on each backend and in each way of synchronising.
+//!
+//! - `GRIDSTEP_REQUIRE=cpu,wgpu` makes a missing backend a failure in place of a skip.
+//! - `GRIDSTEP_BARRIERS` sets how many barriers the stress test crosses.
+
+mod barrier;
+mod buffers;
+mod checking;
+mod harness;
+mod knapsack;
+mod programs;
+mod running;
+mod straight_line;
+
+fn main() -> std::process::ExitCode {
+    let mut suite = harness::Suite::new();
+    buffers::register(&mut suite);
+    barrier::register(&mut suite);
+    straight_line::register(&mut suite);
+    running::register(&mut suite);
+    checking::register(&mut suite);
+    knapsack::register(&mut suite);
+    suite.run()
+}
