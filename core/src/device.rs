@@ -169,7 +169,7 @@ impl Pace {
         let (tick_ns, roll_call_us, barrier_us, work_per_second) = match kind {
             DeviceKind::Gpu => (250, 25, 2, 4e9),
             DeviceKind::Emulated => (20, 20_000, 100, 1e8),
-            DeviceKind::Cpu => (1_000, 2_000, 1, 2e9),
+            DeviceKind::Cpu => (1_000, 10_000, 1, 2e9),
         };
         Self {
             tick: Duration::from_nanos(tick_ns),

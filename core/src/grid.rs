@@ -3,9 +3,13 @@
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
 use cubecl::frontend::slice::from_raw_parts;
-use cubecl::ir::ContextExt;
-use cubecl::ir::types::{ArrayType, AtomicType};
+use cubecl::ir::dialect::general::ReinterpretCastOp;
+use cubecl::ir::types::{ArrayType, AtomicType, PointerType};
+use cubecl::ir::{AddressSpace, ContextExt};
 use cubecl::prelude::*;
+
+/// Words in a line of the CPU's cache. Arrays start on one, so that vectors do not straddle two.
+const LINE_WORDS: usize = 16;
 
 /// The device as a kernel sees it. Write for any number of lanes, from one up.
 ///
@@ -87,7 +91,7 @@ impl Grid for Cubes {
         memory
     }
     fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
-        stack::<T>(len)
+        stack::<T>(len, false)
     }
     fn block_sync() {
         sync_cube();
@@ -121,10 +125,10 @@ impl Grid for Units {
     }
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
         // Not `Shared`, which is common to all units and capped at the size of L1.
-        stack::<T>(len)
+        stack::<T>(len, true)
     }
     fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
-        stack::<T>(len)
+        stack::<T>(len, true)
     }
     fn block_sync() {}
     fn storage_sync() {}
@@ -156,8 +160,8 @@ fn poison_for<T: CubePrimitive>() -> comptime_type!(Option<u32>) {
 }
 
 #[cube]
-fn stack<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
-    let mut memory = uninitialised::<T>(len);
+fn stack<T: CubePrimitive>(#[comptime] len: usize, #[comptime] aligned: bool) -> Box<[T]> {
+    let mut memory = uninitialised::<T>(len, aligned);
     let poison = poison_for::<T>();
     if comptime!(poison.is_some()) {
         for at in 0..len {
@@ -171,10 +175,23 @@ fn stack<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
 /// array has tens of thousands of elements.
 #[cube]
 #[allow(unused_variables)]
-fn uninitialised<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+fn uninitialised<T: CubePrimitive>(#[comptime] len: usize, #[comptime] aligned: bool) -> Box<[T]> {
     intrinsic!(|scope| {
-        let element = T::__expand_as_type(scope);
-        let memory = scope.create_local_mut(ArrayType::get(scope.ctx(), element, len.max(1)), None);
+        let array = ArrayType::get(scope.ctx(), T::__expand_as_type(scope), len.max(1));
+        let lines = (len * T::__expand_size(scope)).div_ceil(4 * LINE_WORDS);
+        let memory = if aligned && lines > 1 {
+            // The CPU compiler aligns an array as its element, whatever it is asked.
+            let line = Vector::<u32, Const<LINE_WORDS>>::__expand_as_type(scope);
+            let lines = scope.create_local_mut(ArrayType::get(scope.ctx(), line, lines), None);
+            let pointer = PointerType::get(scope.ctx(), array.into(), AddressSpace::Local);
+            scope.register_with_result(&ReinterpretCastOp::new(
+                scope.ctx_mut(),
+                pointer.to_handle(),
+                lines,
+            ))
+        } else {
+            scope.create_local_mut(array, None)
+        };
         let (start, len) = (0usize.into_expand(scope), len.into_expand(scope));
         from_raw_parts::<T>(scope, memory, start, len).expand.into()
     })

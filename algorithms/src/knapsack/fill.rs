@@ -2,11 +2,11 @@
 
 use super::Error;
 use super::kernel::Value;
+use super::kernel::pipeline::trace::PipelineTraceJob;
 use super::kernel::pipeline::{BATCH, PipelineJob};
-use super::kernel::pipeline_trace::PipelineTraceJob;
 use super::kernel::sweep::SweepJob;
-use super::kernel::sweep_trace::SweepTraceJob;
-use super::kernel::tile::Descriptions;
+use super::kernel::sweep::tile::Descriptions;
+use super::kernel::sweep::trace::SweepTraceJob;
 use super::plan::{Band, PipelineStage, Plan, Stage, SweepStage, check_rows};
 use super::presolve::Instance;
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Job, Progress, Queue, Result, Runner, Watch};
@@ -152,19 +152,21 @@ impl<V: Value> Fill<V> {
         table: DeviceBuffer<u32>,
         is_last: bool,
     ) -> Result<Jobs<V>> {
-        let items = band.instance.items[stage.items.clone()].iter();
-        let (mut weights, mut profits): (Vec<u32>, Vec<V>) = items
-            .map(|item| (item.weight as u32, V::truncate(item.profit)))
-            .unzip();
-        weights.resize(stage.batches() * BATCH, 0);
-        profits.resize(stage.batches() * BATCH, V::truncate(0));
-        let weights = self.queue.upload(&weights)?;
+        let own = band.instance.items[stage.items.clone()].iter();
+        let mut items: Vec<u64> = own.flat_map(|item| [item.weight, item.profit]).collect();
+        items.resize(2 * BATCH * stage.batches(), 0);
+        let weights: Vec<u32> = items
+            .iter()
+            .step_by(2)
+            .map(|&weight| weight as u32)
+            .collect();
+        let items: Vec<V> = items.into_iter().map(V::truncate).collect();
         let trace = PipelineTraceJob {
             stage: stage.clone(),
             cursor: self.cursor.clone(),
             taken: self.taken.clone(),
             table: table.clone(),
-            weights: weights.clone(),
+            weights: self.queue.upload(&weights)?,
             top: band.highest(stage.items.end) as u32,
             is_last,
         };
@@ -173,8 +175,7 @@ impl<V: Value> Fill<V> {
             row: self.rows[0].clone(),
             ring: self.ring.clone(),
             table,
-            weights,
-            profits: self.queue.upload(&profits)?,
+            items: self.queue.upload(&items)?,
             plateau: band.plateau(stage.items.start),
         };
         Ok(Jobs::Pipeline(job, trace))

@@ -2,8 +2,8 @@
 
 use super::fill::{Meter, check_device};
 use super::kernel::Value;
-use super::kernel::batch::BatchJob;
-use super::kernel::tile::{Descriptions, Tile};
+use super::kernel::small::SmallJob;
+use super::kernel::sweep::tile::{Descriptions, Tile};
 use super::plan::{Band, CPU_COLUMNS, table_words};
 use super::presolve::{Instance, Reduced, assemble, flagged};
 use super::{Error, Options, Problem, Solution, divide};
@@ -201,7 +201,7 @@ impl<'a> Group<'a> {
             cells += rectangle(open);
             starts.push(items as u32);
         }
-        let job = BatchJob {
+        let job = SmallJob {
             optima: queue.allocate::<V>(self.members.len())?,
             taken: queue.allocate(items)?,
             table: queue.allocate(descriptions.table_words)?,

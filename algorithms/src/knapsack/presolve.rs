@@ -19,7 +19,7 @@ pub(crate) struct Item {
 pub(crate) struct Instance {
     pub(crate) items: Vec<Item>,
     pub(crate) capacity: u64,
-    /// Whether a value may need more than 32 bits.
+    /// Whether a value may need more than 31 bits.
     pub(crate) wide: bool,
 }
 
@@ -79,7 +79,7 @@ impl<'a> Reduced<'a> {
             items.iter_mut().for_each(|item| item.weight /= divisor);
             capacity /= divisor;
         }
-        let wide = Greedy::of(&items, capacity).bound() > u32::MAX.into();
+        let wide = Greedy::of(&items, capacity).bound() >= 1 << 31;
         Ok(Self {
             problem,
             fixed,
@@ -259,8 +259,8 @@ mod tests {
             Reduced::of(&problem, &Options::default().presolve(false))
                 .map(|reduced| reduced.open.wide)
         };
-        assert_eq!(wide(u32::MAX.into(), 1), Ok(false));
-        assert_eq!(wide(1 << 31, 2), Ok(true));
+        assert_eq!(wide((1 << 31) - 1, 1), Ok(false));
+        assert_eq!(wide(1 << 30, 2), Ok(true));
         assert_eq!(wide(u64::MAX, 1), Ok(true));
         assert_eq!(wide(1 << 63, 2), Err(Error::ProfitOverflow));
     }

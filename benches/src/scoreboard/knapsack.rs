@@ -33,7 +33,8 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
                 peer.knapsack(&problem, optimum)?,
             );
         }
-        if on_cpu {
+        if on_cpu && std::env::var("QUICK").is_err() {
+            // TUNE
             let plain = time(|calls| {
                 (0..calls).try_for_each(|_| expect(plain_knapsack(&problem), optimum))
             })?;

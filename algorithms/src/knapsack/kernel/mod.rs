@@ -3,13 +3,10 @@
 //! A cell `j` of the row holds the best value within capacity `j`, and an item turns it into
 //! `max(row[j], row[j - weight] + profit)`. A decision bit records whether the second was greater.
 
-pub(crate) mod batch;
 pub(crate) mod pipeline;
-pub(crate) mod pipeline_trace;
+pub(crate) mod small;
 pub(crate) mod split;
 pub(crate) mod sweep;
-pub(crate) mod sweep_trace;
-pub(crate) mod tile;
 
 use cubecl::prelude::*;
 use gridstep_core::{Bounds, Pod};

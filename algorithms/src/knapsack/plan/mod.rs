@@ -198,7 +198,7 @@ mod tests {
                     panic!("{plan:?}");
                 };
                 assert_eq!((stage.passes(), plan.rows), (1, 1));
-                assert!(stage.tile.copies * stage.tile.len() * 4 <= limits.local_bytes);
+                assert!(stage.tile.local_len() * 4 <= limits.local_bytes);
             }
         }
     }

@@ -1,13 +1,13 @@
 //! Plans the pipeline: its tile, and its stages.
 
 use super::{Band, table_words};
-use crate::knapsack::kernel::pipeline::{BATCH, SLOTS, Tile};
+use crate::knapsack::kernel::pipeline::{BATCH, MAX_RING_LEN, SLOTS, Tile};
 use gridstep_core::{DeviceKind, Limits};
 use std::ops::Range;
 
 /// Lanes, and cells for each, of the tiles that a GPU may use.
-const GPU_TILES: [(usize, usize); 5] = [(256, 4), (256, 8), (512, 8), (512, 16), (512, 32)];
-const CPU_TILES: [(usize, usize); 4] = [(1, 2048), (1, 4096), (1, 16_384), (1, 65_536)];
+const GPU_TILES: [(usize, usize); 5] = [(256, 4), (512, 4), (512, 8), (512, 16), (512, 32)];
+const CPU_TILES: [(usize, usize); 3] = [(1, 2048), (1, 8192), (1, 16_384)];
 /// The least edge that is compiled, so that the usual weights share one kernel.
 const LEAST_EDGE: usize = 1024;
 /// Registers of a lane that hold messages fetched ahead.
@@ -26,8 +26,6 @@ pub(crate) struct PipelineStage {
     pub(crate) base: usize,
     pub(crate) tiles: usize,
     pub(crate) blocks: usize,
-    /// The room for one item's message.
-    pub(crate) stride: usize,
 }
 
 impl PipelineStage {
@@ -36,7 +34,6 @@ impl PipelineStage {
         let tiles = (band.highest(items.end) + 1 - base).div_ceil(tile.len());
         let passes = tiles.div_ceil(limits.multiprocessors as usize);
         Self {
-            stride: heaviest(band, &items).max(1).next_multiple_of(ALIGNMENT),
             blocks: tiles.div_ceil(passes),
             items,
             tile,
@@ -68,24 +65,18 @@ impl PipelineStage {
     }
 
     pub(crate) fn ring_len(&self) -> usize {
-        let between_passes = if self.passes() > 1 {
-            2 * self.batches()
-        } else {
-            0
-        };
-        (self.blocks * SLOTS + between_passes) * BATCH * self.stride
+        let between_passes = 2 * if self.passes() > 1 { self.batches() } else { 1 };
+        (self.blocks * SLOTS + between_passes) * BATCH * self.tile.halo()
     }
 
     /// The predicted time, in µs.
     pub(super) fn cost(&self, value_bytes: usize, limits: &Limits) -> f64 {
         let bytes = (self.tile.len() * value_bytes) as f64;
-        let message = (self.stride * value_bytes) as f64;
+        let message = (self.tile.halo() * value_bytes) as f64;
         let (launch, phase, item) = match limits.kind {
-            DeviceKind::Gpu => (10.0, 2.5, 0.04 + bytes * 1.1e-5),
+            DeviceKind::Gpu => (10.0, 2.5, 0.06 + bytes * 0.9e-5),
             DeviceKind::Emulated => (100.0, 100.0, bytes * 1e-3),
-            // Beyond 8 KiB, the tile and its copies no longer fit in L1.
-            _ if bytes > 8192.0 => (400.0, 0.3, bytes * 6e-5 + message * 2e-5),
-            _ => (400.0, 0.3, bytes * 4e-5 + message * 2e-5),
+            _ => (400.0, 0.3, bytes * 4e-5 + message * 1e-4),
         };
         launch + self.phases() as f64 * (phase + BATCH as f64 * item)
     }
@@ -93,9 +84,10 @@ impl PipelineStage {
 
 /// The weight up to which items can go through the pipeline.
 pub(super) fn weight_limit(value_bytes: usize, limits: &Limits) -> usize {
-    tiles(0, value_bytes, limits)
-        .map(|tile| tile.len())
-        .max()
+    let halos = std::iter::successors(Some(LEAST_EDGE), |halo| Some(2 * halo));
+    halos
+        .take_while(|&halo| tiles(halo, value_bytes, limits).next().is_some())
+        .last()
         .unwrap_or(0)
 }
 
@@ -106,8 +98,9 @@ pub(super) fn candidates(
     limits: &Limits,
 ) -> Vec<Vec<PipelineStage>> {
     let value_bytes = band.instance.value_bytes();
-    let fits =
-        |stage: &PipelineStage| (stage.ring_len() * value_bytes) as u64 <= limits.buffer_bytes;
+    let fits = |stage: &PipelineStage| {
+        stage.ring_len() <= MAX_RING_LEN.min(limits.buffer_bytes as usize / value_bytes)
+    };
     tiles(heaviest(band, items), value_bytes, limits)
         .map(|tile| stages(band, items, tile, limits))
         .filter(|stages| stages.iter().all(fits))
@@ -144,23 +137,24 @@ fn tiles(heaviest: usize, value_bytes: usize, limits: &Limits) -> impl Iterator<
     } // TUNE
     let limits = *limits;
     shapes.into_iter().filter_map(move |(lanes, cells)| {
-        let copies = (limits.local_bytes / (lanes * cells * value_bytes)).min(lanes.min(2));
-        let edge = match lanes {
-            1 => cells,
-            _ => (heaviest.max(LEAST_EDGE).next_power_of_two() / lanes).min(cells),
-        };
+        let edge = heaviest.max(LEAST_EDGE).next_power_of_two() / lanes;
         let registers = INBOX_REGISTERS * size_of::<u32>() / value_bytes;
-        let tile = Tile {
+        let group = if lanes > 1 {
+            (registers / edge).clamp(1, 8)
+        } else {
+            1
+        };
+        let group = forced.get(2).copied().unwrap_or(group); // TUNE
+        // The items of a group use the copies in turn.
+        let mut tiles = (1..=group.min(2)).rev().map(|copies| Tile {
             lanes,
             cells,
             edge,
-            ahead: forced.get(2).copied().unwrap_or(
-                // TUNE
-                (registers / edge).clamp(1, 8),
-            ), // TUNE
+            group,
             copies,
-        };
-        (copies > 0 && lanes <= limits.max_lanes as usize && heaviest <= tile.len()).then_some(tile)
+        });
+        let tile = tiles.find(|tile| tile.local_len() * value_bytes <= limits.local_bytes)?;
+        (lanes <= limits.max_lanes as usize && edge <= cells).then_some(tile)
     })
 }
 

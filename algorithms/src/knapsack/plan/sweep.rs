@@ -1,7 +1,7 @@
 //! Plans the sweep: its tile, and its stages.
 
 use super::{Band, table_words};
-use crate::knapsack::kernel::tile::Tile;
+use crate::knapsack::kernel::sweep::tile::Tile;
 use gridstep_core::{DeviceKind, Limits};
 use std::ops::Range;
 

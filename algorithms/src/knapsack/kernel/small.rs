@@ -1,8 +1,8 @@
 //! Many small instances in one launch: a block fills an instance's row in local memory, in place,
 //! and traces it back.
 
-use super::sweep_trace::walk;
-use super::tile::{Cells, TOP, Tile, WORDS, read_item};
+use super::sweep::tile::{Cells, TOP, Tile, WORDS, read_item};
+use super::sweep::trace::walk;
 use super::{PLANNED, Value};
 use cubecl::prelude::*;
 use gridstep_core::{Binder, Bounds, Buffer, DeviceBuffer, Grid, Job, Program, Shape, Step};
@@ -24,10 +24,10 @@ pub(crate) struct Args<V: Value> {
     row_len: usize,
 }
 
-pub(crate) struct Batch<V>(PhantomData<V>);
+pub(crate) struct Small<V>(PhantomData<V>);
 
 #[cube]
-impl<V: Value> Program for Batch<V> {
+impl<V: Value> Program for Small<V> {
     type Args = Args<V>;
     type State = ();
 
@@ -80,7 +80,7 @@ impl<V: Value> Program for Batch<V> {
 }
 
 /// Small instances, on the device.
-pub(crate) struct BatchJob<V> {
+pub(crate) struct SmallJob<V> {
     pub(crate) optima: DeviceBuffer<V>,
     pub(crate) taken: DeviceBuffer<u32>,
     pub(crate) table: DeviceBuffer<u32>,
@@ -92,8 +92,8 @@ pub(crate) struct BatchJob<V> {
     pub(crate) row_len: usize,
 }
 
-impl<V: Value> Job for BatchJob<V> {
-    type Program = Batch<V>;
+impl<V: Value> Job for SmallJob<V> {
+    type Program = Small<V>;
     const BOUNDS: Bounds = PLANNED;
 
     fn shape(&self) -> Shape {

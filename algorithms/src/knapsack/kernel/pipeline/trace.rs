@@ -4,13 +4,13 @@
 //! more than filling the table did. So all lanes fetch a window of the batch's words below the
 //! cursor, and the walk goes on in local memory.
 
-use super::pipeline::BATCH;
-use super::{Cursor, TRACE_ITEMS};
+use super::BATCH;
+use crate::knapsack::kernel::{Cursor, TRACE_ITEMS};
 use crate::knapsack::plan::PipelineStage;
 use cubecl::prelude::*;
 use gridstep_core::{Binder, DeviceBuffer, Grid, Job, Program, Shape, Step};
 
-const LANES: usize = 128;
+const LANES: usize = 256;
 /// Words of the window that each lane fetches.
 const WORDS: usize = 16;
 const PHASE_BATCHES: u32 = (TRACE_ITEMS / BATCH) as u32;
@@ -58,7 +58,8 @@ impl Program for PipelineTrace {
             for bit in range_stepped(G::lane(), BATCH, lanes) {
                 let item = batch * BATCH + bit;
                 if item < args.items as usize {
-                    args.taken[args.first_item as usize + item] = (taken >> bit as u32) & 1;
+                    args.taken[args.first_item as usize + item] =
+                        (taken >> (BATCH - 1 - bit) as u32) & 1;
                 }
             }
         }
@@ -86,12 +87,12 @@ fn walk_batch<G: Grid>(args: &Args, cursor: &mut Cursor, batch: usize) -> u32 {
     while undecided != 0 {
         let top = cursor.cell;
         let column = (top - args.base) as usize;
+        G::block_sync();
         #[unroll]
         for k in 0..words {
             let below = min(G::lane() + k * lanes, column);
             fetched[k] = args.table[batch * args.width as usize + column - below];
         }
-        G::block_sync();
         for item in range_stepped(G::lane(), BATCH, lanes) {
             weights[item] = args.weights[batch * BATCH + item];
         }
@@ -106,10 +107,10 @@ fn walk_batch<G: Grid>(args: &Args, cursor: &mut Cursor, batch: usize) -> u32 {
             let candidates = window[below as usize] & undecided;
             undecided = 0u32;
             if candidates != 0 {
-                let item = 31 - candidates.leading_zeros();
-                taken |= 1u32 << item;
-                undecided = (1u32 << item) - 1;
-                below += weights[item as usize];
+                let bit = candidates.trailing_zeros();
+                taken |= 1u32 << bit;
+                undecided = (u32::MAX - 1) << bit;
+                below += weights[BATCH - 1 - bit as usize];
             }
         }
         cursor.cell = top - below;
@@ -133,8 +134,14 @@ impl Job for PipelineTraceJob {
 
     fn shape(&self) -> Shape {
         let phases = self.stage.items.len().div_ceil(TRACE_ITEMS);
-        Shape::new(1, LANES.min(self.stage.tile.lanes) as u32, phases as u32)
-            .with_work((TRACE_ITEMS * LANES) as u64)
+        Shape::new(
+            1,
+            std::env::var("TRACE")
+                .map_or(LANES, |x| x.parse().unwrap())
+                .min(self.stage.tile.lanes) as u32, /* TUNE */
+            phases as u32,
+        )
+        .with_work((TRACE_ITEMS * LANES) as u64)
     }
 
     fn args(&self, bind: &mut Binder) -> ArgsLaunch {

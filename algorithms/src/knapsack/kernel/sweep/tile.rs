@@ -3,7 +3,7 @@
 //! A tile is 32 lines of `columns` cells. A column's decisions for an item make one word, so the
 //! table is written once, in whole lines of memory.
 
-use super::Value;
+use crate::knapsack::kernel::Value;
 use crate::knapsack::plan::{Band, live_tiles};
 use cubecl::prelude::*;
 use gridstep_core::Grid;
@@ -12,15 +12,15 @@ use std::ops::Range;
 const LINES: usize = u32::BITS as usize;
 
 // The words that describe an item.
-pub(super) const WEIGHT: usize = 0;
+pub(crate) const WEIGHT: usize = 0;
 /// Before the item, cells from here on are not in the row, and hold the plateau's value.
 const PLATEAU: usize = 1;
 /// The band after the item: its first tile, and its top cell.
-pub(super) const FIRST_TILE: usize = 2;
-pub(super) const TOP: usize = 3;
+pub(crate) const FIRST_TILE: usize = 2;
+pub(crate) const TOP: usize = 3;
 /// Where the item's decisions start in the table.
 const OFFSET: usize = 4;
-pub(super) const WORDS: usize = 5;
+pub(crate) const WORDS: usize = 5;
 
 /// Sizes fixed at compile time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,18 +77,18 @@ impl<V: Value> Descriptions<V> {
 
 /// An item, read from its description.
 #[derive(CubeType)]
-pub(super) struct Item<V: Value> {
+pub(crate) struct Item<V: Value> {
     weight: usize,
     profit: V,
     plateau: usize,
     plateau_value: V,
     offset: usize,
-    pub(super) first_tile: usize,
-    pub(super) last_tile: usize,
+    pub(crate) first_tile: usize,
+    pub(crate) last_tile: usize,
 }
 
 #[cube]
-pub(super) fn read_item<V: Value>(
+pub(crate) fn read_item<V: Value>(
     words: &[u32],
     values: &[V],
     index: usize,
@@ -108,7 +108,7 @@ pub(super) fn read_item<V: Value>(
 
 /// Whether item `index` was taken at `cell`, which must lie in its band.
 #[cube]
-pub(super) fn decision(
+pub(crate) fn decision(
     words: &[u32],
     table: &[u32],
     index: usize,
@@ -132,7 +132,7 @@ pub(crate) struct Cells<V: Value> {
 
 #[cube]
 impl<V: Value> Cells<V> {
-    pub(super) fn new<G: Grid>(#[comptime] tile: Tile) -> Cells<V> {
+    pub(crate) fn new<G: Grid>(#[comptime] tile: Tile) -> Cells<V> {
         Cells::<V> {
             best: G::private::<V>(comptime!(LINES * tile.own_columns())),
             bits: G::private::<u32>(comptime!(tile.own_columns())),
@@ -141,7 +141,7 @@ impl<V: Value> Cells<V> {
     }
 
     /// Takes tile `index` from a row.
-    pub(super) fn read<G: Grid>(&mut self, row: &[V], index: usize) {
+    pub(crate) fn read<G: Grid>(&mut self, row: &[V], index: usize) {
         let tile = comptime!(self.tile);
         let first = index * comptime!(tile.len()) + G::lane();
         #[unroll(tile.lanes > 1)]
@@ -151,7 +151,7 @@ impl<V: Value> Cells<V> {
     }
 
     /// Puts the cells into tile `index` of a row.
-    pub(super) fn write<G: Grid>(&self, row: &mut [V], index: usize) {
+    pub(crate) fn write<G: Grid>(&self, row: &mut [V], index: usize) {
         let tile = comptime!(self.tile);
         let first = index * comptime!(tile.len()) + G::lane();
         #[unroll(tile.lanes > 1)]
@@ -161,7 +161,7 @@ impl<V: Value> Cells<V> {
     }
 
     /// Puts the decisions of the last [`apply`](Self::apply) into the table.
-    pub(super) fn record<G: Grid>(&self, table: &mut [u32], item: &Item<V>, index: usize) {
+    pub(crate) fn record<G: Grid>(&self, table: &mut [u32], item: &Item<V>, index: usize) {
         let tile = comptime!(self.tile);
         let first = item.offset + (index - item.first_tile) * comptime!(tile.columns) + G::lane();
         #[unroll(tile.lanes > 1)]
@@ -172,7 +172,7 @@ impl<V: Value> Cells<V> {
 
     /// Computes tile `index` after an item from the row before it. If `held`, the cells are that
     /// tile of the row already.
-    pub(super) fn apply<G: Grid>(
+    pub(crate) fn apply<G: Grid>(
         &mut self,
         row: &[V],
         item: &Item<V>,

@@ -6,6 +6,9 @@
 //! one neighbour. A row with more tiles than blocks takes several passes, in which the first block
 //! follows on from the last.
 
+mod batch;
+pub(crate) mod trace;
+
 use super::{PLANNED, Value};
 use crate::knapsack::plan::PipelineStage;
 use cubecl::prelude::*;
@@ -20,6 +23,8 @@ pub(crate) const BATCH: usize = 32;
 const LEAD: u32 = 2;
 /// Mailboxes between two blocks.
 pub(crate) const SLOTS: usize = LEAD as usize + 2;
+/// The most cells in all mailboxes.
+pub(crate) const MAX_RING_LEN: usize = 1 << 30;
 
 /// Sizes fixed at compile time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,10 +32,10 @@ pub(crate) struct Tile {
     pub(crate) lanes: usize,
     /// Cells of each lane. They lie `lanes` apart.
     pub(crate) cells: usize,
-    /// Cells of each lane that a message may hold. `lanes * edge` bounds the weights.
+    /// Cells of each lane that a message may hold.
     pub(crate) edge: usize,
-    /// Items whose messages are fetched ahead, to hide the latency of memory.
-    pub(crate) ahead: usize,
+    /// Items whose messages are fetched together, a group ahead of their use.
+    pub(crate) group: usize,
     /// Copies of the tile in local memory. A second saves a block sync for each item.
     pub(crate) copies: usize,
 }
@@ -39,16 +44,43 @@ impl Tile {
     pub(crate) fn len(&self) -> usize {
         self.lanes * self.cells
     }
+
+    /// The cells before the tile that an item may read, and so the greatest weight.
+    pub(crate) fn halo(&self) -> usize {
+        self.lanes * self.edge
+    }
+
+    /// The cells that go through a whole batch together.
+    fn part(&self) -> usize {
+        if self.lanes > 1 {
+            self.len()
+        } else {
+            self.len().min(2 * self.halo())
+        }
+    }
+
+    /// The cells of local memory that a block needs.
+    pub(crate) fn local_len(&self) -> usize {
+        self.copies * (self.halo() + self.part()) + 2 * BATCH
+    }
+
+    /// A lone lane reads its messages where they lie.
+    fn inbox_len(&self) -> usize {
+        if self.lanes > 1 {
+            self.group * self.edge
+        } else {
+            0
+        }
+    }
 }
 
 #[derive(CubeLaunch, CubeType)]
 pub(crate) struct Args<V: Value> {
     row: Box<[V]>,
     ring: Box<[V]>,
-    /// A word for each batch and cell.
+    /// A word for each batch and cell, with the first item's decision in its top bit.
     table: Box<[u32]>,
-    weights: Box<[u32]>,
-    profits: Box<[V]>,
+    items: Box<[V]>,
     /// Before the stage, cells from `plateau` on are not in the row, and hold `plateau_value`.
     plateau: u32,
     plateau_value: V,
@@ -56,7 +88,6 @@ pub(crate) struct Args<V: Value> {
     tiles: u32,
     batches: u32,
     period: u32,
-    stride: u32,
     #[cube(comptime)]
     tile: Tile,
     #[cube(comptime)]
@@ -68,11 +99,12 @@ pub(crate) struct State<V: Value> {
     /// This lane's cells: all that lasts from one phase to the next.
     best: Box<[V]>,
     bits: Box<[u32]>,
-    /// The next few items, and their messages.
-    weights: Box<[u32]>,
-    profits: Box<[V]>,
+    /// The batch's weights and profits.
+    items: Box<[V]>,
+    /// This lane's share of the messages of this group of items, and of the next.
     inbox: Box<[V]>,
-    /// The tile, for lanes to read each other's cells.
+    next_inbox: Box<[V]>,
+    /// The halo and the tile, for lanes to read each other's cells.
     scratch: Box<[V]>,
 }
 
@@ -101,10 +133,10 @@ impl<V: Value> Program for Pipeline<V> {
         State::<V> {
             best: G::private::<V>(comptime!(tile.cells)),
             bits: G::private::<u32>(comptime!(tile.cells)),
-            weights: G::private::<u32>(comptime!(tile.ahead)),
-            profits: G::private::<V>(comptime!(tile.ahead)),
-            inbox: G::private::<V>(comptime!(tile.ahead * tile.edge)),
-            scratch: G::local::<V>(comptime!(tile.copies * tile.len())),
+            items: G::local::<V>(2 * BATCH),
+            inbox: G::private::<V>(comptime!(tile.inbox_len())),
+            next_inbox: G::private::<V>(comptime!(tile.inbox_len())),
+            scratch: G::local::<V>(comptime!(tile.copies * (tile.halo() + tile.part()))),
         }
     }
 
@@ -121,7 +153,7 @@ impl<V: Value> Program for Pipeline<V> {
             if turn.batch == 0 {
                 read_tile::<V>(&*args, state, turn.cell, args.plateau);
             }
-            apply_batch::<G, V>(args, state, &turn);
+            batch::apply::<G, V>(args, state, &turn);
             if turn.batch + 1 == args.batches {
                 write_tile::<V>(args, &*state, turn.cell);
             }
@@ -146,14 +178,14 @@ fn turn<G: Grid, V: Value>(args: &Args<V>, at: &Step) -> Turn {
     // through which the last block of a pass reaches the first of the next.
     let slots = comptime!(SLOTS as u32);
     let own = at.block * slots + own_phase % slots;
-    let between_passes = at.blocks * slots + 2 * batch;
+    let between_passes = at.blocks * slots + select(args.tiles > at.blocks, 2 * batch, 0u32);
     let from = select(at.block > 0, own, between_passes + pass % 2);
     let to = select(
         at.block + 1 < at.blocks,
         own + slots,
         between_passes + (pass + 1) % 2,
     );
-    let mailbox = BATCH * args.stride as usize;
+    let mailbox = comptime!(BATCH * args.tile.halo());
     Turn {
         busy: at.phase >= at.block && batch < args.batches && tile < args.tiles,
         batch,
@@ -183,159 +215,6 @@ fn write_tile<V: Value>(args: &mut Args<V>, state: &State<V>, first: usize) {
     }
 }
 
-#[cube]
-fn apply_batch<G: Grid, V: Value>(args: &mut Args<V>, state: &mut State<V>, turn: &Turn) {
-    let tile = comptime!(args.tile);
-    let (lanes, ahead) = (comptime!(tile.lanes), comptime!(tile.ahead));
-    #[unroll(lanes > 1)]
-    for k in 0..comptime!(tile.cells) {
-        state.bits[k] = 0u32;
-    }
-    // The first tile gets no messages. Its edge sees zeros and no profit, and so takes nothing.
-    if lanes > 1 || turn.tile == 0 {
-        #[unroll(lanes > 1)]
-        for k in 0..comptime!(ahead * tile.edge) {
-            state.inbox[k] = V::from_int(0);
-        }
-    }
-    #[unroll]
-    for slot in 0..ahead {
-        fetch::<G, V>(&*args, state, turn, slot, slot);
-    }
-    for first in range_stepped(0usize, BATCH, ahead) {
-        #[unroll]
-        for slot in 0..ahead {
-            apply_item::<G, V>(args, state, turn, first + slot, slot);
-            if first + ahead < BATCH {
-                fetch::<G, V>(&*args, state, turn, first + ahead + slot, slot);
-            }
-        }
-    }
-    if comptime!(args.decides) {
-        let width = args.tiles as usize * comptime!(tile.len());
-        let first = turn.batch as usize * width + (turn.cell - args.base as usize);
-        #[unroll(lanes > 1)]
-        for k in 0..comptime!(tile.cells) {
-            args.table[first + k * lanes] = state.bits[k];
-        }
-    }
-}
-
-/// Starts to load an item of the batch, and its message, into `slot`.
-#[cube]
-fn fetch<G: Grid, V: Value>(
-    args: &Args<V>,
-    state: &mut State<V>,
-    turn: &Turn,
-    item: usize,
-    slot: usize,
-) {
-    let (lanes, edge) = (comptime!(args.tile.lanes), comptime!(args.tile.edge));
-    let index = turn.batch as usize * BATCH + item;
-    let weight = args.weights[index];
-    state.weights[slot] = weight;
-    state.profits[slot] = args.profits[index];
-
-    let length = select(turn.tile > 0, weight as usize, 0usize);
-    let message = turn.from + item * args.stride as usize + G::lane();
-    #[unroll(lanes > 1)]
-    for k in 0..reach(length, args.tile) {
-        if in_edge(G::lane() + k * lanes, length, lanes) {
-            state.inbox[slot * edge + k] = args.ring[message + k * lanes];
-        }
-    }
-}
-
-#[cube]
-fn apply_item<G: Grid, V: Value>(
-    args: &mut Args<V>,
-    state: &mut State<V>,
-    turn: &Turn,
-    item: usize,
-    slot: usize,
-) {
-    let tile = comptime!(args.tile);
-    let (lanes, cells, len) = (
-        comptime!(tile.lanes),
-        comptime!(tile.cells),
-        comptime!(tile.len()),
-    );
-    let lane = G::lane();
-    let (weight, profit) = (state.weights[slot] as usize, state.profits[slot]);
-    let own = item % comptime!(tile.copies) * len + lane;
-
-    #[unroll(lanes > 1)]
-    for k in 0..cells {
-        state.scratch[own + k * lanes] = state.best[k];
-    }
-    let length = select(turn.tile + 1 < args.tiles, weight, 0usize);
-    let message = turn.to + item * args.stride as usize + length;
-    let sent = reach(length, tile);
-    #[unroll(lanes > 1)]
-    for k in 0..sent {
-        let from_end = (sent - k) * lanes - lane;
-        if in_edge(from_end - 1, length, lanes) {
-            args.ring[message - from_end] = state.best[cells - sent + k];
-        }
-    }
-    G::block_sync();
-
-    let edge_profit = select(turn.tile > 0, profit, V::from_int(0));
-    let (shifted, bit) = (own - weight, 1u32 << item as u32);
-    let received = reach(weight, tile);
-    #[unroll(lanes > 1)]
-    for k in 0..received {
-        let mut with_item = state.inbox[slot * comptime!(tile.edge) + k] + edge_profit;
-        if !in_edge(lane + k * lanes, weight, lanes) {
-            with_item = state.scratch[shifted + k * lanes] + profit;
-        }
-        relax::<V>(state, k, with_item, bit, args.decides);
-    }
-    #[unroll(lanes > 1)]
-    for k in received..cells {
-        let with_item = state.scratch[shifted + k * lanes] + profit;
-        relax::<V>(state, k, with_item, bit, args.decides);
-    }
-    if comptime!(tile.copies == 1) {
-        G::block_sync();
-    }
-}
-
-#[cube]
-fn relax<V: Value>(
-    state: &mut State<V>,
-    k: usize,
-    with_item: V,
-    bit: u32,
-    #[comptime] decides: bool,
-) {
-    let without = state.best[k];
-    state.best[k] = max(without, with_item);
-    if decides {
-        state.bits[k] |= select(with_item > without, bit, 0u32);
-    }
-}
-
-/// How many of a lane's cells to visit for an edge of `length` cells. A lone lane visits just
-/// those. Many lanes visit a fixed number, so that the loop unrolls, and ask [`in_edge`].
-#[cube]
-fn reach(length: usize, #[comptime] tile: Tile) -> usize {
-    if comptime!(tile.lanes > 1) {
-        comptime!(tile.edge).runtime()
-    } else {
-        length
-    }
-}
-
-#[cube]
-fn in_edge(distance: usize, length: usize, #[comptime] lanes: usize) -> bool {
-    if comptime!(lanes > 1) {
-        distance < length
-    } else {
-        true.runtime()
-    }
-}
-
 /// A stage of the pipeline, on the device.
 pub(crate) struct PipelineJob<V> {
     pub(crate) stage: PipelineStage,
@@ -343,9 +222,8 @@ pub(crate) struct PipelineJob<V> {
     pub(crate) ring: DeviceBuffer<V>,
     /// Empty if no decisions are kept.
     pub(crate) table: DeviceBuffer<u32>,
-    /// Padded to whole batches with items of no weight and no profit.
-    pub(crate) weights: DeviceBuffer<u32>,
-    pub(crate) profits: DeviceBuffer<V>,
+    /// Each item's weight and profit, padded to whole batches with zeros.
+    pub(crate) items: DeviceBuffer<V>,
     pub(crate) plateau: (u32, u64),
 }
 
@@ -374,15 +252,13 @@ impl<V: Value> Job for PipelineJob<V> {
             bind.output(&self.row),
             bind.output(&self.ring),
             bind.output(&self.table),
-            bind.input(&self.weights),
-            bind.input(&self.profits),
+            bind.input(&self.items),
             self.plateau.0,
             V::truncate(self.plateau.1),
             stage.base as u32,
             stage.tiles as u32,
             stage.batches() as u32,
             stage.period() as u32,
-            stage.stride as u32,
             stage.tile,
             !self.table.is_empty(),
         )

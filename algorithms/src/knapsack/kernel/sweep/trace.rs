@@ -1,7 +1,7 @@
 //! Follows a sweep's decisions back from its last item.
 
 use super::tile::{TOP, Tile, WEIGHT, WORDS, decision};
-use super::{Cursor, TRACE_ITEMS};
+use crate::knapsack::kernel::{Cursor, TRACE_ITEMS};
 use crate::knapsack::plan::SweepStage;
 use cubecl::prelude::*;
 use gridstep_core::collective::{Max, block_reduce};
@@ -67,7 +67,7 @@ impl Program for SweepTrace {
 ///
 /// The cursor moves only at an item that was taken, so the lanes look at as many items at once.
 #[cube]
-pub(super) fn walk<G: Grid>(
+pub(crate) fn walk<G: Grid>(
     words: &[u32],
     table: &[u32],
     taken: &mut [u32],

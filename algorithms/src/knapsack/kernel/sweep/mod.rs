@@ -3,12 +3,15 @@
 //! Tiles are dealt to blocks in turn, so that the grid moves along the row together, and the cells
 //! that a light item reads a second time are still in cache.
 
-use super::tile::{Cells, Tile, read_item};
+pub(crate) mod tile;
+pub(crate) mod trace;
+
 use super::{PLANNED, Value};
 use crate::knapsack::plan::SweepStage;
 use cubecl::prelude::*;
 use gridstep_core::{Binder, Bounds, Buffer, DeviceBuffer, Grid, Job, Program, Shape, Step};
 use std::marker::PhantomData;
+use tile::{Cells, Tile, read_item};
 
 #[derive(CubeLaunch, CubeType)]
 pub(crate) struct Args<V: Value> {

@@ -1,0 +1,217 @@
+//! A batch of items, applied to one tile.
+//!
+//! Local memory holds a halo and then the tile, so that a cell finds the one `weight` below it at
+//! a fixed distance. An item's message is the end of the tile, and fills the next tile's halo.
+//! Many lanes keep their cells in registers, and show them to each other before every item.
+//! A lone lane has nobody to show them to, and works in place, on a part that fits in L1 at a time.
+
+use super::{Args, BATCH, MAX_RING_LEN, State, Turn};
+use crate::knapsack::kernel::Value;
+use cubecl::prelude::*;
+use gridstep_core::Grid;
+
+/// Cells that a lone lane holds in vector registers at once.
+const RUN: usize = 64;
+
+#[cube]
+pub(super) fn apply<G: Grid, V: Value>(args: &mut Args<V>, state: &mut State<V>, turn: &Turn) {
+    let tile = comptime!(args.tile);
+    let lanes = comptime!(tile.lanes);
+    fetch::<G, V>(&*args, state, turn.from);
+    for at in range_stepped(G::lane(), 2 * BATCH, lanes) {
+        state.items[at] = args.items[2 * BATCH * turn.batch as usize + at];
+    }
+    G::block_sync();
+
+    if comptime!(lanes > 1) {
+        for first in range_stepped(0usize, BATCH, comptime!(tile.group)) {
+            apply_group::<G, V>(args, state, turn, first);
+        }
+    } else {
+        let (halo, part) = (comptime!(tile.halo()), comptime!(tile.part()));
+        for index in 0..comptime!(tile.len() / part) {
+            for k in 0..part {
+                state.scratch[halo + k] = state.best[index * part + k];
+            }
+            for item in 0..BATCH {
+                apply_in_place::<G, V>(args, state, turn, item, index);
+            }
+            for k in 0..part {
+                state.best[index * part + k] = state.scratch[halo + k];
+            }
+        }
+    }
+
+    if comptime!(args.decides) {
+        let width = args.tiles as usize * comptime!(tile.len());
+        let first = turn.batch as usize * width + (turn.cell - args.base as usize);
+        #[unroll(lanes > 1)]
+        for k in 0..comptime!(tile.cells) {
+            args.table[first + k * lanes] = state.bits[k];
+        }
+    }
+}
+
+#[cube]
+fn apply_group<G: Grid, V: Value>(
+    args: &mut Args<V>,
+    state: &mut State<V>,
+    turn: &Turn,
+    first: usize,
+) {
+    let tile = comptime!(args.tile);
+    let (lanes, edge, halo) = (
+        comptime!(tile.lanes),
+        comptime!(tile.edge),
+        comptime!(tile.halo()),
+    );
+    let lane = G::lane();
+
+    // A group at a time, since a GPU that waits for one load waits for those after it too.
+    #[unroll]
+    for k in 0..comptime!(tile.inbox_len()) {
+        state.inbox[k] = state.next_inbox[k];
+    }
+    if first + comptime!(tile.group) < BATCH {
+        fetch::<G, V>(
+            &*args,
+            state,
+            turn.from + (first + comptime!(tile.group)) * halo,
+        );
+    }
+
+    let messages = bounded(turn.to + first * halo + lane, MAX_RING_LEN);
+    #[unroll]
+    for slot in 0..comptime!(tile.group) {
+        let (weight, profit) = item_of::<V>(&*state, first + slot);
+        let copy = slot % comptime!(tile.copies) * comptime!(halo + tile.len());
+        #[unroll]
+        for k in 0..comptime!(tile.cells) {
+            state.scratch[copy + halo + lane + k * lanes] = state.best[k];
+        }
+        #[unroll]
+        for k in 0..edge {
+            if lane + weight >= halo - k * lanes {
+                args.ring[messages + slot * halo + k * lanes] =
+                    state.best[comptime!(tile.cells) - edge + k];
+            }
+            state.scratch[copy + lane + k * lanes] =
+                received::<V>(turn.tile > 0, state.inbox[slot * edge + k], profit);
+        }
+        G::block_sync();
+
+        let shifted = bounded(halo + lane - weight, comptime!(2 * halo));
+        #[unroll]
+        for k in 0..comptime!(tile.cells) {
+            let with_item = state.scratch[copy + shifted + k * lanes] + profit;
+            state.best[k] = decide::<V>(state.best[k], with_item, &mut state.bits, k, args.decides);
+        }
+        if comptime!(tile.copies == 1) {
+            G::block_sync();
+        }
+    }
+}
+
+/// Applies an item to part `index` of the tile. Each part leaves its edge in the block's outgoing
+/// mailbox, for the next part or the next block.
+#[cube]
+fn apply_in_place<G: Grid, V: Value>(
+    args: &mut Args<V>,
+    state: &mut State<V>,
+    turn: &Turn,
+    item: usize,
+    index: usize,
+) {
+    let (halo, len) = (comptime!(args.tile.halo()), comptime!(args.tile.part()));
+    let (weight, profit) = item_of::<V>(&*state, item);
+    let shifted = bounded(halo - weight, comptime!(2 * halo));
+
+    let from = bounded(
+        select(index > 0, turn.to, turn.from) + item * halo,
+        MAX_RING_LEN,
+    );
+    let to = bounded(turn.to + item * halo, MAX_RING_LEN);
+    // Whole runs, so that the loop has no remainder.
+    for k in shifted / RUN * RUN..halo {
+        state.scratch[k] = received::<V>(turn.tile > 0 || index > 0, args.ring[from + k], profit);
+    }
+    for k in shifted / RUN * RUN..halo {
+        args.ring[to + k] = state.scratch[len + k];
+    }
+
+    // From the top down, a cell is overwritten only after all that read it.
+    let mut run = G::private::<V>(RUN);
+    for done in 0..len / RUN {
+        let first = len - RUN - done * RUN;
+        for k in 0..RUN {
+            let (without, with_item) = (
+                state.scratch[halo + first + k],
+                state.scratch[shifted + first + k] + profit,
+            );
+            run[k] = decide::<V>(
+                without,
+                with_item,
+                &mut state.bits,
+                index * len + first + k,
+                args.decides,
+            );
+        }
+        for k in 0..RUN {
+            state.scratch[halo + first + k] = run[k];
+        }
+    }
+}
+
+/// The recurrence. It shifts the decision into `bits[k]`.
+#[cube]
+fn decide<V: Value>(
+    without: V,
+    with_item: V,
+    bits: &mut [u32],
+    k: usize,
+    #[comptime] decides: bool,
+) -> V {
+    let best = max(without, with_item);
+    if decides {
+        // Narrow values leave their top bit free, so the sign of a difference tells, which a GPU
+        // shifts into a word with one instruction.
+        let is_taken = if comptime!(size_of::<V>() == 4) {
+            u32::cast_from(without - best) >> 31
+        } else {
+            u32::cast_from(best != without)
+        };
+        bits[k] = (bits[k] << 1) | is_taken;
+    }
+    best
+}
+
+/// Starts to load the messages of a group of items.
+#[cube]
+fn fetch<G: Grid, V: Value>(args: &Args<V>, state: &mut State<V>, from: usize) {
+    let first = bounded(from + G::lane(), MAX_RING_LEN);
+    #[unroll]
+    for k in 0..comptime!(args.tile.inbox_len()) {
+        state.next_inbox[k] = args.ring[first + k * comptime!(args.tile.lanes)];
+    }
+}
+
+/// The first tile gets no messages. Its halo cancels the profit, so that the item is not taken.
+#[cube]
+fn received<V: Value>(has_message: bool, message: V, profit: V) -> V {
+    select(has_message, message, V::from_int(0) - profit)
+}
+
+#[cube]
+fn item_of<V: Value>(state: &State<V>, item: usize) -> (usize, V) {
+    (
+        usize::cast_from(state.items[2 * item]),
+        state.items[2 * item + 1],
+    )
+}
+
+/// `index`, which is below `limit`, a power of two. Told that sums with it cannot wrap, a compiler
+/// folds constants into the address.
+#[cube]
+fn bounded(index: usize, #[comptime] limit: usize) -> usize {
+    index & comptime!(limit - 1)
+}
