@@ -8,7 +8,7 @@
 //! - Where several sets of items are optimal, which one is returned is unspecified. An item of no
 //!   profit is never in it.
 //! - Weights and profits are whole numbers; [`Scaled`] makes them from decimals exactly. The device
-//!   computes in 32 bits when a bound on the optimum allows, and else in 64.
+//!   computes in 32 bits when a bound on the optimum is below 2^31, and else in 64.
 //! - Time grows as items times capacity, however hard the instance. Memory is one or two rows of
 //!   `capacity` values, and one bit for each item and capacity. Where those bits exceed
 //!   [`Options::table_budget`], they are recomputed in parts, in about twice the time.

@@ -33,8 +33,7 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
                 peer.knapsack(&problem, optimum)?,
             );
         }
-        if on_cpu && std::env::var("QUICK").is_err() {
-            // TUNE
+        if on_cpu {
             let plain = time(|calls| {
                 (0..calls).try_for_each(|_| expect(plain_knapsack(&problem), optimum))
             })?;
@@ -45,9 +44,6 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         let relaunch = automatic.clone().way(Way::Relaunch);
         let mut variants = vec![(OURS, &automatic), (RELAUNCH, &relaunch)];
         variants.extend((!on_cpu).then_some((GRAPH, &relaunch)));
-        if std::env::var("QUICK").is_ok() {
-            variants.truncate(1);
-        } // TUNE
         for (variant, run) in variants {
             let mut solver = solver(backend, &problem, run)?;
             if variant == GRAPH {

@@ -6,7 +6,7 @@ use gridstep_core::{DeviceKind, Limits};
 use std::ops::Range;
 
 /// Lanes, and cells for each, of the tiles that a GPU may use.
-const GPU_TILES: [(usize, usize); 5] = [(256, 4), (512, 4), (512, 8), (512, 16), (512, 32)];
+const GPU_TILES: [(usize, usize); 5] = [(256, 4), (256, 8), (512, 8), (512, 16), (512, 32)];
 const CPU_TILES: [(usize, usize); 3] = [(1, 2048), (1, 8192), (1, 16_384)];
 /// The least edge that is compiled, so that the usual weights share one kernel.
 const LEAST_EDGE: usize = 1024;
@@ -69,16 +69,21 @@ impl PipelineStage {
         (self.blocks * SLOTS + between_passes) * BATCH * self.tile.halo()
     }
 
-    /// The predicted time, in µs.
+    /// The predicted time, in µs. The GPU's constants fit tiles of 1,024 to 8,192 cells on an H100
+    /// within 4%, and the CPU's were measured on two cores of Zen 3.
     pub(super) fn cost(&self, value_bytes: usize, limits: &Limits) -> f64 {
-        let bytes = (self.tile.len() * value_bytes) as f64;
-        let message = (self.tile.halo() * value_bytes) as f64;
-        let (launch, phase, item) = match limits.kind {
-            DeviceKind::Gpu => (10.0, 2.5, 0.06 + bytes * 0.9e-5),
-            DeviceKind::Emulated => (100.0, 100.0, bytes * 1e-3),
-            _ => (400.0, 0.3, bytes * 4e-5 + message * 1e-4),
+        let tile = (BATCH * self.tile.len() * value_bytes) as f64;
+        let mailbox = (BATCH * self.tile.halo() * value_bytes) as f64;
+        let (launch, phase) = match limits.kind {
+            // Local memory bounds a large tile, and the messages of all blocks in L2 a small one.
+            DeviceKind::Gpu => (
+                10.0,
+                4.6 + (tile * 0.95e-5).max(self.blocks as f64 * mailbox * 3.1e-7),
+            ),
+            DeviceKind::Emulated => (100.0, 100.0 + tile * 1e-3),
+            _ => (400.0, tile * 4e-5 + mailbox * 1e-4),
         };
-        launch + self.phases() as f64 * (phase + BATCH as f64 * item)
+        launch + self.phases() as f64 * phase
     }
 }
 
@@ -123,18 +128,12 @@ fn stages(band: &Band, items: &Range<usize>, tile: Tile, limits: &Limits) -> Vec
 
 /// The tiles that fit the device and hold an item of this weight.
 fn tiles(heaviest: usize, value_bytes: usize, limits: &Limits) -> impl Iterator<Item = Tile> {
-    let mut shapes = match limits.kind {
+    let shapes = match limits.kind {
         DeviceKind::Cpu => CPU_TILES.to_vec(),
         // Larger ones take it too long to compile.
         DeviceKind::Emulated => GPU_TILES[..3].to_vec(),
         _ => GPU_TILES.to_vec(),
     };
-    let forced: Vec<usize> = std::env::var("TILE").map_or(vec![], |t| {
-        t.split(',').map(|x| x.parse().unwrap()).collect()
-    }); // TUNE
-    if !forced.is_empty() {
-        shapes = vec![(forced[0], forced[1])];
-    } // TUNE
     let limits = *limits;
     shapes.into_iter().filter_map(move |(lanes, cells)| {
         let edge = heaviest.max(LEAST_EDGE).next_power_of_two() / lanes;
@@ -144,7 +143,6 @@ fn tiles(heaviest: usize, value_bytes: usize, limits: &Limits) -> impl Iterator<
         } else {
             1
         };
-        let group = forced.get(2).copied().unwrap_or(group); // TUNE
         // The items of a group use the copies in turn.
         let mut tiles = (1..=group.min(2)).rev().map(|copies| Tile {
             lanes,

@@ -27,11 +27,11 @@ pub(crate) struct SweepStage {
 }
 
 impl SweepStage {
-    /// The predicted time, in µs.
+    /// The predicted time, in µs. The GPU's rate is an H100's, on rows of 1e8 cells.
     pub(super) fn cost(&self, value_bytes: usize, limits: &Limits) -> f64 {
         let bytes = (self.visits * self.tile.len() * value_bytes) as f64;
         let (launch, phase, byte) = match limits.kind {
-            DeviceKind::Gpu => (10.0, 2.2, 1.2e-4),
+            DeviceKind::Gpu => (10.0, 2.2, 1.3e-4),
             DeviceKind::Emulated => (100.0, 100.0, 2e-3),
             _ => (400.0, 0.3, 1.5e-4),
         };
@@ -55,7 +55,7 @@ pub(super) fn stages(band: &Band, items: &Range<usize>, limits: &Limits) -> Vec<
             columns: CPU_COLUMNS,
         },
         DeviceKind::Gpu if cells > multiprocessors * of_lanes(RESIDENT_LANES).len() => {
-            of_lanes(std::env::var("SWEEP").map_or(STREAMING_LANES, |x| x.parse().unwrap())) // TUNE
+            of_lanes(STREAMING_LANES)
         }
         _ => of_lanes(RESIDENT_LANES),
     };

@@ -10,9 +10,8 @@ use crate::knapsack::plan::PipelineStage;
 use cubecl::prelude::*;
 use gridstep_core::{Binder, DeviceBuffer, Grid, Job, Program, Shape, Step};
 
-const LANES: usize = 256;
 /// Words of the window that each lane fetches.
-const WORDS: usize = 16;
+const WORDS: usize = 8;
 const PHASE_BATCHES: u32 = (TRACE_ITEMS / BATCH) as u32;
 
 #[derive(CubeLaunch, CubeType)]
@@ -134,14 +133,8 @@ impl Job for PipelineTraceJob {
 
     fn shape(&self) -> Shape {
         let phases = self.stage.items.len().div_ceil(TRACE_ITEMS);
-        Shape::new(
-            1,
-            std::env::var("TRACE")
-                .map_or(LANES, |x| x.parse().unwrap())
-                .min(self.stage.tile.lanes) as u32, /* TUNE */
-            phases as u32,
-        )
-        .with_work((TRACE_ITEMS * LANES) as u64)
+        Shape::new(1, self.stage.tile.lanes as u32, phases as u32)
+            .with_work((TRACE_ITEMS * self.stage.tile.lanes) as u64)
     }
 
     fn args(&self, bind: &mut Binder) -> ArgsLaunch {
