@@ -11,8 +11,8 @@ if [ -d "${CUDA_PATH:-/usr/local/cuda}/include" ]; then
 else
     features=${GRIDSTEP_FEATURES:-cpu,wgpu,cuda}
 fi
-# Every script builds the same way, so that they share one build.
-build=(--release --locked --workspace --features "$features")
+# One set of packages and features, so that commands share what they compile.
+build=(--locked --workspace --features "$features")
 
 say() {
     printf '== %s\n' "$*" >&2

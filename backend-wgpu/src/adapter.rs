@@ -16,6 +16,9 @@ const LAVAPIPE_LOOP_TURNS: u32 = 65_535;
 /// lavapipe starts a thread for each core, up to this many.
 const LAVAPIPE_THREADS: u32 = 16;
 
+/// CubeCL names an adapter by its type and its place among those of that type.
+type NthOfType = fn(usize) -> Option<WgpuDeviceKind>;
+
 pub(crate) struct Adapter {
     pub(crate) id: DeviceId,
     info: wgpu::AdapterInfo,
@@ -54,8 +57,7 @@ impl Adapter {
             ..wgpu::InstanceDescriptor::new_without_display_handle()
         });
         let found = cubecl::future::block_on(instance.enumerate_adapters(backends));
-        // CubeCL names an adapter by its type and its place among those of that type.
-        let kinds: [(DeviceType, fn(usize) -> Option<WgpuDeviceKind>); 5] = [
+        let kinds: [(DeviceType, NthOfType); 5] = [
             (DeviceType::DiscreteGpu, |nth| {
                 Some(WgpuDeviceKind::DiscreteGpu(nth))
             }),

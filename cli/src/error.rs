@@ -22,7 +22,7 @@ pub(crate) enum Error {
     Print(std::io::Error),
 
     #[error("{failed} of {total} {what}")]
-    Some {
+    Partial {
         failed: usize,
         total: usize,
         what: &'static str,
@@ -33,6 +33,20 @@ pub(crate) enum Error {
 
     #[error(transparent)]
     Knapsack(#[from] gridstep::knapsack::Error),
+}
+
+impl Error {
+    /// Fails if any of `total` things has, each of which has been reported already.
+    pub(crate) fn if_any(failed: usize, total: usize, what: &'static str) -> Result<()> {
+        match failed {
+            0 => Ok(()),
+            _ => Err(Self::Partial {
+                failed,
+                total,
+                what,
+            }),
+        }
+    }
 }
 
 /// What is wrong with a file's contents, and where.

@@ -93,14 +93,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
     let lines = [render(common, &record)?];
     file.map_or(Ok(()), |file| file.write_lines(&lines))?;
     print(&lines)?;
-    match failed {
-        0 => Ok(()),
-        _ => Err(Error::Some {
-            failed,
-            total,
-            what: "runs failed",
-        }),
-    }
+    Error::if_any(failed, total, "runs failed")
 }
 
 impl Run {

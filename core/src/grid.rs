@@ -150,6 +150,7 @@ pub(crate) fn adopt(#[comptime] setting: Setting) {
 }
 
 #[cube]
+#[allow(clippy::extra_unused_type_parameters)]
 fn poison_for<T: CubePrimitive>() -> comptime_type!(Option<u32>) {
     intrinsic!(|scope| {
         let atomic = T::__expand_as_type(scope)

@@ -133,7 +133,7 @@ impl Reader<'_> {
         let (mut instances, mut name) = (Vec::new(), None);
         while let Some(row) = rows.next() {
             let Some((_, announced)) = keyed(&row).filter(|(key, _)| key == "n") else {
-                if row.is_numeric() {
+                if row.numbers() > 1 {
                     return Err(BadInput::at(
                         row.line,
                         "this item is beyond the number that n announces",

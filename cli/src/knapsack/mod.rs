@@ -110,14 +110,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         write_items(&file, &solutions)?;
     }
     print(&lines)?;
-    match failed {
-        0 => Ok(()),
-        _ => Err(Error::Some {
-            failed,
-            total,
-            what: "problems were not solved",
-        }),
-    }
+    Error::if_any(failed, total, "problems were not solved")
 }
 
 /// The chosen items, or for several problems, rows of a problem and an item.
@@ -154,7 +147,7 @@ impl fmt::Display for Record<'_> {
         }
         match self.items.len() {
             0 => write!(formatter, " none"),
-            ..=SHOWN_ITEMS => Ok(()),
+            1..=SHOWN_ITEMS => Ok(()),
             count => write!(
                 formatter,
                 " and {} more (--json and --output give all)",

@@ -71,6 +71,10 @@ fn bad_files_are_refused_with_the_line_and_the_cause() {
             "line 5: this item is beyond",
         ),
         (
+            "a\nn 1\nc 5\n,1,1,0\n,,,\n,1,1,0\n",
+            "line 6: this item is beyond",
+        ),
+        (
             "a\nn 2\nc 5\n1,1,1,0\n-----\n",
             "line 2: 2 items are announced",
         ),

@@ -19,7 +19,7 @@ impl<'a> Header<'a> {
     pub(crate) fn find(table: &'a Table, columns: &[&[&str]]) -> Option<Self> {
         let (mut plain, mut commented) = (None, None::<Self>);
         for row in table.rows_and_comments() {
-            let numbers = row.cells.iter().filter(|cell| is_number(cell)).count();
+            let numbers = row.numbers();
             if row.is_comment || numbers < row.cells.len() {
                 let header = Self::new(table, row.clone());
                 if columns

@@ -91,7 +91,7 @@ impl Table {
         for row in self.rows() {
             let starts_as_number =
                 |cell: &&String| cell.starts_with(|first: char| first.is_ascii_digit());
-            numeric += usize::from(row.cells.iter().filter(|cell| is_number(cell)).count() > 1);
+            numeric += usize::from(row.numbers() > 1);
             broken += row
                 .cells
                 .iter()
@@ -178,7 +178,12 @@ impl Table {
 
 impl Row {
     pub(crate) fn is_numeric(&self) -> bool {
-        self.cells.iter().all(|cell| is_number(cell))
+        self.numbers() == self.cells.len()
+    }
+
+    /// How many cells are numbers.
+    pub(crate) fn numbers(&self) -> usize {
+        self.cells.iter().filter(|cell| is_number(cell)).count()
     }
 }
 

@@ -4,18 +4,22 @@
 //! - `GRIDSTEP_DATA` names the folder of published instances, `../shared/data` by default.
 //! - `GRIDSTEP_COMMAND` names the command, where it is not where cargo built it.
 
+mod process;
 mod published;
 
 use libtest_mimic::{Arguments, Completion, Trial};
-use serde_json::{Value, json};
+use process::{knapsack, start};
+use serde_json::json;
 use std::io::Write;
-use std::process::{Child, Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
 const BACKENDS: [&str; 3] = ["cuda", "wgpu", "cpu"];
 const SMALL: &str = "3 4\n5 3\n3 2\n3 2\n";
 
+type TestOfBackend = fn(&str);
+
 fn main() -> ExitCode {
-    let once: [(&str, fn(&str)); 6] = [
+    let once: [(&str, TestOfBackend); 6] = [
         (
             "every_safe_way_solves_and_others_are_refused",
             every_safe_way_solves_and_others_are_refused,
@@ -89,75 +93,6 @@ fn main() -> ExitCode {
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(1);
     libtest_mimic::run(&arguments, trials).exit_code()
-}
-
-struct Running(Child);
-
-#[derive(Debug)]
-struct Finished {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
-
-fn start(arguments: &[&str], input: &[u8]) -> Running {
-    let program =
-        std::env::var("GRIDSTEP_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_gridstep").into());
-    let mut command = Command::new(program);
-    command.args(arguments).env_remove("GRIDSTEP_BACKEND");
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    // A command that refuses its arguments reads nothing.
-    _ = child.stdin.take().unwrap().write_all(input);
-    Running(child)
-}
-
-fn knapsack(backend: &str, arguments: &[&str], input: impl AsRef<[u8]>) -> Finished {
-    start(
-        &[
-            &["knapsack", "-", "--json", "--backend", backend],
-            arguments,
-        ]
-        .concat(),
-        input.as_ref(),
-    )
-    .finish()
-}
-
-impl Running {
-    fn finish(self) -> Finished {
-        let output = self.0.wait_with_output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Finished {
-            status: output.status.code(),
-            stdout,
-            stderr,
-        }
-    }
-}
-
-impl Finished {
-    #[track_caller]
-    fn records(&self) -> Vec<Value> {
-        assert_eq!(self.status, Some(0), "{}", self.stderr);
-        self.stdout
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
-    }
-
-    #[track_caller]
-    fn assert_fails(&self, status: i32, message: &str) {
-        assert!(
-            self.status == Some(status) && self.stderr.contains(message),
-            "{self:?}"
-        );
-    }
 }
 
 fn every_safe_way_solves_and_others_are_refused(backend: &str) {

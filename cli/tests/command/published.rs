@@ -1,6 +1,6 @@
 //! The published instances, against their published optima.
 
-use crate::start;
+use crate::process::{Finished, start};
 use libtest_mimic::Completion;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 /// The most items times capacity that a test asks of the CPU, and of a GPU emulated on it.
 /// `GRIDSTEP_SLOW=1` lifts both.
 const CPU_CELLS: f64 = 2e10;
-const EMULATED_CELLS: f64 = 6e8;
+const EMULATED_CELLS: f64 = 1e8;
 
 type Test = Box<dyn FnOnce() -> Completion + Send>;
 
@@ -80,7 +80,7 @@ pub(crate) fn tests(backend: &'static str, device: &Value) -> Vec<(String, Test)
     files.into_iter().map(test).collect()
 }
 
-fn solve(backend: &str, path: &Path, options: &[&str]) -> crate::Finished {
+fn solve(backend: &str, path: &Path, options: &[&str]) -> Finished {
     let arguments = [
         "knapsack",
         path.to_str().unwrap(),

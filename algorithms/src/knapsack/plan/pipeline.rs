@@ -6,7 +6,7 @@ use gridstep_core::{DeviceKind, Limits};
 use std::ops::Range;
 
 /// Lanes, and cells for each, of the tiles that a GPU may use.
-const GPU_TILES: [(usize, usize); 5] = [(256, 4), (256, 8), (512, 8), (512, 16), (512, 32)];
+const GPU_TILES: [(usize, usize); 5] = [(256, 4), (512, 4), (512, 8), (512, 16), (512, 32)];
 const CPU_TILES: [(usize, usize); 3] = [(1, 2048), (1, 8192), (1, 16_384)];
 /// The least edge that is compiled, so that the usual weights share one kernel.
 const LEAST_EDGE: usize = 1024;

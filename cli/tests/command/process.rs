@@ -1,0 +1,74 @@
+//! Starts the command, and collects what it prints.
+
+use serde_json::Value;
+use std::io::Write;
+use std::process::{Child, Command, Stdio};
+
+pub(crate) struct Running(pub(crate) Child);
+
+#[derive(Debug)]
+pub(crate) struct Finished {
+    pub(crate) status: Option<i32>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+pub(crate) fn start(arguments: &[&str], input: &[u8]) -> Running {
+    let program =
+        std::env::var("GRIDSTEP_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_gridstep").into());
+    let mut command = Command::new(program);
+    command.args(arguments).env_remove("GRIDSTEP_BACKEND");
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // A command that refuses its arguments reads nothing.
+    _ = child.stdin.take().unwrap().write_all(input);
+    Running(child)
+}
+
+pub(crate) fn knapsack(backend: &str, arguments: &[&str], input: impl AsRef<[u8]>) -> Finished {
+    start(
+        &[
+            &["knapsack", "-", "--json", "--backend", backend],
+            arguments,
+        ]
+        .concat(),
+        input.as_ref(),
+    )
+    .finish()
+}
+
+impl Running {
+    pub(crate) fn finish(self) -> Finished {
+        let output = self.0.wait_with_output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Finished {
+            status: output.status.code(),
+            stdout,
+            stderr,
+        }
+    }
+}
+
+impl Finished {
+    #[track_caller]
+    pub(crate) fn records(&self) -> Vec<Value> {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn assert_fails(&self, status: i32, message: &str) {
+        assert!(
+            self.status == Some(status) && self.stderr.contains(message),
+            "{self:?}"
+        );
+    }
+}
