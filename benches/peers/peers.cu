@@ -55,22 +55,23 @@ __global__ void knapsack(const uint2 *items, unsigned count, unsigned cells, uns
 // The median time of a call, when `calls` of them are enqueued before one wait.
 template <typename Call> static double median_seconds(Call call, int calls, int samples) {
     std::vector<double> times;
-    for (int sample = 0; sample <= samples; ++sample) {
+    for (int sample = 0; sample < samples; ++sample) {
         const auto start = std::chrono::steady_clock::now();
         for (int done = 0; done < calls; ++done) {
             call();
         }
         check(cudaDeviceSynchronize());
         const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-        if (sample > 0) {
-            times.push_back(elapsed.count() / calls);
-        }
+        times.push_back(elapsed.count() / calls);
     }
     std::sort(times.begin(), times.end());
     return times[times.size() / 2];
 }
 
 template <typename Call> static void report(Call call, int calls, int samples, const unsigned *result) {
+    for (double warmed = 0; warmed < 1;) {
+        warmed += median_seconds(call, 1, 1);
+    }
     const double seconds = median_seconds(call, calls, samples);
     const double latency = median_seconds(call, 1, samples);
     unsigned value = 0;
@@ -120,7 +121,7 @@ static void time_knapsack(const char *path, int calls, int samples) {
         int most = 0;
         check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&most, knapsack, lanes, 0));
         for (int each = 1; each <= std::min(most, 2); ++each) {
-            const double seconds = median_seconds(launcher(each * multiprocessors, lanes), 1, 1);
+            const double seconds = median_seconds(launcher(each * multiprocessors, lanes), 1, 3);
             if (seconds < best_seconds) {
                 best_seconds = seconds;
                 best_blocks = each * multiprocessors;

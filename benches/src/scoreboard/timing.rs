@@ -1,9 +1,11 @@
 //! How everything is timed, here and in `peers.cu`.
 
 use gridstep_benches::Result;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-/// Samples of which the median counts, after one to warm up.
+/// Under Vulkan, an H100 that has idled runs five times slower for some tenths of a second.
+const WARM_UP: Duration = Duration::from_secs(1);
+/// Samples of which the median counts.
 pub(crate) const SAMPLES: usize = 7;
 /// Calls that are enqueued before one wait.
 pub(crate) const CALLS: usize = 4;
@@ -19,15 +21,21 @@ pub(crate) struct Timing {
 
 /// Times `run`, which enqueues the number of calls that it is given, and waits for them.
 pub(crate) fn time(mut run: impl FnMut(usize) -> Result<()>) -> Result<Timing> {
+    // The first call compiles the kernels, while the device idles.
+    run(1)?;
+    let start = Instant::now();
+    while start.elapsed() < WARM_UP {
+        run(1)?;
+    }
     let mut median = |calls: usize| -> Result<f64> {
         let mut times = Vec::new();
-        for _ in 0..=SAMPLES {
+        for _ in 0..SAMPLES {
             let start = Instant::now();
             run(calls)?;
             times.push(start.elapsed().as_secs_f64() / calls as f64);
         }
-        times[1..].sort_by(f64::total_cmp);
-        Ok(times[1 + SAMPLES / 2])
+        times.sort_by(f64::total_cmp);
+        Ok(times[SAMPLES / 2])
     };
     let latency = median(1)?;
     // A long call hides its own start, so several at once would only take longer to measure.
