@@ -7,9 +7,11 @@ use std::ops::Range;
 
 /// Lanes, and cells for each, of the tiles that a GPU may use.
 const GPU_TILES: [(usize, usize); 5] = [(256, 4), (512, 4), (512, 8), (512, 16), (512, 32)];
-const CPU_TILES: [(usize, usize); 3] = [(1, 2048), (1, 8192), (1, 16_384)];
+const CPU_TILES: [(usize, usize); 4] = [(1, 2048), (1, 16_384), (1, 32_768), (1, 65_536)];
 /// The least edge that is compiled, so that the usual weights share one kernel.
 const LEAST_EDGE: usize = 1024;
+/// The greatest weight in a pipeline. Beyond it, mailboxes grow to hundreds of megabytes.
+const GREATEST_EDGE: usize = 16_384;
 /// Registers of a lane that hold messages fetched ahead.
 const INBOX_REGISTERS: usize = 16;
 /// Stages start at a multiple of this many cells, which keeps accesses aligned.
@@ -69,8 +71,8 @@ impl PipelineStage {
         (self.blocks * SLOTS + between_passes) * BATCH * self.tile.halo()
     }
 
-    /// The predicted time, in µs. The GPU's constants fit tiles of 1,024 to 8,192 cells on an H100
-    /// within 4%, and the CPU's were measured on two cores of Zen 3.
+    /// The predicted time, in µs. The GPU's constants are fitted to tiles of 1,024 to 8,192 cells on
+    /// an H100, and the CPU's roughly to two cores of Zen 3.
     pub(super) fn cost(&self, value_bytes: usize, limits: &Limits) -> f64 {
         let tile = (BATCH * self.tile.len() * value_bytes) as f64;
         let mailbox = (BATCH * self.tile.halo() * value_bytes) as f64;
@@ -81,7 +83,7 @@ impl PipelineStage {
                 4.6 + (tile * 0.95e-5).max(self.blocks as f64 * mailbox * 3.1e-7),
             ),
             DeviceKind::Emulated => (100.0, 100.0 + tile * 1e-3),
-            _ => (400.0, tile * 4e-5 + mailbox * 1e-4),
+            _ => (400.0, tile * 4.6e-5 + mailbox * 2e-4),
         };
         launch + self.phases() as f64 * phase
     }
@@ -152,7 +154,8 @@ fn tiles(heaviest: usize, value_bytes: usize, limits: &Limits) -> impl Iterator<
             copies,
         });
         let tile = tiles.find(|tile| tile.local_len() * value_bytes <= limits.local_bytes)?;
-        (lanes <= limits.max_lanes as usize && edge <= cells).then_some(tile)
+        (lanes <= limits.max_lanes as usize && edge <= cells && heaviest <= GREATEST_EDGE)
+            .then_some(tile)
     })
 }
 
