@@ -14,6 +14,8 @@ const LEAST_EDGE: usize = 1024;
 const GREATEST_EDGE: usize = 16_384;
 /// Registers of a lane that hold messages fetched ahead.
 const INBOX_REGISTERS: usize = 16;
+/// Items whose parts of the tile and of the decisions fit in 32 KiB of L1 together.
+const CPU_GROUP: usize = 2;
 /// Stages start at a multiple of this many cells, which keeps accesses aligned.
 const ALIGNMENT: usize = 64;
 /// The least batches in a stage of several passes. Few keep its messages in cache.
@@ -143,10 +145,10 @@ fn tiles(heaviest: usize, value_bytes: usize, limits: &Limits) -> impl Iterator<
         let group = if lanes > 1 {
             (registers / edge).clamp(1, 8)
         } else {
-            1
+            CPU_GROUP
         };
         // The items of a group use the copies in turn.
-        let mut tiles = (1..=group.min(2)).rev().map(|copies| Tile {
+        let mut tiles = (1..=group.min(lanes).min(2)).rev().map(|copies| Tile {
             lanes,
             cells,
             edge,

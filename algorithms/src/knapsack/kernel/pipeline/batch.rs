@@ -3,7 +3,7 @@
 //! Local memory holds a halo and then the tile, so that a cell finds the one `weight` below it at
 //! a fixed distance. An item's message is the end of the tile, and fills the next tile's halo.
 //! Many lanes keep their cells in registers, and show them to each other before every item.
-//! A lone lane has nobody to show them to, and works in place, on a part that fits in L1 at a time.
+//! A lone lane has nobody to show them to, and works in place.
 
 use super::{Args, BATCH, MAX_RING_LEN, State, Turn};
 use crate::knapsack::kernel::Value;
@@ -28,17 +28,15 @@ pub(super) fn apply<G: Grid, V: Value>(args: &mut Args<V>, state: &mut State<V>,
             apply_group::<G, V>(args, state, turn, first);
         }
     } else {
-        let (halo, part) = (comptime!(tile.halo()), comptime!(tile.part()));
-        for index in 0..comptime!(tile.len() / part) {
-            for k in 0..part {
-                state.scratch[halo + k] = state.best[index * part + k];
-            }
-            for item in 0..BATCH {
-                apply_in_place::<G, V>(args, state, turn, item, index);
-            }
-            for k in 0..part {
-                state.best[index * part + k] = state.scratch[halo + k];
-            }
+        let halo = comptime!(tile.halo());
+        for k in 0..comptime!(tile.len()) {
+            state.scratch[halo + k] = state.best[k];
+        }
+        for first in range_stepped(0usize, BATCH, comptime!(tile.group)) {
+            apply_group_in_place::<G, V>(args, state, turn, first);
+        }
+        for k in 0..comptime!(tile.len()) {
+            state.best[k] = state.scratch[halo + k];
         }
     }
 
@@ -96,7 +94,7 @@ fn apply_group<G: Grid, V: Value>(
                     state.best[comptime!(tile.cells) - edge + k];
             }
             state.scratch[copy + lane + k * lanes] =
-                received::<V>(turn.tile > 0, state.inbox[slot * edge + k], profit);
+                received::<V>(turn, state.inbox[slot * edge + k], profit);
         }
         G::block_sync();
 
@@ -112,49 +110,58 @@ fn apply_group<G: Grid, V: Value>(
     }
 }
 
-/// Applies an item to part `index` of the tile. Each part leaves its edge in the block's outgoing
-/// mailbox, for the next part or the next block.
+/// Items go down the tile together, in parts as long as the halo, each a part behind the one
+/// before. So an item finds the two parts that it reads finished, and still in L1.
 #[cube]
-fn apply_in_place<G: Grid, V: Value>(
+fn apply_group_in_place<G: Grid, V: Value>(
     args: &mut Args<V>,
     state: &mut State<V>,
     turn: &Turn,
-    item: usize,
-    index: usize,
+    first: usize,
 ) {
-    let (halo, len) = (comptime!(args.tile.halo()), comptime!(args.tile.part()));
-    let (weight, profit) = item_of::<V>(&*state, item);
-    let shifted = bounded(halo - weight, comptime!(2 * halo));
-
-    let from = bounded(
-        select(index > 0, turn.to, turn.from) + item * halo,
-        MAX_RING_LEN,
-    );
-    let to = bounded(turn.to + item * halo, MAX_RING_LEN);
-    // Whole runs, so that the loop has no remainder.
-    for k in shifted / RUN * RUN..halo {
-        state.scratch[k] = received::<V>(turn.tile > 0 || index > 0, args.ring[from + k], profit);
+    let tile = comptime!(args.tile);
+    let (halo, len) = (comptime!(tile.halo()), comptime!(tile.len()));
+    let parts = comptime!(len / halo);
+    for front in 0..comptime!(parts + tile.group - 1) {
+        for slot in front + 1 - min(front + 1, parts)..min(front + 1, comptime!(tile.group)) {
+            let (item, part) = (first + slot, parts - 1 + slot - front);
+            let (weight, profit) = item_of::<V>(&*state, item);
+            let shifted = bounded(halo - weight, comptime!(2 * halo));
+            if part + 1 == parts {
+                let to = bounded(turn.to + item * halo, MAX_RING_LEN);
+                for k in shifted..halo {
+                    args.ring[to + k] = state.scratch[len + k];
+                }
+            }
+            if part == 0 {
+                let from = bounded(turn.from + item * halo, MAX_RING_LEN);
+                for k in shifted..halo {
+                    state.scratch[k] = received::<V>(turn, args.ring[from + k], profit);
+                }
+            }
+            let start = bounded(part * halo, comptime!(len.next_power_of_two()));
+            apply_to_part::<G, V>(&*args, state, start, shifted, profit);
+        }
     }
-    for k in shifted / RUN * RUN..halo {
-        args.ring[to + k] = state.scratch[len + k];
-    }
+}
 
-    // From the top down, a cell is overwritten only after all that read it.
+/// From the top down, so that a cell is overwritten only after all that read it.
+#[cube]
+fn apply_to_part<G: Grid, V: Value>(
+    args: &Args<V>,
+    state: &mut State<V>,
+    start: usize,
+    shifted: usize,
+    profit: V,
+) {
+    let halo = comptime!(args.tile.halo());
     let mut run = G::private::<V>(RUN);
-    for done in 0..len / RUN {
-        let first = len - RUN - done * RUN;
+    for done in 0..halo / RUN {
+        let first = start + halo - RUN - done * RUN;
         for k in 0..RUN {
-            let (without, with_item) = (
-                state.scratch[halo + first + k],
-                state.scratch[shifted + first + k] + profit,
-            );
-            run[k] = decide::<V>(
-                without,
-                with_item,
-                &mut state.bits,
-                index * len + first + k,
-                args.decides,
-            );
+            let without = state.scratch[halo + first + k];
+            let with_item = state.scratch[shifted + first + k] + profit;
+            run[k] = decide::<V>(without, with_item, &mut state.bits, first + k, args.decides);
         }
         for k in 0..RUN {
             state.scratch[halo + first + k] = run[k];
@@ -197,8 +204,8 @@ fn fetch<G: Grid, V: Value>(args: &Args<V>, state: &mut State<V>, from: usize) {
 
 /// The first tile gets no messages. Its halo cancels the profit, so that the item is not taken.
 #[cube]
-fn received<V: Value>(has_message: bool, message: V, profit: V) -> V {
-    select(has_message, message, V::from_int(0) - profit)
+fn received<V: Value>(turn: &Turn, message: V, profit: V) -> V {
+    select(turn.tile > 0, message, V::from_int(0) - profit)
 }
 
 #[cube]

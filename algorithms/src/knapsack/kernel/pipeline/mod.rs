@@ -34,7 +34,7 @@ pub(crate) struct Tile {
     pub(crate) cells: usize,
     /// Cells of each lane that a message may hold.
     pub(crate) edge: usize,
-    /// Items whose messages are fetched together, a group ahead of their use.
+    /// Items whose messages are fetched together, or that a lone lane applies together.
     pub(crate) group: usize,
     /// Copies of the tile in local memory. A second saves a block sync for each item.
     pub(crate) copies: usize,
@@ -50,18 +50,9 @@ impl Tile {
         self.lanes * self.edge
     }
 
-    /// The cells that go through a whole batch together.
-    fn part(&self) -> usize {
-        if self.lanes > 1 {
-            self.len()
-        } else {
-            self.len().min(2 * self.halo())
-        }
-    }
-
     /// The cells of local memory that a block needs.
     pub(crate) fn local_len(&self) -> usize {
-        self.copies * (self.halo() + self.part()) + 2 * BATCH
+        self.copies * (self.halo() + self.len()) + 2 * BATCH
     }
 
     /// A lone lane reads its messages where they lie.
@@ -136,7 +127,7 @@ impl<V: Value> Program for Pipeline<V> {
             items: G::local::<V>(2 * BATCH),
             inbox: G::private::<V>(comptime!(tile.inbox_len())),
             next_inbox: G::private::<V>(comptime!(tile.inbox_len())),
-            scratch: G::local::<V>(comptime!(tile.copies * (tile.halo() + tile.part()))),
+            scratch: G::local::<V>(comptime!(tile.copies * (tile.halo() + tile.len()))),
         }
     }
 
