@@ -44,7 +44,7 @@ pub trait KernelJob {
 
 /// The blocks that run a [`Kernel`] together.
 ///
-/// Every lane of every block must make the same calls of [`sync`](Self::sync) and of the
+/// Every lane of every block must make the same calls of [`sync`](Group::sync) and of the
 /// collectives, which each include one. If a block skips one, the others give up after the
 /// time-out, later calls return at once, and the run ends in an error.
 #[derive(CubeType)]
@@ -62,7 +62,7 @@ pub struct Group<G: Grid> {
 
 #[cube]
 impl<G: Grid> Group<G> {
-    /// This block, below [`blocks`](Self::blocks).
+    /// This block, below [`blocks`](Group::blocks).
     pub fn block(&self) -> u32 {
         self.seat.rank()
     }
@@ -72,7 +72,7 @@ impl<G: Grid> Group<G> {
         self.seat.present()
     }
 
-    /// This lane's place in the whole grid, below [`size`](Self::size).
+    /// This lane's place in the whole grid, below [`size`](Group::size).
     pub fn position(&self) -> usize {
         (self.block() * self.seat.lanes() + self.seat.lane()) as usize
     }
@@ -100,7 +100,7 @@ impl<G: Grid> Group<G> {
     }
 
     /// False once a wait has been given up. A loop that ends on data from other blocks, other
-    /// than through [`any`](Self::any) or [`all`](Self::all), must end on this too.
+    /// than through [`any`](Group::any) or [`all`](Group::all), must end on this too.
     pub fn is_healthy(&self) -> bool {
         if comptime!(self.blueprint.waits) {
             self.seat.is_healthy()
@@ -141,7 +141,7 @@ impl<G: Grid> Group<G> {
         tally::gather::<G, T, Op>(&self.slots, half, self.blocks())
     }
 
-    /// The sum of the values of all lanes before this one, by [`position`](Self::position).
+    /// The sum of the values of all lanes before this one, by [`position`](Group::position).
     pub fn prefix_sum<T: Numeric>(&mut self, value: T) -> T {
         let (before, total) = block_prefix_sum::<G, T>(value);
         let half = self.exchange::<T>(total);

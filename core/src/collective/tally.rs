@@ -29,20 +29,20 @@ pub fn put<G: Grid, T: Numeric, Op: Operator>(tally: &mut [u32], at: &Step, valu
     );
 }
 
-/// All values that were [`put`] in the phase before, combined by the same `Op`.
+/// All values that were `put` in the phase before, combined by the same `Op`.
 #[cube]
 pub fn total<G: Grid, T: Numeric, Op: Operator>(tally: &[u32], at: &Step) -> T {
     gather::<G, T, Op>(tally, (at.phase + 1) % 2, at.blocks)
 }
 
-/// The sum of the values that the blocks below this one [`put`] with [`Sum`] in the phase before.
-/// [`block_prefix_sum`](super::block_prefix_sum) gives a lane's share on top of it.
+/// The sum of the values that the blocks below this one `put` with [`Sum`] in the phase before.
+/// [`block_prefix_sum`](crate::collective::block_prefix_sum()) gives a lane's share on top of it.
 #[cube]
 pub fn prefix_sum<G: Grid, T: Numeric>(tally: &[u32], at: &Step) -> T {
     gather::<G, T, Sum>(tally, (at.phase + 1) % 2, at.block)
 }
 
-/// Contributes every lane's flag, for [`any`] and [`all`].
+/// Contributes every lane's flag, for `any` and `all`.
 #[cube]
 pub fn put_flag<G: Grid>(tally: &mut [u32], at: &Step, flag: bool) {
     let lanes = G::lanes();
