@@ -5,23 +5,13 @@
 //
 // Each prints "result seconds latency", timed as the scoreboard times gridstep.
 
-#include <algorithm>
-#include <chrono>
+#include "timing.cuh"
+
 #include <cooperative_groups.h>
-#include <cstdio>
-#include <cstdlib>
 #include <fstream>
 #include <string>
-#include <vector>
 
 namespace cg = cooperative_groups;
-
-static void check(cudaError_t status) {
-    if (status != cudaSuccess) {
-        std::fprintf(stderr, "%s\n", cudaGetErrorString(status));
-        std::exit(1);
-    }
-}
 
 __global__ void empty_steps(unsigned steps, unsigned *done) {
     cg::grid_group grid = cg::this_grid();
@@ -52,31 +42,11 @@ __global__ void knapsack(const uint2 *items, unsigned count, unsigned cells, uns
     }
 }
 
-// The median time of a call, when `calls` of them are enqueued before one wait.
-template <typename Call> static double median_seconds(Call call, int calls, int samples) {
-    std::vector<double> times;
-    for (int sample = 0; sample < samples; ++sample) {
-        const auto start = std::chrono::steady_clock::now();
-        for (int done = 0; done < calls; ++done) {
-            call();
-        }
-        check(cudaDeviceSynchronize());
-        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-        times.push_back(elapsed.count() / calls);
-    }
-    std::sort(times.begin(), times.end());
-    return times[times.size() / 2];
-}
-
 template <typename Call> static void report(Call call, int calls, int samples, const unsigned *result) {
-    for (double warmed = 0; warmed < 1;) {
-        warmed += median_seconds(call, 1, 1);
-    }
-    const double seconds = median_seconds(call, calls, samples);
-    const double latency = median_seconds(call, 1, samples);
+    const Timing timing = time_calls(call, calls, samples);
     unsigned value = 0;
     check(cudaMemcpy(&value, result, sizeof value, cudaMemcpyDeviceToHost));
-    std::printf("%u %.9g %.9g\n", value, seconds, latency);
+    std::printf("%u %.9g %.9g\n", value, timing.seconds, timing.latency);
 }
 
 static void time_steps(unsigned blocks, unsigned lanes, unsigned steps, int calls, int samples) {

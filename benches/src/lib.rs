@@ -3,10 +3,12 @@
 mod idle;
 mod instances;
 mod plain;
+mod systems;
 
 pub use idle::IdleJob;
 pub use instances::{jooken_instances, random_instance};
-pub use plain::plain_knapsack;
+pub use plain::{plain_knapsack, plain_thomas};
+pub use systems::{Number, Systems};
 
 /// Any failure of a benchmark.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -1,6 +1,8 @@
-//! The CPU's peer, and the oracle of the other benchmarks.
+//! The CPU's peers.
 
+use crate::Number;
 use gridstep::knapsack::Problem;
+use rayon::prelude::*;
 
 /// The optimum, by the plain loop over two rows on one core. Profits must add up within 32 bits.
 pub fn plain_knapsack(problem: &Problem) -> u64 {
@@ -29,4 +31,24 @@ fn fill(problem: &Problem) -> u64 {
         std::mem::swap(&mut row, &mut next);
     }
     row[cells - 1].into()
+}
+
+/// Thomas on each of the systems of `rows` that lie one after another, on all cores.
+pub fn plain_thomas<T: Number>(arrays: &[Vec<T>; 4], rows: usize, x: &mut [T]) {
+    let zero = T::from_f32(0.0);
+    let solve = |ratios: &mut Vec<T>, (system, x): (usize, &mut [T])| {
+        let [lower, diag, upper, rhs] = arrays.each_ref().map(|array| &array[system * rows..][..rows]);
+        let (ratios, x) = (&mut ratios[..rows], &mut x[..rows]);
+        let (mut ratio, mut value) = (zero, zero);
+        for row in 0..rows {
+            let scale = T::from_f32(1.0) / (diag[row] - lower[row] * ratio);
+            (ratio, value) = (upper[row] * scale, (rhs[row] - lower[row] * value) * scale);
+            (ratios[row], x[row]) = (ratio, value);
+        }
+        for row in (0..rows - 1).rev() {
+            value = x[row] - ratios[row] * value;
+            x[row] = value;
+        }
+    };
+    (x.par_chunks_mut(rows).enumerate()).for_each_init(|| vec![zero; rows], solve);
 }

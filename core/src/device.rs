@@ -1,6 +1,7 @@
 //! A device as plain data, so that a plan for it can be made and tested without it.
 
-use crate::Way;
+use crate::{Way, f16};
+use cubecl::ir::features::TypeUsage;
 use cubecl::prelude::*;
 use std::time::Duration;
 
@@ -76,6 +77,10 @@ pub struct Limits {
     pub int64: bool,
     /// Whether kernels can compute with `f64`.
     pub float64: bool,
+    /// Whether kernels can read and write buffers of [`f16`](struct@f16).
+    pub float16: bool,
+    /// Whether kernels can read and write buffers of `u16`, and so of the bits of `bf16`.
+    pub int16: bool,
 }
 
 /// Rough speeds, which size windows and time-outs. They never change a result.
@@ -103,6 +108,7 @@ impl DeviceInfo {
             .num_streaming_multiprocessors
             .or(hardware.num_cpu_cores)
             .unwrap_or(assumed.multiprocessors);
+        let stores = |element| properties.type_usage(element).contains(TypeUsage::Buffer);
         let mut limits = Limits {
             kind,
             max_lanes: hardware.max_units_per_cube.min(hardware.max_cube_dim.0),
@@ -112,6 +118,8 @@ impl DeviceInfo {
             alignment: memory.alignment,
             int64: properties.supports_type(u64::elem_type_native()),
             float64: properties.supports_type(f64::elem_type_native()),
+            float16: stores(f16::elem_type_native()),
+            int16: stores(u16::elem_type_native()),
             ..assumed
         };
         limits.set_multiprocessors(multiprocessors);
@@ -160,6 +168,8 @@ impl Default for Limits {
             loop_turns: None,
             int64: false,
             float64: false,
+            float16: false,
+            int16: false,
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! - `GRIDSTEP_REQUIRE=cpu,wgpu` makes a missing backend a failure in place of a skip.
 //! - `GRIDSTEP_BARRIERS` sets how many barriers the stress test crosses.
+//! - `GRIDSTEP_DATA` names the folder of published data, `../shared/data` by default.
 
 mod barrier;
 mod buffers;
@@ -11,6 +12,7 @@ mod knapsack;
 mod programs;
 mod running;
 mod straight_line;
+mod tridiagonal;
 
 fn main() -> std::process::ExitCode {
     let mut suite = harness::Suite::new();
@@ -20,5 +22,6 @@ fn main() -> std::process::ExitCode {
     running::register(&mut suite);
     checking::register(&mut suite);
     knapsack::register(&mut suite);
+    tridiagonal::register(&mut suite);
     suite.run()
 }

@@ -1,5 +1,6 @@
 //! The measured rows, as data and as text.
 
+use crate::survey::Survey;
 use crate::timing::Timing;
 use gridstep::{Backend, DeviceKind};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,9 @@ pub(crate) struct Row {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Board {
     rows: Vec<Row>,
+    /// The tridiagonal model's predictions, beside what was measured.
+    #[serde(default)]
+    pub(crate) surveys: Vec<Survey>,
 }
 
 impl Board {
@@ -35,7 +39,7 @@ impl Board {
         let info = backend.info();
         let row = Row {
             benchmark: benchmark.into(),
-            platform: format!("{}/{}", info.backend, info.compiler),
+            platform: platform(backend),
             device: match info.limits.kind {
                 DeviceKind::Cpu => format!("{}, {} cores", info.name, info.limits.multiprocessors),
                 _ => info.name.clone(),
@@ -50,11 +54,15 @@ impl Board {
             row.platform,
             duration(row.seconds)
         );
-        self.merge(Self { rows: vec![row] });
+        self.merge(Self { rows: vec![row], ..Self::default() });
     }
 
     /// Adds another board's rows, in place of any that measured the same.
     pub(crate) fn merge(&mut self, other: Self) {
+        for survey in other.surveys {
+            self.surveys.retain(|own| own.platform != survey.platform);
+            self.surveys.push(survey);
+        }
         for row in other.rows {
             let key = |row: &Row| {
                 (
@@ -107,6 +115,10 @@ impl Board {
         }
         text
     }
+}
+
+pub(crate) fn platform(backend: &impl Backend) -> String {
+    format!("{}/{}", backend.info().backend, backend.info().compiler)
 }
 
 /// Three significant digits, and a unit.

@@ -5,8 +5,10 @@ mod board;
 mod chart;
 mod cuda_peer;
 mod knapsack;
+mod survey;
 mod targets;
 mod timing;
+mod tridiagonal;
 
 use board::Board;
 use clap::Parser;
@@ -22,9 +24,9 @@ struct Arguments {
     /// The backends to time [default: all that have a real device]
     #[arg(long, value_delimiter = ',')]
     backends: Option<Vec<BackendKind>>,
-    /// Only the benchmarks whose names hold this text
-    #[arg(long, default_value = "")]
-    only: String,
+    /// Only the benchmarks whose names hold this text; it may be given several times
+    #[arg(long)]
+    only: Vec<String>,
     /// The folder of published instances
     #[arg(long, env = "GRIDSTEP_DATA", default_value = "../shared/data")]
     data: PathBuf,
@@ -49,7 +51,8 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     fn wants(&self, benchmark: &str) -> bool {
-        benchmark.contains(&self.arguments.only)
+        let only = &self.arguments.only;
+        only.is_empty() || only.iter().any(|text| benchmark.contains(text))
     }
 }
 
@@ -82,6 +85,8 @@ fn run(arguments: &Arguments) -> Result<()> {
         };
         barrier::measure(&mut bench, &backend)?;
         knapsack::measure(&mut bench, &backend)?;
+        tridiagonal::measure(&mut bench, &backend)?;
+        survey::measure(&mut bench, &backend)?;
     }
 
     print!("{}", board.tables());

@@ -1,4 +1,4 @@
-//! How everything is timed, here and in `peers.cu`.
+//! How everything is timed, here and in `peers/timing.cuh`.
 
 use gridstep_benches::Result;
 use std::time::{Duration, Instant};
@@ -20,29 +20,36 @@ pub(crate) struct Timing {
 }
 
 /// Times `run`, which enqueues the number of calls that it is given, and waits for them.
-pub(crate) fn time(mut run: impl FnMut(usize) -> Result<()>) -> Result<Timing> {
+pub(crate) fn time(run: impl FnMut(usize) -> Result<()>) -> Result<Timing> {
+    time_calls(CALLS, run)
+}
+
+/// As [`time`], with so many calls before a wait.
+pub(crate) fn time_calls(calls: usize, mut run: impl FnMut(usize) -> Result<()>) -> Result<Timing> {
     // The first call compiles the kernels, while the device idles.
     run(1)?;
     let start = Instant::now();
     while start.elapsed() < WARM_UP {
         run(1)?;
     }
-    let mut median = |calls: usize| -> Result<f64> {
-        let mut times = Vec::new();
-        for _ in 0..SAMPLES {
-            let start = Instant::now();
-            run(calls)?;
-            times.push(start.elapsed().as_secs_f64() / calls as f64);
-        }
-        times.sort_by(f64::total_cmp);
-        Ok(times[SAMPLES / 2])
-    };
-    let latency = median(1)?;
+    let latency = median(&mut run, 1, SAMPLES)?;
     // A long call hides its own start, so several at once would only take longer to measure.
     let seconds = if latency < 0.1 {
-        median(CALLS)?
+        median(&mut run, calls, SAMPLES)?
     } else {
         latency
     };
     Ok(Timing { seconds, latency })
+}
+
+/// The median time of a call, when `calls` of them are enqueued before one wait.
+pub(crate) fn median(run: &mut impl FnMut(usize) -> Result<()>, calls: usize, samples: usize) -> Result<f64> {
+    let mut times = Vec::new();
+    for _ in 0..samples {
+        let start = Instant::now();
+        run(calls)?;
+        times.push(start.elapsed().as_secs_f64() / calls as f64);
+    }
+    times.sort_by(f64::total_cmp);
+    Ok(times[samples / 2])
 }

@@ -68,6 +68,11 @@ impl Options {
         self
     }
 
+    /// The way that was forced, if one was.
+    pub fn forced_way(&self) -> Option<Way> {
+        self.way
+    }
+
     /// Picks one of the backend's [`barriers`](crate::Backend::barriers) in place of its fastest.
     pub fn barrier(mut self, name: impl Into<String>) -> Self {
         self.barrier = Some(name.into());

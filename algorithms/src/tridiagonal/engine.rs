@@ -1,0 +1,155 @@
+//! What a [`Solver`](super::Solver) and [`Factors`](super::Factors) are, without their element type.
+
+use super::element::Precision;
+use super::kernel::tape::Mode;
+use super::plan::Plan;
+use super::refinement::Refinement;
+use super::stage::{Call, Duty, Stage};
+use super::view::Array;
+use super::{Batch, Error, Method, Options, Outcome, Outcomes};
+use cubecl::ir::FloatKind;
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Recording, Runner};
+
+#[derive(Debug)]
+pub(super) struct Engine {
+    pub(super) batch: Batch,
+    pub(super) plan: Plan,
+    pub(super) stages: Vec<Stage>,
+    pub(super) statuses: DeviceBuffer<u32>,
+    pub(super) runner: Runner,
+    refinement: Option<Refinement>,
+    has_started: bool,
+}
+
+/// The arrays of a call, before they are checked.
+#[derive(Clone, Copy)]
+pub(super) struct Arrays<'a> {
+    pub(super) bands: [&'a Array; 3],
+    /// `None` if it is in `x`.
+    pub(super) rhs: Option<&'a Array>,
+    pub(super) x: &'a Array,
+    pub(super) mode: Mode,
+}
+
+impl Engine {
+    /// An engine that solves.
+    pub(super) fn new(queue: &Queue, stored: FloatKind, batch: &Batch, options: &Options) -> Result<Self, Error> {
+        let mut engine = Self::idle(queue, Method::ALL, stored, batch, options)?;
+        for part in &engine.plan.parts {
+            let stage = |scheme, duty| Stage::new(queue, &part.group, scheme, duty, options);
+            engine.stages.push(stage(part.scheme(), Duty::Solve)?);
+            if options.fallback && part.scheme().method != Method::Stable {
+                engine.stages.push(stage(part.stable, Duty::Repair)?);
+            }
+        }
+        if options.refinements > 0 {
+            engine.refinement = Some(Refinement::new(queue, batch, &engine.plan, options)?);
+        }
+        Ok(engine)
+    }
+
+    /// An engine with a plan, and no stages yet.
+    pub(super) fn idle(
+        queue: &Queue,
+        methods: &[Method],
+        stored: FloatKind,
+        batch: &Batch,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        Precision::of(stored).check(queue.info())?;
+        let plan = Plan::among(methods, stored, batch, &queue.info().limits, options)?;
+        Ok(Self {
+            batch: batch.clone(),
+            plan,
+            stages: Vec::new(),
+            // A system of no rows is in no group, and counts as solved.
+            statuses: queue.upload(&vec![0; batch.systems()])?,
+            runner: Runner::new(queue, &options.run)?,
+            refinement: None,
+            has_started: false,
+        })
+    }
+
+    pub(super) fn enqueue(&mut self, arrays: Arrays) -> Result<(), Error> {
+        if let Some(call) = checked(&self.batch, &self.statuses, arrays)? {
+            enqueue(&mut self.runner, &self.stages, self.refinement.as_ref(), &call)?;
+        }
+        self.has_started = true;
+        Ok(())
+    }
+
+    pub(super) fn record(&mut self, arrays: Arrays) -> Result<Recording, Error> {
+        let call = checked(&self.batch, &self.statuses, arrays)?;
+        let recording = self.runner.record(|runner| {
+            let refinement = self.refinement.as_ref();
+            (call.iter()).try_for_each(|call| enqueue(runner, &self.stages, refinement, call))
+        })?;
+        self.has_started = true;
+        Ok(recording)
+    }
+
+    pub(super) fn outcomes(&mut self) -> Result<Outcomes, Error> {
+        if !self.has_started {
+            return Err(Error::NotStarted);
+        }
+        let report = self.runner.finish()?;
+        let mut methods = vec![Method::Stable; self.batch.systems()];
+        for part in &self.plan.parts {
+            let method = part.scheme().method;
+            match &part.group.members[..] {
+                [] => methods.fill(method),
+                members => (members.iter()).for_each(|member| methods[member[0] as usize] = method),
+            }
+        }
+        let words = self.statuses.download()?.into_iter();
+        Ok(Outcomes {
+            systems: words.zip(methods).map(|(word, method)| Outcome::of(word, method)).collect(),
+            report,
+        })
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let stages: usize = self.stages.iter().map(Stage::bytes).sum();
+        let refinement = self.refinement.as_ref().map_or(0, Refinement::bytes);
+        stages + refinement + self.statuses.len() * size_of::<u32>()
+    }
+}
+
+/// `None` if there is nothing to solve.
+pub(super) fn checked<'a>(
+    batch: &'a Batch,
+    statuses: &'a DeviceBuffer<u32>,
+    arrays: Arrays<'a>,
+) -> Result<Option<Call<'a>>, Error> {
+    if batch.elements() == 0 {
+        return Ok(None);
+    }
+    let [lower, diag, upper] = arrays.bands;
+    Ok(Some(Call {
+        batch,
+        bands: [
+            lower.place(batch, "lower")?,
+            diag.place(batch, "diag")?,
+            upper.place(batch, "upper")?,
+        ],
+        rhs: arrays.rhs.map(|rhs| rhs.place(batch, "rhs")).transpose()?,
+        x: match arrays.mode {
+            Mode::Record => arrays.x.place(batch, "x")?,
+            _ => arrays.x.place_output(batch)?,
+        },
+        statuses,
+        mode: arrays.mode,
+    }))
+}
+
+fn enqueue(
+    runner: &mut Runner,
+    stages: &[Stage],
+    refinement: Option<&Refinement>,
+    call: &Call,
+) -> gridstep_core::Result<()> {
+    match refinement {
+        Some(refinement) => refinement.enqueue(runner, stages, call),
+        None => stages.iter().try_for_each(|stage| stage.enqueue(runner, call)),
+    }
+}

@@ -1,0 +1,212 @@
+//! The caller's arrays, and how rows get from them to a slot and back.
+
+use super::real::{Packet, Real, Types, narrowed, widened, zero};
+use super::table::Table;
+use super::tape::{Mode, Tape};
+use super::tile::Tile;
+use cubecl::prelude::*;
+
+/// Words for each system of a ragged batch: its number, its start and its rows.
+pub(crate) const MEMBER_WORDS: usize = 3;
+
+/// The words of a [`Row`] in a [`Table`]. Solvers leave `x` in place of the right-hand side.
+pub(super) const LOWER: usize = 0;
+pub(super) const DIAG: usize = 1;
+pub(super) const UPPER: usize = 2;
+pub(super) const RHS: usize = 3;
+
+/// What of a problem changes a kernel's code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Form {
+    pub(crate) ragged: bool,
+    /// The host has swapped the outer bands, and the kernel shifts them by a row.
+    pub(crate) transposed: bool,
+    /// The right-hand side is read from `x`.
+    pub(crate) in_place: bool,
+    /// The rows in a [`Packet`]. Above one, every packet lies wholly inside a system.
+    pub(crate) width: usize,
+}
+
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Strided {
+    packets: Box<[Packet]>,
+    offset: u32,
+    outer: u32,
+    inner: u32,
+    row: u32,
+}
+
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Data {
+    _types: Types,
+    x: Strided,
+    lower: Strided,
+    diag: Strided,
+    upper: Strided,
+    rhs: Strided,
+    pub(super) statuses: Box<[u32]>,
+    members: Box<[u32]>,
+    pub(super) tape: Tape,
+    pub(super) systems: u32,
+    /// The extent of the faster of the two axes that number the systems.
+    inner: u32,
+    /// The rows of a system, or of the longest.
+    pub(super) rows: u32,
+    periodic: u32,
+    #[cube(comptime)]
+    form: Form,
+}
+
+/// Which system a slot works on. One past the last works on the last, and stores nothing.
+#[derive(CubeType)]
+pub(super) struct Place {
+    /// Its place among the systems of this launch.
+    pub(super) index: usize,
+    /// Its place in the batch.
+    pub(super) number: usize,
+    pub(super) rows: usize,
+    pub(super) exists: bool,
+    pub(super) outer: usize,
+    pub(super) inner: usize,
+}
+
+/// `lower x[i - 1] + diag x[i] + upper x[i + 1] = rhs`.
+#[derive(CubeType)]
+pub(super) struct Row {
+    pub(super) lower: Real,
+    pub(super) diag: Real,
+    pub(super) upper: Real,
+    pub(super) rhs: Real,
+}
+
+#[cube]
+impl Strided {
+    fn packet(&self, place: &Place, row: usize, #[comptime] width: usize) -> usize {
+        let system = place.outer * self.outer as usize + place.inner * self.inner as usize;
+        (self.offset as usize + system + row * self.row as usize) / width
+    }
+
+    fn read(&self, place: &Place, row: usize, #[comptime] width: usize) -> Packet {
+        self.packets[self.packet(place, row, width)]
+    }
+}
+
+#[cube]
+impl Data {
+    pub(super) fn place(&self, wanted: usize) -> Place {
+        let exists = wanted < self.systems as usize;
+        let index = min(wanted, self.systems as usize - 1);
+        if comptime!(self.form.ragged) {
+            Place {
+                index,
+                number: self.members[index * MEMBER_WORDS] as usize,
+                rows: self.members[index * MEMBER_WORDS + 2] as usize,
+                exists,
+                outer: self.members[index * MEMBER_WORDS + 1] as usize,
+                inner: 0usize,
+            }
+        } else {
+            Place {
+                index,
+                number: index,
+                rows: self.rows as usize,
+                exists,
+                outer: index / self.inner as usize,
+                inner: index % self.inner as usize,
+            }
+        }
+    }
+
+    /// Reads the rows `first`, `first + step` and so on into a slot's records, `tile.each()` apart.
+    /// Past the end it reads the last rows again, so that no load waits for a branch.
+    pub(super) fn fetch(
+        &self,
+        place: &Place,
+        first: usize,
+        step: usize,
+        rows: &mut Table,
+        record: usize,
+        #[comptime] tile: Tile,
+    ) {
+        let width = comptime!(self.form.width);
+        #[unroll]
+        for packet in 0..comptime!(tile.rows / width) {
+            let row = min(first + packet * width * step, place.rows - width);
+            let (above, below) = self.rows_of_outer_bands(place, row);
+            let lower = self.lower.read(place, above, width);
+            let diag = self.diag.read(place, row, width);
+            let upper = self.upper.read(place, below, width);
+            let rhs = if comptime!(self.form.in_place) {
+                self.x.read(place, row, width)
+            } else {
+                self.rhs.read(place, row, width)
+            };
+            #[unroll]
+            for within in 0..width {
+                let at = record + (packet * width + within) * comptime!(tile.each());
+                if comptime!(self.tape.deck.mode != Mode::Replay) {
+                    rows.set(LOWER, at, widened(lower.extract(within)));
+                    rows.set(DIAG, at, widened(diag.extract(within)));
+                    rows.set(UPPER, at, widened(upper.extract(within)));
+                }
+                rows.set(RHS, at, widened(rhs.extract(within)));
+            }
+        }
+    }
+
+    /// A fetched row, without what lies outside the matrix. Rows past the end solve to zero.
+    pub(super) fn trimmed(&self, rows: &Table, record: usize, row: usize, len: usize) -> Row {
+        let wraps = self.periodic as usize;
+        let is_inside = row < len;
+        Row {
+            lower: select(
+                is_inside && row + wraps > 0,
+                rows.get(LOWER, record),
+                zero(),
+            ),
+            diag: rows.get(DIAG, record),
+            upper: select(row + 1 < len + wraps, rows.get(UPPER, record), zero()),
+            rhs: select(is_inside, rows.get(RHS, record), zero()),
+        }
+    }
+
+    /// Writes the solution from where [`fetch`](Data::fetch) put the right-hand side.
+    pub(super) fn store(
+        &mut self,
+        place: &Place,
+        first: usize,
+        step: usize,
+        rows: &Table,
+        record: usize,
+        #[comptime] tile: Tile,
+    ) {
+        let width = comptime!(self.form.width);
+        if comptime!(self.tape.deck.mode != Mode::Record) {
+            #[unroll]
+            for packet in 0..comptime!(tile.rows / width) {
+                let mut values = Packet::empty();
+                #[unroll]
+                for within in 0..width {
+                    let at = record + (packet * width + within) * comptime!(tile.each());
+                    values.insert(within, narrowed(rows.get(RHS, at)));
+                }
+                let row = first + packet * width * step;
+                if place.exists && row < place.rows {
+                    let at = self.x.packet(place, row, width);
+                    self.x.packets[at] = values;
+                }
+            }
+        }
+    }
+
+    fn rows_of_outer_bands(&self, place: &Place, row: usize) -> (usize, usize) {
+        if comptime!(self.form.transposed) {
+            (
+                select(row == 0, place.rows, row) - 1,
+                select(row + 1 == place.rows, 0usize, row + 1),
+            )
+        } else {
+            (row, row)
+        }
+    }
+}

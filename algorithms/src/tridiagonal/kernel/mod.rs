@@ -1,0 +1,24 @@
+//! Device code. `partition`, `stream` and `stable` hold the solvers, and the rest serves all three.
+//!
+//! A block works on a tile of *slots*, each with a few rows of one system. On a GPU a slot is a
+//! lane. On the CPU the one lane loops over them, and the compiler vectorises that loop.
+
+pub(super) mod data;
+mod equation;
+pub(super) mod partition;
+pub(super) mod real;
+pub(super) mod refine;
+pub(super) mod stable;
+pub(super) mod stream;
+mod table;
+pub(super) mod tape;
+pub(super) mod tile;
+pub(super) mod verdict;
+
+pub(super) use equation::ROW_WORDS;
+
+use gridstep_core::Bounds;
+
+// SAFETY: every row and system is clamped to the batch, against which each view has been checked.
+// All other indices follow from the plan, which also sizes the buffers.
+pub(super) const PLANNED: Bounds = unsafe { Bounds::unchecked() };

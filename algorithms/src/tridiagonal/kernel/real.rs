@@ -1,0 +1,163 @@
+//! The number types of a kernel. They are chosen at its launch, so that rustc compiles each kernel
+//! once, and not once for each precision.
+
+use cubecl::ir::{ConstantValue, ElemType, FloatKind, UIntKind};
+use cubecl::prelude::*;
+use gridstep_core::{bf16, f16};
+
+define_scalar!(pub(crate) Real);
+define_scalar!(pub(crate) Stored);
+define_size!(pub(crate) Width);
+
+/// Few compilers convert to `bf16`, so its bits are converted here.
+const BF16_BITS: ElemType = ElemType::UInt(UIntKind::U16);
+
+/// Neighbouring rows of an array, which are read or written at once.
+pub(crate) type Packet = Vector<Stored, Width>;
+
+/// Says what `Real`, `Stored` and `Width` are. It must be a kernel's first argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Types {
+    pub(crate) real: FloatKind,
+    pub(crate) stored: FloatKind,
+    pub(crate) width: usize,
+}
+
+impl Types {
+    fn declare(&self, scope: &Scope) {
+        scope.register_type::<Real>(ElemType::Float(self.real));
+        scope.register_type::<Stored>(match self.stored {
+            FloatKind::BF16 => BF16_BITS,
+            kind => ElemType::Float(kind),
+        });
+        scope.register_size::<Width>(self.width);
+    }
+}
+
+impl CubeType for Types {
+    type ExpandType = ();
+}
+
+impl LaunchArg for Types {
+    type RuntimeArg = Self;
+    type CompilationArg = Self;
+
+    fn register(types: Self, launcher: &mut KernelLauncher) -> Self {
+        launcher.with_scope(|scope| types.declare(scope));
+        types
+    }
+
+    fn expand(types: &Self, builder: &mut KernelBuilder) {
+        types.declare(&builder.scope);
+    }
+}
+
+#[cube]
+pub(super) fn widened(value: Stored) -> Real {
+    let is_bf16 = is_bf16();
+    if comptime!(is_bf16) {
+        Real::cast_from(f32::reinterpret(u32::cast_from(value) << 16u32))
+    } else {
+        Real::cast_from(value)
+    }
+}
+
+/// Rounds to the nearest, and a tie to even.
+#[cube]
+pub(super) fn narrowed(value: Real) -> Stored {
+    let is_bf16 = is_bf16();
+    if comptime!(is_bf16) {
+        let bits = u32::reinterpret(f32::cast_from(value));
+        let rounded = (bits + 0x7fffu32 + ((bits >> 16u32) & 1u32)) >> 16u32;
+        let is_nan = bits & 0x7fff_ffffu32 > 0x7f80_0000u32;
+        Stored::cast_from(select(is_nan, 0x7fc0u32, rounded))
+    } else {
+        Stored::cast_from(value)
+    }
+}
+
+#[cube]
+fn is_bf16() -> comptime_type!(bool) {
+    intrinsic!(|scope| scope.resolve_type::<Stored>() == Some(BF16_BITS))
+}
+
+#[cube]
+pub(super) fn literal(#[comptime] value: f32) -> Real {
+    by_precision(value, comptime!(f64::from(value)))
+}
+
+#[cube]
+pub(super) fn zero() -> Real {
+    literal(0.0f32)
+}
+
+#[cube]
+pub(super) fn one() -> Real {
+    literal(1.0f32)
+}
+
+#[cube]
+pub(super) fn epsilon() -> Real {
+    by_precision(comptime!(f32::EPSILON), comptime!(f64::EPSILON))
+}
+
+/// The least normal number. Its reciprocal is normal too.
+#[cube]
+pub(super) fn tiny() -> Real {
+    by_precision(comptime!(f32::MIN_POSITIVE), comptime!(f64::MIN_POSITIVE))
+}
+
+/// The reciprocal of [`tiny`].
+#[cube]
+pub(super) fn huge() -> Real {
+    by_precision(
+        comptime!(f32::MIN_POSITIVE.recip()),
+        comptime!(f64::MIN_POSITIVE.recip()),
+    )
+}
+
+/// Stands for infinity, which WGSL cannot spell.
+#[cube]
+pub(super) fn beyond() -> Real {
+    by_precision(comptime!(f32::MAX), comptime!(f64::MAX))
+}
+
+/// The least magnitude that may not fit both `Real` and `Stored`.
+#[cube]
+pub(super) fn unstorable() -> Real {
+    intrinsic!(|scope| {
+        let kinds = [scope.resolve_type::<Stored>(), scope.resolve_type::<Real>()];
+        let limits = kinds.map(|kind| match kind {
+            Some(ElemType::Float(FloatKind::F16)) => f16::MAX.to_f64(),
+            Some(BF16_BITS) => bf16::MAX.to_f64(),
+            Some(ElemType::Float(FloatKind::F32)) => f32::MAX.into(),
+            _ => f64::MAX,
+        });
+        constant(scope, limits[0].min(limits[1]))
+    })
+}
+
+/// The greater of `most` and a magnitude. A NaN may be lost.
+#[cube]
+pub(super) fn raised(most: Real, value: Real) -> Real {
+    select(value.abs() > most, value.abs(), most)
+}
+
+/// A magnitude, or [`beyond`] if there is no finite one.
+#[cube]
+pub(super) fn finite(value: Real) -> Real {
+    select(value.abs() < beyond(), value.abs(), beyond())
+}
+
+#[cube]
+#[allow(unused_variables)]
+fn by_precision(#[comptime] single: f32, #[comptime] double: f64) -> Real {
+    intrinsic!(|scope| {
+        let is_double = Real::__expand_size(scope) == size_of::<f64>();
+        constant(scope, if is_double { double } else { single.into() })
+    })
+}
+
+fn constant(scope: &Scope, value: f64) -> NativeExpand<Real> {
+    cubecl::ir::ExpandValue::constant(ConstantValue::Float(value), Real::elem_type(scope)).into()
+}

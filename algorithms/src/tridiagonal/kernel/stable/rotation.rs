@@ -1,0 +1,49 @@
+//! Givens rotations, on rows that have been scaled to a largest coefficient of one.
+
+use crate::tridiagonal::kernel::real::{Real, one, tiny, zero};
+use crate::tridiagonal::kernel::tape::Tape;
+use cubecl::prelude::*;
+
+/// A rotation's words on a tape.
+pub(super) const ROTATION_WORDS: usize = 2;
+
+#[derive(CubeType)]
+pub(super) struct Rotation {
+    cosine: Real,
+    sine: Real,
+    /// The reciprocal of the pivot that it makes: infinite where both entries are zero.
+    pub(super) inverse: Real,
+}
+
+#[cube]
+impl Rotation {
+    /// The rotation that makes `bottom` zero. After scaling, the squares cannot overflow, and if
+    /// they underflow, `bottom` is far too small to matter.
+    pub(super) fn of(top: Real, bottom: Real, tape: &mut Tape, track: usize, word: usize) -> Rotation {
+        let square = top * top + bottom * bottom;
+        let inverse = square.inverse_sqrt();
+        let turns = square >= tiny();
+        Rotation {
+            cosine: tape.remember(track, word, select(turns, top * inverse, one())),
+            sine: tape.remember(track, word + 1, select(turns, bottom * inverse, zero())),
+            inverse,
+        }
+    }
+
+    pub(super) fn apply(&self, top: Real, bottom: Real) -> (Real, Real) {
+        (
+            self.cosine * top + self.sine * bottom,
+            self.cosine * bottom - self.sine * top,
+        )
+    }
+
+    /// [`apply`](Rotation::apply) with a bottom of zero.
+    pub(super) fn apply_to_top(&self, top: Real) -> (Real, Real) {
+        (self.cosine * top, -(self.sine * top))
+    }
+
+    /// [`apply`](Rotation::apply) with a top of zero.
+    pub(super) fn apply_to_bottom(&self, bottom: Real) -> (Real, Real) {
+        (self.sine * bottom, self.cosine * bottom)
+    }
+}

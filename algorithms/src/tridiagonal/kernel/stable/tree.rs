@@ -1,0 +1,292 @@
+//! A tile's links, merged in pairs up to one for each system, and solved on the way back.
+//!
+//! All of it happens in one table with a node for each slot. A merge leaves the new link in its
+//! first node, and the two pivot rows in its second. Solving those leaves there the edge between
+//! the two, so in the end every node has the edge at its start.
+
+use super::link::{EDGE_WORDS, END, Edge, LINK_RHS, ROW_WORDS, START};
+use super::rotation::{ROTATION_WORDS, Rotation};
+use crate::tridiagonal::kernel::real::{Real, zero};
+use crate::tridiagonal::kernel::table::Table;
+use crate::tridiagonal::kernel::tape::{Mode, Tape};
+use crate::tridiagonal::kernel::tile::{Tile, Tiling};
+use cubecl::prelude::*;
+use gridstep_core::Grid;
+
+/// Two pivot rows, laid out as a link. Then the reciprocal of each pivot, and the first row's
+/// coefficient of the second unknown.
+pub(crate) const NODE_WORDS: usize = COUPLING + 1;
+const INVERSES: usize = 2 * ROW_WORDS;
+const COUPLING: usize = INVERSES + 2;
+
+/// A node's words on a tape: its pivot rows, and the rotations that made them.
+pub(super) const NODE_TAPE_WORDS: usize = NODE_WORDS + 5 * ROTATION_WORDS;
+
+/// The columns of a merge: the start, the edge in the middle, the right-hand side and the end. The
+/// first link has the first five, and the second link the last five.
+const COLUMNS: usize = 7;
+const MIDDLE: usize = 2;
+
+#[derive(CubeType)]
+pub(super) struct Tree {
+    pub(super) nodes: Table,
+    /// For each slot with rows: one more than the number of its track. Zero for the others.
+    pub(super) tracks: Box<[u32]>,
+    /// The four rows of a merge.
+    merging: Table,
+    #[cube(comptime)]
+    tile: Tile,
+}
+
+/// The nodes of a tile, of which every 33rd is unused so that strides meet different banks.
+pub(crate) fn nodes(tile: Tile) -> usize {
+    tile.slots + tile.slots / 32
+}
+
+#[cube]
+pub(super) fn node_of(slot: usize) -> usize {
+    slot + slot / 32
+}
+
+#[cube]
+impl Tree {
+    pub(super) fn new<G: Grid>(#[comptime] tile: Tile) -> Tree {
+        Tree {
+            nodes: Table::local::<G>(NODE_WORDS, comptime!(nodes(tile))),
+            tracks: G::local::<u32>(tile.slots),
+            merging: Table::private::<G>(COLUMNS, 4usize),
+            tile,
+        }
+    }
+
+    /// Leaves each system's link in the node of its first chunk.
+    pub(super) fn rise<G: Grid>(&mut self, tiling: &Tiling, tape: &mut Tape) {
+        let tile = comptime!(self.tile);
+        let mut span = 1usize;
+let mut pairs = comptime!(tile.slots / 2).runtime();
+        while span < tiling.width {
+            G::block_sync();
+            for pair in range_stepped(G::lane(), pairs, tile.lanes) {
+                let first = first_of(pair, span, tiling);
+                let second = first + tiling.apart(span);
+                if self.tracks[second] != 0 {
+                    let track = tape.track(self.tracks[second] as usize - 1);
+                    self.merge(node_of(first), node_of(second), tape, track);
+                }
+            }
+            span *= 2;
+            pairs /= 2;
+        }
+        G::block_sync();
+    }
+
+    /// Solves the link of a whole system, whose end is its start. That holds for one that is not
+    /// periodic too: its link has zeros for the unknowns outside.
+    pub(super) fn close(&mut self, slot: usize, rows: usize, tape: &mut Tape, track: usize) {
+        let node = node_of(slot);
+        let (top_before, bottom_before) = self.wrapped(node, 0usize);
+        let (top_after, bottom_after) = self.wrapped(node, 1usize);
+        let rotation = Rotation::of(top_before, bottom_before, tape, track, 0usize);
+        let (coupling, pivot) = rotation.apply(top_after, bottom_after);
+        let inverse = tape.remember(track, ROTATION_WORDS, rotation.inverse);
+        let coupling = tape.remember(track, ROTATION_WORDS + 1, coupling);
+        let pivot = tape.remember(track, ROTATION_WORDS + 2, pivot);
+        let (top, bottom) = rotation.apply(
+            self.nodes.get(LINK_RHS, node),
+            self.nodes.get(ROW_WORDS + LINK_RHS, node),
+        );
+        let weight = weight_of(rows);
+        let (x_after, probe_after) = (bottom / pivot, weight / pivot);
+        let edge = Edge {
+            x_before: (top - coupling * x_after) * inverse,
+            x_after,
+            probe_before: away(-(coupling * probe_after), weight) * inverse,
+            probe_after,
+        };
+        edge.write(&mut self.nodes, 0usize, node);
+        edge.write(&mut self.nodes, EDGE_WORDS, node);
+    }
+
+    /// From each system's two edges, in the node of its first chunk, finds those between all slots.
+    /// A slot has up to `slot_rows` rows.
+    pub(super) fn fall<G: Grid>(&mut self, tiling: &Tiling, slot_rows: usize) {
+        let mut span = tiling.width / 2;
+let mut pairs = tiling.systems;
+        while span > 0 {
+            G::block_sync();
+            for pair in range_stepped(G::lane(), pairs, comptime!(self.tile.lanes)) {
+                let first = first_of(pair, span, tiling);
+                let second = first + tiling.apart(span);
+                if self.tracks[second] != 0 {
+                    let (start, end) = self.edges(first, 2 * span, tiling);
+                    self.split(node_of(second), &start, &end, weight_of(span * slot_rows));
+                }
+            }
+            span /= 2;
+            pairs *= 2;
+        }
+        G::block_sync();
+    }
+
+    /// The edges around `chunks` chunks from a slot on.
+    pub(super) fn edges(&self, slot: usize, chunks: usize, tiling: &Tiling) -> (Edge, Edge) {
+        let next = tiling.after(slot, chunks);
+        let is_last = next == slot || self.tracks[next] == 0;
+        let word = select(is_last, EDGE_WORDS, 0usize);
+        let end = select(is_last, tiling.first(slot), next);
+        (
+            Edge::read(&self.nodes, 0usize, node_of(slot)),
+            Edge::read(&self.nodes, word, node_of(end)),
+        )
+    }
+
+    fn merge(&mut self, first: usize, second: usize, tape: &mut Tape, track: usize) {
+        #[unroll]
+        for row in 0..2usize {
+            #[unroll]
+            for word in 0..ROW_WORDS {
+                let at = row * ROW_WORDS + word;
+                self.merging.set(word, row, self.nodes.get(at, first));
+                let column = comptime!([MIDDLE, MIDDLE + 1, 5, 6, LINK_RHS][word]);
+                self.merging.set(column, row + 2, self.nodes.get(at, second));
+            }
+            #[unroll]
+            for side in 0..2usize {
+                self.merging.set(ROW_WORDS + side, row, zero());
+                self.merging.set(START + side, row + 2, zero());
+            }
+        }
+        // The first two do not depend on each other, nor do the next two.
+        self.rotate(comptime!(Turn::new(0, [0, 1], MIDDLE, 0..ROW_WORDS)), tape, track);
+        self.rotate(comptime!(Turn::new(1, [2, 3], MIDDLE, MIDDLE..COLUMNS)), tape, track);
+        let top = self.rotate(comptime!(Turn::new(2, [0, 2], MIDDLE, 0..COLUMNS)), tape, track);
+        self.rotate(comptime!(Turn::new(3, [1, 3], MIDDLE + 1, 0..COLUMNS)), tape, track);
+        let bottom = self.rotate(comptime!(Turn::new(4, [1, 2], MIDDLE + 1, 0..COLUMNS)), tape, track);
+
+        #[unroll]
+        for row in 0..2usize {
+            let inverse = if comptime!(row == 0) { top } else { bottom };
+            let inverse = tape.remember(track, INVERSES + row, inverse);
+            self.nodes.set(INVERSES + row, second, inverse);
+            #[unroll]
+            for word in 0..ROW_WORDS {
+                let at = row * ROW_WORDS + word;
+                let column = comptime!([START, START + 1, 5, 6, LINK_RHS][word]);
+                let value = self.merging.get(column, row) * inverse;
+                if comptime!(word == LINK_RHS) {
+                    self.nodes.set(at, second, value);
+                } else {
+                    self.nodes.set(at, second, tape.remember(track, at, value));
+                }
+                if comptime!(word == LINK_RHS || tape.deck.mode != Mode::Replay) {
+                    self.nodes.set(at, first, self.merging.get(column, row + 2));
+                }
+            }
+        }
+        let coupling = self.merging.get(MIDDLE + 1, 0usize) * top;
+        self.nodes.set(COUPLING, second, tape.remember(track, COUPLING, coupling));
+    }
+
+    /// Returns the reciprocal of the pivot.
+    fn rotate(&mut self, #[comptime] turn: Turn, tape: &mut Tape, track: usize) -> Real {
+        let rotation = Rotation::of(
+            self.merging.get(turn.pivot, turn.top),
+            self.merging.get(turn.pivot, turn.bottom),
+            tape,
+            track,
+            turn.word,
+        );
+        #[unroll]
+        for column in turn.from..turn.to {
+            let (top, bottom) = rotation.apply(
+                self.merging.get(column, turn.top),
+                self.merging.get(column, turn.bottom),
+            );
+            self.merging.set(column, turn.top, top);
+            self.merging.set(column, turn.bottom, bottom);
+        }
+        rotation.inverse
+    }
+
+    fn split(&mut self, node: usize, start: &Edge, end: &Edge, weight: Real) {
+        let (x_after, probe) = self.substituted(node, ROW_WORDS, start, end);
+        let probe_after = away(probe, weight * self.nodes.get(INVERSES + 1, node));
+        let (x, probe) = self.substituted(node, 0usize, start, end);
+        let coupling = self.nodes.get(COUPLING, node);
+        let made_up = weight * self.nodes.get(INVERSES, node);
+        let edge = Edge {
+            x_before: x - coupling * x_after,
+            x_after,
+            probe_before: away(probe - coupling * probe_after, made_up),
+            probe_after,
+        };
+        edge.write(&mut self.nodes, 0usize, node);
+    }
+
+    /// A pivot row's right-hand side and its probe's, less the outer edges.
+    fn substituted(&self, node: usize, row: usize, start: &Edge, end: &Edge) -> (Real, Real) {
+        let (x_start, probe_start) = start.weighed(
+            self.nodes.get(row + START, node),
+            self.nodes.get(row + START + 1, node),
+        );
+        let (x_end, probe_end) = end.weighed(
+            self.nodes.get(row + END, node),
+            self.nodes.get(row + END + 1, node),
+        );
+        let rhs = self.nodes.get(row + LINK_RHS, node);
+        (rhs - x_start - x_end, -(probe_start + probe_end))
+    }
+
+    /// Both rows' coefficients of an unknown that is at the start and at the end.
+    fn wrapped(&self, node: usize, side: usize) -> (Real, Real) {
+        let (start, end) = (START + side, END + side);
+        (
+            self.nodes.get(start, node) + self.nodes.get(end, node),
+            self.nodes.get(ROW_WORDS + start, node) + self.nodes.get(ROW_WORDS + end, node),
+        )
+    }
+}
+
+/// One rotation of a merge.
+#[derive(Clone, Copy, Debug)]
+struct Turn {
+    word: usize,
+    top: usize,
+    bottom: usize,
+    pivot: usize,
+    from: usize,
+    to: usize,
+}
+
+impl Turn {
+    fn new(number: usize, rows: [usize; 2], pivot: usize, columns: std::ops::Range<usize>) -> Self {
+        Self {
+            word: NODE_WORDS + number * ROTATION_WORDS,
+            top: rows[0],
+            bottom: rows[1],
+            pivot,
+            from: columns.start,
+            to: columns.end,
+        }
+    }
+}
+
+/// The first slot of a pair of runs of `span` chunks. Pairs are numbered without gaps, so that few
+/// warps do the few merges near the top.
+#[cube]
+fn first_of(pair: usize, span: usize, tiling: &Tiling) -> usize {
+    let system = pair & (tiling.apart(1usize) - 1);
+    (pair - system) * 2 * span + system
+}
+
+/// The probe's right-hand side in a row that sums so many, in which their rounding errors add up.
+#[cube]
+fn weight_of(rows: usize) -> Real {
+    Real::cast_from(f32::cast_from(rows).sqrt())
+}
+
+/// Adds `step` with the sign that makes `value` grow.
+#[cube]
+fn away(value: Real, step: Real) -> Real {
+    value + select(value < zero(), -step, step)
+}

@@ -1,0 +1,455 @@
+//! Systems of any length, in a pass down and a pass up (Liu, Wang and Xue, 2022).
+//!
+//! `2^depth` slots slide a window along a system. `depth` steps of PCR in that window split it into
+//! as many interleaved systems, and each slot runs Thomas on one. At depth 0 this is plain Thomas.
+
+use super::data::{Data, RHS};
+use super::equation::{Equation, advance};
+use super::real::{Real, zero};
+use super::table::Table;
+use super::tile::{Tile, Tiling};
+use super::verdict::{Norms, dominance, gather};
+use cubecl::prelude::*;
+use gridstep_core::{Grid, Program, Step};
+
+/// Words of scratch for each row: its `after` and its `rhs`.
+pub(crate) const SCRATCH_WORDS: usize = 2;
+
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Args {
+    data: Data,
+    /// For each block: what the pass up needs of each of its `windows`.
+    scratch: Box<[Real]>,
+    /// The slots that have scratch. There may be fewer systems than a tile holds.
+    busy_slots: u32,
+    tiles: u32,
+    windows: u32,
+    margin: f32,
+    #[cube(comptime)]
+    tile: Tile,
+    #[cube(comptime)]
+    depth: usize,
+    #[cube(comptime)]
+    interleaved: bool,
+    #[cube(comptime)]
+    wang_mou: bool,
+}
+
+#[derive(CubeType)]
+struct Work {
+    /// The window: rows as they were fetched, and then equations.
+    rows: Table,
+    /// For each slot: its last equation of the window before, as each step of PCR found it.
+    history: Table,
+    /// For each slot: the last equation of Thomas, and on the way up the last unknown.
+    carry: Table,
+    norms: Table,
+    lengths: Box<[u32]>,
+    /// The history and the window of all slots of the block.
+    board: Table,
+    first_system: usize,
+    first_scratch: usize,
+}
+
+pub(crate) struct Stream;
+
+#[cube]
+impl Program for Stream {
+    type Args = Args;
+    type State = ();
+
+    fn state<G: Grid>(_args: &Args) {}
+
+    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
+
+    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+        let (tile, depth) = (comptime!(args.tile), comptime!(args.depth));
+        let tiling = Tiling::new(depth, args.interleaved, tile);
+        let lines = args.windows as usize * tile.rows * SCRATCH_WORDS;
+        let board_records = comptime!(if depth > 0 { (tile.rows + 1) * tile.slots } else { 1 });
+        let mut work = Work {
+            rows: Table::private::<G>(4usize, comptime!(tile.each() * tile.rows)),
+            history: Table::private::<G>(4usize, comptime!(tile.each() * depth.max(1))),
+            carry: Table::private::<G>(4usize, comptime!(tile.each())),
+            norms: Table::private::<G>(4usize, comptime!(tile.each())),
+            lengths: G::private::<u32>(comptime!(tile.each())),
+            board: Table::local::<G>(4usize, board_records),
+            first_system: 0usize,
+            first_scratch: at.block as usize * lines * args.busy_slots as usize,
+        };
+        for index in range_stepped(at.block as usize, args.tiles as usize, at.blocks as usize) {
+            work.first_system = index * tiling.systems;
+            begin::<G>(&*args, &mut work, &tiling);
+            for window in 0..args.windows as usize {
+                fetch::<G>(&*args, &mut work, &tiling, window);
+                if comptime!(args.wang_mou) {
+                    butterfly::<G>(args, &mut work, &tiling, window);
+                } else {
+                    if comptime!(depth > 0) {
+                        split::<G>(&*args, &mut work, &tiling, window);
+                    }
+                    descend::<G>(args, &mut work, &tiling, window);
+                }
+            }
+            turn::<G>(args, &mut work, &tiling);
+            for done in 0..args.windows as usize {
+                let window = args.windows as usize - 1 - done;
+                if comptime!(args.wang_mou) {
+                    ascend_together::<G>(&*args, &mut work, &tiling, window);
+                } else {
+                    ascend::<G>(&*args, &mut work, window);
+                }
+                store::<G>(args, &work, &tiling, window);
+            }
+            publish::<G>(args, &mut work, &tiling);
+        }
+    }
+
+    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
+}
+
+#[cube]
+fn begin<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling) {
+    let tile = comptime!(args.tile);
+    #[unroll(tile.unrolls())]
+    for own in 0..comptime!(tile.each()) {
+        let system = tiling.system(own * tile.lanes + G::lane());
+        work.lengths[own] = args.data.place(work.first_system + system).rows as u32;
+        Equation::nothing().write(&mut work.carry, own);
+        Norms::new().write(&mut work.norms, own);
+        #[unroll]
+        for level in 0..args.depth {
+            Equation::nothing().write(&mut work.history, own + level * comptime!(tile.each()));
+        }
+    }
+}
+
+/// The row that a slot fetches as its `index`th of a window.
+#[cube]
+fn row_of(args: &Args, tiling: &Tiling, window: usize, index: usize, slot: usize) -> usize {
+    (window * comptime!(args.tile.rows) + index) * tiling.width + tiling.chunk(slot)
+}
+
+#[cube]
+fn fetch<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
+    let tile = comptime!(args.tile);
+    #[unroll(tile.unrolls())]
+    for own in 0..comptime!(tile.each()) {
+        let slot = own * tile.lanes + G::lane();
+        let place = args.data.place(work.first_system + tiling.system(slot));
+        let first = row_of(args, tiling, window, 0usize, slot);
+        args.data.fetch(&place, first, tiling.width, &mut work.rows, own, tile);
+    }
+}
+
+#[cube]
+fn normalise<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
+    let tile = comptime!(args.tile);
+    #[unroll(tile.unrolls())]
+    for index in 0..tile.rows {
+        #[unroll(tile.unrolls())]
+        for own in 0..comptime!(tile.each()) {
+            let record = own + index * comptime!(tile.each());
+            let number = row_of(args, tiling, window, index, own * tile.lanes + G::lane());
+            let row = args.data.trimmed(&work.rows, record, number, work.lengths[own] as usize);
+            let mut norms = Norms::read(&work.norms, own);
+            norms.admit(&row, dominance(args.margin));
+            norms.write(&mut work.norms, own);
+            Equation::of(&row).write(&mut work.rows, record);
+        }
+    }
+}
+
+/// Applies PCR to the window. A step of stride `s` has only the rows so far, so it completes the
+/// row `s` earlier. After all steps, each slot holds the rows `2^depth - 1` before its own.
+#[cube]
+fn split<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
+    let tile = comptime!(args.tile);
+    let each = comptime!(tile.each());
+    normalise::<G>(args, work, tiling, window);
+    #[unroll]
+    for level in 0..args.depth {
+        let stride = comptime!(1usize << level);
+        G::block_sync();
+        #[unroll(tile.unrolls())]
+        for own in 0..each {
+            let slot = own * tile.lanes + G::lane();
+            Equation::read(&work.history, own + level * each).write(&mut work.board, slot);
+            Equation::read(&work.rows, own + comptime!((tile.rows - 1) * each))
+                .write(&mut work.history, own + level * each);
+            #[unroll]
+            for index in 0..tile.rows {
+                Equation::read(&work.rows, own + index * each)
+                    .write(&mut work.board, slot + (index + 1) * tile.slots);
+            }
+        }
+        G::block_sync();
+        #[unroll(tile.unrolls())]
+        for index in 0..tile.rows {
+            #[unroll(tile.unrolls())]
+            for own in 0..each {
+                let slot = own * tile.lanes + G::lane();
+                let middle = earlier(&work.board, tiling, index, slot, stride, tile);
+                let before = earlier(&work.board, tiling, index, slot, 2 * stride, tile);
+                let after = Equation::read(&work.rows, own + index * each);
+                middle.between(&before, &after).write(&mut work.rows, own + index * each);
+            }
+        }
+    }
+}
+
+/// The equation `distance` rows before a slot's `index`th.
+#[cube]
+fn earlier(
+    board: &Table,
+    tiling: &Tiling,
+    index: usize,
+    slot: usize,
+    distance: usize,
+    #[comptime] tile: Tile,
+) -> Equation {
+    let same_line = slot + tile.slots - tiling.apart(distance);
+    let line_before = slot + tiling.apart(tiling.width - distance);
+    let record = select(tiling.chunk(slot) >= distance, same_line, line_before);
+    Equation::read(board, index * tile.slots + record)
+}
+
+/// Thomas's pass down, over a window.
+#[cube]
+fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, window: usize) {
+    let tile = comptime!(args.tile);
+    #[unroll(tile.unrolls())]
+    for index in 0..tile.rows {
+        let line = window * tile.rows + index;
+        #[unroll(tile.unrolls())]
+        for own in 0..comptime!(tile.each()) {
+            let slot = own * tile.lanes + G::lane();
+            let record = own + index * comptime!(tile.each());
+            let before = Equation::read(&work.carry, own);
+            let mut norms = Norms::read(&work.norms, own);
+            let current = if comptime!(args.depth > 0) {
+                Equation::read(&work.rows, record).following(&before)
+            } else {
+                let row = args.data.trimmed(&work.rows, record, line, work.lengths[own] as usize);
+                norms.admit(&row, dominance(args.margin));
+                let matrix = args.data.tape.matrix(work.first_system + tiling.system(slot));
+                let track = args.data.tape.track(matrix);
+                advance(&row, &before, &mut args.data.tape, track, line)
+            };
+            norms.include_growth(current.growth);
+            norms.write(&mut work.norms, own);
+            current.write(&mut work.carry, own);
+            keep(args, &*work, line, slot, &current);
+        }
+    }
+}
+
+#[cube]
+fn keep(args: &mut Args, work: &Work, line: usize, slot: usize, equation: &Equation) {
+    let pitch = pitch(&*args);
+    if slot < pitch {
+        let at = work.first_scratch + line * SCRATCH_WORDS * pitch + slot;
+        args.scratch[at] = equation.after;
+        args.scratch[at + pitch] = equation.rhs;
+    }
+}
+
+/// The `after` and the `rhs` that were kept.
+#[cube]
+fn kept(args: &Args, work: &Work, line: usize, slot: usize) -> (Real, Real) {
+    let pitch = pitch(args);
+    let at = work.first_scratch + line * SCRATCH_WORDS * pitch + min(slot, pitch - 1);
+    (args.scratch[at], args.scratch[at + pitch])
+}
+
+/// On the CPU all slots have scratch, since a constant here lets it vectorise.
+#[cube]
+fn pitch(args: &Args) -> usize {
+    if comptime!(args.tile.lanes > 1) {
+        args.busy_slots as usize
+    } else {
+        comptime!(args.tile.slots).runtime()
+    }
+}
+
+/// Between the passes, finds which systems were dominant.
+#[cube]
+fn turn<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
+    let tile = comptime!(args.tile);
+    if comptime!(args.depth > 0) {
+        gather::<G>(&mut work.norms, &mut work.board, tiling, tile);
+    }
+    #[unroll(tile.unrolls())]
+    for own in 0..comptime!(tile.each()) {
+        let system = tiling.system(own * tile.lanes + G::lane());
+        let place = args.data.place(work.first_system + system);
+        let mut norms = Norms::read(&work.norms, own);
+        norms.remember(&mut args.data, &place);
+        norms.write(&mut work.norms, own);
+        work.carry.set(0usize, own, zero());
+    }
+}
+
+/// Thomas's pass up, over a window.
+#[cube]
+fn ascend<G: Grid>(args: &Args, work: &mut Work, window: usize) {
+    let tile = comptime!(args.tile);
+    #[unroll(tile.unrolls())]
+    for done in 0..tile.rows {
+        let index = comptime!(tile.rows - 1) - done;
+        #[unroll(tile.unrolls())]
+        for own in 0..comptime!(tile.each()) {
+            let slot = own * tile.lanes + G::lane();
+            let (after, rhs) = kept(args, &*work, window * tile.rows + index, slot);
+            let x = rhs - after * work.carry.get(0usize, own);
+            work.carry.set(0usize, own, x);
+            work.rows.set(RHS, own + index * comptime!(tile.each()), x);
+            let mut norms = Norms::read(&work.norms, own);
+            norms.include_x(x);
+            norms.write(&mut work.norms, own);
+        }
+    }
+}
+
+#[cube]
+fn store<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, window: usize) {
+    let tile = comptime!(args.tile);
+    #[unroll(tile.unrolls())]
+    for own in 0..comptime!(tile.each()) {
+        let slot = own * tile.lanes + G::lane();
+        let place = args.data.place(work.first_system + tiling.system(slot));
+        if Norms::read(&work.norms, own).is_dominant() {
+            // Rows before the first wrap around, and so lie past the end.
+            let lag = comptime!(if args.wang_mou { 0usize } else { (1usize << args.depth) - 1 });
+            let first = row_of(&*args, tiling, window, 0usize, slot) - lag;
+            args.data.store(&place, first, tiling.width, &work.rows, own, tile);
+        }
+    }
+}
+
+#[cube]
+fn publish<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
+    let tile = comptime!(args.tile);
+    if comptime!(args.depth > 0) {
+        gather::<G>(&mut work.norms, &mut work.board, tiling, tile);
+    }
+    #[unroll(tile.unrolls())]
+    for own in 0..comptime!(tile.each()) {
+        let slot = own * tile.lanes + G::lane();
+        let place = args.data.place(work.first_system + tiling.system(slot));
+        if place.exists && tiling.chunk(slot) == 0 {
+            args.data.statuses[place.number] = Norms::read(&work.norms, own).status_if_dominant();
+        }
+    }
+}
+
+/// Wang and Mou's form: merges the halves of ever larger groups of rows, until each row of a line
+/// is in terms of the unknowns on either side of the line. A carry then removes the first.
+#[cube]
+fn butterfly<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, window: usize) {
+    let tile = comptime!(args.tile);
+    let each = comptime!(tile.each());
+    normalise::<G>(&*args, work, tiling, window);
+    #[unroll]
+    for level in 0..args.depth {
+        let half = comptime!(1usize << level);
+        post::<G>(work, tile);
+        #[unroll(tile.unrolls())]
+        for index in 0..tile.rows {
+            #[unroll(tile.unrolls())]
+            for own in 0..each {
+                let slot = own * tile.lanes + G::lane();
+                let within = tiling.chunk(slot) & (2 * half - 1);
+                let middle = index * tile.slots + slot - tiling.apart(within) + tiling.apart(half);
+                let left = Equation::read(&work.board, middle - tiling.apart(1usize));
+                let right = Equation::read(&work.board, middle);
+                let mut row = Equation::read(&work.rows, own + index * each);
+                let is_left = within < half;
+                let (near, far) = (pick(is_left, &right, &left), pick(is_left, &left, &right));
+                row = pick(is_left, &row, &row).reaching_past(&near.following(&far));
+                row = pick(is_left, &row, &row);
+                row.write(&mut work.rows, own + index * each);
+            }
+        }
+    }
+    post::<G>(work, tile);
+    #[unroll(tile.unrolls())]
+    for index in 0..tile.rows {
+        #[unroll(tile.unrolls())]
+        for own in 0..each {
+            let slot = own * tile.lanes + G::lane();
+            let start = index * tile.slots + tiling.first(slot);
+            let carry = Equation::read(&work.carry, own);
+            let first = Equation::read(&work.board, start).following(&carry);
+            let before = carry.reaching_past(&first);
+            let last = Equation::read(&work.board, start + tiling.apart(tiling.width - 1));
+            let current = without_before(&Equation::read(&work.rows, own + index * each), &before);
+            without_before(&last, &before).write(&mut work.carry, own);
+            let mut norms = Norms::read(&work.norms, own);
+            norms.include_growth(current.growth);
+            norms.write(&mut work.norms, own);
+            keep(args, &*work, window * tile.rows + index, slot, &current);
+        }
+    }
+}
+
+#[cube]
+fn without_before(row: &Equation, before: &Equation) -> Equation {
+    Equation {
+        before: zero(),
+        after: row.after - row.before * before.after,
+        rhs: row.rhs - row.before * before.rhs,
+        growth: row.growth + row.before.abs() * before.growth,
+    }
+}
+
+/// The first as it is, or the second mirrored.
+#[cube]
+fn pick(is_first: bool, first: &Equation, second: &Equation) -> Equation {
+    Equation {
+        before: select(is_first, first.before, second.after),
+        after: select(is_first, first.after, second.before),
+        rhs: select(is_first, first.rhs, second.rhs),
+        growth: select(is_first, first.growth, second.growth),
+    }
+}
+
+#[cube]
+fn post<G: Grid>(work: &mut Work, #[comptime] tile: Tile) {
+    G::block_sync();
+    #[unroll(tile.unrolls())]
+    for index in 0..tile.rows {
+        #[unroll(tile.unrolls())]
+        for own in 0..comptime!(tile.each()) {
+            Equation::read(&work.rows, own + index * comptime!(tile.each()))
+                .write(&mut work.board, index * tile.slots + own * tile.lanes + G::lane());
+        }
+    }
+    G::block_sync();
+}
+
+#[cube]
+fn ascend_together<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
+    let tile = comptime!(args.tile);
+    if window + 1 == args.windows as usize {
+        G::storage_sync();
+    }
+    #[unroll(tile.unrolls())]
+    for done in 0..tile.rows {
+        let index = comptime!(tile.rows - 1) - done;
+        #[unroll(tile.unrolls())]
+        for own in 0..comptime!(tile.each()) {
+            let slot = own * tile.lanes + G::lane();
+            let line = window * tile.rows + index;
+            let (after, rhs) = kept(args, &*work, line, slot);
+            let (first_after, first_rhs) = kept(args, &*work, line, tiling.first(slot));
+            let next = work.carry.get(0usize, own);
+            let x = rhs - after * next;
+            work.carry.set(0usize, own, first_rhs - first_after * next);
+            work.rows.set(RHS, own + index * comptime!(tile.each()), x);
+            let mut norms = Norms::read(&work.norms, own);
+            norms.include_x(x);
+            norms.write(&mut work.norms, own);
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! A matrix's factors, as the values by which a solver multiplies the right-hand side.
+//!
+//! Each such value passes through [`Tape::remember`]. A recording stores it, and a replay loads it,
+//! after which the compiler drops all that computed it: the bands, the divisions and the checks.
+
+use super::real::Real;
+use cubecl::prelude::*;
+
+/// Words at the start of the tape for each matrix: its norm, and its condition.
+pub(crate) const MATRIX_WORDS: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Mode {
+    Off,
+    Record,
+    Replay,
+}
+
+/// What of a tape is fixed at compile time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Deck {
+    pub(crate) mode: Mode,
+    /// Whether all systems have one matrix.
+    pub(crate) shared: bool,
+    /// Tracks whose words are interleaved, since neighbouring slots read them together.
+    pub(crate) bundle: usize,
+}
+
+/// A track of `track_words` for each slot's worth of each matrix.
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Tape {
+    words: Box<[Real]>,
+    matrices: u32,
+    track_words: u32,
+    #[cube(comptime)]
+    pub(super) deck: Deck,
+}
+
+#[cube]
+impl Tape {
+    /// The matrix of the system of this index.
+    pub(super) fn matrix(&self, index: usize) -> usize {
+        if comptime!(self.deck.shared) {
+            0usize.runtime()
+        } else {
+            index
+        }
+    }
+
+    /// Where the track of this number starts.
+    pub(super) fn track(&self, number: usize) -> usize {
+        let bundle = comptime!(self.deck.bundle);
+        let before = self.matrices as usize * MATRIX_WORDS;
+        before + number / bundle * bundle * self.track_words as usize + number % bundle
+    }
+
+    pub(super) fn remember(&mut self, track: usize, word: usize, value: Real) -> Real {
+        self.pass(track + word * comptime!(self.deck.bundle), value)
+    }
+
+    pub(super) fn remember_of_matrix(&mut self, index: usize, word: usize, value: Real) -> Real {
+        let at = self.matrix(index) * MATRIX_WORDS + word;
+        self.pass(at, value)
+    }
+
+    fn pass(&mut self, at: usize, value: Real) -> Real {
+        if comptime!(self.deck.mode == Mode::Record) {
+            self.words[at] = value;
+        }
+        if comptime!(self.deck.mode == Mode::Replay) {
+            self.words[at]
+        } else {
+            value
+        }
+    }
+}

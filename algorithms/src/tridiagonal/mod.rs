@@ -1,0 +1,110 @@
+//! Tridiagonal systems, one or many, stable by default.
+//!
+//! Row `i` of a system reads `lower[i] x[i - 1] + diag[i] x[i] + upper[i] x[i + 1] = rhs[i]`.
+//! [`solve`] and [`solve_batch`] go from slices to a result. A [`Solver`] works on device buffers
+//! without allocating or waiting, and [`Factors`] does so for matrices that stay the same.
+//!
+//! # Contract
+//! - Any nonsingular matrix is solved with a backward error of a small multiple of epsilon. A method
+//!   without pivoting keeps only the systems that it finds diagonally dominant as it reads them,
+//!   and [`Method::Stable`] solves the rest. None of this waits for the host.
+//! - Each system has a [`Status`]. One that is singular, or holds a NaN, is never
+//!   [`Solved`](Status::Solved), and changes no other system's result.
+//! - The first `lower` and the last `upper` may hold anything, unless the batch is periodic.
+//! - Inputs are not written, except the right-hand side of a call that says it is in place.
+//! - The same plan on the same device gives the same bits. Other plans round differently.
+//! - A batch may have up to [`MAX_ROWS`] rows in all. A type that the device lacks is an error.
+
+mod batch;
+mod element;
+mod engine;
+mod error;
+mod factors;
+mod kernel;
+mod options;
+mod outcome;
+mod plan;
+mod refinement;
+mod solver;
+mod stage;
+mod view;
+
+pub use batch::Batch;
+pub use element::Element;
+pub use error::Error;
+pub use factors::Factors;
+pub use options::{Method, Options};
+pub use outcome::{Outcome, Outcomes, Status};
+pub use plan::{Choice, Model, Plan};
+pub use solver::Solver;
+pub use view::{Matrix, View};
+
+use gridstep_core::{Backend, Buffer};
+
+/// The most rows of all systems of a batch together, and the most systems.
+pub const MAX_ROWS: u64 = 4_000_000_000;
+
+/// The result of [`solve`] or [`solve_batch`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Solution<T> {
+    /// The unknowns, laid out as the right-hand side was. Those of a failed system are NaN.
+    pub x: Vec<T>,
+    /// What became of each system.
+    pub outcomes: Outcomes,
+}
+
+/// Solves one system. It is an error if that fails, but not if it is ill conditioned.
+pub fn solve<T: Element>(
+    backend: &impl Backend,
+    lower: &[T],
+    diag: &[T],
+    upper: &[T],
+    rhs: &[T],
+) -> Result<Solution<T>, Error> {
+    let batch = Batch::single(rhs.len());
+    let solution = solve_batch(backend, &batch, [lower, diag, upper], rhs, &Options::default())?;
+    match solution.outcomes.systems[0].status {
+        Status::Failed => Err(Error::Unsolvable),
+        _ => Ok(solution),
+    }
+}
+
+/// Solves a batch of packed arrays. `bands` are `lower`, `diag` and `upper`.
+///
+/// A band may also have the rows of one system, which all then share, or one value for all rows.
+pub fn solve_batch<T: Element>(
+    backend: &impl Backend,
+    batch: &Batch,
+    bands: [&[T]; 3],
+    rhs: &[T],
+    options: &Options,
+) -> Result<Solution<T>, Error> {
+    let wrong = |array, values: &[T]| Error::WrongLength {
+        array,
+        len: values.len(),
+        needed: batch.elements() as u128,
+    };
+    let band = |array, values: &[T]| match values {
+        _ if values.len() == batch.elements() => Ok(View::packed(&backend.upload(values)?)),
+        _ if values.len() == batch.rows() => Ok(View::shared(&backend.upload(values)?)),
+        [value] => View::constant(backend, *value),
+        _ => Err(wrong(array, values)),
+    };
+    batch.check()?;
+    if rhs.len() != batch.elements() {
+        return Err(wrong("rhs", rhs));
+    }
+    let mut solver = Solver::new(backend, batch, options)?;
+    let [lower, diag, upper] = bands;
+    let matrix = Matrix::new(band("lower", lower)?, band("diag", diag)?, band("upper", upper)?);
+    let x = backend.upload(rhs)?;
+    solver.enqueue_in_place(&matrix, &View::packed(&x))?;
+    let (outcomes, mut x) = (solver.outcomes()?, x.download()?);
+    for (outcome, places) in outcomes.systems.iter().zip(batch.places()) {
+        if outcome.status == Status::Failed {
+            places.for_each(|place| x[place] = T::NAN);
+        }
+    }
+    Ok(Solution { x, outcomes })
+}

@@ -1,0 +1,322 @@
+//! One method at work on one group of systems: its memory, and the job that binds it.
+
+use super::element::Storage;
+use super::kernel::data::{DataLaunch, Form, StridedLaunch};
+use super::kernel::partition::{self, PCR_MARGIN, Partition, Reduction};
+use super::kernel::real::Types;
+use super::kernel::stable::{self, Stable};
+use super::kernel::stream::{self, Stream};
+use super::kernel::tape::{Deck, MATRIX_WORDS, Mode, TapeLaunch};
+use super::kernel::{PLANNED, ROW_WORDS};
+use super::plan::{Group, Scheme};
+use super::view::Placed;
+use super::{Batch, Method, Options};
+use gridstep_core::{Backend, Binder, Bounds, Coupling, DeviceBuffer, DeviceKind, Job, Limits};
+use gridstep_core::{Queue, Result, Runner, Shape, Way};
+
+/// The most blocks of a launch. Beyond that, each takes several tiles.
+const MAX_BLOCKS: usize = 0xffff;
+/// Tracks of a tape that are interleaved: a warp's.
+const BUNDLE: usize = 32;
+/// How many elements of a plain loop a row is worth, to size a launch.
+const WORK_OF_ROW: u64 = 16;
+
+/// The arrays of one call.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a> {
+    pub(super) batch: &'a Batch,
+    pub(super) bands: [Placed<'a>; 3],
+    /// `None` if it is in `x`.
+    pub(super) rhs: Option<Placed<'a>>,
+    pub(super) x: Placed<'a>,
+    pub(super) statuses: &'a DeviceBuffer<u32>,
+    pub(super) mode: Mode,
+}
+
+/// What a stage is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Duty {
+    Solve,
+    /// Solves only the systems that the stage before declined.
+    Repair,
+    /// Keeps the factors of each matrix, or of the one that all systems share.
+    Factor { shared: bool },
+}
+
+#[derive(Debug)]
+pub(super) struct Stage {
+    pub(super) scheme: Scheme,
+    pub(super) group: Group,
+    duty: Duty,
+    blocks: usize,
+    /// By how much a row must be dominant, as a share of its diagonal.
+    margin: f32,
+    members: DeviceBuffer<u32>,
+    levels: DeviceBuffer<u32>,
+    top: usize,
+    /// A stream's rows, or the stable method's links.
+    scratch: Storage,
+    tape: Storage,
+    track_words: usize,
+    bundle: usize,
+}
+
+impl Stage {
+    pub(super) fn new(
+        queue: &Queue,
+        group: &Group,
+        scheme: Scheme,
+        duty: Duty,
+        options: &Options,
+    ) -> Result<Self> {
+        let shared = duty == Duty::Factor { shared: true };
+        let matrices = if shared { 1 } else { group.systems };
+        let levels = match scheme.method {
+            Method::Stable => scheme.levels(group, matrices),
+            _ => Vec::new(),
+        };
+        let tiles = levels.first().map_or(scheme.tiles(group), |level| level.tiles);
+        let blocks = tiles.min(most_blocks(&scheme, group, &queue.info().limits, duty, options));
+        let scratch = match levels.last() {
+            Some(top) => top.first_link * stable::LINK_WORDS,
+            None if scheme.streams() => blocks * scheme.block_scratch(group),
+            None => 0,
+        };
+
+        let tile = scheme.tile;
+        let (tracks, track_words, bundle) = match levels.last() {
+            Some(top) => (top.first_track + matrices * top.chunks, stable::track_words(tile), BUNDLE),
+            None if scheme.streams() => {
+                let bundle = if shared { 1 } else { tile.slots };
+                (matrices, scheme.windows(group) * tile.rows * ROW_WORDS, bundle)
+            }
+            None => (matrices * scheme.width(), tile.rows * ROW_WORDS, BUNDLE),
+        };
+        let (tape, bundle) = match duty {
+            Duty::Factor { .. } => {
+                let words = tracks.next_multiple_of(bundle) * track_words;
+                (matrices * MATRIX_WORDS + words, bundle)
+            }
+            _ => (0, 1),
+        };
+
+        // A buffer is never empty, since binding one that is would allocate.
+        let reals = |len: usize| Storage::allocate(queue, group.precision.real, len.max(1));
+        let words = |words: &[u32]| queue.upload(if words.is_empty() { &[0] } else { words });
+        let has_pcr = matches!(scheme.method, Method::Pcr | Method::Streaming | Method::WangMou);
+        Ok(Self {
+            scheme,
+            group: Group {
+                members: Vec::new(),
+                ..group.clone()
+            },
+            duty,
+            blocks,
+            margin: if has_pcr && options.fallback { PCR_MARGIN } else { 0.0 },
+            members: words(group.members.as_flattened())?,
+            levels: words(&levels.iter().flat_map(|level| level.words()).collect::<Vec<_>>())?,
+            top: levels.len().saturating_sub(1),
+            scratch: reals(scratch)?,
+            tape: reals(tape)?,
+            track_words,
+            bundle,
+        })
+    }
+
+    pub(super) fn enqueue(&self, runner: &mut Runner, call: &Call) -> Result<()> {
+        match self.scheme.method {
+            Method::Stable => runner.enqueue(&StableJob(self, call)),
+            _ if self.scheme.streams() => runner.enqueue(&StreamJob(self, call)),
+            _ => runner.enqueue(&PartitionJob(self, call)),
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        use gridstep_core::Buffer;
+        let words = self.members.len() + self.levels.len();
+        let reals = self.scratch.len() + self.tape.len();
+        words * size_of::<u32>() + reals * self.group.precision.real_bytes()
+    }
+
+    /// Binds a call's arrays. If `one_by_one`, no load takes several rows.
+    pub(super) fn data(&self, call: &Call, one_by_one: bool, bind: &mut Binder) -> DataLaunch {
+        let (group, batch) = (&self.group, call.batch);
+        let packet = group.precision.packet_rows();
+        let is_used = [call.mode != Mode::Replay, call.mode != Mode::Record];
+        let bands = call.bands.iter().filter(|_| is_used[0]);
+        let mut arrays = bands.chain(call.rhs.iter().chain([&call.x]).filter(|_| is_used[1]));
+        let has_packets = !one_by_one
+            && !batch.transposed
+            && batch.sizes.is_none()
+            && group.rows % packet == 0
+            && arrays.all(|array| array.has_packets(packet));
+        let width = if has_packets { packet } else { 1 };
+
+        let [mut lower, diag, mut upper] = call.bands;
+        if batch.transposed {
+            (lower, upper) = (upper, lower);
+        }
+        let x = strided(&call.x, call.x.storage.output(bind));
+        let [lower, diag, upper, rhs] = [lower, diag, upper, call.rhs.unwrap_or(diag)]
+            .map(|array| strided(&array, array.storage.input(bind)));
+        let shared = self.duty == Duty::Factor { shared: true };
+        let tape = TapeLaunch::new(
+            self.tape.output(bind),
+            if shared { 1 } else { group.systems as u32 },
+            self.track_words as u32,
+            Deck {
+                mode: call.mode,
+                shared,
+                bundle: self.bundle,
+            },
+        );
+        DataLaunch::new(
+            Types {
+                real: group.precision.real,
+                stored: group.precision.stored,
+                width,
+            },
+            x,
+            lower,
+            diag,
+            upper,
+            rhs,
+            bind.output(call.statuses),
+            bind.input(&self.members),
+            tape,
+            group.systems as u32,
+            batch.by_role(batch.shape)[1] as u32,
+            group.rows as u32,
+            batch.periodic.into(),
+            Form {
+                ragged: batch.sizes.is_some(),
+                transposed: batch.transposed,
+                in_place: call.rhs.is_none(),
+                width,
+            },
+        )
+    }
+
+    fn shape(&self, phases: usize) -> Shape {
+        let rows = self.group.systems as u64 * self.group.rows as u64;
+        Shape::new(self.blocks as u32, self.scheme.tile.lanes as u32, phases as u32)
+            .with_work(rows * WORK_OF_ROW / phases as u64)
+    }
+}
+
+fn strided(array: &Placed, buffer: cubecl::prelude::BufferArg) -> StridedLaunch {
+    let strides = array.strides;
+    let [offset, outer, inner, row] =
+        [strides.offset, strides.outer, strides.inner, strides.row].map(|stride| stride as u32);
+    StridedLaunch::new(buffer, offset, outer, inner, row)
+}
+
+/// A block for each tile lets a GPU balance them, but blocks that wait must all fit at once, and
+/// each block of a stream has scratch.
+fn most_blocks(scheme: &Scheme, group: &Group, limits: &Limits, duty: Duty, options: &Options) -> usize {
+    let multiprocessors = limits.multiprocessors as usize;
+    let at_once = multiprocessors * scheme.blocks_at_once(group, limits);
+    let waits = scheme.method == Method::Stable && scheme.width() * scheme.tile.rows < group.rows;
+    let most = match limits.kind {
+        _ if options.run.forced_way() == Some(Way::Persistent) => multiprocessors,
+        // Each block has an allowance of loop turns of its own.
+        _ if limits.loop_turns.is_some() => MAX_BLOCKS,
+        DeviceKind::Gpu if scheme.streams() => limits.max_present as usize,
+        DeviceKind::Gpu if !waits && duty != Duty::Repair => MAX_BLOCKS,
+        _ => at_once,
+    };
+    match scheme.streams() {
+        true => {
+            let bytes = scheme.block_scratch(group) * group.precision.real_bytes();
+            let budget = limits.buffer_bytes.min(limits.memory_bytes / 4).min(1 << 33);
+            most.min(budget as usize / bytes)
+        }
+        false => most,
+    }
+}
+
+struct PartitionJob<'a>(&'a Stage, &'a Call<'a>);
+
+impl Job for PartitionJob<'_> {
+    type Program = Partition;
+    const BOUNDS: Bounds = PLANNED;
+
+    fn shape(&self) -> Shape {
+        self.0.shape(1)
+    }
+
+    fn args(&self, bind: &mut Binder) -> partition::ArgsLaunch {
+        let Self(stage, call) = self;
+        let scheme = stage.scheme;
+        partition::ArgsLaunch::new(
+            stage.data(call, scheme.tile.rows == 1, bind),
+            scheme.tiles(&stage.group) as u32,
+            scheme.width_log as u32,
+            stage.group.interleaved.into(),
+            stage.margin,
+            scheme.tile,
+            match scheme.method {
+                Method::Cr => Reduction::Cyclic,
+                Method::Pcr => Reduction::Parallel,
+                _ => Reduction::Either,
+            },
+        )
+    }
+}
+
+struct StreamJob<'a>(&'a Stage, &'a Call<'a>);
+
+impl Job for StreamJob<'_> {
+    type Program = Stream;
+    const BOUNDS: Bounds = PLANNED;
+
+    fn shape(&self) -> Shape {
+        self.0.shape(1)
+    }
+
+    fn args(&self, bind: &mut Binder) -> stream::ArgsLaunch {
+        let Self(stage, call) = self;
+        let (scheme, group) = (stage.scheme, &stage.group);
+        stream::ArgsLaunch::new(
+            stage.data(call, scheme.width_log > 0, bind),
+            stage.scratch.output(bind),
+            scheme.busy_slots(group) as u32,
+            scheme.tiles(group) as u32,
+            scheme.windows(group) as u32,
+            stage.margin,
+            scheme.tile,
+            scheme.width_log,
+            group.interleaved && scheme.width_log > 0,
+            scheme.method == Method::WangMou,
+        )
+    }
+}
+
+struct StableJob<'a>(&'a Stage, &'a Call<'a>);
+
+impl Job for StableJob<'_> {
+    type Program = Stable;
+    const BOUNDS: Bounds = PLANNED;
+
+    fn shape(&self) -> Shape {
+        let Stage { top, duty, .. } = *self.0;
+        match (top, duty) {
+            (0, _) => self.0.shape(1),
+            // With nothing to repair, the first phase is the last.
+            (_, Duty::Repair) => self.0.shape(2 * top + 2).with_coupling(Coupling::Vote),
+            _ => self.0.shape(2 * top + 2),
+        }
+    }
+
+    fn args(&self, bind: &mut Binder) -> stable::ArgsLaunch {
+        let Self(stage, call) = self;
+        stable::ArgsLaunch::new(
+            stage.data(call, false, bind),
+            stage.scratch.output(bind),
+            bind.input(&stage.levels),
+            stage.top as u32,
+            (stage.duty == Duty::Repair).into(),
+            stage.scheme.tile,
+        )
+    }
+}
