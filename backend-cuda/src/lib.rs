@@ -4,6 +4,7 @@
 //! toolkit at run time and has the fastest barrier. The `nvrtc` feature asks for the second.
 //! CubeCL's choice is global to an application, so this crate follows whichever is in the build.
 
+mod math;
 mod order;
 
 use cubecl::prelude::*;

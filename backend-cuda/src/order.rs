@@ -1,5 +1,6 @@
 //! Release and acquire for kernels that NVRTC compiles.
 
+use crate::math::adopt_shortcuts;
 use cubecl::ir::attributes::{ATTR_BUFFER_BINDING, FuncInterface};
 use cubecl::prelude::*;
 use gridstep_core::barrier::{Order, Storage};
@@ -15,6 +16,7 @@ pub(crate) struct Ptx;
 impl Order for Ptx {
     fn prologue(#[comptime] _waits: bool) {
         expose_buffers();
+        adopt_shortcuts();
     }
     fn block_sync() {
         sync_cube();
@@ -54,6 +56,7 @@ pub(crate) struct Fenced;
 impl Order for Fenced {
     fn prologue(#[comptime] _waits: bool) {
         expose_buffers();
+        adopt_shortcuts();
     }
     fn block_sync() {
         Storage::block_sync();

@@ -37,7 +37,9 @@ fn fill(problem: &Problem) -> u64 {
 pub fn plain_thomas<T: Number>(arrays: &[Vec<T>; 4], rows: usize, x: &mut [T]) {
     let zero = T::from_f32(0.0);
     let solve = |ratios: &mut Vec<T>, (system, x): (usize, &mut [T])| {
-        let [lower, diag, upper, rhs] = arrays.each_ref().map(|array| &array[system * rows..][..rows]);
+        let [lower, diag, upper, rhs] = arrays
+            .each_ref()
+            .map(|array| &array[system * rows..][..rows]);
         let (ratios, x) = (&mut ratios[..rows], &mut x[..rows]);
         let (mut ratio, mut value) = (zero, zero);
         for row in 0..rows {

@@ -46,7 +46,11 @@ impl<T: Number> Systems<T> {
     pub fn random(len: usize, dominant: bool) -> Self {
         let mut rng = SmallRng::seed_from_u64(3);
         let shifts = [0.0, if dominant { 3.1 } else { 0.0 }, 0.0, 0.0];
-        let entries = |shift: f32| (0..len).map(|_| T::from_f32(rng.random_range(-1.0..1.0) + shift)).collect();
+        let entries = |shift: f32| {
+            (0..len)
+                .map(|_| T::from_f32(rng.random_range(-1.0..1.0) + shift))
+                .collect()
+        };
         Self {
             arrays: shifts.map(entries),
         }
@@ -54,8 +58,8 @@ impl<T: Number> Systems<T> {
 
     /// The matrix and the right-hand side on a device, and room for the solution.
     pub fn upload(&self, backend: &impl Backend) -> Result<(Matrix<T>, View<T>, DeviceBuffer<T>)> {
-        let [lower, diag, upper, rhs] =
-            (self.arrays.each_ref()).map(|array| backend.upload(array).map(|buffer| View::packed(&buffer)));
+        let [lower, diag, upper, rhs] = (self.arrays.each_ref())
+            .map(|array| backend.upload(array).map(|buffer| View::packed(&buffer)));
         let x = backend.allocate(self.arrays[0].len())?;
         Ok((Matrix::new(lower?, diag?, upper?), rhs?, x))
     }
@@ -65,10 +69,19 @@ impl<T: Number> Systems<T> {
         let [mut residual, mut matrix, mut largest, mut rhs] = [0.0f64; 4];
         let rows = batch.rows();
         for (place, &own) in x[..batch.elements()].iter().enumerate() {
-            let [lower, diag, upper, given] = self.arrays.each_ref().map(|array| array[place].into());
+            let [lower, diag, upper, given] =
+                self.arrays.each_ref().map(|array| array[place].into());
             let row = place / stride % rows;
-            let before = if row > 0 { x[place - stride].into() } else { 0.0 };
-            let after = if row + 1 < rows { x[place + stride].into() } else { 0.0 };
+            let before = if row > 0 {
+                x[place - stride].into()
+            } else {
+                0.0
+            };
+            let after = if row + 1 < rows {
+                x[place + stride].into()
+            } else {
+                0.0
+            };
             let left = lower * before + diag * own.into() + upper * after - given;
             residual = residual.max(if left.is_nan() { f64::MAX } else { left.abs() });
             matrix = matrix.max(lower.abs() + diag.abs() + upper.abs());

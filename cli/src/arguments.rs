@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::{knapsack, selftest};
+use crate::{knapsack, selftest, tridiagonal};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gridstep::{AnyBackend, BackendKind, Options, Way};
 use std::path::PathBuf;
@@ -23,6 +23,8 @@ pub(crate) enum Command {
     Selftest(selftest::Arguments),
     /// Solves 0/1 knapsack problems exactly
     Knapsack(knapsack::Arguments),
+    /// Solves tridiagonal systems
+    Tridiagonal(tridiagonal::Arguments),
 }
 
 #[derive(Args)]

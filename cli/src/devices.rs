@@ -42,6 +42,7 @@ struct Limits {
     loop_turns: Option<u32>,
     int64: bool,
     float64: bool,
+    float16: bool,
 }
 
 pub(crate) fn run(common: &Common) -> Result<()> {
@@ -94,6 +95,7 @@ impl Record {
                     loop_turns: limits.loop_turns,
                     int64: limits.int64,
                     float64: limits.float64,
+                    float16: limits.float16,
                 },
             },
         }

@@ -1,6 +1,6 @@
 //! Why the command fails.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -33,6 +33,9 @@ pub(crate) enum Error {
 
     #[error(transparent)]
     Knapsack(#[from] gridstep::knapsack::Error),
+
+    #[error(transparent)]
+    Tridiagonal(#[from] gridstep::tridiagonal::Error),
 }
 
 impl Error {
@@ -62,6 +65,13 @@ impl BadInput {
         Self {
             line: Some(line),
             cause: cause.to_string(),
+        }
+    }
+
+    pub(crate) fn in_file(self, path: &Path) -> Error {
+        Error::Content {
+            path: path.into(),
+            cause: self,
         }
     }
 

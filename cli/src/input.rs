@@ -1,46 +1,63 @@
-//! From a path to text.
+//! From a path to text, or to an array.
 
+use crate::array::{self, Array};
 use crate::error::{Error, Result};
 use encoding_rs::{UTF_8, WINDOWS_1252};
 use flate2::read::MultiGzDecoder;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 /// The most bytes of a text file, after unpacking.
 const MAX_TEXT_BYTES: u64 = 256 << 20;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+
+pub(crate) enum Contents {
+    Text(String),
+    Array(Array),
+}
 
 /// Reads a file, or standard input for `-`, and unpacks and decodes it.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let read = || {
-        let mut bytes = match path.to_str() {
-            Some("-") => read_bounded(io::stdin().lock())?,
-            _ => read_bounded(std::fs::File::open(path)?)?,
-        };
-        if bytes.starts_with(&GZIP_MAGIC) {
-            bytes = read_bounded(MultiGzDecoder::new(&bytes[..]))?;
-        }
-        // A byte-order mark overrides the guess.
-        let guess = if str::from_utf8(&bytes).is_ok() {
-            UTF_8
-        } else {
-            WINDOWS_1252
-        };
-        let text = guess.decode(&bytes).0.into_owned();
-        match text.contains('\0') {
-            true => Err(io::Error::other(
-                "this is not text, or is UTF-16 without a byte-order mark",
-            )),
-            false => Ok(text),
-        }
+pub(crate) fn read(path: &Path) -> Result<Contents> {
+    let read = || match starts_with(open(path)?, array::MAGIC)? {
+        (true, source) => array::read(source).map(Contents::Array),
+        (false, source) => decode(source).map(Contents::Text),
     };
-    read().map_err(|cause| Error::File {
+    read().map_err(|cause| error(path, cause))
+}
+
+/// As [`read`], for a file that must be text.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    open(path)
+        .and_then(decode)
+        .map_err(|cause| error(path, cause))
+}
+
+fn error(path: &Path, cause: io::Error) -> Error {
+    Error::File {
         path: path.into(),
         cause,
+    }
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    let source: Box<dyn Read> = match path.to_str() {
+        Some("-") => Box::new(io::stdin().lock()),
+        _ => Box::new(std::fs::File::open(path)?),
+    };
+    Ok(match starts_with(source, GZIP_MAGIC)? {
+        (true, source) => Box::new(MultiGzDecoder::new(source)),
+        (false, source) => Box::new(source),
     })
 }
 
-fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
+/// Looks at the first bytes, and returns a reader that still has them.
+fn starts_with(mut source: Box<dyn Read>, magic: &[u8]) -> io::Result<(bool, impl Read + use<>)> {
+    let mut start = Vec::new();
+    (source.by_ref().take(magic.len() as u64)).read_to_end(&mut start)?;
+    Ok((start == magic, Cursor::new(start).chain(source)))
+}
+
+fn decode(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
     source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_TEXT_BYTES {
@@ -49,5 +66,16 @@ fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
             "the text is longer than the limit of {limit} MiB"
         )));
     }
-    Ok(bytes)
+    // A byte-order mark overrides the guess.
+    let guess = match str::from_utf8(&bytes) {
+        Ok(_) => UTF_8,
+        Err(_) => WINDOWS_1252,
+    };
+    let text = guess.decode(&bytes).0.into_owned();
+    match text.contains('\0') {
+        true => Err(io::Error::other(
+            "this is not text, or is UTF-16 without a byte-order mark",
+        )),
+        false => Ok(text),
+    }
 }

@@ -1,6 +1,7 @@
 //! The `gridstep` command.
 
 mod arguments;
+mod array;
 mod devices;
 mod error;
 mod input;
@@ -9,6 +10,7 @@ mod output;
 mod progress;
 mod selftest;
 mod table;
+mod tridiagonal;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
@@ -37,6 +39,7 @@ fn run(Arguments { common, command }: &Arguments) -> Result<()> {
         Command::Devices => devices::run(common),
         Command::Selftest(arguments) => selftest::run(common, arguments),
         Command::Knapsack(arguments) => knapsack::run(common, arguments),
+        Command::Tridiagonal(arguments) => tridiagonal::run(common, arguments),
     }
 }
 

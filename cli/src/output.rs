@@ -3,8 +3,8 @@
 use crate::arguments::Common;
 use crate::error::{Error, Result};
 use npyz::WriterBuilder;
-use serde::Serialize;
-use std::fmt::Display;
+use serde::{Serialize, Serializer};
+use std::fmt::{Debug, Display};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
@@ -14,6 +14,19 @@ pub(crate) fn render(common: &Common, record: &(impl Serialize + Display)) -> Re
     match common.json {
         true => serde_json::to_string(record).map_err(|error| Error::Print(error.into())),
         false => Ok(record.to_string()),
+    }
+}
+
+/// A number in JSON, which has no words of its own for those that are not finite.
+pub(crate) struct Float<T>(pub(crate) T);
+
+impl<T: Copy + Into<f64> + Serialize> Serialize for Float<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let value: f64 = self.0.into();
+        match value.is_finite() {
+            true => self.0.serialize(serializer),
+            false => serializer.collect_str(&value),
+        }
     }
 }
 
@@ -54,18 +67,16 @@ impl OutputFile {
         self.replace(|sink| write_lines(sink, lines))
     }
 
-    /// Writes an array: flat if it has one column.
-    pub(crate) fn write_array<T: npyz::AutoSerialize + Display>(
+    /// Writes an array. As text, it has a line for each element of its first axis.
+    pub(crate) fn write_array<T: npyz::AutoSerialize + Debug>(
         &self,
         values: &[T],
-        columns: usize,
+        shape: &[usize],
     ) -> Result<()> {
         if self.has_extension("npy") {
-            let shape = [(values.len() / columns) as u64, columns as u64];
+            let shape: Vec<u64> = shape.iter().map(|&extent| extent as u64).collect();
             return self.replace(|sink| {
-                let options = npyz::WriteOptions::new()
-                    .default_dtype()
-                    .shape(&shape[..columns.min(2)]);
+                let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
                 let mut writer = options.writer(sink).begin_nd()?;
                 values.iter().try_for_each(|value| writer.push(value))?;
                 writer.finish()
@@ -77,10 +88,11 @@ impl OutputFile {
             .find(|(extension, _)| self.has_extension(extension));
         let join = |row: &[T]| {
             row.iter()
-                .map(T::to_string)
+                .map(|value| format!("{value:?}"))
                 .collect::<Vec<_>>()
                 .join(named.map_or(" ", |named| named.1))
         };
+        let columns = shape[1..].iter().product::<usize>().max(1);
         self.write_lines(&values.chunks(columns).map(join).collect::<Vec<_>>())
     }
 

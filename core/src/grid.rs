@@ -146,7 +146,10 @@ pub(crate) struct Setting {
 #[cube]
 #[allow(unused_variables)]
 pub(crate) fn adopt(#[comptime] setting: Setting) {
-    intrinsic!(|scope| scope.ctx_mut().set_aux_ty(setting))
+    intrinsic!(|scope| {
+        scope.ctx_mut().set_aux_ty(setting);
+        crate::math::Shortcuts::default().adopt(scope);
+    })
 }
 
 #[cube]

@@ -19,6 +19,7 @@ mod driver;
 mod error;
 mod grid;
 mod kernel;
+pub mod math;
 mod program;
 mod queue;
 mod run;

@@ -108,13 +108,15 @@ impl Precision {
         let (name, is_supported) = match self.stored {
             FloatKind::F16 => ("f16", info.limits.float16),
             FloatKind::BF16 => ("bf16", info.limits.int16),
-            FloatKind::F64 => ("f64", info.limits.float64),
+            FloatKind::F64 => ("f64", info.limits.float64 && info.limits.int64),
             _ => ("f32", true),
         };
-        is_supported.then_some(()).ok_or_else(|| Error::Unsupported {
-            what: format!("arrays of {name}"),
-            device: info.name.clone(),
-        })
+        is_supported
+            .then_some(())
+            .ok_or_else(|| Error::Unsupported {
+                what: format!("arrays of {name}"),
+                device: info.name.clone(),
+            })
     }
 }
 

@@ -33,7 +33,12 @@ pub(super) struct Arrays<'a> {
 
 impl Engine {
     /// An engine that solves.
-    pub(super) fn new(queue: &Queue, stored: FloatKind, batch: &Batch, options: &Options) -> Result<Self, Error> {
+    pub(super) fn new(
+        queue: &Queue,
+        stored: FloatKind,
+        batch: &Batch,
+        options: &Options,
+    ) -> Result<Self, Error> {
         let mut engine = Self::idle(queue, Method::ALL, stored, batch, options)?;
         for part in &engine.plan.parts {
             let stage = |scheme, duty| Stage::new(queue, &part.group, scheme, duty, options);
@@ -72,7 +77,12 @@ impl Engine {
 
     pub(super) fn enqueue(&mut self, arrays: Arrays) -> Result<(), Error> {
         if let Some(call) = checked(&self.batch, &self.statuses, arrays)? {
-            enqueue(&mut self.runner, &self.stages, self.refinement.as_ref(), &call)?;
+            enqueue(
+                &mut self.runner,
+                &self.stages,
+                self.refinement.as_ref(),
+                &call,
+            )?;
         }
         self.has_started = true;
         Ok(())
@@ -103,7 +113,10 @@ impl Engine {
         }
         let words = self.statuses.download()?.into_iter();
         Ok(Outcomes {
-            systems: words.zip(methods).map(|(word, method)| Outcome::of(word, method)).collect(),
+            systems: words
+                .zip(methods)
+                .map(|(word, method)| Outcome::of(word, method))
+                .collect(),
             report,
         })
     }
@@ -150,6 +163,8 @@ fn enqueue(
 ) -> gridstep_core::Result<()> {
     match refinement {
         Some(refinement) => refinement.enqueue(runner, stages, call),
-        None => stages.iter().try_for_each(|stage| stage.enqueue(runner, call)),
+        None => stages
+            .iter()
+            .try_for_each(|stage| stage.enqueue(runner, call)),
     }
 }

@@ -36,7 +36,10 @@ impl<T: Element> Factors<T> {
         }
         let queue = backend.queue();
         let mut engine = Engine::idle(queue, &METHODS, T::KIND, batch, options)?;
-        let (zero, unwritten) = (View::constant(queue, T::zeroed())?, View::constant(queue, T::zeroed())?);
+        let (zero, unwritten) = (
+            View::constant(queue, T::zeroed())?,
+            View::constant(queue, T::zeroed())?,
+        );
         let arrays = Arrays {
             bands: matrix.arrays(),
             rhs: Some(&zero.array),
@@ -83,7 +86,12 @@ impl<T: Element> Factors<T> {
 }
 
 /// Gives the engine a stage for each group, with its tape filled.
-fn factor(queue: &Queue, engine: &mut Engine, arrays: Arrays, options: &Options) -> Result<(), Error> {
+fn factor(
+    queue: &Queue,
+    engine: &mut Engine,
+    arrays: Arrays,
+    options: &Options,
+) -> Result<(), Error> {
     let Some(call) = checked(&engine.batch, &engine.statuses, arrays)? else {
         return Ok(());
     };

@@ -63,7 +63,13 @@ pub fn solve<T: Element>(
     rhs: &[T],
 ) -> Result<Solution<T>, Error> {
     let batch = Batch::single(rhs.len());
-    let solution = solve_batch(backend, &batch, [lower, diag, upper], rhs, &Options::default())?;
+    let solution = solve_batch(
+        backend,
+        &batch,
+        [lower, diag, upper],
+        rhs,
+        &Options::default(),
+    )?;
     match solution.outcomes.systems[0].status {
         Status::Failed => Err(Error::Unsolvable),
         _ => Ok(solution),
@@ -97,7 +103,11 @@ pub fn solve_batch<T: Element>(
     }
     let mut solver = Solver::new(backend, batch, options)?;
     let [lower, diag, upper] = bands;
-    let matrix = Matrix::new(band("lower", lower)?, band("diag", diag)?, band("upper", upper)?);
+    let matrix = Matrix::new(
+        band("lower", lower)?,
+        band("diag", diag)?,
+        band("upper", upper)?,
+    );
     let x = backend.upload(rhs)?;
     solver.enqueue_in_place(&matrix, &View::packed(&x))?;
     let (outcomes, mut x) = (solver.outcomes()?, x.download()?);

@@ -26,8 +26,17 @@ pub(super) struct Refinement {
 }
 
 impl Refinement {
-    pub(super) fn new(queue: &Queue, batch: &Batch, plan: &Plan, options: &Options) -> Result<Self, Error> {
-        super::error::at_most("the rounds of refinement", options.refinements.into(), MAX_ROUNDS)?;
+    pub(super) fn new(
+        queue: &Queue,
+        batch: &Batch,
+        plan: &Plan,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        super::error::at_most(
+            "the rounds of refinement",
+            options.refinements.into(),
+            MAX_ROUNDS,
+        )?;
         let limits = &queue.info().limits;
         let mut repairs = Vec::new();
         for part in &plan.parts {
@@ -43,7 +52,11 @@ impl Refinement {
                 (None, Some(_)) => limits.multiprocessors,
                 (None, None) => limits.max_present.min(4 * limits.multiprocessors),
             };
-            let shape = Shape::new(blocks.min(rows.div_ceil(lanes as usize) as u32), lanes, DELIVER);
+            let shape = Shape::new(
+                blocks.min(rows.div_ceil(lanes as usize) as u32),
+                lanes,
+                DELIVER,
+            );
             let scheme = fastest_stable(&group, limits, options)?;
             let stage = Stage::new(queue, &group, scheme, Duty::Repair, options)?;
             repairs.push((stage, shape.with_work(rows as u64)));
@@ -59,7 +72,12 @@ impl Refinement {
     }
 
     /// `stages` solve in f32.
-    pub(super) fn enqueue(&self, runner: &mut Runner, stages: &[Stage], call: &Call) -> gridstep_core::Result<()> {
+    pub(super) fn enqueue(
+        &self,
+        runner: &mut Runner,
+        stages: &[Stage],
+        call: &Call,
+    ) -> gridstep_core::Result<()> {
         let correction = Placed::packed(&self.correction, call.batch);
         for round in 0..=self.rounds {
             let in_single = Call {
@@ -67,7 +85,9 @@ impl Refinement {
                 x: correction,
                 ..*call
             };
-            stages.iter().try_for_each(|stage| stage.enqueue(runner, &in_single))?;
+            stages
+                .iter()
+                .try_for_each(|stage| stage.enqueue(runner, &in_single))?;
             for (stage, shape) in &self.repairs {
                 runner.enqueue(&RefineJob {
                     refinement: self,

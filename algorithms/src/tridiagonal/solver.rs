@@ -37,7 +37,12 @@ impl<T: Element> Solver<T> {
     }
 
     /// Solves once, waits, and records the launches as a graph. The CPU has no graphs.
-    pub fn record(&mut self, matrix: &Matrix<T>, rhs: &View<T>, x: &View<T>) -> Result<Recording, Error> {
+    pub fn record(
+        &mut self,
+        matrix: &Matrix<T>,
+        rhs: &View<T>,
+        x: &View<T>,
+    ) -> Result<Recording, Error> {
         self.engine.record(arrays(matrix, Some(rhs), x))
     }
 

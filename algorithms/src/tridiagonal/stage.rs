@@ -40,7 +40,9 @@ pub(super) enum Duty {
     /// Solves only the systems that the stage before declined.
     Repair,
     /// Keeps the factors of each matrix, or of the one that all systems share.
-    Factor { shared: bool },
+    Factor {
+        shared: bool,
+    },
 }
 
 #[derive(Debug)]
@@ -75,8 +77,16 @@ impl Stage {
             Method::Stable => scheme.levels(group, matrices),
             _ => Vec::new(),
         };
-        let tiles = levels.first().map_or(scheme.tiles(group), |level| level.tiles);
-        let blocks = tiles.min(most_blocks(&scheme, group, &queue.info().limits, duty, options));
+        let tiles = levels
+            .first()
+            .map_or(scheme.tiles(group), |level| level.tiles);
+        let blocks = tiles.min(most_blocks(
+            &scheme,
+            group,
+            &queue.info().limits,
+            duty,
+            options,
+        ));
         let scratch = match levels.last() {
             Some(top) => top.first_link * stable::LINK_WORDS,
             None if scheme.streams() => blocks * scheme.block_scratch(group),
@@ -85,10 +95,18 @@ impl Stage {
 
         let tile = scheme.tile;
         let (tracks, track_words, bundle) = match levels.last() {
-            Some(top) => (top.first_track + matrices * top.chunks, stable::track_words(tile), BUNDLE),
+            Some(top) => (
+                top.first_track + matrices * top.chunks,
+                stable::track_words(tile),
+                BUNDLE,
+            ),
             None if scheme.streams() => {
                 let bundle = if shared { 1 } else { tile.slots };
-                (matrices, scheme.windows(group) * tile.rows * ROW_WORDS, bundle)
+                (
+                    matrices,
+                    scheme.windows(group) * tile.rows * ROW_WORDS,
+                    bundle,
+                )
             }
             None => (matrices * scheme.width(), tile.rows * ROW_WORDS, BUNDLE),
         };
@@ -103,7 +121,10 @@ impl Stage {
         // A buffer is never empty, since binding one that is would allocate.
         let reals = |len: usize| Storage::allocate(queue, group.precision.real, len.max(1));
         let words = |words: &[u32]| queue.upload(if words.is_empty() { &[0] } else { words });
-        let has_pcr = matches!(scheme.method, Method::Pcr | Method::Streaming | Method::WangMou);
+        let has_pcr = matches!(
+            scheme.method,
+            Method::Pcr | Method::Streaming | Method::WangMou
+        );
         Ok(Self {
             scheme,
             group: Group {
@@ -112,9 +133,18 @@ impl Stage {
             },
             duty,
             blocks,
-            margin: if has_pcr && options.fallback { PCR_MARGIN } else { 0.0 },
+            margin: if has_pcr && options.fallback {
+                PCR_MARGIN
+            } else {
+                0.0
+            },
             members: words(group.members.as_flattened())?,
-            levels: words(&levels.iter().flat_map(|level| level.words()).collect::<Vec<_>>())?,
+            levels: words(
+                &levels
+                    .iter()
+                    .flat_map(|level| level.words())
+                    .collect::<Vec<_>>(),
+            )?,
             top: levels.len().saturating_sub(1),
             scratch: reals(scratch)?,
             tape: reals(tape)?,
@@ -199,8 +229,12 @@ impl Stage {
 
     fn shape(&self, phases: usize) -> Shape {
         let rows = self.group.systems as u64 * self.group.rows as u64;
-        Shape::new(self.blocks as u32, self.scheme.tile.lanes as u32, phases as u32)
-            .with_work(rows * WORK_OF_ROW / phases as u64)
+        Shape::new(
+            self.blocks as u32,
+            self.scheme.tile.lanes as u32,
+            phases as u32,
+        )
+        .with_work(rows * WORK_OF_ROW / phases as u64)
     }
 }
 
@@ -213,7 +247,13 @@ fn strided(array: &Placed, buffer: cubecl::prelude::BufferArg) -> StridedLaunch 
 
 /// A block for each tile lets a GPU balance them, but blocks that wait must all fit at once, and
 /// each block of a stream has scratch.
-fn most_blocks(scheme: &Scheme, group: &Group, limits: &Limits, duty: Duty, options: &Options) -> usize {
+fn most_blocks(
+    scheme: &Scheme,
+    group: &Group,
+    limits: &Limits,
+    duty: Duty,
+    options: &Options,
+) -> usize {
     let multiprocessors = limits.multiprocessors as usize;
     let at_once = multiprocessors * scheme.blocks_at_once(group, limits);
     let waits = scheme.method == Method::Stable && scheme.width() * scheme.tile.rows < group.rows;
@@ -228,7 +268,10 @@ fn most_blocks(scheme: &Scheme, group: &Group, limits: &Limits, duty: Duty, opti
     match scheme.streams() {
         true => {
             let bytes = scheme.block_scratch(group) * group.precision.real_bytes();
-            let budget = limits.buffer_bytes.min(limits.memory_bytes / 4).min(1 << 33);
+            let budget = limits
+                .buffer_bytes
+                .min(limits.memory_bytes / 4)
+                .min(1 << 33);
             most.min(budget as usize / bytes)
         }
         false => most,

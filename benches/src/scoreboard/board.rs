@@ -54,7 +54,10 @@ impl Board {
             row.platform,
             duration(row.seconds)
         );
-        self.merge(Self { rows: vec![row], ..Self::default() });
+        self.merge(Self {
+            rows: vec![row],
+            ..Self::default()
+        });
     }
 
     /// Adds another board's rows, in place of any that measured the same.

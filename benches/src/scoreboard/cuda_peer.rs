@@ -54,11 +54,20 @@ impl CudaPeer {
     /// Sets the arrays that [`cusparse`](Self::cusparse) solves.
     pub(crate) fn set_arrays<T: Number>(&self, arrays: &[Vec<T>; 4]) -> Result<()> {
         let words = arrays.concat();
-        Ok(std::fs::write(self.folder.path().join("arrays"), bytemuck::cast_slice(&words))?)
+        Ok(std::fs::write(
+            self.folder.path().join("arrays"),
+            bytemuck::cast_slice(&words),
+        )?)
     }
 
     /// Returns the routine's backward error too.
-    pub(crate) fn cusparse<T>(&self, routine: &str, batch: &Batch, copies: usize, calls: usize) -> Result<(f64, Timing)> {
+    pub(crate) fn cusparse<T>(
+        &self,
+        routine: &str,
+        batch: &Batch,
+        copies: usize,
+        calls: usize,
+    ) -> Result<(f64, Timing)> {
         let [bytes, rows, systems, copies] =
             [size_of::<T>(), batch.rows(), batch.systems(), copies].map(|count| count.to_string());
         let arguments = [routine, &bytes, "arrays", &rows, &systems, &copies];
@@ -74,7 +83,8 @@ impl CudaPeer {
     /// What a program found, and how long that took.
     fn time(&self, program: &str, arguments: &[&str], calls: usize) -> Result<(String, Timing)> {
         let mut peer = Command::new(self.folder.path().join(program));
-        peer.args(arguments).args([calls, SAMPLES].map(|count| count.to_string()));
+        peer.args(arguments)
+            .args([calls, SAMPLES].map(|count| count.to_string()));
         let output = output_of(peer.current_dir(self.folder.path()))?;
         let [found, seconds, latency] = output.split_whitespace().collect::<Vec<_>>()[..] else {
             return Err(format!("the peer printed {output:?}").into());

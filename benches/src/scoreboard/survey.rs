@@ -43,7 +43,11 @@ pub(crate) struct Trial {
 impl Shape {
     /// How much longer the model's choice takes than the best, as a share.
     pub(crate) fn loss(&self) -> f64 {
-        let best = self.trials.iter().map(|trial| trial.measured).fold(f32::MAX, f32::min);
+        let best = self
+            .trials
+            .iter()
+            .map(|trial| trial.measured)
+            .fold(f32::MAX, f32::min);
         f64::from(self.trials[0].measured / best) - 1.0
     }
 }
@@ -53,11 +57,16 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
     if !bench.wants(NAME) || !limits.float64 {
         return Ok(());
     }
-    let mut rng = StdRng::seed_from_u64(std::env::var("TUNE_SEED").map_or(2022, |seed| seed.parse().unwrap()));
+    let mut rng = StdRng::seed_from_u64(
+        std::env::var("TUNE_SEED").map_or(2022, |seed| seed.parse().unwrap()),
+    );
     let mut shapes = survey::<f32>(backend, &mut rng)?;
     shapes.extend(survey::<f64>(backend, &mut rng)?);
     let platform = platform(backend);
-    bench.board.surveys.retain(|survey| survey.platform != platform);
+    bench
+        .board
+        .surveys
+        .retain(|survey| survey.platform != platform);
     bench.board.surveys.push(Survey { platform, shapes });
     Ok(())
 }
@@ -70,19 +79,37 @@ fn survey<T: Number>(backend: &AnyBackend, rng: &mut StdRng) -> Result<Vec<Shape
     let mut shapes = Vec::new();
     let mut list = Vec::new();
     for number in 0..SHAPES {
-        let all_rows = if number % 3 == 2 { most >> rng.random_range(1..7) } else { most };
+        let all_rows = if number % 3 == 2 {
+            most >> rng.random_range(1..7)
+        } else {
+            most
+        };
         let rows = (2f64.powf(rng.random_range(4.0..17.0)) as usize).min(all_rows / 4);
         // Half of the lengths allow wide loads.
-        let rows = if rng.random() { rows.next_multiple_of(4) } else { rows };
+        let rows = if rng.random() {
+            rows.next_multiple_of(4)
+        } else {
+            rows
+        };
         list.push((rows, all_rows, number % 2 == 1));
     }
     if let Ok(text) = std::env::var("TUNE_SHAPES") {
-        list = text.split(' ').map(|word| { let v: Vec<usize> = word.split(',').map(|n| n.parse().unwrap()).collect(); (v[0], 1 << v[1], v[2] == 1) }).collect();
+        list = text
+            .split(' ')
+            .map(|word| {
+                let v: Vec<usize> = word.split(',').map(|n| n.parse().unwrap()).collect();
+                (v[0], 1 << v[1], v[2] == 1)
+            })
+            .collect();
     }
     for (rows, all_rows, interleaved) in list {
         let (layout, batch, stride) = match interleaved {
             false => ("contiguous", Batch::contiguous(rows, all_rows / rows), 1),
-            true => ("interleaved", Batch::interleaved(rows, all_rows / rows), all_rows / rows),
+            true => (
+                "interleaved",
+                Batch::interleaved(rows, all_rows / rows),
+                all_rows / rows,
+            ),
         };
         let name = format!("{} x {rows}, {layout}, {}", batch.systems(), T::NAME);
         let plan = Plan::new::<T>(&batch, &backend.info().limits, &Options::default())?;
@@ -91,7 +118,11 @@ fn survey<T: Number>(backend: &AnyBackend, rng: &mut StdRng) -> Result<Vec<Shape
             if choice.predicted() > plan.choices()[0].predicted().mul_f64(HOPELESS) {
                 break;
             }
-            if std::env::var("TUNE_METHODS").is_ok_and(|names| !names.contains(choice.method().name())) { continue; }
+            if std::env::var("TUNE_METHODS")
+                .is_ok_and(|names| !names.contains(choice.method().name()))
+            {
+                continue;
+            }
             let measured = time_choice(backend, &batch, choice, (&matrix, &rhs, &x))?;
             if right.is_none() {
                 let solution = x.download()?;
@@ -104,17 +135,35 @@ fn survey<T: Number>(backend: &AnyBackend, rng: &mut StdRng) -> Result<Vec<Shape
                 predicted: choice.predicted().as_secs_f32(),
                 measured: measured as f32,
             };
-            println!("TUNE;{name};{choice};{:.1};{:.1}", trial.predicted * 1e6, trial.measured * 1e6);
+            println!(
+                "TUNE;{name};{choice};{:.1};{:.1}",
+                trial.predicted * 1e6,
+                trial.measured * 1e6
+            );
             trials.push((*choice, trial));
         }
-        if trials.is_empty() { continue; }
+        if trials.is_empty() {
+            continue;
+        }
         trials[1..].sort_by(|one, other| one.1.measured.total_cmp(&other.1.measured));
         let is_kept = |&(place, (choice, _)): &(usize, &(Choice, Trial))| {
-            place == 0 || trials[1..place].iter().all(|(faster, _)| faster.method() != choice.method())
+            place == 0
+                || trials[1..place]
+                    .iter()
+                    .all(|(faster, _)| faster.method() != choice.method())
         };
-        let trials = trials.iter().enumerate().filter(is_kept).map(|(_, (_, trial))| trial.clone()).collect();
+        let trials = trials
+            .iter()
+            .enumerate()
+            .filter(is_kept)
+            .map(|(_, (_, trial))| trial.clone())
+            .collect();
         let shape = Shape { name, trials };
-        eprintln!("{NAME}, {}: {:.1}% above the best", shape.name, 100.0 * shape.loss());
+        eprintln!(
+            "{NAME}, {}: {:.1}% above the best",
+            shape.name,
+            100.0 * shape.loss()
+        );
         shapes.push(shape);
     }
     Ok(shapes)
@@ -146,7 +195,8 @@ fn time_choice<T: Number>(
 fn compare<T: Number>(batch: &Batch, x: &DeviceBuffer<T>, right: &[T]) -> Result<()> {
     for end in ends(batch) {
         let found = x.slice(end.clone())?.download()?;
-        let is_close = |(&found, &right): (&T, &T)| (found - right).into().abs() < 64.0 * T::EPSILON;
+        let is_close =
+            |(&found, &right): (&T, &T)| (found - right).into().abs() < 64.0 * T::EPSILON;
         if !found.iter().zip(&right[end]).all(is_close) {
             return Err("two methods disagree".into());
         }

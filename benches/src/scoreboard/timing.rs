@@ -43,7 +43,11 @@ pub(crate) fn time_calls(calls: usize, mut run: impl FnMut(usize) -> Result<()>)
 }
 
 /// The median time of a call, when `calls` of them are enqueued before one wait.
-pub(crate) fn median(run: &mut impl FnMut(usize) -> Result<()>, calls: usize, samples: usize) -> Result<f64> {
+pub(crate) fn median(
+    run: &mut impl FnMut(usize) -> Result<()>,
+    calls: usize,
+    samples: usize,
+) -> Result<f64> {
     let mut times = Vec::new();
     for _ in 0..samples {
         let start = Instant::now();

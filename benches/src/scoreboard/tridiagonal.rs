@@ -105,7 +105,9 @@ fn measure_in<T: Number>(bench: &mut Bench, backend: &AnyBackend) -> Result<()> 
         }
         if on_cpu {
             let timing = time_plain(&input.systems, &batch)?;
-            bench.board.add(&name, backend, "plain Thomas under rayon", true, timing);
+            bench
+                .board
+                .add(&name, backend, "plain Thomas under rayon", true, timing);
         }
         let relaunch = Options::default().run(gridstep::Options::default().way(Way::Relaunch));
         let mut variants = vec![(OURS, Options::default())];
@@ -124,18 +126,31 @@ fn measure_in<T: Number>(bench: &mut Bench, backend: &AnyBackend) -> Result<()> 
     Ok(())
 }
 
-fn prepare<T: Number>(bench: &mut Bench, backend: &AnyBackend, len: usize, dominant: bool) -> Result<Input<T>> {
+fn prepare<T: Number>(
+    bench: &mut Bench,
+    backend: &AnyBackend,
+    len: usize,
+    dominant: bool,
+) -> Result<Input<T>> {
     let systems = Systems::<T>::random(len, dominant);
     let count = ROTATED_BYTES.div_ceil(4 * len * size_of::<T>());
     if let Some(peer) = &bench.peer {
         peer.set_arrays(&systems.arrays)?;
         if dominant {
             let (_, timing) = peer.cusparse::<T>("copy", &Batch::single(len), count, CALLS)?;
-            bench.board.add(&copy_name(T::NAME), backend, COPY, true, timing);
+            bench
+                .board
+                .add(&copy_name(T::NAME), backend, COPY, true, timing);
         }
     }
-    let copies = (0..count).map(|_| systems.upload(backend)).collect::<Result<_>>()?;
-    Ok(Input { dominant, systems, copies })
+    let copies = (0..count)
+        .map(|_| systems.upload(backend))
+        .collect::<Result<_>>()?;
+    Ok(Input {
+        dominant,
+        systems,
+        copies,
+    })
 }
 
 fn time_plain<T: Number>(systems: &Systems<T>, batch: &Batch) -> Result<Timing> {
@@ -182,7 +197,11 @@ fn time_ours<T: Number>(
 
     x.upload(&vec![T::from_f32(f32::NAN); x.len()])?;
     run(1)?;
-    let stride = if matches!(job, Job::Interleaved(_)) { batch.systems() } else { 1 };
+    let stride = if matches!(job, Job::Interleaved(_)) {
+        batch.systems()
+    } else {
+        1
+    };
     input.systems.check(&batch, stride, &x.download()?)?;
     let on_cpu = backend.info().limits.kind == DeviceKind::Cpu;
     time_calls(if on_cpu { crate::timing::CALLS } else { CALLS }, run)

@@ -56,10 +56,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
     let text = input::read_text(&arguments.file)?;
     let instances = Table::new(&text)
         .and_then(|table| formats::read(&table, arguments.capacity))
-        .map_err(|cause| Error::Content {
-            path: arguments.file.clone(),
-            cause,
-        })?;
+        .map_err(|cause| cause.in_file(&arguments.file))?;
     drop(text);
 
     let backend = common.open()?;
@@ -122,7 +119,7 @@ fn write_items(file: &OutputFile, solutions: &[Solution]) -> Result<()> {
             values.extend_from_slice(&[problem, item as i64][2 - columns..]);
         }
     }
-    file.write_array(&values, columns)
+    file.write_array(&values, &[values.len() / columns, columns][..columns])
 }
 
 /// As a JSON number with all its digits, which a float would round.

@@ -7,7 +7,7 @@ pub(crate) use header::Header;
 
 use crate::error::BadInput;
 use csv::{ReaderBuilder, StringRecord, Trim};
-use number::{Marks, is_number};
+use number::{Marks, is_number, non_finite};
 use std::cmp::Reverse;
 use std::str::FromStr;
 
@@ -156,6 +156,12 @@ impl Table {
         })
     }
 
+    /// As [`number`](Self::number), for a number that need not be finite.
+    pub(crate) fn real(&self, row: &Row, column: usize, what: &str) -> Result<f64, BadInput> {
+        let word = row.cells.get(column).and_then(|cell| non_finite(cell));
+        word.map_or_else(|| self.number(row, column, what), Ok)
+    }
+
     /// The number in a cell. `what` names it in an error.
     pub(crate) fn number<T: FromStr>(
         &self,
@@ -179,6 +185,12 @@ impl Table {
 impl Row {
     pub(crate) fn is_numeric(&self) -> bool {
         self.numbers() == self.cells.len()
+    }
+
+    /// Whether each cell is empty, or a number that need not be finite.
+    pub(crate) fn has_no_words(&self) -> bool {
+        (self.cells.iter())
+            .all(|cell| cell.is_empty() || is_number(cell) || non_finite(cell).is_some())
     }
 
     /// How many cells are numbers.

@@ -3,6 +3,9 @@
 /// Characters that can only separate groups of digits.
 const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
+/// Fortran writes a D for double precision.
+const EXPONENT_MARKS: [char; 4] = ['e', 'E', 'd', 'D'];
+
 /// Which decimal marks a file has been seen to use.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Marks {
@@ -32,6 +35,17 @@ pub(super) fn is_number(cell: &str) -> bool {
         || read(cell, '.', ',')
             .or_else(|| read(cell, ',', '.'))
             .is_some()
+}
+
+/// NaN or an infinity, as programs spell them.
+pub(super) fn non_finite(cell: &str) -> Option<f64> {
+    let is_word = cell
+        .trim_start_matches(['+', '-'])
+        .starts_with(char::is_alphabetic);
+    match cell {
+        "NA" | "#N/A" => Some(f64::NAN),
+        _ => cell.parse().ok().filter(|_| is_word),
+    }
 }
 
 impl Marks {
@@ -80,7 +94,7 @@ fn read(cell: &str, decimal_mark: char, group_mark: char) -> Option<String> {
         None => ("", cell.strip_prefix('+').unwrap_or(cell)),
     };
     let (mantissa, exponent) =
-        unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+        unsigned.split_at(unsigned.find(EXPONENT_MARKS).unwrap_or(unsigned.len()));
     let (whole, fraction) = mantissa.split_once(decimal_mark).unwrap_or((mantissa, ""));
     let groups: Vec<&str> = whole
         .split(|mark| mark == group_mark || GROUP_MARKS.contains(&mark))
@@ -97,6 +111,7 @@ fn read(cell: &str, decimal_mark: char, group_mark: char) -> Option<String> {
     // A fraction of zeros is left out, so that 3.0 can be a count.
     let fraction = fraction.trim_end_matches('0');
     let point = if fraction.is_empty() { "" } else { "." };
+    let exponent = exponent.replace(EXPONENT_MARKS, "e");
     is_valid.then(|| format!("{sign}{whole:0>1}{point}{fraction}{exponent}"))
 }
 

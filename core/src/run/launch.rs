@@ -54,9 +54,8 @@ pub(super) struct Policy<'a> {
 impl Launches {
     pub(super) fn of_program(mut policy: Policy<'_>, shape: Shape) -> Result<Self> {
         // One phase has no barrier, so it needs a roll call only to count its blocks.
-        policy.waits &= shape.phases > 1
-            || policy.options.way.is_some()
-            || policy.options.min_blocks > 1;
+        policy.waits &=
+            shape.phases > 1 || policy.options.way.is_some() || policy.options.min_blocks > 1;
         let limits = &policy.info.limits;
         let workers = match (policy.options.checking, limits.kind) {
             (Some(_), _) => 1,

@@ -32,27 +32,52 @@ fn small_systems_have_their_known_answers(case: &Case) -> Outcome {
     let known: [([&[f64]; 4], &[f64]); 5] = [
         ([&[0., 1.], &[2., 3.], &[1., 0.], &[4., 7.]], &[1., 2.]),
         ([&[0.], &[4.], &[0.], &[2.]], &[0.5]),
-        ([&[9., 1., 1.], &[4.; 3], &[1., 1., 9.], &[6., 12., 14.]], &[1., 2., 3.]),
-        ([&[NAN, 1., 1.], &[4.; 3], &[1., 1., NAN], &[6., 12., 14.]], &[1., 2., 3.]),
-        ([&[0., 1., 1.], &[0., 1., 2.], &[1., 1., 0.], &[2., 6., 8.]], &[1., 2., 3.]),
+        (
+            [&[9., 1., 1.], &[4.; 3], &[1., 1., 9.], &[6., 12., 14.]],
+            &[1., 2., 3.],
+        ),
+        (
+            [&[NAN, 1., 1.], &[4.; 3], &[1., 1., NAN], &[6., 12., 14.]],
+            &[1., 2., 3.],
+        ),
+        (
+            [&[0., 1., 1.], &[0., 1., 2.], &[1., 1., 0.], &[2., 6., 8.]],
+            &[1., 2., 3.],
+        ),
     ];
     let check = |(x, outcome): &(Vec<f64>, tridiagonal::Outcome), right: &[f64]| {
-        assert!(forward_error(x, right) < 1e-15, "{x:?} by {}", outcome.method);
+        assert!(
+            forward_error(x, right) < 1e-15,
+            "{x:?} by {}",
+            outcome.method
+        );
         assert_eq!(outcome.status, Status::Solved);
     };
     for options in variants(case) {
         for (arrays, right) in known {
-            check(&solve::<f64>(case, &[System::new(arrays)], &options)?[0], right);
+            check(
+                &solve::<f64>(case, &[System::new(arrays)], &options)?[0],
+                right,
+            );
         }
     }
 
     let mut ring = System::new([&[1.; 4], &[4.; 4], &[1.; 4], &[10., 12., 18., 20.]]);
     ring.periodic = true;
-    check(&solve::<f64>(case, &[ring], &options(case))?[0], &[1., 2., 3., 4.]);
+    check(
+        &solve::<f64>(case, &[ring], &options(case))?[0],
+        &[1., 2., 3., 4.],
+    );
 
     let transposed = Batch::single(2).transposed(true);
     let bands: [&[f64]; 3] = [&[0., 1.], &[2., 3.], &[4., 0.]];
-    let gradient = tridiagonal::solve_batch(&case.backend, &transposed, bands, &[4., 10.], &options(case))?;
+    let gradient = tridiagonal::solve_batch(
+        &case.backend,
+        &transposed,
+        bands,
+        &[4., 10.],
+        &options(case),
+    )?;
     check(&(gradient.x, gradient.outcomes.systems[0]), &[1., 2.]);
     Ok(())
 }
@@ -61,7 +86,9 @@ fn a_bad_system_spoils_no_neighbour(case: &Case) -> Outcome {
     let mut rng = StdRng::seed_from_u64(1);
     for len in [3, 41] {
         let good = [Kind::Dominant, Kind::Random, Kind::Weak].repeat(4);
-        let good: Vec<_> = (good.iter()).map(|&kind| System::random::<f32>(&mut rng, kind, len)).collect();
+        let good: Vec<_> = (good.iter())
+            .map(|&kind| System::random::<f32>(&mut rng, kind, len))
+            .collect();
         let mut mixed = good.clone();
         mixed[0].rows[1][3] = NAN;
         mixed[2].rows[2][0] = NAN;
@@ -71,12 +98,19 @@ fn a_bad_system_spoils_no_neighbour(case: &Case) -> Outcome {
         (mixed[8].rows[0][1], mixed[8].rows[len - 1][1]) = (1., 1.);
         mixed[9].rows.fill([0., 1e-20, 0., 1e30]);
         for options in variants(case) {
-            let (alone, together) = (solve::<f32>(case, &good, &options)?, solve::<f32>(case, &mixed, &options)?);
+            let (alone, together) = (
+                solve::<f32>(case, &good, &options)?,
+                solve::<f32>(case, &mixed, &options)?,
+            );
             for (number, (x, outcome)) in together.iter().enumerate() {
                 match number {
                     8 => assert_ne!(outcome.status, Status::Solved),
                     0 | 2 | 4 | 6 | 9 => {
-                        assert_eq!(outcome.status, Status::Failed, "system {number}, {options:?}");
+                        assert_eq!(
+                            outcome.status,
+                            Status::Failed,
+                            "system {number}, {options:?}"
+                        );
                         assert!(x.iter().all(|x| x.is_nan()));
                     }
                     _ => {
@@ -101,7 +135,9 @@ fn singular(rng: &mut StdRng, len: usize, form: usize) -> System {
             _ => 0.5f64.powi(row.abs_diff(peak).min(100) as i32),
         })
         .collect();
-    let mut weights = (0..=len).map(|_| f64::from(rng.random_range(1..8))).collect::<Vec<_>>();
+    let mut weights = (0..=len)
+        .map(|_| f64::from(rng.random_range(1..8)))
+        .collect::<Vec<_>>();
     (weights[0], weights[len]) = (0.0, 0.0);
     let rows = (0..len).map(|row| {
         let (lower, upper) = (weights[row], weights[row + 1]);
@@ -119,10 +155,22 @@ fn singular_systems_never_pass_as_solved(case: &Case) -> Outcome {
     fn check<T: Number>(case: &Case) -> Outcome {
         let mut rng = StdRng::seed_from_u64(2);
         for len in [3, 9, 61, 127, 5001] {
-            let systems: Vec<_> = (0..60).map(|number| singular(&mut rng, len, number % 3)).collect();
-            for options in variants(case).iter().filter(|_| len < 128).chain([&options(case)]) {
-                for (number, (_, outcome)) in solve::<T>(case, &systems, options)?.iter().enumerate() {
-                    assert_ne!(outcome.status, Status::Solved, "system {number} of {len} rows, {outcome:?}");
+            let systems: Vec<_> = (0..60)
+                .map(|number| singular(&mut rng, len, number % 3))
+                .collect();
+            for options in variants(case)
+                .iter()
+                .filter(|_| len < 128)
+                .chain([&options(case)])
+            {
+                for (number, (_, outcome)) in
+                    solve::<T>(case, &systems, options)?.iter().enumerate()
+                {
+                    assert_ne!(
+                        outcome.status,
+                        Status::Solved,
+                        "system {number} of {len} rows, {outcome:?}"
+                    );
                 }
             }
         }
@@ -135,13 +183,27 @@ fn singular_systems_never_pass_as_solved(case: &Case) -> Outcome {
 
 fn nearly_singular_systems_are_flagged_and_returned(case: &Case) -> Outcome {
     needs_f64(case)?;
-    let close = |gap: f64| System::new([&[0., 1., 0.], &[1., 1. + gap, 1.], &[1., 0., 0.], &[1., 2., 1.]]);
+    let close = |gap: f64| {
+        System::new([
+            &[0., 1., 0.],
+            &[1., 1. + gap, 1.],
+            &[1., 0., 0.],
+            &[1., 2., 1.],
+        ])
+    };
     let lopsided = System::new([&[0.; 3], &[1., 1e-18, 1.], &[0.; 3], &[1.; 3]]);
     let systems = [close(4.0 * f64::EPSILON), lopsided, close(1e-11)];
     for options in variants(case) {
         let solved = solve::<f64>(case, &systems, &options)?;
         let statuses: Vec<_> = solved.iter().map(|(_, outcome)| outcome.status).collect();
-        assert_eq!(statuses, [Status::IllConditioned, Status::IllConditioned, Status::Solved]);
+        assert_eq!(
+            statuses,
+            [
+                Status::IllConditioned,
+                Status::IllConditioned,
+                Status::Solved
+            ]
+        );
         for (system, (x, outcome)) in systems.iter().zip(&solved) {
             system.assert_solved_by::<f64>(x, outcome);
         }
@@ -167,7 +229,10 @@ fn scale_changes_nothing(case: &Case) -> Outcome {
         for options in variants(case) {
             for (number, (x, outcome)) in solve::<T>(case, &systems, &options)?.iter().enumerate() {
                 assert_eq!(outcome.status, Status::Solved, "system {number}");
-                assert!(forward_error(x, &right) < 1e3 * T::EPSILON, "system {number}: {x:?}");
+                assert!(
+                    forward_error(x, &right) < 1e3 * T::EPSILON,
+                    "system {number}: {x:?}"
+                );
             }
         }
         Ok(())
@@ -178,12 +243,22 @@ fn scale_changes_nothing(case: &Case) -> Outcome {
 }
 
 fn the_one_line_call_solves_or_says_why_not(case: &Case) -> Outcome {
-    let solve = |diag: &[f32], rhs: &[f32]| tridiagonal::solve(&case.backend, &[1.0; 3], diag, &[1.0; 3], rhs);
+    let solve = |diag: &[f32], rhs: &[f32]| {
+        tridiagonal::solve(&case.backend, &[1.0; 3], diag, &[1.0; 3], rhs)
+    };
     let x = solve(&[4.0; 3], &[6.0, 12.0, 14.0])?.x;
-    assert!(x.iter().zip([1.0, 2.0, 3.0]).all(|(x, right)| (x - right).abs() < 1e-6));
+    assert!(
+        x.iter()
+            .zip([1.0, 2.0, 3.0])
+            .all(|(x, right)| (x - right).abs() < 1e-6)
+    );
     assert_eq!(solve(&[0.0; 3], &[1.0; 3]), Err(Error::Unsolvable));
     let error = solve(&[4.0; 2], &[1.0; 3]).unwrap_err();
     assert_eq!(error.to_string(), "diag has 2 elements, and needs 3");
-    assert!(tridiagonal::solve::<f32>(&case.backend, &[], &[], &[], &[])?.x.is_empty());
+    assert!(
+        tridiagonal::solve::<f32>(&case.backend, &[], &[], &[], &[])?
+            .x
+            .is_empty()
+    );
     Ok(())
 }

@@ -19,7 +19,9 @@ tests! {
 }
 
 fn any_kind(rng: &mut StdRng, len: usize) -> System {
-    let kind = *[Kind::Dominant, Kind::Weak, Kind::Random].choose(rng).unwrap();
+    let kind = *[Kind::Dominant, Kind::Weak, Kind::Random]
+        .choose(rng)
+        .unwrap();
     System::random::<f32>(rng, kind, len)
 }
 
@@ -29,17 +31,31 @@ fn random_shapes_along_every_axis(case: &Case) -> Outcome {
         let shape = [(); 3].map(|()| *[1, 2, 3, 5, 9, 17, 33].choose(&mut rng).unwrap());
         let (axis, periodic, transposed) = (trial % 3, trial % 4 == 0, trial % 5 < 2);
         let places = places(shape, axis);
-        let mut systems: Vec<_> = places.iter().map(|_| any_kind(&mut rng, shape[axis])).collect();
+        let mut systems: Vec<_> = places
+            .iter()
+            .map(|_| any_kind(&mut rng, shape[axis]))
+            .collect();
         for system in &mut systems {
             system.periodic = periodic;
             // With wrapped ends, a diffusion operator could be singular.
             system.rows[0][1] += 1.0;
         }
-        let batch = Batch::along(shape, axis).periodic(periodic).transposed(transposed);
-        let method = *[Method::Thomas, Method::Partition].choose(&mut rng).unwrap();
+        let batch = Batch::along(shape, axis)
+            .periodic(periodic)
+            .transposed(transposed);
+        let method = *[Method::Thomas, Method::Partition]
+            .choose(&mut rng)
+            .unwrap();
         let options = options(case).method(if periodic { Method::Stable } else { method });
-        for (system, (x, _)) in systems.iter().zip(solve_at::<f32>(case, &batch, &systems, &places, &options)?) {
-            let meant = if transposed { system.transpose() } else { system.clone() };
+        for (system, (x, _)) in systems
+            .iter()
+            .zip(solve_at::<f32>(case, &batch, &systems, &places, &options)?)
+        {
+            let meant = if transposed {
+                system.transpose()
+            } else {
+                system.clone()
+            };
             meant.assert_solved_by::<f32>(&x, &(&batch, method));
         }
     }
@@ -55,10 +71,17 @@ fn ghost_cells_and_inputs_stay_untouched(case: &Case) -> Outcome {
         let strides = [padded[1] * padded[2], padded[2], 1];
         let offset = border * strides.iter().sum::<usize>();
         let moved = |at: &usize| offset + at / 48 * strides[0] + at / 8 % 6 * strides[1] + at % 8;
-        let places: Vec<Vec<_>> = (places(shape, axis).iter()).map(|line| line.iter().map(moved).collect()).collect();
-        let systems: Vec<_> = places.iter().map(|_| any_kind(&mut rng, shape[axis])).collect();
+        let places: Vec<Vec<_>> = (places(shape, axis).iter())
+            .map(|line| line.iter().map(moved).collect())
+            .collect();
+        let systems: Vec<_> = places
+            .iter()
+            .map(|_| any_kind(&mut rng, shape[axis]))
+            .collect();
         let arrays = scatter::<f32>(&systems, &places, padded.iter().product());
-        let buffers = arrays.each_ref().map(|array| case.backend.upload(array).unwrap());
+        let buffers = arrays
+            .each_ref()
+            .map(|array| case.backend.upload(array).unwrap());
         let x = case.backend.upload(&vec![7.0f32; arrays[0].len()])?;
         let view = |buffer| View::strided(buffer, offset, strides);
         let [lower, diag, upper, rhs] = buffers.each_ref().map(view);
@@ -72,7 +95,13 @@ fn ghost_cells_and_inputs_stay_untouched(case: &Case) -> Outcome {
         }
         assert!(x.iter().all(|&ghost| ghost == 7.0));
         for (buffer, array) in buffers.iter().zip(&arrays) {
-            assert!(buffer.download()?.iter().zip(array).all(|(now, before)| now.to_bits() == before.to_bits()));
+            assert!(
+                buffer
+                    .download()?
+                    .iter()
+                    .zip(array)
+                    .all(|(now, before)| now.to_bits() == before.to_bits())
+            );
         }
     }
     Ok(())
@@ -83,12 +112,21 @@ fn ragged_systems_are_solved_as_if_alone(case: &Case) -> Outcome {
     let mut sizes = vec![1, 2, 7, 5000, 0, 16, 17, 64, 65, 4097];
     sizes.extend((0..40).map(|_| rng.random_range(1..200)));
     let mut systems: Vec<_> = sizes.iter().map(|&len| any_kind(&mut rng, len)).collect();
-    for (periodic, method) in [(false, None), (false, Some(Method::Streaming)), (true, None)] {
-        for system in systems.iter_mut().filter(|system| periodic && !system.rows.is_empty()) {
+    for (periodic, method) in [
+        (false, None),
+        (false, Some(Method::Streaming)),
+        (true, None),
+    ] {
+        for system in systems
+            .iter_mut()
+            .filter(|system| periodic && !system.rows.is_empty())
+        {
             system.periodic = true;
             system.rows[0][1] += 1.0;
         }
-        let options = method.into_iter().fold(options(case), tridiagonal::Options::method);
+        let options = method
+            .into_iter()
+            .fold(options(case), tridiagonal::Options::method);
         for (system, (x, outcome)) in systems.iter().zip(solve::<f32>(case, &systems, &options)?) {
             system.assert_solved_by::<f32>(&x, &outcome);
         }
@@ -100,7 +138,9 @@ fn bands_may_be_shared_or_constant(case: &Case) -> Outcome {
     let mut rng = StdRng::seed_from_u64(17);
     for len in [12, 13] {
         let shared = System::random::<f32>(&mut rng, Kind::Dominant, len);
-        let mut systems: Vec<_> = (0..9).map(|_| System::random::<f32>(&mut rng, Kind::Random, len)).collect();
+        let mut systems: Vec<_> = (0..9)
+            .map(|_| System::random::<f32>(&mut rng, Kind::Random, len))
+            .collect();
         for system in &mut systems {
             for (row, common) in system.rows.iter_mut().zip(&shared.rows) {
                 (row[0], row[1]) = (-0.5, common[1]);
@@ -109,7 +149,13 @@ fn bands_may_be_shared_or_constant(case: &Case) -> Outcome {
         let places = in_turn(&systems);
         let [_, diag, upper, rhs] = scatter::<f32>(&systems, &places, 9 * len);
         let bands = [&[-0.5], &diag[..len], &upper];
-        let solution = tridiagonal::solve_batch(&case.backend, &Batch::contiguous(len, 9), bands, &rhs, &options(case))?;
+        let solution = tridiagonal::solve_batch(
+            &case.backend,
+            &Batch::contiguous(len, 9),
+            bands,
+            &rhs,
+            &options(case),
+        )?;
         assert!(solution.outcomes.all_solved());
         for (system, places) in systems.iter().zip(&places) {
             system.assert_solved_by::<f32>(&pick(&solution.x, places), &len);
@@ -132,15 +178,40 @@ fn bad_views_and_shapes_are_refused(case: &Case) -> Outcome {
     let (batch, good) = (|| Batch::contiguous(4, 3), || View::packed(&x));
     let far = View::strided(&band, usize::MAX, [0, usize::MAX, 1]);
     for (message, cause) in [
-        (refusal(Batch::single(13), packed.clone(), good()), "lower has 12 elements, and needs 13"),
-        (refusal(batch(), View::strided(&band, 1, [0, 4, 1]), good()), "rhs has 12 elements, and needs 13"),
+        (
+            refusal(Batch::single(13), packed.clone(), good()),
+            "lower has 12 elements, and needs 13",
+        ),
+        (
+            refusal(batch(), View::strided(&band, 1, [0, 4, 1]), good()),
+            "rhs has 12 elements, and needs 13",
+        ),
         (refusal(batch(), far, good()), "rhs has 12 elements"),
-        (refusal(batch(), packed.clone(), View::strided(&x, 0, [0, 3, 1])), "two unknowns in one place"),
-        (refusal(batch(), packed.clone(), View::shared(&x)), "two unknowns in one place"),
+        (
+            refusal(batch(), packed.clone(), View::strided(&x, 0, [0, 3, 1])),
+            "two unknowns in one place",
+        ),
+        (
+            refusal(batch(), packed.clone(), View::shared(&x)),
+            "two unknowns in one place",
+        ),
         (refusal(batch(), good(), good()), "the same memory twice"),
-        (refusal(Batch::ragged(&[1, 2]), View::strided(&band, 0, [0, 2, 1]), good()), "a ragged batch"),
-        (refusal(Batch::along([1, 2, 3], 3), packed.clone(), good()), "the axis must be from 0 to 2"),
-        (refusal(Batch::along([usize::MAX; 3], 0), packed.clone(), good()), "must be from 0 to"),
+        (
+            refusal(
+                Batch::ragged(&[1, 2]),
+                View::strided(&band, 0, [0, 2, 1]),
+                good(),
+            ),
+            "a ragged batch",
+        ),
+        (
+            refusal(Batch::along([1, 2, 3], 3), packed.clone(), good()),
+            "the axis must be from 0 to 2",
+        ),
+        (
+            refusal(Batch::along([usize::MAX; 3], 0), packed.clone(), good()),
+            "must be from 0 to",
+        ),
     ] {
         assert!(message.contains(cause), "{message}");
     }

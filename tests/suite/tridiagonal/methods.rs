@@ -3,7 +3,9 @@
 use super::system::{Kind, Number, System, in_turn, pick, places, scatter, solve, solve_at};
 use super::{needs_f64, options};
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
-use gridstep::tridiagonal::{self, Batch, Error, Factors, Matrix, Method, Options, Plan, Solver, Status, View};
+use gridstep::tridiagonal::{
+    self, Batch, Error, Factors, Matrix, Method, Options, Plan, Solver, Status, View,
+};
 use gridstep::{Backend, Buffer, DeviceKind, bf16, f16};
 use rand::prelude::*;
 
@@ -24,18 +26,32 @@ tests! {
 
 fn mixed<T: Number>(rng: &mut StdRng, len: usize, count: usize) -> Vec<System> {
     let kind = |number: usize| [Kind::Dominant, Kind::Random, Kind::Dominant][number % 3];
-    (0..count).map(|number| System::random::<T>(rng, kind(number), len)).collect()
+    (0..count)
+        .map(|number| System::random::<T>(rng, kind(number), len))
+        .collect()
 }
 
 /// Checks a batch from [`mixed`]: the dominant systems must be solved by the method itself.
-fn check_mixed<T: Number>(case: &Case, rng: &mut StdRng, shape: [usize; 3], axis: usize, options: &Options) -> Outcome {
+fn check_mixed<T: Number>(
+    case: &Case,
+    rng: &mut StdRng,
+    shape: [usize; 3],
+    axis: usize,
+    options: &Options,
+) -> Outcome {
     let (batch, places) = (Batch::along(shape, axis), places(shape, axis));
     let choice = Plan::new::<T>(&batch, &case.limits(), options)?.choices()[0];
     let systems = mixed::<T>(rng, shape[axis], places.len());
-    for (number, (x, outcome)) in solve_at::<T>(case, &batch, &systems, &places, options)?.iter().enumerate() {
+    for (number, (x, outcome)) in solve_at::<T>(case, &batch, &systems, &places, options)?
+        .iter()
+        .enumerate()
+    {
         systems[number].assert_solved_by::<T>(x, &(choice.to_string(), shape, number));
         if number % 3 != 1 {
-            assert_eq!((outcome.status, outcome.method), (Status::Solved, choice.method()));
+            assert_eq!(
+                (outcome.status, outcome.method),
+                (Status::Solved, choice.method())
+            );
         } else if shape[axis] > 30 {
             assert_eq!(outcome.method, Method::Stable);
         }
@@ -84,14 +100,22 @@ fn long_systems_take_several_levels(case: &Case) -> Outcome {
     for (len, count) in [(1025, 3), (4097, 2), (8193, 1), (longest, 1)] {
         let mut systems = vec![System::random::<f32>(&mut rng, Kind::Random, len); count];
         for periodic in [false, true] {
-            systems.iter_mut().for_each(|system| system.periodic = periodic);
+            systems
+                .iter_mut()
+                .for_each(|system| system.periodic = periodic);
             for (x, outcome) in solve::<f32>(case, &systems, &stable)? {
                 systems[0].assert_solved_by::<f32>(&x, &outcome);
             }
         }
     }
     check_mixed::<f32>(case, &mut rng, [1, 4101, 35], 1, &stable)?;
-    check_mixed::<f32>(case, &mut rng, [1, 5, 9001], 2, &options(case).method(Method::Thomas))?;
+    check_mixed::<f32>(
+        case,
+        &mut rng,
+        [1, 5, 9001],
+        2,
+        &options(case).method(Method::Thomas),
+    )?;
 
     let mut solver = Solver::new(&case.backend, &Batch::single(longest), &stable)?;
     let [outer, diag] = [1.0f32, 0.5].map(|value| View::constant(&case.backend, value).unwrap());
@@ -107,7 +131,9 @@ fn long_systems_take_several_levels(case: &Case) -> Outcome {
 fn weak_dominance_keeps_a_small_residual(case: &Case) -> Outcome {
     needs_f64(case)?;
     let mut rng = StdRng::seed_from_u64(7);
-    let systems: Vec<_> = (0..5).map(|_| System::random::<f64>(&mut rng, Kind::Weak, 300)).collect();
+    let systems: Vec<_> = (0..5)
+        .map(|_| System::random::<f64>(&mut rng, Kind::Weak, 300))
+        .collect();
     for &method in Method::ALL {
         let solved = solve::<f64>(case, &systems, &options(case).method(method))?;
         for (system, (x, outcome)) in systems.iter().zip(solved) {
@@ -123,10 +149,23 @@ fn weak_dominance_keeps_a_small_residual(case: &Case) -> Outcome {
 fn without_the_fallback_a_declined_system_fails(case: &Case) -> Outcome {
     let mut rng = StdRng::seed_from_u64(8);
     let systems = [Kind::Weak, Kind::Random].map(|kind| System::random::<f32>(&mut rng, kind, 63));
-    for &method in Method::ALL.iter().filter(|&&method| method != Method::Stable) {
-        let solved = solve::<f32>(case, &systems, &options(case).method(method).fallback(false))?;
-        let outcomes: Vec<_> = solved.iter().map(|(_, outcome)| (outcome.status, outcome.method)).collect();
-        assert_eq!(outcomes, [(Status::Solved, method), (Status::Failed, method)]);
+    for &method in Method::ALL
+        .iter()
+        .filter(|&&method| method != Method::Stable)
+    {
+        let solved = solve::<f32>(
+            case,
+            &systems,
+            &options(case).method(method).fallback(false),
+        )?;
+        let outcomes: Vec<_> = solved
+            .iter()
+            .map(|(_, outcome)| (outcome.status, outcome.method))
+            .collect();
+        assert_eq!(
+            outcomes,
+            [(Status::Solved, method), (Status::Failed, method)]
+        );
         assert!(systems[0].backward_error(&solved[0].0) < 1e-4);
     }
 
@@ -142,7 +181,12 @@ fn without_the_fallback_a_declined_system_fails(case: &Case) -> Outcome {
 fn f16_is_computed_in_f32(case: &Case) -> Outcome {
     narrow_storage::<f16>(case, case.limits().float16)?;
     let overflowing = System::new([&[0.0], &[0.5], &[0.0], &[60_000.0]]);
-    assert_eq!(solve::<f16>(case, &[overflowing], &options(case))?[0].1.status, Status::Failed);
+    assert_eq!(
+        solve::<f16>(case, &[overflowing], &options(case))?[0]
+            .1
+            .status,
+        Status::Failed
+    );
     Ok(())
 }
 
@@ -153,7 +197,10 @@ fn bf16_is_computed_in_f32(case: &Case) -> Outcome {
 fn narrow_storage<T: Number>(case: &Case, is_supported: bool) -> Outcome {
     if !is_supported {
         let solver = Solver::<T>::new(&case.backend, &Batch::single(4), &options(case));
-        assert!(matches!(solver, Err(Error::Device(gridstep::Error::Unsupported { .. }))));
+        assert!(matches!(
+            solver,
+            Err(Error::Device(gridstep::Error::Unsupported { .. }))
+        ));
         return Err(Stop::Skip("the device lacks the type, and says so".into()));
     }
     let mut rng = StdRng::seed_from_u64(9);
@@ -173,10 +220,17 @@ fn refinement_reaches_f64_accuracy(case: &Case) -> Outcome {
     let mut rng = StdRng::seed_from_u64(10);
     let mut systems = mixed::<f64>(&mut rng, 101, 6);
     // Beyond the range of f32, too badly conditioned for it, and singular.
-    systems[2].rows.iter_mut().for_each(|row| *row = row.map(|value| value * 1e200));
+    systems[2]
+        .rows
+        .iter_mut()
+        .for_each(|row| *row = row.map(|value| value * 1e200));
     systems[3].rows[..2].copy_from_slice(&[[0., 1., 1., 1.], [1., 1. + 1e-10, 0., 2.]]);
     systems[5].rows[7] = [0.0; 4];
-    let solved = solve::<f64>(case, &systems, &options(case).method(Method::Thomas).refine(3))?;
+    let solved = solve::<f64>(
+        case,
+        &systems,
+        &options(case).method(Method::Thomas).refine(3),
+    )?;
     for (system, (x, outcome)) in systems.iter().zip(&solved).take(5) {
         system.assert_solved_by::<f64>(x, outcome);
         assert_eq!(outcome.status, Status::Solved);
@@ -200,7 +254,9 @@ fn factors_solve_many_right_hand_sides(case: &Case) -> Outcome {
         (Method::Stable, Kind::Random, 9001, true),
     ];
     for (method, kind, len, shared) in trials {
-        let mut systems: Vec<_> = (0..19).map(|_| System::random::<f32>(&mut rng, kind, len)).collect();
+        let mut systems: Vec<_> = (0..19)
+            .map(|_| System::random::<f32>(&mut rng, kind, len))
+            .collect();
         match shared {
             true => systems = vec![systems[0].clone(); systems.len()],
             false => systems[4].rows[..2].copy_from_slice(&[[0., 1., 1., 0.], [1., 1., 0., 0.]]),
@@ -210,10 +266,18 @@ fn factors_solve_many_right_hand_sides(case: &Case) -> Outcome {
             .map(|array| case.backend.upload(&array).unwrap());
         let view = if shared { View::shared } else { View::packed };
         let matrix = Matrix::new(view(&buffers[0]), view(&buffers[1]), view(&buffers[2]));
-        let mut factors = Factors::new(&case.backend, &batch, &matrix, &options(case).method(method))?;
+        let mut factors = Factors::new(
+            &case.backend,
+            &batch,
+            &matrix,
+            &options(case).method(method),
+        )?;
         if method == Method::Stable {
-assert_eq!(factors.device_bytes() < batch.elements() * size_of::<f32>(), shared);
-}
+            assert_eq!(
+                factors.device_bytes() < batch.elements() * size_of::<f32>(),
+                shared
+            );
+        }
         for band in &buffers[..3] {
             band.upload(&vec![f32::NAN; batch.elements()])?;
         }
@@ -229,7 +293,8 @@ assert_eq!(factors.device_bytes() < batch.elements() * size_of::<f32>(), shared)
                     assert_ne!(outcome.status, Status::Solved);
                     continue;
                 }
-                systems[number].assert_solved_by::<f32>(&pick(&x, &places[number]), &(method, kind));
+                systems[number]
+                    .assert_solved_by::<f32>(&pick(&x, &places[number]), &(method, kind));
                 assert_eq!(outcome.method == Method::Stable, kind == Kind::Random);
                 assert!(outcome.status == Status::Solved || kind == Kind::Random);
             }
@@ -239,30 +304,50 @@ assert_eq!(factors.device_bytes() < batch.elements() * size_of::<f32>(), shared)
 }
 
 fn no_block_reads_too_early(case: &Case) -> Outcome {
-    skip_unless(case.limits().kind != DeviceKind::Emulated, "it would take minutes")?;
+    skip_unless(
+        case.limits().kind != DeviceKind::Emulated,
+        "it would take minutes",
+    )?;
     let systems = mixed::<f32>(&mut StdRng::seed_from_u64(12), 9001, 2);
     let [lower, diag, upper, rhs] = scatter::<f32>(&systems, &in_turn(&systems), 2 * 9001);
     let batch = Batch::contiguous(9001, 2);
     gridstep::verify(|run| {
         let options = Options::default().run(run.clone()).method(Method::Thomas);
-        let solution = tridiagonal::solve_batch(&case.backend, &batch, [&lower, &diag, &upper], &rhs, &options).unwrap();
+        let solution = tridiagonal::solve_batch(
+            &case.backend,
+            &batch,
+            [&lower, &diag, &upper],
+            &rhs,
+            &options,
+        )
+        .unwrap();
         Ok((solution.x, solution.outcomes.systems))
     })?;
     Ok(())
 }
 
 fn a_recording_solves_new_data(case: &Case) -> Outcome {
-    skip_unless(case.limits().kind != DeviceKind::Cpu, "the CPU has no graphs")?;
+    skip_unless(
+        case.limits().kind != DeviceKind::Cpu,
+        "the CPU has no graphs",
+    )?;
     let mut rng = StdRng::seed_from_u64(13);
     let batch = Batch::contiguous(9001, 3);
-    let buffers = [(); 5].map(|()| case.backend.upload(&vec![1.0f32; batch.elements()]).unwrap());
+    let buffers = [(); 5].map(|()| {
+        case.backend
+            .upload(&vec![1.0f32; batch.elements()])
+            .unwrap()
+    });
     let [lower, diag, upper, rhs, x] = buffers.each_ref().map(View::packed);
     let mut solver = Solver::new(&case.backend, &batch, &options(case).method(Method::Thomas))?;
     let recording = solver.record(&Matrix::new(lower, diag, upper), &rhs, &x)?;
 
     let systems = mixed::<f32>(&mut rng, 9001, 3);
     let places = in_turn(&systems);
-    for (buffer, array) in buffers.iter().zip(scatter(&systems, &places, batch.elements())) {
+    for (buffer, array) in buffers
+        .iter()
+        .zip(scatter(&systems, &places, batch.elements()))
+    {
         buffer.upload(&array)?;
     }
     solver.replay(&recording)?;

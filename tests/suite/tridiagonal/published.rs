@@ -26,18 +26,28 @@ struct Published {
 /// The cells of each line after the first.
 fn cells(path: &Path) -> Vec<Vec<String>> {
     let text = std::fs::read_to_string(path).unwrap();
-    let cells = |line: &str| line.replace(',', " ").split_whitespace().map(String::from).collect();
+    let cells = |line: &str| {
+        line.replace(',', " ")
+            .split_whitespace()
+            .map(String::from)
+            .collect()
+    };
     text.trim().lines().skip(1).map(cells).collect()
 }
 
 fn column(rows: &[Vec<String>], column: usize) -> Vec<f64> {
-    rows.iter().map(|row| row[column].parse().unwrap()).collect()
+    rows.iter()
+        .map(|row| row[column].parse().unwrap())
+        .collect()
 }
 
 fn matrices() -> Result<Vec<Published>, Stop> {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
     let data = std::env::var_os("GRIDSTEP_DATA").map_or_else(beside, PathBuf::from);
-    let (generated, collected) = (data.join("tridiagonal/stability20"), data.join("tridiagonal/stcollection"));
+    let (generated, collected) = (
+        data.join("tridiagonal/stability20"),
+        data.join("tridiagonal/stcollection"),
+    );
     if !generated.is_dir() {
         return Err(Stop::Skip(format!("{} is missing", generated.display())));
     }
@@ -79,12 +89,22 @@ fn hard_matrices_are_solved_as_well_as_by_lapack(case: &Case) -> Outcome {
     ];
     for matrix in matrices()? {
         for options in &variants {
-            let (x, outcome) = &solve::<f64>(case, std::slice::from_ref(&matrix.system), options)?[0];
-            let (backward, forward) = (matrix.system.backward_error(x), forward_error(x, &matrix.right));
-            let context = format!("{}, {outcome:?}: errors {backward:e}, {forward:e}", matrix.name);
+            let (x, outcome) =
+                &solve::<f64>(case, std::slice::from_ref(&matrix.system), options)?[0];
+            let (backward, forward) = (
+                matrix.system.backward_error(x),
+                forward_error(x, &matrix.right),
+            );
+            let context = format!(
+                "{}, {outcome:?}: errors {backward:e}, {forward:e}",
+                matrix.name
+            );
             assert!(backward <= BACKWARD_ERROR, "{context}");
             if matrix.condition < HOPELESS {
-                assert!(forward <= (100.0 * matrix.lapack_error).max(1e-15 * matrix.condition), "{context}");
+                assert!(
+                    forward <= (100.0 * matrix.lapack_error).max(1e-15 * matrix.condition),
+                    "{context}"
+                );
                 assert_eq!(outcome.status, Status::Solved, "{context}");
             }
         }
@@ -94,7 +114,10 @@ fn hard_matrices_are_solved_as_well_as_by_lapack(case: &Case) -> Outcome {
 
 fn hard_matrices_repeated_to_a_million_rows(case: &Case) -> Outcome {
     needs_f64(case)?;
-    for Published { name, mut system, .. } in matrices()? {
+    for Published {
+        name, mut system, ..
+    } in matrices()?
+    {
         // Whole copies that do not touch are as nonsingular as one, and identity rows fill the rest.
         let len = system.rows.len();
         (system.rows[0][0], system.rows[len - 1][2]) = (0.0, 0.0);
@@ -103,7 +126,10 @@ fn hard_matrices_repeated_to_a_million_rows(case: &Case) -> Outcome {
         for options in [options(case), options(case).method(Method::Stable)] {
             let (x, outcome) = &solve::<f64>(case, std::slice::from_ref(&system), &options)?[0];
             let error = system.backward_error(x);
-            assert!(error <= BACKWARD_ERROR, "{name}, {outcome:?}: backward error {error:e}");
+            assert!(
+                error <= BACKWARD_ERROR,
+                "{name}, {outcome:?}: backward error {error:e}"
+            );
             if outcome.method == Method::Stable {
                 break;
             }

@@ -63,7 +63,8 @@ impl System {
                 Kind::Dominant => [lower, diag + 2.1f64.copysign(diag), upper, rhs],
                 Kind::Random => [lower, diag, upper, rhs],
                 Kind::Weak => {
-                    let before = std::mem::replace(&mut conductance, 1.0 + (upper.abs() * 8.0).floor());
+                    let before =
+                        std::mem::replace(&mut conductance, 1.0 + (upper.abs() * 8.0).floor());
                     [-before, before + conductance, -conductance, rhs]
                 }
             };
@@ -87,7 +88,12 @@ impl System {
         let len = self.rows.len();
         let rows = (0..len).map(|row| {
             let [_, diag, _, rhs] = self.rows[row];
-            [self.rows[(row + len - 1) % len][2], diag, self.rows[(row + 1) % len][0], rhs]
+            [
+                self.rows[(row + len - 1) % len][2],
+                diag,
+                self.rows[(row + 1) % len][0],
+                rhs,
+            ]
         });
         Self {
             rows: rows.collect(),
@@ -98,7 +104,13 @@ impl System {
     /// A row's coefficients, each with its unknown.
     fn terms(&self, row: usize, x: &[f64]) -> [(f64, f64); 3] {
         let ([lower, diag, upper, _], len) = (self.rows[row], x.len());
-        let inside = |is_inside: bool, value| if is_inside || self.periodic { value } else { 0.0 };
+        let inside = |is_inside: bool, value| {
+            if is_inside || self.periodic {
+                value
+            } else {
+                0.0
+            }
+        };
         [
             (inside(row > 0, lower), x[(row + len - 1) % len]),
             (diag, x[row]),
@@ -125,15 +137,23 @@ impl System {
     #[track_caller]
     pub(super) fn assert_solved_by<T: Number>(&self, x: &[f64], context: &dyn std::fmt::Debug) {
         let (error, len) = (self.backward_error(x), x.len());
-        assert!(error <= 16.0 * T::EPSILON, "{len} rows, {context:?}: backward error {error:e}");
+        assert!(
+            error <= 16.0 * T::EPSILON,
+            "{len} rows, {context:?}: backward error {error:e}"
+        );
     }
 }
 
 /// Each system's places in a packed array of this shape, whose systems run along `axis`.
 pub(super) fn places(shape: [usize; 3], axis: usize) -> Vec<Vec<usize>> {
     let strides = [shape[1] * shape[2], shape[2], 1];
-    let starts = (0..shape.iter().product()).filter(|start| start / strides[axis] % shape[axis] == 0);
-    let line = |start: usize| (0..shape[axis]).map(|row| start + row * strides[axis]).collect();
+    let starts =
+        (0..shape.iter().product()).filter(|start| start / strides[axis] % shape[axis] == 0);
+    let line = |start: usize| {
+        (0..shape[axis])
+            .map(|row| start + row * strides[axis])
+            .collect()
+    };
     starts.map(line).collect()
 }
 
@@ -146,7 +166,11 @@ pub(super) fn in_turn(systems: &[System]) -> Vec<Vec<usize>> {
 }
 
 /// The four arrays, with `len` elements of which the rest are NaN.
-pub(super) fn scatter<T: Number>(systems: &[System], places: &[Vec<usize>], len: usize) -> [Vec<T>; 4] {
+pub(super) fn scatter<T: Number>(
+    systems: &[System],
+    places: &[Vec<usize>],
+    len: usize,
+) -> [Vec<T>; 4] {
     std::array::from_fn(|column| {
         let mut array = vec![T::of(f64::NAN); len];
         for (system, places) in systems.iter().zip(places) {
@@ -170,24 +194,39 @@ pub(super) fn solve_at<T: Number>(
     options: &Options,
 ) -> Result<Vec<Solved>, tridiagonal::Error> {
     let [lower, diag, upper, rhs] = scatter::<T>(systems, places, batch.elements());
-    let solution = tridiagonal::solve_batch(&case.backend, batch, [&lower, &diag, &upper], &rhs, options)?;
+    let solution =
+        tridiagonal::solve_batch(&case.backend, batch, [&lower, &diag, &upper], &rhs, options)?;
     let unknowns = places.iter().map(|places| pick(&solution.x, places));
     Ok(unknowns.zip(solution.outcomes.systems).collect())
 }
 
 /// Solves systems one after another, as a ragged batch if their sizes differ.
-pub(super) fn solve<T: Number>(case: &Case, systems: &[System], options: &Options) -> Result<Vec<Solved>, Stop> {
+pub(super) fn solve<T: Number>(
+    case: &Case,
+    systems: &[System],
+    options: &Options,
+) -> Result<Vec<Solved>, Stop> {
     let sizes: Vec<_> = systems.iter().map(|system| system.rows.len()).collect();
     let batch = match sizes.iter().all(|&rows| rows == sizes[0]) {
         true => Batch::contiguous(sizes[0], sizes.len()),
         false => Batch::ragged(&sizes),
     };
     let batch = batch.periodic(systems[0].periodic);
-    Ok(solve_at::<T>(case, &batch, systems, &in_turn(systems), options)?)
+    Ok(solve_at::<T>(
+        case,
+        &batch,
+        systems,
+        &in_turn(systems),
+        options,
+    )?)
 }
 
 /// The relative error in the 2-norm.
 pub(super) fn forward_error(x: &[f64], right: &[f64]) -> f64 {
-    let wrong: f64 = x.iter().zip(right).map(|(x, right)| (x - right).powi(2)).sum();
+    let wrong: f64 = x
+        .iter()
+        .zip(right)
+        .map(|(x, right)| (x - right).powi(2))
+        .sum();
     (wrong / right.iter().map(|right| right * right).sum::<f64>()).sqrt()
 }

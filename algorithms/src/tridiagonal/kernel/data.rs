@@ -1,6 +1,6 @@
 //! The caller's arrays, and how rows get from them to a slot and back.
 
-use super::real::{Packet, Real, Types, narrowed, widened, zero};
+use super::real::{Packet, Real, Types, narrowed, tiny, widened, zero};
 use super::table::Table;
 use super::tape::{Mode, Tape};
 use super::tile::Tile;
@@ -25,6 +25,15 @@ pub(crate) struct Form {
     pub(crate) in_place: bool,
     /// The rows in a [`Packet`]. Above one, every packet lies wholly inside a system.
     pub(crate) width: usize,
+}
+
+/// What the rows past a system's end say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Padding {
+    /// That their unknowns are zero.
+    Zeros,
+    /// That `x[i + 1] = x[i - 1]`, which hands the two unknowns at the system's end on to the slot's.
+    Relay,
 }
 
 #[derive(CubeLaunch, CubeType)]
@@ -80,6 +89,18 @@ pub(super) struct Row {
 }
 
 #[cube]
+impl Row {
+    pub(super) fn read(rows: &Table, record: usize) -> Row {
+        Row {
+            lower: rows.get(LOWER, record),
+            diag: rows.get(DIAG, record),
+            upper: rows.get(UPPER, record),
+            rhs: rows.get(RHS, record),
+        }
+    }
+}
+
+#[cube]
 impl Strided {
     fn packet(&self, place: &Place, row: usize, #[comptime] width: usize) -> usize {
         let system = place.outer * self.outer as usize + place.inner * self.inner as usize;
@@ -117,9 +138,49 @@ impl Data {
         }
     }
 
-    /// Reads the rows `first`, `first + step` and so on into a slot's records, `tile.each()` apart.
-    /// Past the end it reads the last rows again, so that no load waits for a branch.
+    /// Reads the rows `first`, `first + step` and so on into a slot's records, `tile.each()` apart,
+    /// without what lies outside the matrix.
     pub(super) fn fetch(
+        &self,
+        place: &Place,
+        first: usize,
+        step: usize,
+        rows: &mut Table,
+        record: usize,
+        #[comptime] tile: Tile,
+        #[comptime] padding: Padding,
+    ) {
+        self.load(place, first, step, rows, record, tile);
+        let is_open = self.periodic == 0;
+        let last = first + comptime!(tile.rows - 1) * step;
+        if max(first, last) >= place.rows {
+            #[unroll]
+            for index in 0..tile.rows {
+                let (row, at) = (
+                    first + index * step,
+                    record + index * comptime!(tile.each()),
+                );
+                let is_outside = row >= place.rows;
+                if comptime!(padding == Padding::Relay) {
+                    // Too small to count in the norm, and scaled like any row.
+                    rows.replace_if(is_outside, LOWER, at, tiny());
+                    rows.replace_if(is_outside, DIAG, at, zero());
+                    rows.replace_if(is_outside, UPPER, at, -tiny());
+                } else {
+                    rows.replace_if(is_outside, LOWER, at, zero());
+                    rows.replace_if(is_outside, UPPER, at, zero());
+                }
+                rows.replace_if(is_outside, RHS, at, zero());
+                rows.replace_if(is_open && row + 1 == place.rows, UPPER, at, zero());
+            }
+        }
+        rows.replace_if(is_open && first == 0, LOWER, record, zero());
+        let at = record + comptime!((tile.rows - 1) * tile.each());
+        rows.replace_if(is_open && last + 1 == place.rows, UPPER, at, zero());
+    }
+
+    /// Past the end it reads the last rows again, so that no load waits for a branch.
+    fn load(
         &self,
         place: &Place,
         first: usize,
@@ -151,22 +212,6 @@ impl Data {
                 }
                 rows.set(RHS, at, widened(rhs.extract(within)));
             }
-        }
-    }
-
-    /// A fetched row, without what lies outside the matrix. Rows past the end solve to zero.
-    pub(super) fn trimmed(&self, rows: &Table, record: usize, row: usize, len: usize) -> Row {
-        let wraps = self.periodic as usize;
-        let is_inside = row < len;
-        Row {
-            lower: select(
-                is_inside && row + wraps > 0,
-                rows.get(LOWER, record),
-                zero(),
-            ),
-            diag: rows.get(DIAG, record),
-            upper: select(row + 1 < len + wraps, rows.get(UPPER, record), zero()),
-            rhs: select(is_inside, rows.get(RHS, record), zero()),
         }
     }
 

@@ -5,6 +5,7 @@ use super::real::{Real, one, zero};
 use super::table::Table;
 use super::tape::Tape;
 use cubecl::prelude::*;
+use gridstep_core::math::reciprocal;
 
 /// A row's words on a tape: its outer coefficients and the reciprocal of its pivot.
 pub(crate) const ROW_WORDS: usize = 3;
@@ -47,7 +48,7 @@ impl Equation {
     }
 
     pub(super) fn of(row: &Row) -> Equation {
-        let scale = one() / row.diag;
+        let scale = reciprocal::<Real>(row.diag);
         Equation {
             before: row.lower * scale,
             after: row.upper * scale,
@@ -58,7 +59,8 @@ impl Equation {
 
     /// A step of cyclic reduction: removes both neighbours, and reaches twice as far.
     pub(super) fn between(&self, before: &Equation, after: &Equation) -> Equation {
-        let scale = one() / (one() - self.before * before.after - self.after * after.before);
+        let scale =
+            reciprocal::<Real>(one() - self.before * before.after - self.after * after.before);
         let growth = self.before.abs() * before.growth + self.after.abs() * after.growth;
         Equation {
             before: -(self.before * before.before) * scale,
@@ -70,7 +72,7 @@ impl Equation {
 
     /// Removes the unknown before, whose own `after` is this one.
     pub(super) fn following(&self, before: &Equation) -> Equation {
-        let scale = one() / (one() - self.before * before.after);
+        let scale = reciprocal::<Real>(one() - self.before * before.after);
         Equation {
             before: -(self.before * before.before) * scale,
             after: self.after * scale,
@@ -121,7 +123,11 @@ pub(super) fn advance(
 ) -> Equation {
     let word = index * ROW_WORDS;
     let lower = tape.remember(track, word, row.lower);
-    let scale = tape.remember(track, word + 1, one() / (row.diag - lower * before.after));
+    let scale = tape.remember(
+        track,
+        word + 1,
+        reciprocal::<Real>(row.diag - lower * before.after),
+    );
     Equation {
         before: -(lower * before.before) * scale,
         after: tape.remember(track, word + 2, row.upper * scale),

@@ -5,6 +5,7 @@
 
 pub(super) mod data;
 mod equation;
+mod magnitude;
 pub(super) mod partition;
 pub(super) mod real;
 pub(super) mod refine;

@@ -4,12 +4,12 @@
 //! tridiagonal system, which the block solves by cyclic reduction. With one row to a slot, that is
 //! all there is: plain CR or PCR.
 
-use super::data::{Data, LOWER, RHS, UPPER};
+use super::data::{Data, LOWER, Padding, RHS, Row, UPPER};
 use super::equation::{Equation, advance};
 use super::real::{literal, one};
 use super::table::Table;
 use super::tile::{Tile, Tiling};
-use super::verdict::{Norms, dominance, gather};
+use super::verdict::{Norms, Tally, dominance};
 use cubecl::prelude::*;
 use gridstep_core::{Grid, Program, Step};
 
@@ -44,7 +44,7 @@ struct Work {
     rows: Table,
     /// For each of the lane's slots: the equation of its last row, and its norms.
     last: Table,
-    norms: Table,
+    norms: Tally,
     /// An equation for each slot of the block.
     board: Table,
     /// Whether each system takes plain CR, and after them whether any does.
@@ -68,7 +68,7 @@ impl Program for Partition {
         let mut work = Work {
             rows: Table::private::<G>(4usize, comptime!(tile.each() * tile.rows)),
             last: Table::private::<G>(4usize, comptime!(tile.each())),
-            norms: Table::private::<G>(4usize, comptime!(tile.each())),
+            norms: Tally::new::<G>(tile),
             board: Table::local::<G>(4usize, tile.slots),
             serial: G::local::<u32>(comptime!(tile.slots + 1)),
         };
@@ -78,9 +78,8 @@ impl Program for Partition {
             join::<G>(&mut work, &tiling, tile, args.reduction);
             reduce::<G>(&mut work, &tiling, tile);
             substitute::<G>(&mut work, &tiling, tile);
-            gather::<G>(&mut work.norms, &mut work.board, &tiling, tile);
+            work.norms.gather::<G>(&tiling);
             publish::<G>(args, &work, &tiling, first_system);
-            G::block_sync();
         }
     }
 
@@ -98,7 +97,15 @@ fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_syste
         let place = args.data.place(first_system + tiling.system(slot));
         let chunk = tiling.chunk(slot);
         let start = chunk * tile.rows;
-        args.data.fetch(&place, start, 1usize, &mut work.rows, own, tile);
+        args.data.fetch(
+            &place,
+            start,
+            1usize,
+            &mut work.rows,
+            own,
+            tile,
+            comptime!(Padding::Zeros),
+        );
         let matrix = args.data.tape.matrix(place.index);
         let track = args.data.tape.track(matrix * tiling.width + chunk);
 
@@ -108,7 +115,7 @@ fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_syste
         #[unroll]
         for index in 0..tile.rows {
             let record = own + index * comptime!(tile.each());
-            let row = args.data.trimmed(&work.rows, record, start + index, place.rows);
+            let row = Row::read(&work.rows, record);
             norms.admit(&row, dominance(args.margin));
             current = advance(&row, &current, &mut args.data.tape, track, index);
             norms.include_growth(current.growth);
@@ -121,7 +128,7 @@ fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_syste
         }
         first.write(&mut work.board, slot);
         current.write(&mut work.last, own);
-        norms.write(&mut work.norms, own);
+        work.norms.set(own, &norms);
         work.serial[slot] = 0u32;
     }
     if G::lane() == 0 {
@@ -212,7 +219,7 @@ fn substitute<G: Grid>(work: &mut Work, tiling: &Tiling, #[comptime] tile: Tile)
         let slot = own * tile.lanes + G::lane();
         let before = Equation::read(&work.board, tiling.before(slot, 1usize)).rhs;
         let last = Equation::read(&work.board, slot);
-        let mut norms = Norms::read(&work.norms, own);
+        let mut norms = work.norms.get(own);
         norms.include_growth(last.growth);
         let mut x = last.rhs;
         #[unroll]
@@ -225,7 +232,7 @@ fn substitute<G: Grid>(work: &mut Work, tiling: &Tiling, #[comptime] tile: Tile)
             work.rows.set(RHS, record, x);
             norms.include_x(x);
         }
-        norms.write(&mut work.norms, own);
+        work.norms.set(own, &norms);
     }
 }
 
@@ -237,10 +244,11 @@ fn publish<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, first_system:
         let slot = own * tile.lanes + G::lane();
         let place = args.data.place(first_system + tiling.system(slot));
         let chunk = tiling.chunk(slot);
-        let mut norms = Norms::read(&work.norms, own);
+        let mut norms = work.norms.get(own);
         norms.remember(&mut args.data, &place);
         if norms.is_dominant() {
-            args.data.store(&place, chunk * tile.rows, 1usize, &work.rows, own, tile);
+            args.data
+                .store(&place, chunk * tile.rows, 1usize, &work.rows, own, tile);
         }
         if place.exists && chunk == 0 {
             args.data.statuses[place.number] = norms.status_if_dominant();

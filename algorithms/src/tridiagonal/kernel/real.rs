@@ -116,12 +116,6 @@ pub(super) fn huge() -> Real {
     )
 }
 
-/// Stands for infinity, which WGSL cannot spell.
-#[cube]
-pub(super) fn beyond() -> Real {
-    by_precision(comptime!(f32::MAX), comptime!(f64::MAX))
-}
-
 /// The least magnitude that may not fit both `Real` and `Stored`.
 #[cube]
 pub(super) fn unstorable() -> Real {
@@ -137,16 +131,9 @@ pub(super) fn unstorable() -> Real {
     })
 }
 
-/// The greater of `most` and a magnitude. A NaN may be lost.
 #[cube]
-pub(super) fn raised(most: Real, value: Real) -> Real {
-    select(value.abs() > most, value.abs(), most)
-}
-
-/// A magnitude, or [`beyond`] if there is no finite one.
-#[cube]
-pub(super) fn finite(value: Real) -> Real {
-    select(value.abs() < beyond(), value.abs(), beyond())
+pub(super) fn is_double() -> comptime_type!(bool) {
+    intrinsic!(|scope| Real::__expand_size(scope) == size_of::<f64>())
 }
 
 #[cube]

@@ -1,6 +1,6 @@
 //! The f64 half of iterative refinement: it adds up the corrections, and finds the residual.
 
-use super::data::{Data, Place, RHS};
+use super::data::{Data, Padding, Place, RHS, Row};
 use super::real::{Real, epsilon, literal, tiny, zero};
 use super::table::Table;
 use super::tile::Tile;
@@ -61,7 +61,9 @@ impl Program for Refine {
         let start = min(at.block as usize * share, systems * len);
         let end = start + min(share, systems * len - start);
         for item in range_stepped(start + G::lane(), end, lanes) {
-            let place = args.data.place(select(is_interleaved, item % systems, item / len));
+            let place = args
+                .data
+                .place(select(is_interleaved, item % systems, item / len));
             let row = select(is_interleaved, item / systems, item % len);
             if row < place.rows {
                 if at.phase == ADD {
@@ -80,7 +82,8 @@ impl Program for Refine {
 
 #[cube]
 fn packed(args: &Args, place: &Place, row: usize) -> usize {
-    let system = place.outer * args.outer_stride as usize + place.inner * args.inner_stride as usize;
+    let system =
+        place.outer * args.outer_stride as usize + place.inner * args.inner_stride as usize;
     system + row * args.row_stride as usize
 }
 
@@ -99,8 +102,16 @@ fn add(args: &mut Args, place: &Place, row: usize) {
 
 #[cube]
 fn residual(args: &mut Args, place: &Place, row: usize, rows: &mut Table) {
-    args.data.fetch(place, row, 1usize, rows, 0usize, ONE_ROW);
-    let given = args.data.trimmed(&*rows, 0usize, row, place.rows);
+    args.data.fetch(
+        place,
+        row,
+        1usize,
+        rows,
+        0usize,
+        ONE_ROW,
+        comptime!(Padding::Zeros),
+    );
+    let given = Row::read(&*rows, 0usize);
     let before = select(row == 0, place.rows, row) - 1;
     let after = select(row + 1 == place.rows, 0usize, row + 1);
     let at = packed(&*args, place, row);

@@ -3,12 +3,12 @@
 //! `2^depth` slots slide a window along a system. `depth` steps of PCR in that window split it into
 //! as many interleaved systems, and each slot runs Thomas on one. At depth 0 this is plain Thomas.
 
-use super::data::{Data, RHS};
+use super::data::{Data, Padding, RHS, Row};
 use super::equation::{Equation, advance};
 use super::real::{Real, zero};
 use super::table::Table;
 use super::tile::{Tile, Tiling};
-use super::verdict::{Norms, dominance, gather};
+use super::verdict::{Norms, Tally, dominance};
 use cubecl::prelude::*;
 use gridstep_core::{Grid, Program, Step};
 
@@ -43,8 +43,7 @@ struct Work {
     history: Table,
     /// For each slot: the last equation of Thomas, and on the way up the last unknown.
     carry: Table,
-    norms: Table,
-    lengths: Box<[u32]>,
+    norms: Tally,
     /// The history and the window of all slots of the block.
     board: Table,
     first_system: usize,
@@ -66,27 +65,31 @@ impl Program for Stream {
         let (tile, depth) = (comptime!(args.tile), comptime!(args.depth));
         let tiling = Tiling::new(depth, args.interleaved, tile);
         let lines = args.windows as usize * tile.rows * SCRATCH_WORDS;
-        let board_records = comptime!(if depth > 0 { (tile.rows + 1) * tile.slots } else { 1 });
+        let board_records = comptime!(if depth > 0 {
+            (tile.rows + 1) * tile.slots
+        } else {
+            1
+        });
         let mut work = Work {
             rows: Table::private::<G>(4usize, comptime!(tile.each() * tile.rows)),
             history: Table::private::<G>(4usize, comptime!(tile.each() * depth.max(1))),
             carry: Table::private::<G>(4usize, comptime!(tile.each())),
-            norms: Table::private::<G>(4usize, comptime!(tile.each())),
-            lengths: G::private::<u32>(comptime!(tile.each())),
+            norms: Tally::new::<G>(tile),
+
             board: Table::local::<G>(4usize, board_records),
             first_system: 0usize,
             first_scratch: at.block as usize * lines * args.busy_slots as usize,
         };
         for index in range_stepped(at.block as usize, args.tiles as usize, at.blocks as usize) {
             work.first_system = index * tiling.systems;
-            begin::<G>(&*args, &mut work, &tiling);
+            begin(&*args, &mut work);
             for window in 0..args.windows as usize {
                 fetch::<G>(&*args, &mut work, &tiling, window);
                 if comptime!(args.wang_mou) {
                     butterfly::<G>(args, &mut work, &tiling, window);
                 } else {
                     if comptime!(depth > 0) {
-                        split::<G>(&*args, &mut work, &tiling, window);
+                        split::<G>(&*args, &mut work, &tiling);
                     }
                     descend::<G>(args, &mut work, &tiling, window);
                 }
@@ -109,14 +112,12 @@ impl Program for Stream {
 }
 
 #[cube]
-fn begin<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling) {
+fn begin(args: &Args, work: &mut Work) {
     let tile = comptime!(args.tile);
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
-        let system = tiling.system(own * tile.lanes + G::lane());
-        work.lengths[own] = args.data.place(work.first_system + system).rows as u32;
         Equation::nothing().write(&mut work.carry, own);
-        Norms::new().write(&mut work.norms, own);
+        work.norms.set(own, &Norms::new());
         #[unroll]
         for level in 0..args.depth {
             Equation::nothing().write(&mut work.history, own + level * comptime!(tile.each()));
@@ -137,24 +138,34 @@ fn fetch<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) 
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
         let place = args.data.place(work.first_system + tiling.system(slot));
-        let first = row_of(args, tiling, window, 0usize, slot);
-        args.data.fetch(&place, first, tiling.width, &mut work.rows, own, tile);
+        // PCR delays the rows by one less than a line. One more keeps the stores aligned.
+        let early = comptime!(usize::from(args.depth > 0 && !args.wang_mou));
+        let first = row_of(args, tiling, window, 0usize, slot) - early;
+        args.data.fetch(
+            &place,
+            first,
+            tiling.width,
+            &mut work.rows,
+            own,
+            tile,
+            comptime!(Padding::Zeros),
+        );
     }
 }
 
 #[cube]
-fn normalise<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
+fn normalise(args: &Args, work: &mut Work) {
     let tile = comptime!(args.tile);
     #[unroll(tile.unrolls())]
     for index in 0..tile.rows {
         #[unroll(tile.unrolls())]
         for own in 0..comptime!(tile.each()) {
             let record = own + index * comptime!(tile.each());
-            let number = row_of(args, tiling, window, index, own * tile.lanes + G::lane());
-            let row = args.data.trimmed(&work.rows, record, number, work.lengths[own] as usize);
-            let mut norms = Norms::read(&work.norms, own);
+
+            let row = Row::read(&work.rows, record);
+            let mut norms = work.norms.get(own);
             norms.admit(&row, dominance(args.margin));
-            norms.write(&mut work.norms, own);
+            work.norms.set(own, &norms);
             Equation::of(&row).write(&mut work.rows, record);
         }
     }
@@ -163,10 +174,10 @@ fn normalise<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usi
 /// Applies PCR to the window. A step of stride `s` has only the rows so far, so it completes the
 /// row `s` earlier. After all steps, each slot holds the rows `2^depth - 1` before its own.
 #[cube]
-fn split<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
+fn split<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling) {
     let tile = comptime!(args.tile);
     let each = comptime!(tile.each());
-    normalise::<G>(args, work, tiling, window);
+    normalise(args, work);
     #[unroll]
     for level in 0..args.depth {
         let stride = comptime!(1usize << level);
@@ -192,7 +203,9 @@ fn split<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) 
                 let middle = earlier(&work.board, tiling, index, slot, stride, tile);
                 let before = earlier(&work.board, tiling, index, slot, 2 * stride, tile);
                 let after = Equation::read(&work.rows, own + index * each);
-                middle.between(&before, &after).write(&mut work.rows, own + index * each);
+                middle
+                    .between(&before, &after)
+                    .write(&mut work.rows, own + index * each);
             }
         }
     }
@@ -226,18 +239,21 @@ fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, window: u
             let slot = own * tile.lanes + G::lane();
             let record = own + index * comptime!(tile.each());
             let before = Equation::read(&work.carry, own);
-            let mut norms = Norms::read(&work.norms, own);
+            let mut norms = work.norms.get(own);
             let current = if comptime!(args.depth > 0) {
                 Equation::read(&work.rows, record).following(&before)
             } else {
-                let row = args.data.trimmed(&work.rows, record, line, work.lengths[own] as usize);
+                let row = Row::read(&work.rows, record);
                 norms.admit(&row, dominance(args.margin));
-                let matrix = args.data.tape.matrix(work.first_system + tiling.system(slot));
+                let matrix = args
+                    .data
+                    .tape
+                    .matrix(work.first_system + tiling.system(slot));
                 let track = args.data.tape.track(matrix);
                 advance(&row, &before, &mut args.data.tape, track, line)
             };
             norms.include_growth(current.growth);
-            norms.write(&mut work.norms, own);
+            work.norms.set(own, &norms);
             current.write(&mut work.carry, own);
             keep(args, &*work, line, slot, &current);
         }
@@ -277,15 +293,15 @@ fn pitch(args: &Args) -> usize {
 fn turn<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
     let tile = comptime!(args.tile);
     if comptime!(args.depth > 0) {
-        gather::<G>(&mut work.norms, &mut work.board, tiling, tile);
+        work.norms.gather::<G>(tiling);
     }
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
         let system = tiling.system(own * tile.lanes + G::lane());
         let place = args.data.place(work.first_system + system);
-        let mut norms = Norms::read(&work.norms, own);
+        let mut norms = work.norms.get(own);
         norms.remember(&mut args.data, &place);
-        norms.write(&mut work.norms, own);
+        work.norms.set(own, &norms);
         work.carry.set(0usize, own, zero());
     }
 }
@@ -304,9 +320,9 @@ fn ascend<G: Grid>(args: &Args, work: &mut Work, window: usize) {
             let x = rhs - after * work.carry.get(0usize, own);
             work.carry.set(0usize, own, x);
             work.rows.set(RHS, own + index * comptime!(tile.each()), x);
-            let mut norms = Norms::read(&work.norms, own);
+            let mut norms = work.norms.get(own);
             norms.include_x(x);
-            norms.write(&mut work.norms, own);
+            work.norms.set(own, &norms);
         }
     }
 }
@@ -318,11 +334,16 @@ fn store<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, window: usize) 
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
         let place = args.data.place(work.first_system + tiling.system(slot));
-        if Norms::read(&work.norms, own).is_dominant() {
+        if work.norms.get(own).is_dominant() {
             // Rows before the first wrap around, and so lie past the end.
-            let lag = comptime!(if args.wang_mou { 0usize } else { (1usize << args.depth) - 1 });
+            let lag = comptime!(if args.wang_mou || args.depth == 0 {
+                0usize
+            } else {
+                1usize << args.depth
+            });
             let first = row_of(&*args, tiling, window, 0usize, slot) - lag;
-            args.data.store(&place, first, tiling.width, &work.rows, own, tile);
+            args.data
+                .store(&place, first, tiling.width, &work.rows, own, tile);
         }
     }
 }
@@ -331,14 +352,15 @@ fn store<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, window: usize) 
 fn publish<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
     let tile = comptime!(args.tile);
     if comptime!(args.depth > 0) {
-        gather::<G>(&mut work.norms, &mut work.board, tiling, tile);
+        G::block_sync();
+        work.norms.gather::<G>(tiling);
     }
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
         let place = args.data.place(work.first_system + tiling.system(slot));
         if place.exists && tiling.chunk(slot) == 0 {
-            args.data.statuses[place.number] = Norms::read(&work.norms, own).status_if_dominant();
+            args.data.statuses[place.number] = work.norms.get(own).status_if_dominant();
         }
     }
 }
@@ -349,7 +371,7 @@ fn publish<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
 fn butterfly<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, window: usize) {
     let tile = comptime!(args.tile);
     let each = comptime!(tile.each());
-    normalise::<G>(&*args, work, tiling, window);
+    normalise(&*args, work);
     #[unroll]
     for level in 0..args.depth {
         let half = comptime!(1usize << level);
@@ -385,9 +407,9 @@ fn butterfly<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, window:
             let last = Equation::read(&work.board, start + tiling.apart(tiling.width - 1));
             let current = without_before(&Equation::read(&work.rows, own + index * each), &before);
             without_before(&last, &before).write(&mut work.carry, own);
-            let mut norms = Norms::read(&work.norms, own);
+            let mut norms = work.norms.get(own);
             norms.include_growth(current.growth);
-            norms.write(&mut work.norms, own);
+            work.norms.set(own, &norms);
             keep(args, &*work, window * tile.rows + index, slot, &current);
         }
     }
@@ -421,8 +443,10 @@ fn post<G: Grid>(work: &mut Work, #[comptime] tile: Tile) {
     for index in 0..tile.rows {
         #[unroll(tile.unrolls())]
         for own in 0..comptime!(tile.each()) {
-            Equation::read(&work.rows, own + index * comptime!(tile.each()))
-                .write(&mut work.board, index * tile.slots + own * tile.lanes + G::lane());
+            Equation::read(&work.rows, own + index * comptime!(tile.each())).write(
+                &mut work.board,
+                index * tile.slots + own * tile.lanes + G::lane(),
+            );
         }
     }
     G::block_sync();
@@ -447,9 +471,9 @@ fn ascend_together<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, windo
             let x = rhs - after * next;
             work.carry.set(0usize, own, first_rhs - first_after * next);
             work.rows.set(RHS, own + index * comptime!(tile.each()), x);
-            let mut norms = Norms::read(&work.norms, own);
+            let mut norms = work.norms.get(own);
             norms.include_x(x);
-            norms.write(&mut work.norms, own);
+            work.norms.set(own, &norms);
         }
     }
 }

@@ -35,4 +35,9 @@ impl Table {
     pub(super) fn set(&mut self, word: usize, record: usize, value: Real) {
         self.words[word * self.records + record] = value;
     }
+
+    pub(super) fn replace_if(&mut self, condition: bool, word: usize, record: usize, value: Real) {
+        let kept = self.get(word, record);
+        self.set(word, record, select(condition, value, kept));
+    }
 }

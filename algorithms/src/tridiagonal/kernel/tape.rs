@@ -47,6 +47,24 @@ impl Tape {
         }
     }
 
+    /// For code that repeats what has been recorded. Compiled again, it might round otherwise, and
+    /// factors of two roundings do not fit together.
+    pub(super) fn rewound(&self) -> Tape {
+        let deck = comptime!(self.deck);
+        let mode = comptime!(if deck.mode == Mode::Off {
+            Mode::Off
+        } else {
+            Mode::Replay
+        });
+        Tape {
+            // SAFETY: a kernel's arguments live as long as the kernel.
+            words: unsafe { self.words.as_boxed_unchecked() },
+            matrices: self.matrices,
+            track_words: self.track_words,
+            deck: comptime!(Deck { mode, ..deck }),
+        }
+    }
+
     /// Where the track of this number starts.
     pub(super) fn track(&self, number: usize) -> usize {
         let bundle = comptime!(self.deck.bundle);
@@ -54,8 +72,14 @@ impl Tape {
         before + number / bundle * bundle * self.track_words as usize + number % bundle
     }
 
+    /// The rest of a track, after so many words.
+    pub(super) fn after(&self, track: usize, words: usize) -> usize {
+        track + words * comptime!(self.deck.bundle)
+    }
+
     pub(super) fn remember(&mut self, track: usize, word: usize, value: Real) -> Real {
-        self.pass(track + word * comptime!(self.deck.bundle), value)
+        let at = self.after(track, word);
+        self.pass(at, value)
     }
 
     pub(super) fn remember_of_matrix(&mut self, index: usize, word: usize, value: Real) -> Real {

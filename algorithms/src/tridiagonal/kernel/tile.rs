@@ -16,7 +16,11 @@ pub(crate) struct Tile {
 impl Tile {
     /// For a lane that holds the rows of one slot at a time.
     pub(super) const fn of_one_slot(rows: usize) -> Self {
-        Self { slots: 1, lanes: 1, rows }
+        Self {
+            slots: 1,
+            lanes: 1,
+            rows,
+        }
     }
 
     /// The slots of one lane.

@@ -5,6 +5,7 @@ use crate::tridiagonal::Method;
 use crate::tridiagonal::kernel::stable::{self, Level};
 use crate::tridiagonal::kernel::stream::SCRATCH_WORDS;
 use crate::tridiagonal::kernel::tile::Tile;
+use crate::tridiagonal::kernel::verdict::TALLY_BYTES;
 use gridstep_core::{DeviceKind, Limits};
 use std::fmt;
 use std::time::Duration;
@@ -46,7 +47,10 @@ impl fmt::Display for Choice {
         if matches!(method, Method::Streaming | Method::WangMou) {
             write!(formatter, " at depth {}", self.scheme.width_log)?;
         }
-        write!(formatter, ", tiles of {slots} x {rows} rows from {systems} system")?;
+        write!(
+            formatter,
+            ", tiles of {slots} x {rows} rows from {systems} system"
+        )?;
         formatter.write_str(if systems == 1 { "" } else { "s" })
     }
 }
@@ -76,12 +80,19 @@ impl Scheme {
     }
 
     pub(crate) fn streams(&self) -> bool {
-        matches!(self.method, Method::Thomas | Method::Streaming | Method::WangMou)
+        matches!(
+            self.method,
+            Method::Thomas | Method::Streaming | Method::WangMou
+        )
     }
 
     /// The positions of a stream's window. PCR delays the rows by one less than its width.
     pub(crate) fn windows(&self, group: &Group) -> usize {
-        let lag = if self.method == Method::WangMou { 0 } else { self.width() - 1 };
+        let lag = if self.method == Method::Streaming {
+            self.width()
+        } else {
+            0
+        };
         (group.rows + lag).div_ceil(self.width() * self.tile.rows)
     }
 
@@ -128,10 +139,10 @@ impl Scheme {
 
     pub(super) fn local_bytes(&self, group: &Group) -> usize {
         let (Tile { slots, rows, .. }, real) = (self.tile, group.precision.real_bytes());
-        let flags = (slots + 4) * size_of::<u32>();
+        let flags = (slots + 16) * size_of::<u32>() + slots * TALLY_BYTES;
         match self.method {
-            Method::Thomas => 4 * real,
-            Method::Streaming | Method::WangMou => 4 * (rows + 1) * slots * real,
+            Method::Thomas => flags,
+            Method::Streaming | Method::WangMou => 4 * (rows + 1) * slots * real + flags,
             Method::Stable => stable::NODE_WORDS * stable::nodes(self.tile) * real + flags,
             _ => 4 * slots * real + flags,
         }
@@ -150,6 +161,7 @@ impl Scheme {
             return 1;
         }
         let registers = match self.method {
+            Method::Stable if self.tile.rows * group.precision.real_bytes() > 64 => 256,
             Method::Stable => 128,
             _ => self.registers(group),
         };
@@ -160,15 +172,24 @@ impl Scheme {
     fn fits(&self, group: &Group, limits: &Limits) -> bool {
         let Tile { slots, lanes, rows } = self.tile;
         let has_registers = limits.kind != DeviceKind::Gpu
-            || (self.tile.each() <= LANE_SLOTS && self.registers(group) * lanes <= REGISTERS * 5 / 4);
+            || (self.tile.each() <= LANE_SLOTS
+                && self.registers(group) * lanes <= REGISTERS * 5 / 4);
         let is_bounded = match (self.streams(), limits.loop_turns) {
             (true, Some(turns)) => 2 * self.windows(group) + slots < turns as usize / 2,
             _ => true,
         };
         let scratch = self.block_scratch(group) * group.precision.real_bytes();
         let has_scratch = !self.streams()
-            || scratch as u64 <= limits.buffer_bytes.min(limits.memory_bytes / 4).min(1 << 33);
-        let on_stack = if lanes == 1 { 4 * (rows + 2) * slots * 8 } else { 0 };
+            || scratch as u64
+                <= limits
+                    .buffer_bytes
+                    .min(limits.memory_bytes / 4)
+                    .min(1 << 33);
+        let on_stack = if lanes == 1 {
+            4 * (rows + 2) * slots * 8
+        } else {
+            0
+        };
         self.width() <= slots
             && slots <= CPU_SLOTS
             && self.local_bytes(group) + on_stack <= limits.local_bytes
@@ -212,13 +233,27 @@ impl Scheme {
             Method::Streaming | Method::WangMou => {
                 for depth in 1..=MAX_DEPTH {
                     add(sizes.stream_slots(group, depth), 4, depth);
+                    if limits.kind == DeviceKind::Gpu && depth >= 4 && !group.interleaved {
+                        add(32, 8, depth);
+                    } // TUNE
                 }
             }
             Method::Cr | Method::Pcr | Method::Partition => {
-                let classes = if method == Method::Partition { sizes.partition_rows } else { &[1] };
+                let classes = if method == Method::Partition {
+                    sizes.partition_rows
+                } else {
+                    &[1]
+                };
                 for (&rows, &abreast) in product(classes, sizes.abreast) {
-                    let slots = (abreast << whole(rows)).max(sizes.least_slots);
-                    add(sizes.class_of(slots), rows, whole(rows));
+                    for least in [sizes.least_slots, 512] {
+                        if least == 512
+                            && (group.interleaved || rows == 1 || limits.kind != DeviceKind::Gpu)
+                        {
+                            continue;
+                        } // TUNE
+                        let slots = (abreast << whole(rows)).max(least);
+                        add(sizes.class_of(slots), rows, whole(rows));
+                    }
                 }
             }
         }
@@ -246,8 +281,16 @@ impl Sizes {
             thomas_rows: &[4, 8],
             partition_rows: &[4, 8, 16],
             stable_rows: &[8, 16],
-            stable_slots: if limits.local_bytes < 28 << 10 { &[128] } else { &[128, 256] },
-            abreast: if group.interleaved { &[1, 2, 4, 8, 16, 32] } else { &[1] },
+            stable_slots: if limits.local_bytes < 28 << 10 {
+                &[128]
+            } else {
+                &[128, 256, 512]
+            },
+            abreast: if group.interleaved {
+                &[1, 2, 4, 8, 16, 32]
+            } else {
+                &[1]
+            },
         };
         match limits.kind {
             DeviceKind::Gpu => gpu,

@@ -57,7 +57,11 @@ pub struct Plan {
 
 impl Plan {
     /// Plans for a device with these limits, which need not be present.
-    pub fn new<T: Element>(batch: &Batch, limits: &Limits, options: &Options) -> Result<Self, Error> {
+    pub fn new<T: Element>(
+        batch: &Batch,
+        limits: &Limits,
+        options: &Options,
+    ) -> Result<Self, Error> {
         Self::among(Method::ALL, T::KIND, batch, limits, options)
     }
 
@@ -93,7 +97,11 @@ impl Plan {
 impl fmt::Display for Plan {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         for Part { group, choices, .. } in &self.parts {
-            let up_to = if group.members.is_empty() { "" } else { "up to " };
+            let up_to = if group.members.is_empty() {
+                ""
+            } else {
+                "up to "
+            };
             writeln!(formatter, "{} x {up_to}{} rows:", group.systems, group.rows)?;
             let mut shown = Vec::new();
             for choice in choices {
@@ -142,11 +150,24 @@ fn groups(batch: &Batch, precision: Precision) -> Vec<Group> {
     classes.into_values().map(group).collect()
 }
 
-fn part(methods: &[Method], group: Group, limits: &Limits, options: &Options) -> Result<Part, Error> {
+fn part(
+    methods: &[Method],
+    group: Group,
+    limits: &Limits,
+    options: &Options,
+) -> Result<Part, Error> {
     let choices = ranked(methods, &group, limits, options)
         .into_iter()
-        .filter(|choice| options.method.is_none_or(|method| choice.method() == method))
-        .filter(|choice| options.choice.is_none_or(|forced| choice.scheme == forced.scheme))
+        .filter(|choice| {
+            options
+                .method
+                .is_none_or(|method| choice.method() == method)
+        })
+        .filter(|choice| {
+            options
+                .choice
+                .is_none_or(|forced| choice.scheme == forced.scheme)
+        })
         .collect::<Vec<_>>();
     if choices.is_empty() {
         let method = options.method.unwrap_or(Method::Stable);
@@ -160,7 +181,11 @@ fn part(methods: &[Method], group: Group, limits: &Limits, options: &Options) ->
     })
 }
 
-pub(super) fn fastest_stable(group: &Group, limits: &Limits, options: &Options) -> Result<Scheme, Error> {
+pub(super) fn fastest_stable(
+    group: &Group,
+    limits: &Limits,
+    options: &Options,
+) -> Result<Scheme, Error> {
     let choices = ranked(&[Method::Stable], group, limits, options);
     let fastest = choices.first().map(|choice| choice.scheme);
     fastest.ok_or_else(|| Error::Unsuited {
@@ -171,7 +196,9 @@ pub(super) fn fastest_stable(group: &Group, limits: &Limits, options: &Options) 
 
 fn ranked(methods: &[Method], group: &Group, limits: &Limits, options: &Options) -> Vec<Choice> {
     let model = options.model.unwrap_or_else(|| Model::of(limits));
-    let schemes = methods.iter().flat_map(|&method| Scheme::all(method, group, limits));
+    let schemes = methods
+        .iter()
+        .flat_map(|&method| Scheme::all(method, group, limits));
     let mut choices: Vec<_> = schemes
         .map(|scheme| Choice {
             scheme,
@@ -184,7 +211,10 @@ fn ranked(methods: &[Method], group: &Group, limits: &Limits, options: &Options)
 
 fn why_not(method: Method, methods: &[Method], group: &Group, limits: &Limits) -> String {
     let fits = |rows: &usize| {
-        let group = Group { rows: *rows, ..group.clone() };
+        let group = Group {
+            rows: *rows,
+            ..group.clone()
+        };
         !Scheme::all(method, &group, limits).is_empty()
     };
     if !methods.contains(&method) {
@@ -196,6 +226,9 @@ fn why_not(method: Method, methods: &[Method], group: &Group, limits: &Limits) -
     } else {
         let lengths = (0..=group.rows.ilog2()).rev().map(|log| 1 << log);
         let most = lengths.into_iter().find(fits).unwrap_or(0);
-        format!("solves up to about {most} rows on this device, not {}", group.rows)
+        format!(
+            "solves up to about {most} rows on this device, not {}",
+            group.rows
+        )
     }
 }

@@ -2,16 +2,18 @@
 
 use super::link::{END, Edge, LINK_RHS, ROW_WORDS, START};
 use super::rotation::{ROTATION_WORDS, Rotation};
-use crate::tridiagonal::kernel::data::{DIAG, Data, LOWER, Place, RHS, Row, UPPER};
-use crate::tridiagonal::kernel::real::{Real, huge, literal, one, raised, tiny, zero};
+use crate::tridiagonal::kernel::data::{DIAG, Data, LOWER, Padding, Place, RHS, Row, UPPER};
+use crate::tridiagonal::kernel::magnitude::{magnitude, scale_for};
+use crate::tridiagonal::kernel::real::{Real, literal, zero};
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::tile::Tile;
 use crate::tridiagonal::kernel::verdict::Norms;
 use cubecl::prelude::*;
 
-/// A row's words on a tape: its scale, two rotations, and the pivot row that they make.
-pub(super) const LEAF_ROW_WORDS: usize = PIVOT + 5;
+/// A row's words on a tape: its scale, two rotations, and the pivot row that they make. The first
+/// two rows have their coefficients of the start in place of a pivot row.
+pub(super) const LEAF_ROW_WORDS: usize = PIVOT + 3;
 const PIVOT: usize = 1 + 2 * ROTATION_WORDS;
 
 /// Which rows a slot has.
@@ -23,7 +25,7 @@ pub(super) struct Leaf {
 }
 
 /// A row in the making. It has the start's two unknowns, the next to go, and the one after that.
-#[derive(CubeType, CubeTypeMut)]
+#[derive(CubeType)]
 struct Carried {
     start_before: Real,
     start_after: Real,
@@ -36,7 +38,6 @@ struct Carried {
 #[derive(CubeType)]
 struct Pivot {
     start_before: Real,
-    start_after: Real,
     next: Real,
     after_next: Real,
     rhs: Real,
@@ -52,30 +53,16 @@ struct Sweep {
 
 #[cube]
 impl Sweep {
-    /// The first row, under one that says that its unknown is also the start's second. So a leaf of
-    /// any length gives two rows.
-    fn new(first: &Row) -> Sweep {
-        Sweep {
-            top: Carried {
-                start_before: zero(),
-                start_after: one(),
-                lead: -one(),
-                next: zero(),
-                rhs: zero(),
-            },
-            bottom: Carried {
-                start_before: first.lower,
-                start_after: zero(),
-                lead: first.diag,
-                next: first.upper,
-                rhs: first.rhs,
-            },
-        }
-    }
-
     /// Takes in a row, and eliminates the leading unknown with all three.
     fn eliminate(&mut self, row: &Row, tape: &mut Tape, track: usize, word: usize) -> Pivot {
-        let first = Rotation::of(self.top.lead, self.bottom.lead, tape, track, word + 1);
+        let first = Rotation::of(
+            self.top.lead,
+            self.bottom.lead,
+            tape,
+            track,
+            word + 1,
+            false,
+        );
         let (lead, _) = first.apply(self.top.lead, self.bottom.lead);
         let (next, top_lead) = first.apply_to_bottom(self.bottom.next);
         let (before, top_before) = first.apply(self.top.start_before, self.bottom.start_before);
@@ -86,11 +73,18 @@ impl Sweep {
         self.top.lead = top_lead;
         self.top.rhs = top_rhs;
 
-        let second = Rotation::of(lead, row.lower, tape, track, word + 1 + ROTATION_WORDS);
+        let second = Rotation::of(
+            lead,
+            row.lower,
+            tape,
+            track,
+            word + 1 + ROTATION_WORDS,
+            true,
+        );
         let (next, bottom_lead) = second.apply(next, row.diag);
         let (after_next, bottom_next) = second.apply_to_bottom(row.upper);
         let (before, bottom_before) = second.apply_to_top(before);
-        let (after, bottom_after) = second.apply_to_top(after);
+        let (_, bottom_after) = second.apply_to_top(after);
         let (rhs, bottom_rhs) = second.apply(rhs, row.rhs);
         self.bottom.start_before = bottom_before;
         self.bottom.start_after = bottom_after;
@@ -100,10 +94,9 @@ impl Sweep {
 
         let inverse = tape.remember(track, word + PIVOT, second.inverse);
         Pivot {
-            start_before: tape.remember(track, word + PIVOT + 1, before * inverse),
-            start_after: tape.remember(track, word + PIVOT + 2, after * inverse),
-            next: tape.remember(track, word + PIVOT + 3, next * inverse),
-            after_next: tape.remember(track, word + PIVOT + 4, after_next * inverse),
+            start_before: before * inverse,
+            next: tape.remember(track, word + PIVOT + 1, next * inverse),
+            after_next: tape.remember(track, word + PIVOT + 2, after_next * inverse),
             rhs: rhs * inverse,
             inverse,
         }
@@ -112,6 +105,13 @@ impl Sweep {
 
 #[cube]
 impl Carried {
+    /// Moves a start that is known to the right-hand side. Its first column then has the probe's.
+    fn settle(&mut self, start: &Edge) {
+        let (x, probe) = start.weighed(self.start_before, self.start_after);
+        self.rhs -= x;
+        self.start_before = probe;
+    }
+
     fn write(&self, nodes: &mut Table, word: usize, node: usize, #[comptime] mode: Mode) {
         if comptime!(mode != Mode::Replay) {
             nodes.set(word + START, node, self.start_before);
@@ -134,15 +134,21 @@ impl Leaf {
         node: usize,
         #[comptime] tile: Tile,
     ) {
-        data.fetch(&self.place, self.start, 1usize, rows, 0usize, tile);
+        data.fetch(
+            &self.place,
+            self.start,
+            1usize,
+            rows,
+            0usize,
+            tile,
+            comptime!(Padding::Relay),
+        );
         let mut norms = Norms::new();
-        let mut sweep = Sweep::new(&self.scaled(data, &*rows, 0usize, &mut norms));
+        let mut sweep = self.begin(&*rows, &mut data.tape, &mut norms);
         #[unroll]
-        for index in 1..tile.rows {
-            if self.start + index < self.place.rows {
-                let row = self.scaled(data, &*rows, index, &mut norms);
-                sweep.eliminate(&row, &mut data.tape, self.track, index * LEAF_ROW_WORDS);
-            }
+        for index in 2..tile.rows {
+            let row = self.scaled(&*rows, index, &mut data.tape, &mut norms);
+            sweep.eliminate(&row, &mut data.tape, self.track, index * LEAF_ROW_WORDS);
         }
         let mode = comptime!(data.tape.deck.mode);
         sweep.top.write(nodes, 0usize, node, mode);
@@ -158,65 +164,96 @@ impl Leaf {
         end: &Edge,
         #[comptime] tile: Tile,
     ) -> Norms {
-        data.fetch(&self.place, self.start, 1usize, rows, 0usize, tile);
+        data.fetch(
+            &self.place,
+            self.start,
+            1usize,
+            rows,
+            0usize,
+            tile,
+            comptime!(Padding::Relay),
+        );
+        let mut tape = data.tape.rewound();
         let mut norms = Norms::new();
-        let mut sweep = Sweep::new(&self.scaled(data, &*rows, 0usize, &mut norms));
+        let mut sweep = self.begin(&*rows, &mut tape, &mut norms);
+        sweep.top.settle(start);
+        sweep.bottom.settle(start);
         #[unroll]
-        for index in 1..tile.rows {
-            if self.start + index < self.place.rows {
-                let row = self.scaled(data, &*rows, index, &mut norms);
-                let pivot =
-                    sweep.eliminate(&row, &mut data.tape, self.track, index * LEAF_ROW_WORDS);
-                let (x, probe) = start.weighed(pivot.start_before, pivot.start_after);
-                let made_up = literal(comptime!(irregular(index))) * pivot.inverse;
-                rows.set(LOWER, index - 1, pivot.next);
-                rows.set(UPPER, index - 1, pivot.after_next);
-                rows.set(DIAG, index - 1, made_up - probe);
-                rows.set(RHS, index - 1, pivot.rhs - x);
-            }
+        for index in 2..tile.rows {
+            let row = self.scaled(&*rows, index, &mut tape, &mut norms);
+            let pivot = sweep.eliminate(&row, &mut tape, self.track, index * LEAF_ROW_WORDS);
+            let made_up = literal(comptime!(irregular(index))) * pivot.inverse;
+            rows.set(LOWER, index - 1, pivot.next);
+            rows.set(UPPER, index - 1, pivot.after_next);
+            rows.set(DIAG, index - 1, made_up - pivot.start_before);
+            rows.set(RHS, index - 1, pivot.rhs);
         }
 
-        let mut x = end.x_before;
-let mut x_after = end.x_after;
-let mut probe = end.probe_before;
-let mut probe_after = end.probe_after;
-        norms.include_growth(probe_after);
+        rows.set(RHS, 0usize, start.x_after);
+        rows.set(DIAG, 0usize, start.probe_after);
+        rows.set(RHS, comptime!(tile.rows - 1), end.x_before);
+        rows.set(DIAG, comptime!(tile.rows - 1), end.probe_before);
+        substitute(rows, RHS, end.x_after, tile);
+        substitute(rows, DIAG, end.probe_after, tile);
         #[unroll]
-        for done in 0..tile.rows {
-            let index = comptime!(tile.rows - 1 - done);
-            if comptime!(done > 0) {
-                if self.start + index + 1 < self.place.rows {
-                    let (next, after_next) = (rows.get(LOWER, index), rows.get(UPPER, index));
-                    let new_x = rows.get(RHS, index) - after_next * x_after - next * x;
-                    let new_probe = rows.get(DIAG, index) - after_next * probe_after - next * probe;
-                    x_after = x;
-                    probe_after = probe;
-                    x = new_x;
-                    probe = new_probe;
-                }
-            }
-            rows.set(RHS, index, x);
-            norms.include_x(x);
-            norms.include_growth(probe);
+        for index in 0..tile.rows {
+            norms.include_x(rows.get(RHS, index));
+            norms.include_growth(rows.get(DIAG, index));
         }
         data.store(&self.place, self.start, 1usize, &*rows, 0usize, tile);
         norms
     }
 
-    /// A row, scaled to a largest coefficient of one.
-    fn scaled(&self, data: &mut Data, rows: &Table, index: usize, norms: &mut Norms) -> Row {
-        let row = data.trimmed(rows, index, self.start + index, self.place.rows);
-        let largest = raised(raised(raised(tiny(), row.lower), row.diag), row.upper);
-        norms.matrix = raised(norms.matrix, largest);
-        norms.rhs = raised(norms.rhs, row.rhs);
-        let scale = one() / select(largest < huge(), largest, huge());
-        let scale = data.tape.remember(self.track, index * LEAF_ROW_WORDS, scale);
+    /// The first two rows are a link as they are.
+    fn begin(&self, rows: &Table, tape: &mut Tape, norms: &mut Norms) -> Sweep {
+        let first = self.scaled(rows, 0usize, tape, norms);
+        let second = self.scaled(rows, 1usize, tape, norms);
+        Sweep {
+            top: Carried {
+                start_before: tape.remember(self.track, PIVOT, first.lower),
+                start_after: tape.remember(self.track, PIVOT + 1, first.diag),
+                lead: first.upper,
+                next: zero(),
+                rhs: first.rhs,
+            },
+            bottom: Carried {
+                start_before: zero(),
+                start_after: tape.remember(self.track, PIVOT + 2, second.lower),
+                lead: second.diag,
+                next: second.upper,
+                rhs: second.rhs,
+            },
+        }
+    }
+
+    /// A row, scaled to a largest coefficient of about one.
+    fn scaled(&self, rows: &Table, index: usize, tape: &mut Tape, norms: &mut Norms) -> Row {
+        let row = Row::read(rows, index);
+        let largest = max(
+            magnitude(row.diag),
+            max(magnitude(row.lower), magnitude(row.upper)),
+        );
+        norms.include_row(largest, row.rhs);
+        let scale = tape.remember(self.track, index * LEAF_ROW_WORDS, scale_for(largest));
         Row {
             lower: row.lower * scale,
             diag: row.diag * scale,
             upper: row.upper * scale,
             rhs: row.rhs * scale,
         }
+    }
+}
+
+/// Solves the pivot rows for the right-hand side in `word`, given the last unknown and the `next`.
+#[cube]
+fn substitute(rows: &mut Table, word: usize, next: Real, #[comptime] tile: Tile) {
+    let mut after_next = next;
+    #[unroll]
+    for done in 2..tile.rows {
+        let index = comptime!(tile.rows - done);
+        let known = rows.get(word, index) - rows.get(UPPER, index) * after_next;
+        after_next = rows.get(word, index + 1);
+        rows.set(word, index, known - rows.get(LOWER, index) * after_next);
     }
 }
 

@@ -51,6 +51,15 @@ impl Edge {
         words[at + 3] = self.probe_after;
     }
 
+    pub(super) fn swapped_if(&self, swaps: bool) -> Edge {
+        Edge {
+            x_before: select(swaps, self.x_after, self.x_before),
+            x_after: select(swaps, self.x_before, self.x_after),
+            probe_before: select(swaps, self.probe_after, self.probe_before),
+            probe_after: select(swaps, self.probe_before, self.probe_after),
+        }
+    }
+
     /// What a row with these coefficients makes of the unknowns, and of the probes.
     pub(super) fn weighed(&self, before: Real, after: Real) -> (Real, Real) {
         (

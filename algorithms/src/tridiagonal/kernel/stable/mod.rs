@@ -20,16 +20,16 @@ use super::data::{Data, Place};
 use super::real::Real;
 use super::table::Table;
 use super::tile::{Tile, Tiling};
-use super::verdict::{BY_STABLE, DECLINED, Norms, gather};
+use super::verdict::{BY_STABLE, DECLINED, Norms, Tally};
 use cubecl::prelude::*;
 use gridstep_core::{Grid, Program, Step};
 use leaf::Leaf;
 use link::EDGE_WORDS;
-use tree::{Tree, node_of};
+use tree::{NODE_TAPE_WORDS, Tree, node_of};
 
 /// The words of a slot's track: those of its node, and then those of its rows.
 pub(crate) fn track_words(tile: Tile) -> usize {
-    tree::NODE_TAPE_WORDS + tile.rows * leaf::LEAF_ROW_WORDS
+    NODE_TAPE_WORDS + tile.rows * leaf::LEAF_ROW_WORDS
 }
 
 /// The tiles of one level.
@@ -100,7 +100,7 @@ pub(crate) struct Args {
 struct Work {
     tree: Tree,
     rows: Table,
-    norms: Table,
+    norms: Tally,
     /// Whether the block has any system to solve.
     busy: Box<[u32]>,
     level: Level,
@@ -145,7 +145,7 @@ impl Program for Stable {
         let mut work = Work {
             tree: Tree::new::<G>(tile),
             rows: Table::private::<G>(4usize, tile.rows),
-            norms: Table::private::<G>(4usize, comptime!(tile.each())),
+            norms: Tally::new::<G>(tile),
             busy: G::local::<u32>(1usize),
             tiling: Tiling::new(level.width_log, level.interleaved != 0, tile),
             level,
@@ -228,14 +228,17 @@ fn spot_of(args: &Args, work: &Work, first_system: usize, part: usize, slot: usi
 
 #[cube]
 fn track_of(args: &Args, work: &Work, spot: &Spot) -> usize {
-    work.level.first_track + args.data.tape.matrix(spot.place.index) * work.level.chunks + spot.chunk
+    work.level.first_track
+        + args.data.tape.matrix(spot.place.index) * work.level.chunks
+        + spot.chunk
 }
 
 #[cube]
 fn leaf_of(args: &Args, work: &Work, spot: Spot) -> Leaf {
+    let track = args.data.tape.track(track_of(args, work, &spot));
     Leaf {
         start: spot.chunk * comptime!(args.tile.rows),
-        track: args.data.tape.track(track_of(args, work, &spot)),
+        track: args.data.tape.after(track, NODE_TAPE_WORDS),
         place: spot.place,
     }
 }
@@ -245,7 +248,8 @@ fn leaf_of(args: &Args, work: &Work, spot: Spot) -> Leaf {
 fn pass<G: Grid>(args: &mut Args, work: &mut Work, turn: usize) {
     let tile = comptime!(args.tile);
     let (first_system, part) = tile_of(&*work, turn);
-    for slot in range_stepped(G::lane(), tile.slots, tile.lanes) {
+    for own in 0..comptime!(tile.each()) {
+        let slot = own * tile.lanes + G::lane();
         let spot = spot_of(&*args, &*work, first_system, part, slot);
         let is_live = spot.chunk < spot.chunks;
         let track = track_of(&*args, &*work, &spot) as u32;
@@ -254,7 +258,13 @@ fn pass<G: Grid>(args: &mut Args, work: &mut Work, turn: usize) {
             let link = spot.own_link;
             if work.is_lowest {
                 let leaf = leaf_of(&*args, &*work, spot);
-                leaf.link(&mut args.data, &mut work.rows, &mut work.tree.nodes, node_of(slot), comptime!(Tile::of_one_slot(tile.rows)));
+                leaf.link(
+                    &mut args.data,
+                    &mut work.rows,
+                    &mut work.tree.nodes,
+                    node_of(slot),
+                    comptime!(Tile::of_one_slot(tile.rows)),
+                );
             } else {
                 take(&*args, work, link, slot, LINK_WORDS);
             }
@@ -262,7 +272,8 @@ fn pass<G: Grid>(args: &mut Args, work: &mut Work, turn: usize) {
     }
     work.tree.rise::<G>(&work.tiling, &mut args.data.tape);
 
-    for slot in range_stepped(G::lane(), tile.slots, tile.lanes) {
+    for own in 0..comptime!(tile.each()) {
+        let slot = own * tile.lanes + G::lane();
         if work.tiling.chunk(slot) == 0 && work.tree.tracks[slot] != 0 {
             let spot = spot_of(&*args, &*work, first_system, part, slot);
             if work.is_rising {
@@ -273,14 +284,22 @@ fn pass<G: Grid>(args: &mut Args, work: &mut Work, turn: usize) {
                 }
             } else if work.is_top {
                 let track = args.data.tape.track(track_of(&*args, &*work, &spot));
-                work.tree.close(slot, spot.place.rows, &mut args.data.tape, track);
+                work.tree
+                    .close(slot, spot.place.rows, &mut args.data.tape, track);
             } else {
-                take(&*args, work, spot.tile_link, slot, comptime!(2 * EDGE_WORDS));
+                take(
+                    &*args,
+                    work,
+                    spot.tile_link,
+                    slot,
+                    comptime!(2 * EDGE_WORDS),
+                );
             }
         }
     }
     if !work.is_rising {
-        work.tree.fall::<G>(&work.tiling, 1usize << work.level.rows_log);
+        work.tree
+            .fall::<G>(&work.tiling, 1usize << work.level.rows_log);
         solve::<G>(args, work, first_system, part);
     }
 }
@@ -290,7 +309,9 @@ fn pass<G: Grid>(args: &mut Args, work: &mut Work, turn: usize) {
 fn take(args: &Args, work: &mut Work, link: usize, slot: usize, #[comptime] words: usize) {
     #[unroll]
     for word in 0..words {
-        work.tree.nodes.set(word, node_of(slot), args.links[link * LINK_WORDS + word]);
+        work.tree
+            .nodes
+            .set(word, node_of(slot), args.links[link * LINK_WORDS + word]);
     }
 }
 
@@ -300,15 +321,21 @@ fn solve<G: Grid>(args: &mut Args, work: &mut Work, first_system: usize, part: u
     let tile = comptime!(args.tile);
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        Norms::new().write(&mut work.norms, own);
+        work.norms.set(own, &Norms::new());
         if work.tree.tracks[slot] != 0 {
             let spot = spot_of(&*args, &*work, first_system, part, slot);
             let (start, end) = work.tree.edges(slot, 1usize, &work.tiling);
             let link = spot.own_link;
             if work.is_lowest {
                 let leaf = leaf_of(&*args, &*work, spot);
-                let norms = leaf.solve(&mut args.data, &mut work.rows, &start, &end, comptime!(Tile::of_one_slot(tile.rows)));
-                norms.write(&mut work.norms, own);
+                let norms = leaf.solve(
+                    &mut args.data,
+                    &mut work.rows,
+                    &start,
+                    &end,
+                    comptime!(Tile::of_one_slot(tile.rows)),
+                );
+                work.norms.set(own, &norms);
             } else {
                 start.save(&mut args.links, link * LINK_WORDS);
                 end.save(&mut args.links, link * LINK_WORDS + EDGE_WORDS);
@@ -317,7 +344,7 @@ fn solve<G: Grid>(args: &mut Args, work: &mut Work, first_system: usize, part: u
     }
     if work.is_lowest {
         let is_top = work.is_top;
-conclude::<G>(args, work, first_system, part, is_top);
+        conclude::<G>(args, work, first_system, part, is_top);
     }
 }
 
@@ -336,7 +363,7 @@ fn judge<G: Grid>(args: &mut Args, work: &mut Work, turn: usize) {
                 let link = spot.own_link + chunk - spot.chunk;
                 norms.include(&Norms::fetch(&args.links, link * LINK_WORDS));
             }
-            norms.write(&mut work.norms, own);
+            work.norms.set(own, &norms);
         }
         conclude::<G>(args, work, first_system, part, true);
     }
@@ -344,14 +371,20 @@ fn judge<G: Grid>(args: &mut Args, work: &mut Work, turn: usize) {
 
 /// Gathers the slots' norms, for a status if they cover whole systems, and else for [`judge`].
 #[cube]
-fn conclude<G: Grid>(args: &mut Args, work: &mut Work, first_system: usize, part: usize, whole: bool) {
+fn conclude<G: Grid>(
+    args: &mut Args,
+    work: &mut Work,
+    first_system: usize,
+    part: usize,
+    whole: bool,
+) {
     let tile = comptime!(args.tile);
-    gather::<G>(&mut work.norms, &mut work.tree.nodes, &work.tiling, tile);
+    work.norms.gather::<G>(&work.tiling);
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
         if work.tiling.chunk(slot) == 0 && work.tree.tracks[slot] != 0 {
             let spot = spot_of(&*args, &*work, first_system, part, slot);
-            let mut norms = Norms::read(&work.norms, own);
+            let mut norms = work.norms.get(own);
             if whole {
                 norms.remember(&mut args.data, &spot.place);
                 args.data.statuses[spot.place.number] = norms.status() + BY_STABLE;

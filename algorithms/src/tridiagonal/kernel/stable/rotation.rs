@@ -1,8 +1,9 @@
-//! Givens rotations, on rows that have been scaled to a largest coefficient of one.
+//! Givens rotations, on rows that have been scaled to a largest coefficient of about one.
 
 use crate::tridiagonal::kernel::real::{Real, one, tiny, zero};
 use crate::tridiagonal::kernel::tape::Tape;
 use cubecl::prelude::*;
+use gridstep_core::math::inverse_sqrt;
 
 /// A rotation's words on a tape.
 pub(super) const ROTATION_WORDS: usize = 2;
@@ -11,7 +12,7 @@ pub(super) const ROTATION_WORDS: usize = 2;
 pub(super) struct Rotation {
     cosine: Real,
     sine: Real,
-    /// The reciprocal of the pivot that it makes: infinite where both entries are zero.
+    /// The reciprocal of the pivot that it makes: not finite where both entries are zero.
     pub(super) inverse: Real,
 }
 
@@ -19,13 +20,27 @@ pub(super) struct Rotation {
 impl Rotation {
     /// The rotation that makes `bottom` zero. After scaling, the squares cannot overflow, and if
     /// they underflow, `bottom` is far too small to matter.
-    pub(super) fn of(top: Real, bottom: Real, tape: &mut Tape, track: usize, word: usize) -> Rotation {
+    ///
+    /// Where it is the last of a column, `is_pivot`, nothing can follow such a small result.
+    pub(super) fn of(
+        top: Real,
+        bottom: Real,
+        tape: &mut Tape,
+        track: usize,
+        word: usize,
+        #[comptime] is_pivot: bool,
+    ) -> Rotation {
         let square = top * top + bottom * bottom;
-        let inverse = square.inverse_sqrt();
-        let turns = square >= tiny();
+        let inverse = inverse_sqrt::<Real>(square);
+        let mut cosine = top * inverse;
+        let mut sine = bottom * inverse;
+        if comptime!(!is_pivot) {
+            cosine = select(square < tiny(), one(), cosine);
+            sine = select(square < tiny(), zero(), sine);
+        }
         Rotation {
-            cosine: tape.remember(track, word, select(turns, top * inverse, one())),
-            sine: tape.remember(track, word + 1, select(turns, bottom * inverse, zero())),
+            cosine: tape.remember(track, word, cosine),
+            sine: tape.remember(track, word + 1, sine),
             inverse,
         }
     }

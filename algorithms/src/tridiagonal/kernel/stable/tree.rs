@@ -12,6 +12,7 @@ use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
 use cubecl::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::math::{inverse_sqrt, reciprocal};
 
 /// Two pivot rows, laid out as a link. Then the reciprocal of each pivot, and the first row's
 /// coefficient of the second unknown.
@@ -63,7 +64,7 @@ impl Tree {
     pub(super) fn rise<G: Grid>(&mut self, tiling: &Tiling, tape: &mut Tape) {
         let tile = comptime!(self.tile);
         let mut span = 1usize;
-let mut pairs = comptime!(tile.slots / 2).runtime();
+        let mut pairs = comptime!(tile.slots / 2).runtime();
         while span < tiling.width {
             G::block_sync();
             for pair in range_stepped(G::lane(), pairs, tile.lanes) {
@@ -84,9 +85,11 @@ let mut pairs = comptime!(tile.slots / 2).runtime();
     /// periodic too: its link has zeros for the unknowns outside.
     pub(super) fn close(&mut self, slot: usize, rows: usize, tape: &mut Tape, track: usize) {
         let node = node_of(slot);
-        let (top_before, bottom_before) = self.wrapped(node, 0usize);
-        let (top_after, bottom_after) = self.wrapped(node, 1usize);
-        let rotation = Rotation::of(top_before, bottom_before, tape, track, 0usize);
+        // An odd number of rows of padding leaves the end's two unknowns the other way round.
+        let swapped = rows % 2;
+        let (top_before, bottom_before) = self.wrapped(node, 0usize, swapped);
+        let (top_after, bottom_after) = self.wrapped(node, 1usize, swapped);
+        let rotation = Rotation::of(top_before, bottom_before, tape, track, 0usize, true);
         let (coupling, pivot) = rotation.apply(top_after, bottom_after);
         let inverse = tape.remember(track, ROTATION_WORDS, rotation.inverse);
         let coupling = tape.remember(track, ROTATION_WORDS + 1, coupling);
@@ -96,7 +99,8 @@ let mut pairs = comptime!(tile.slots / 2).runtime();
             self.nodes.get(ROW_WORDS + LINK_RHS, node),
         );
         let weight = weight_of(rows);
-        let (x_after, probe_after) = (bottom / pivot, weight / pivot);
+        let last_inverse = reciprocal::<Real>(pivot);
+        let (x_after, probe_after) = (bottom * last_inverse, weight * last_inverse);
         let edge = Edge {
             x_before: (top - coupling * x_after) * inverse,
             x_after,
@@ -104,14 +108,15 @@ let mut pairs = comptime!(tile.slots / 2).runtime();
             probe_after,
         };
         edge.write(&mut self.nodes, 0usize, node);
-        edge.write(&mut self.nodes, EDGE_WORDS, node);
+        edge.swapped_if(swapped == 1)
+            .write(&mut self.nodes, EDGE_WORDS, node);
     }
 
     /// From each system's two edges, in the node of its first chunk, finds those between all slots.
     /// A slot has up to `slot_rows` rows.
     pub(super) fn fall<G: Grid>(&mut self, tiling: &Tiling, slot_rows: usize) {
         let mut span = tiling.width / 2;
-let mut pairs = tiling.systems;
+        let mut pairs = tiling.systems;
         while span > 0 {
             G::block_sync();
             for pair in range_stepped(G::lane(), pairs, comptime!(self.tile.lanes)) {
@@ -148,7 +153,8 @@ let mut pairs = tiling.systems;
                 let at = row * ROW_WORDS + word;
                 self.merging.set(word, row, self.nodes.get(at, first));
                 let column = comptime!([MIDDLE, MIDDLE + 1, 5, 6, LINK_RHS][word]);
-                self.merging.set(column, row + 2, self.nodes.get(at, second));
+                self.merging
+                    .set(column, row + 2, self.nodes.get(at, second));
             }
             #[unroll]
             for side in 0..2usize {
@@ -157,11 +163,31 @@ let mut pairs = tiling.systems;
             }
         }
         // The first two do not depend on each other, nor do the next two.
-        self.rotate(comptime!(Turn::new(0, [0, 1], MIDDLE, 0..ROW_WORDS)), tape, track);
-        self.rotate(comptime!(Turn::new(1, [2, 3], MIDDLE, MIDDLE..COLUMNS)), tape, track);
-        let top = self.rotate(comptime!(Turn::new(2, [0, 2], MIDDLE, 0..COLUMNS)), tape, track);
-        self.rotate(comptime!(Turn::new(3, [1, 3], MIDDLE + 1, 0..COLUMNS)), tape, track);
-        let bottom = self.rotate(comptime!(Turn::new(4, [1, 2], MIDDLE + 1, 0..COLUMNS)), tape, track);
+        self.rotate(
+            comptime!(Turn::new(0, [0, 1], MIDDLE, 0..ROW_WORDS)),
+            tape,
+            track,
+        );
+        self.rotate(
+            comptime!(Turn::new(1, [2, 3], MIDDLE, MIDDLE..COLUMNS)),
+            tape,
+            track,
+        );
+        let top = self.rotate(
+            comptime!(Turn::new(2, [0, 2], MIDDLE, 0..COLUMNS)),
+            tape,
+            track,
+        );
+        self.rotate(
+            comptime!(Turn::new(3, [1, 3], MIDDLE + 1, 0..COLUMNS)),
+            tape,
+            track,
+        );
+        let bottom = self.rotate(
+            comptime!(Turn::new(4, [1, 2], MIDDLE + 1, 0..COLUMNS)),
+            tape,
+            track,
+        );
 
         #[unroll]
         for row in 0..2usize {
@@ -184,7 +210,8 @@ let mut pairs = tiling.systems;
             }
         }
         let coupling = self.merging.get(MIDDLE + 1, 0usize) * top;
-        self.nodes.set(COUPLING, second, tape.remember(track, COUPLING, coupling));
+        self.nodes
+            .set(COUPLING, second, tape.remember(track, COUPLING, coupling));
     }
 
     /// Returns the reciprocal of the pivot.
@@ -195,6 +222,7 @@ let mut pairs = tiling.systems;
             tape,
             track,
             turn.word,
+            turn.is_pivot,
         );
         #[unroll]
         for column in turn.from..turn.to {
@@ -238,8 +266,8 @@ let mut pairs = tiling.systems;
     }
 
     /// Both rows' coefficients of an unknown that is at the start and at the end.
-    fn wrapped(&self, node: usize, side: usize) -> (Real, Real) {
-        let (start, end) = (START + side, END + side);
+    fn wrapped(&self, node: usize, side: usize, swapped: usize) -> (Real, Real) {
+        let (start, end) = (START + side, END + (side ^ swapped));
         (
             self.nodes.get(start, node) + self.nodes.get(end, node),
             self.nodes.get(ROW_WORDS + start, node) + self.nodes.get(ROW_WORDS + end, node),
@@ -254,6 +282,7 @@ struct Turn {
     top: usize,
     bottom: usize,
     pivot: usize,
+    is_pivot: bool,
     from: usize,
     to: usize,
 }
@@ -265,6 +294,8 @@ impl Turn {
             top: rows[0],
             bottom: rows[1],
             pivot,
+            // The last rotation of a column is the one with its pivot row on top.
+            is_pivot: number == 2 || number == 4,
             from: columns.start,
             to: columns.end,
         }
@@ -282,7 +313,8 @@ fn first_of(pair: usize, span: usize, tiling: &Tiling) -> usize {
 /// The probe's right-hand side in a row that sums so many, in which their rounding errors add up.
 #[cube]
 fn weight_of(rows: usize) -> Real {
-    Real::cast_from(f32::cast_from(rows).sqrt())
+    let rows = f32::cast_from(rows);
+    Real::cast_from(rows * inverse_sqrt::<f32>(rows))
 }
 
 /// Adds `step` with the sign that makes `value` grow.

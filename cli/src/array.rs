@@ -1,0 +1,231 @@
+//! NumPy's `.npy` files.
+
+use gridstep::f16;
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use std::io::{self, Read};
+
+pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
+const MAX_BYTES: u64 = 16 << 30;
+/// The header of a plain array has about a hundred bytes, and two opening brackets. The parser's
+/// time doubles with each further level of them.
+const MAX_HEADER_BYTES: usize = 4096;
+const MAX_BRACKETS: usize = 8;
+
+/// An array whose last axis is the fastest.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Array {
+    pub(crate) shape: Vec<usize>,
+    pub(crate) values: Values,
+}
+
+/// Integers become `f64`.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Values {
+    F16(Vec<f16>),
+    F32(Vec<f32>),
+    F64(Vec<f64>),
+}
+
+impl Values {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::F16(values) => values.len(),
+            Self::F32(values) => values.len(),
+            Self::F64(values) => values.len(),
+        }
+    }
+
+    pub(crate) fn get(&self, at: usize) -> f64 {
+        match self {
+            Self::F16(values) => values[at].into(),
+            Self::F32(values) => values[at].into(),
+            Self::F64(values) => values[at],
+        }
+    }
+}
+
+/// An array's bytes, and how to read them.
+struct Raw {
+    shape: Vec<usize>,
+    bytes: Vec<u8>,
+    is_big_endian: bool,
+    order: Order,
+}
+
+pub(crate) fn read(mut source: impl Read) -> io::Result<Array> {
+    let header = header(&mut source)?;
+    let DType::Plain(element) = header.dtype() else {
+        return Err(io::Error::other("the array holds records, not numbers"));
+    };
+    let size = element.size_field();
+    let announced =
+        (header.shape().iter()).try_fold(size, |bytes, &extent| bytes.checked_mul(extent));
+    let is_within_limit = |bytes: &u64| {
+        header
+            .shape()
+            .iter()
+            .chain([bytes])
+            .all(|&count| count <= MAX_BYTES)
+    };
+    let Some(announced) = announced.filter(is_within_limit) else {
+        let (shape, limit) = (header.shape(), MAX_BYTES >> 30);
+        return Err(io::Error::other(format!(
+            "an array of shape {shape:?} is over the limit of {limit} GiB"
+        )));
+    };
+
+    // It grows only as far as the file goes.
+    let mut bytes = Vec::new();
+    source.by_ref().take(announced).read_to_end(&mut bytes)?;
+    let is_longer = source.read(&mut [0])? > 0;
+    if is_longer || (bytes.len() as u64) < announced {
+        let found = if is_longer {
+            "more".into()
+        } else {
+            bytes.len().to_string()
+        };
+        return Err(io::Error::other(format!(
+            "the header announces {announced} bytes of {element}, and the file holds {found}"
+        )));
+    }
+    let raw = Raw {
+        shape: header
+            .shape()
+            .iter()
+            .map(|&extent| extent as usize)
+            .collect(),
+        bytes,
+        is_big_endian: element.endianness() == Endianness::Big,
+        order: header.order(),
+    };
+    let values = match (element.type_char(), size) {
+        (TypeChar::Float, 2) => Values::F16(raw.decode(f16::from_le_bytes)?),
+        (TypeChar::Float, 4) => Values::F32(raw.decode(f32::from_le_bytes)?),
+        (TypeChar::Float, 8) => Values::F64(raw.decode(f64::from_le_bytes)?),
+        (TypeChar::Int, 1) => Values::F64(raw.decode(|bytes| i8::from_le_bytes(bytes).into())?),
+        (TypeChar::Int, 2) => Values::F64(raw.decode(|bytes| i16::from_le_bytes(bytes).into())?),
+        (TypeChar::Int, 4) => Values::F64(raw.decode(|bytes| i32::from_le_bytes(bytes).into())?),
+        (TypeChar::Int, 8) => Values::F64(raw.decode(|bytes| i64::from_le_bytes(bytes) as f64)?),
+        (TypeChar::Uint, 1) => Values::F64(raw.decode(|bytes| u8::from_le_bytes(bytes).into())?),
+        (TypeChar::Uint, 2) => Values::F64(raw.decode(|bytes| u16::from_le_bytes(bytes).into())?),
+        (TypeChar::Uint, 4) => Values::F64(raw.decode(|bytes| u32::from_le_bytes(bytes).into())?),
+        (TypeChar::Uint, 8) => Values::F64(raw.decode(|bytes| u64::from_le_bytes(bytes) as f64)?),
+        _ => {
+            return Err(io::Error::other(format!(
+                "the array holds {element}, not real numbers of up to 64 bits"
+            )));
+        }
+    };
+    Ok(Array {
+        shape: raw.shape,
+        values,
+    })
+}
+
+fn header(source: &mut impl Read) -> io::Result<NpyHeader> {
+    let damaged = |cause: &dyn std::fmt::Display| {
+        io::Error::other(format!("the .npy header cannot be read: {cause}"))
+    };
+    let mut bytes = Vec::new();
+    let mut next = |count: usize| -> io::Result<Vec<u8>> {
+        let mut part = vec![0; count];
+        source
+            .read_exact(&mut part)
+            .map_err(|cause| damaged(&cause))?;
+        bytes.extend(&part);
+        Ok(part)
+    };
+    let version = next(MAGIC.len() + 2)?[MAGIC.len()];
+    let digits = next(if version == 1 { 2 } else { 4 })?;
+    let len = (digits.iter().rev()).fold(0, |len, &digit| len << 8 | usize::from(digit));
+    if len > MAX_HEADER_BYTES
+        || next(len)?
+            .iter()
+            .filter(|byte| b"([{".contains(byte))
+            .count()
+            > MAX_BRACKETS
+    {
+        return Err(damaged(&"it is not that of a plain array"));
+    }
+    NpyHeader::from_reader(&bytes[..]).map_err(|cause| damaged(&cause))
+}
+
+impl Raw {
+    fn decode<T, const SIZE: usize>(&self, value: fn([u8; SIZE]) -> T) -> io::Result<Vec<T>> {
+        let (elements, _) = self.bytes.as_chunks::<SIZE>();
+        let mut values = Vec::new();
+        values.try_reserve_exact(elements.len())?;
+        values.extend((0..elements.len()).map(|place| {
+            let mut bytes = elements[self.stored_at(place)];
+            if self.is_big_endian {
+                bytes.reverse();
+            }
+            value(bytes)
+        }));
+        Ok(values)
+    }
+
+    /// In Fortran's order, the first axis is the fastest.
+    fn stored_at(&self, place: usize) -> usize {
+        let reverse = |(rest, stored): (usize, usize), &extent: &usize| {
+            (rest / extent, stored * extent + rest % extent)
+        };
+        match self.order {
+            Order::C => place,
+            Order::Fortran => self.shape.iter().rev().fold((place, 0), reverse).1,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn npy(dtype: &str, is_fortran: &str, shape: &str, data: &[u8]) -> io::Result<Array> {
+        let header =
+            format!("{{'descr': {dtype}, 'fortran_order': {is_fortran}, 'shape': {shape}, }}\n");
+        let len = (header.len() as u16).to_le_bytes();
+        read(&[MAGIC, &[1, 0], &len, header.as_bytes(), data].concat()[..])
+    }
+
+    #[test]
+    fn every_order_of_bytes_and_axes_reads_alike() {
+        let right = Array {
+            shape: vec![2, 3],
+            values: Values::F64(vec![1., 2., 3., 4., 5., -6.]),
+        };
+        let big = [1., 2., 3., 4., 5., -6.].map(f64::to_be_bytes);
+        assert_eq!(
+            npy("'>f8'", "False", "(2, 3)", big.as_flattened()).unwrap(),
+            right
+        );
+        let columns = [1, 4, 2, 5, 3, -6].map(i16::to_le_bytes);
+        assert_eq!(
+            npy("'<i2'", "True", "(2, 3)", columns.as_flattened()).unwrap(),
+            right
+        );
+    }
+
+    #[test]
+    fn a_header_is_not_believed() {
+        for (dtype, shape, cause) in [
+            (
+                "'<f8'",
+                "(4, 1000000)",
+                "announces 32000000 bytes of <f8, and the file holds 16",
+            ),
+            ("'<f8'", "(1,)", "the file holds more"),
+            ("'<f8'", "(4, 1000000000000)", "over the limit"),
+            ("'<f8'", "(4294967296, 4294967296, 0)", "over the limit"),
+            ("'<c16'", "(1,)", "not real numbers"),
+            ("[('a', '<f8')]", "(2,)", "records"),
+            ("'<f8'", &"(".repeat(500), "not that of a plain array"),
+            ("'<f8'", "(-1,)", "cannot be read"),
+        ] {
+            let message = npy(dtype, "False", shape, &[0; 16])
+                .unwrap_err()
+                .to_string();
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+}

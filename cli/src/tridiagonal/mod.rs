@@ -1,0 +1,215 @@
+//! `gridstep tridiagonal`.
+
+mod formats;
+mod residual;
+
+use crate::arguments::Common;
+use crate::array::{Array, Values};
+use crate::complain;
+use crate::error::{BadInput, Error, Result};
+use crate::input::{self, Contents};
+use crate::output::{Float, OutputFile, print, render};
+use crate::table::Table;
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gridstep::tridiagonal::{self, Batch, Element, Method, Options, Plan, Status};
+use gridstep::{Backend, f16};
+use serde::Serialize;
+use std::borrow::Cow;
+use std::fmt::{self, Debug};
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// The most unknowns that are printed as text.
+const SHOWN_UNKNOWNS: usize = 50;
+/// Enough for a condition of some thousands.
+const REFINEMENTS: u32 = 4;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A table with the columns lower, diag, upper and rhs; a .npy array shaped (4, n) or
+    /// (4, batch, n); or a .dat matrix of the STCollection. - reads standard input
+    file: PathBuf,
+    /// The first lower multiplies the last unknown, and the last upper the first
+    #[arg(long)]
+    periodic: bool,
+    /// What to compute in [default: an array's own type, and f64 for text]
+    #[arg(long, ignore_case = true)]
+    precision: Option<Precision>,
+    /// Tries this method first, in place of the model's choice
+    #[arg(long, value_parser = method_parser())]
+    method: Option<Method>,
+    /// Says on standard error what the model expects of each method
+    #[arg(long)]
+    explain: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Precision {
+    F32,
+    F64,
+    /// f32, refined to the accuracy of f64
+    Refined,
+}
+
+fn method_parser() -> impl TypedValueParser<Value = Method> {
+    PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name())).try_map(|name| {
+        let mut methods = Method::ALL.iter().copied();
+        methods
+            .find(|method| method.name() == name)
+            .ok_or("there is no such method")
+    })
+}
+
+#[derive(Serialize)]
+#[serde(bound = "Float<T>: Serialize")]
+struct Record<T> {
+    x: Vec<Float<T>>,
+    status: String,
+    backward_error: Float<f64>,
+    method: &'static str,
+    backend: &'static str,
+    sync: String,
+    seconds: f64,
+}
+
+/// A type to compute in.
+trait Number: Element + Into<f64> {
+    /// What results are written as.
+    type Written: From<Self> + Copy + Into<f64> + Debug + Serialize + npyz::AutoSerialize;
+    fn of(values: &Values) -> Cow<'_, [Self]>;
+}
+
+macro_rules! numbers {
+    ($($number:ty: $own:ident, $written:ty, $nearest:expr;)*) => {$(
+        impl Number for $number {
+            type Written = $written;
+            fn of(values: &Values) -> Cow<'_, [Self]> {
+                match values {
+                    Values::$own(own) => Cow::Borrowed(own),
+                    _ => (0..values.len()).map(|at| values.get(at)).map($nearest).collect(),
+                }
+            }
+        }
+    )*};
+}
+numbers! {
+    f16: F16, f32, f16::from_f64;
+    f32: F32, f32, |value| value as f32;
+    f64: F64, f64, |value| value;
+}
+
+pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
+    let file = OutputFile::of(common)?;
+    let array = as_array(input::read(&arguments.file)?, arguments.periodic)
+        .map_err(|cause| cause.in_file(&arguments.file))?;
+    let solve = match (arguments.precision, &array.values) {
+        (None, Values::F16(_)) => solve::<f16>,
+        (None, Values::F32(_)) | (Some(Precision::F32), _) => solve::<f32>,
+        _ => solve::<f64>,
+    };
+    solve(common, arguments, &array, file)
+}
+
+/// An array shaped (4, n) or (4, batch, n).
+fn as_array(contents: Contents, periodic: bool) -> std::result::Result<Array, BadInput> {
+    match contents {
+        Contents::Text(text) => {
+            let values = formats::read(&Table::new(&text)?, periodic)?;
+            Ok(Array {
+                shape: vec![4, values.len() / 4],
+                values: Values::F64(values),
+            })
+        }
+        Contents::Array(array) => match array.shape[..] {
+            [4, rows] | [4, _, rows] if rows > 0 => Ok(array),
+            [4, 0, _] => Ok(array),
+            _ => Err(BadInput::of_file(format!(
+                "the shape is {:?}, and must be (4, n) or (4, batch, n) with n from 1",
+                array.shape
+            ))),
+        },
+    }
+}
+
+fn solve<T: Number>(
+    common: &Common,
+    arguments: &Arguments,
+    array: &Array,
+    file: Option<OutputFile>,
+) -> Result<()> {
+    let shape = &array.shape[1..];
+    let (rows, len) = (shape[shape.len() - 1], array.values.len() / 4);
+    let batch = Batch::contiguous(rows, len / rows.max(1)).periodic(arguments.periodic);
+    let backend = common.open()?;
+    let is_refined = arguments.precision == Some(Precision::Refined);
+    let options = Options::default()
+        .run(common.options())
+        .refine(if is_refined { REFINEMENTS } else { 0 });
+    let options = arguments.method.into_iter().fold(options, Options::method);
+    if arguments.explain {
+        complain(
+            &Plan::new::<T>(&batch, &backend.info().limits, &options)?
+                .to_string()
+                .trim_end(),
+        );
+    }
+
+    let values = T::of(&array.values);
+    let [lower, diag, upper, rhs] = [0, 1, 2, 3].map(|band| &values[band * len..][..len]);
+    let start = Instant::now();
+    let solution = tridiagonal::solve_batch(&backend, &batch, [lower, diag, upper], rhs, &options)?;
+    let seconds = start.elapsed().as_secs_f64() / batch.systems() as f64;
+
+    let x: Vec<T::Written> = solution.x.into_iter().map(T::Written::from).collect();
+    let (mut lines, mut failed) = (Vec::new(), 0);
+    for (system, outcome) in solution.outcomes.systems.iter().enumerate() {
+        let x = &x[system * rows..][..rows];
+        let row = |row: usize| {
+            [0, 1, 2, 3].map(|band| array.values.get(band * len + system * rows + row))
+        };
+        let wide: Vec<f64> = x.iter().map(|&x| x.into()).collect();
+        let record = Record {
+            x: x.iter().copied().map(Float).collect(),
+            status: outcome.status.to_string(),
+            backward_error: Float(residual::backward_error(row, &wide, arguments.periodic)),
+            method: outcome.method.name(),
+            backend: backend.info().backend,
+            sync: solution.outcomes.report.way.to_string(),
+            seconds,
+        };
+        lines.push(render(common, &record)?);
+        failed += usize::from(outcome.status == Status::Failed);
+    }
+    // The failed systems of a batch are NaN there, so that the others are not lost.
+    if let Some(file) = file.filter(|_| failed < lines.len().max(1)) {
+        file.write_array(&x, shape)?;
+    }
+    print(&lines)?;
+    Error::if_any(
+        failed,
+        lines.len(),
+        "systems failed: the matrix is singular, or the data or the solution is not finite",
+    )
+}
+
+impl<T: Debug> fmt::Display for Record<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} ({})", self.status, self.method)?;
+        if self.backward_error.0.is_nan() {
+            return Ok(());
+        }
+        write!(
+            formatter,
+            ", backward error {:.1e}, x",
+            self.backward_error.0
+        )?;
+        for Float(x) in self.x.iter().take(SHOWN_UNKNOWNS) {
+            write!(formatter, " {x:?}")?;
+        }
+        match self.x.len().saturating_sub(SHOWN_UNKNOWNS) {
+            0 => Ok(()),
+            more => write!(formatter, " and {more} more (--json and --output give all)"),
+        }
+    }
+}

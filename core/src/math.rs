@@ -1,0 +1,75 @@
+//! Reciprocals for inner loops.
+//!
+//! A correctly rounded division has a branch for rare inputs, which keeps a GPU's compiler from
+//! overlapping it with anything else. These are within two units in the last place where the input
+//! and the result are normal numbers. For zero, and perhaps for a subnormal input, they are not finite.
+
+#![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
+
+use cubecl::ir::ContextExt;
+use cubecl::prelude::*;
+
+/// A backend's own code for one function, in `f32` and in `f64`.
+#[derive(Clone, Copy, Debug)]
+pub struct Shortcut {
+    pub single: fn(&Scope, NativeExpand<f32>) -> NativeExpand<f32>,
+    pub double: fn(&Scope, NativeExpand<f64>) -> NativeExpand<f64>,
+}
+
+/// What a backend has in place of CubeCL's own operations.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Shortcuts {
+    pub reciprocal: Option<Shortcut>,
+    pub inverse_sqrt: Option<Shortcut>,
+}
+
+impl Shortcuts {
+    /// Uses these in the kernel being put together. A backend calls it from its
+    /// [`Order::prologue`](crate::barrier::Order::prologue).
+    pub fn adopt(self, scope: &Scope) {
+        scope.ctx_mut().set_aux_ty(self);
+    }
+}
+
+/// `1 / value`.
+#[cube]
+pub fn reciprocal<F: Float>(value: F) -> F {
+    intrinsic!(|scope| {
+        let shortcut = scope.ctx().aux_ty::<Shortcuts>().reciprocal;
+        take(scope, shortcut, value, divided::expand::<F>)
+    })
+}
+
+/// `1 / sqrt(value)`.
+#[cube]
+pub fn inverse_sqrt<F: Float>(value: F) -> F {
+    intrinsic!(|scope| {
+        let shortcut = scope.ctx().aux_ty::<Shortcuts>().inverse_sqrt;
+        take(scope, shortcut, value, rooted::expand::<F>)
+    })
+}
+
+#[cube]
+fn divided<F: Float>(value: F) -> F {
+    F::cast_from(1.0f32) / value
+}
+
+#[cube]
+fn rooted<F: Float>(value: F) -> F {
+    value.inverse_sqrt()
+}
+
+fn take<F: Float>(
+    scope: &Scope,
+    shortcut: Option<Shortcut>,
+    value: NativeExpand<F>,
+    otherwise: fn(&Scope, NativeExpand<F>) -> NativeExpand<F>,
+) -> NativeExpand<F> {
+    let result = match (shortcut, F::__expand_size(scope)) {
+        (Some(shortcut), 4) => (shortcut.single)(scope, value.expand.into()).expand,
+        (Some(shortcut), 8) => (shortcut.double)(scope, value.expand.into()).expand,
+        _ => return otherwise(scope, value),
+    };
+    result.into()
+}
