@@ -1,6 +1,7 @@
 //! What a [`Solver`](super::Solver) and [`Factors`](super::Factors) are, without their element type.
 
 use super::element::Precision;
+use super::kernel::data::ALARM_WORDS;
 use super::kernel::tape::Mode;
 use super::plan::Plan;
 use super::refinement::Refinement;
@@ -18,7 +19,8 @@ pub(super) struct Engine {
     pub(super) statuses: DeviceBuffer<u32>,
     pub(super) runner: Runner,
     refinement: Option<Refinement>,
-    has_started: bool,
+    /// The calls so far.
+    calls: u64,
 }
 
 /// The arrays of a call, before they are checked.
@@ -68,15 +70,15 @@ impl Engine {
             plan,
             stages: Vec::new(),
             // A system of no rows is in no group, and counts as solved.
-            statuses: queue.upload(&vec![0; batch.systems()])?,
+            statuses: queue.upload(&vec![0; ALARM_WORDS + batch.systems()])?,
             runner: Runner::new(queue, &options.run)?,
             refinement: None,
-            has_started: false,
+            calls: 0,
         })
     }
 
     pub(super) fn enqueue(&mut self, arrays: Arrays) -> Result<(), Error> {
-        if let Some(call) = checked(&self.batch, &self.statuses, arrays)? {
+        if let Some(call) = checked(&self.batch, &self.statuses, arrays, self.calls)? {
             enqueue(
                 &mut self.runner,
                 &self.stages,
@@ -84,22 +86,22 @@ impl Engine {
                 &call,
             )?;
         }
-        self.has_started = true;
+        self.calls += 1;
         Ok(())
     }
 
     pub(super) fn record(&mut self, arrays: Arrays) -> Result<Recording, Error> {
-        let call = checked(&self.batch, &self.statuses, arrays)?;
+        let call = checked(&self.batch, &self.statuses, arrays, self.calls)?;
         let recording = self.runner.record(|runner| {
             let refinement = self.refinement.as_ref();
             (call.iter()).try_for_each(|call| enqueue(runner, &self.stages, refinement, call))
         })?;
-        self.has_started = true;
+        self.calls += 1;
         Ok(recording)
     }
 
     pub(super) fn outcomes(&mut self) -> Result<Outcomes, Error> {
-        if !self.has_started {
+        if self.calls == 0 {
             return Err(Error::NotStarted);
         }
         let report = self.runner.finish()?;
@@ -111,7 +113,7 @@ impl Engine {
                 members => (members.iter()).for_each(|member| methods[member[0] as usize] = method),
             }
         }
-        let words = self.statuses.download()?.into_iter();
+        let words = self.statuses.download()?.into_iter().skip(ALARM_WORDS);
         Ok(Outcomes {
             systems: words
                 .zip(methods)
@@ -133,6 +135,7 @@ pub(super) fn checked<'a>(
     batch: &'a Batch,
     statuses: &'a DeviceBuffer<u32>,
     arrays: Arrays<'a>,
+    earlier_calls: u64,
 ) -> Result<Option<Call<'a>>, Error> {
     if batch.elements() == 0 {
         return Ok(None);
@@ -152,6 +155,7 @@ pub(super) fn checked<'a>(
         },
         statuses,
         mode: arrays.mode,
+        number: (earlier_calls + 1) as u32,
     }))
 }
 

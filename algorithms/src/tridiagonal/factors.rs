@@ -1,6 +1,7 @@
 //! Matrices that are factored once, and solved with often.
 
 use super::engine::{Arrays, Engine, checked};
+use super::kernel::data::ALARM_WORDS;
 use super::kernel::tape::Mode;
 use super::kernel::verdict::DECLINED;
 use super::stage::{Duty, Stage};
@@ -92,7 +93,7 @@ fn factor(
     arrays: Arrays,
     options: &Options,
 ) -> Result<(), Error> {
-    let Some(call) = checked(&engine.batch, &engine.statuses, arrays)? else {
+    let Some(call) = checked(&engine.batch, &engine.statuses, arrays, 0)? else {
         return Ok(());
     };
     let shared = engine.batch.sizes.is_none() && call.bands.iter().all(|band| band.is_shared());
@@ -101,7 +102,10 @@ fn factor(
             let stage = Stage::new(queue, &part.group, scheme, Duty::Factor { shared }, options)?;
             stage.enqueue(&mut engine.runner, &call)?;
             engine.runner.finish()?;
-            Ok((stage, engine.statuses.download()?.contains(&DECLINED)))
+            Ok((
+                stage,
+                engine.statuses.download()?[ALARM_WORDS..].contains(&DECLINED),
+            ))
         };
         let stage = match record(part.scheme())? {
             (stage, true) if options.fallback => {

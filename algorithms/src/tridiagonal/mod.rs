@@ -16,6 +16,7 @@
 //! - A batch may have up to [`MAX_ROWS`] rows in all. A type that the device lacks is an error.
 
 mod batch;
+mod calibrate;
 mod element;
 mod engine;
 mod error;

@@ -17,7 +17,7 @@ pub enum Method {
     Partition,
     /// A few steps of PCR in a sliding window, and Thomas on the systems that they leave.
     Streaming,
-    /// TUNE
+    /// As [`Streaming`](Self::Streaming), with Wang and Mou's pairwise merges in place of PCR.
     WangMou,
     /// Givens QR over a recursive partition. It solves any nonsingular system, periodic ones too.
     Stable,
@@ -43,7 +43,7 @@ impl Method {
             Self::Pcr => "pcr",
             Self::Partition => "partition",
             Self::Streaming => "streaming",
-            Self::WangMou => "wangmou",
+            Self::WangMou => "wang-mou",
             Self::Stable => "stable",
         }
     }

@@ -31,6 +31,8 @@ pub(super) struct Call<'a> {
     pub(super) x: Placed<'a>,
     pub(super) statuses: &'a DeviceBuffer<u32>,
     pub(super) mode: Mode,
+    /// Differs from that of the call before.
+    pub(super) number: u32,
 }
 
 /// What a stage is for.
@@ -54,7 +56,6 @@ pub(super) struct Stage {
     /// By how much a row must be dominant, as a share of its diagonal.
     margin: f32,
     members: DeviceBuffer<u32>,
-    levels: DeviceBuffer<u32>,
     top: usize,
     /// A stream's rows, or the stable method's links.
     scratch: Storage,
@@ -73,13 +74,10 @@ impl Stage {
     ) -> Result<Self> {
         let shared = duty == Duty::Factor { shared: true };
         let matrices = if shared { 1 } else { group.systems };
-        let levels = match scheme.method {
-            Method::Stable => scheme.levels(group, matrices),
-            _ => Vec::new(),
-        };
+        let levels = scheme.levels(group);
         let tiles = levels
-            .first()
-            .map_or(scheme.tiles(group), |level| level.tiles);
+            .last()
+            .map_or(scheme.tiles(group), |top| top.tiles_below + top.tiles());
         let blocks = tiles.min(most_blocks(
             &scheme,
             group,
@@ -88,7 +86,7 @@ impl Stage {
             options,
         ));
         let scratch = match levels.last() {
-            Some(top) => top.first_link * stable::LINK_WORDS,
+            Some(top) => group.systems * top.links_below * stable::LINK_WORDS,
             None if scheme.streams() => blocks * scheme.block_scratch(group),
             None => 0,
         };
@@ -96,7 +94,7 @@ impl Stage {
         let tile = scheme.tile;
         let (tracks, track_words, bundle) = match levels.last() {
             Some(top) => (
-                top.first_track + matrices * top.chunks,
+                matrices * (top.chunks_below + top.chunks),
                 stable::track_words(tile),
                 BUNDLE,
             ),
@@ -139,12 +137,6 @@ impl Stage {
                 0.0
             },
             members: words(group.members.as_flattened())?,
-            levels: words(
-                &levels
-                    .iter()
-                    .flat_map(|level| level.words())
-                    .collect::<Vec<_>>(),
-            )?,
             top: levels.len().saturating_sub(1),
             scratch: reals(scratch)?,
             tape: reals(tape)?,
@@ -163,7 +155,7 @@ impl Stage {
 
     pub(super) fn bytes(&self) -> usize {
         use gridstep_core::Buffer;
-        let words = self.members.len() + self.levels.len();
+        let words = self.members.len();
         let reals = self.scratch.len() + self.tape.len();
         words * size_of::<u32>() + reals * self.group.precision.real_bytes()
     }
@@ -174,12 +166,13 @@ impl Stage {
         let packet = group.precision.packet_rows();
         let is_used = [call.mode != Mode::Replay, call.mode != Mode::Record];
         let bands = call.bands.iter().filter(|_| is_used[0]);
-        let mut arrays = bands.chain(call.rhs.iter().chain([&call.x]).filter(|_| is_used[1]));
+        let used = call.rhs.iter().chain([&call.x]).filter(|_| is_used[1]);
+        let arrays = || bands.clone().chain(used.clone());
         let has_packets = !one_by_one
             && !batch.transposed
             && batch.sizes.is_none()
             && group.rows % packet == 0
-            && arrays.all(|array| array.has_packets(packet));
+            && arrays().all(|array| array.has_packets(packet));
         let width = if has_packets { packet } else { 1 };
 
         let [mut lower, diag, mut upper] = call.bands;
@@ -212,6 +205,7 @@ impl Stage {
             upper,
             rhs,
             bind.output(call.statuses),
+            call.number,
             bind.input(&self.members),
             tape,
             group.systems as u32,
@@ -222,6 +216,7 @@ impl Stage {
                 ragged: batch.sizes.is_some(),
                 transposed: batch.transposed,
                 in_place: call.rhs.is_none(),
+                dense: arrays().all(|array| array.strides.row == 1),
                 width,
             },
         )
@@ -256,24 +251,17 @@ fn most_blocks(
 ) -> usize {
     let multiprocessors = limits.multiprocessors as usize;
     let at_once = multiprocessors * scheme.blocks_at_once(group, limits);
-    let waits = scheme.method == Method::Stable && scheme.width() * scheme.tile.rows < group.rows;
+
     let most = match limits.kind {
         _ if options.run.forced_way() == Some(Way::Persistent) => multiprocessors,
         // Each block has an allowance of loop turns of its own.
         _ if limits.loop_turns.is_some() => MAX_BLOCKS,
         DeviceKind::Gpu if scheme.streams() => limits.max_present as usize,
-        DeviceKind::Gpu if !waits && duty != Duty::Repair => MAX_BLOCKS,
+        DeviceKind::Gpu if !scheme.waits(group) && duty != Duty::Repair => MAX_BLOCKS,
         _ => at_once,
     };
     match scheme.streams() {
-        true => {
-            let bytes = scheme.block_scratch(group) * group.precision.real_bytes();
-            let budget = limits
-                .buffer_bytes
-                .min(limits.memory_bytes / 4)
-                .min(1 << 33);
-            most.min(budget as usize / bytes)
-        }
+        true => most.min(scheme.blocks_with_scratch(group, limits)),
         false => most,
     }
 }
@@ -292,7 +280,7 @@ impl Job for PartitionJob<'_> {
         let Self(stage, call) = self;
         let scheme = stage.scheme;
         partition::ArgsLaunch::new(
-            stage.data(call, scheme.tile.rows == 1, bind),
+            stage.data(call, !scheme.loads_packets(), bind),
             scheme.tiles(&stage.group) as u32,
             scheme.width_log as u32,
             stage.group.interleaved.into(),
@@ -321,7 +309,7 @@ impl Job for StreamJob<'_> {
         let Self(stage, call) = self;
         let (scheme, group) = (stage.scheme, &stage.group);
         stream::ArgsLaunch::new(
-            stage.data(call, scheme.width_log > 0, bind),
+            stage.data(call, !scheme.loads_packets(), bind),
             stage.scratch.output(bind),
             scheme.busy_slots(group) as u32,
             scheme.tiles(group) as u32,
@@ -329,7 +317,7 @@ impl Job for StreamJob<'_> {
             stage.margin,
             scheme.tile,
             scheme.width_log,
-            group.interleaved && scheme.width_log > 0,
+            group.interleaved,
             scheme.method == Method::WangMou,
         )
     }
@@ -356,7 +344,8 @@ impl Job for StableJob<'_> {
         stable::ArgsLaunch::new(
             stage.data(call, false, bind),
             stage.scratch.output(bind),
-            bind.input(&stage.levels),
+            stage.scheme.width_log as u32,
+            stage.group.interleaved.into(),
             stage.top as u32,
             (stage.duty == Duty::Repair).into(),
             stage.scheme.tile,

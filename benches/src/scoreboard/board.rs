@@ -25,6 +25,9 @@ pub(crate) struct Board {
     /// The tridiagonal model's predictions, beside what was measured.
     #[serde(default)]
     pub(crate) surveys: Vec<Survey>,
+    /// The most that a GPU allocated to solve one huge tridiagonal system, as a share of the input.
+    #[serde(default)]
+    pub(crate) extra_memory: Option<f64>,
 }
 
 impl Board {
@@ -62,6 +65,11 @@ impl Board {
 
     /// Adds another board's rows, in place of any that measured the same.
     pub(crate) fn merge(&mut self, other: Self) {
+        self.extra_memory = self
+            .extra_memory
+            .into_iter()
+            .chain(other.extra_memory)
+            .reduce(f64::max);
         for survey in other.surveys {
             self.surveys.retain(|own| own.platform != survey.platform);
             self.surveys.push(survey);

@@ -1,7 +1,9 @@
 //! Bar charts of the board, on a logarithmic scale.
 
 use crate::board::{Board, Row, duration};
+use crate::survey::Survey;
 use crate::{barrier, knapsack};
+use gridstep::tridiagonal::Method;
 use gridstep_benches::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -26,7 +28,54 @@ pub(crate) fn draw_all(board: &Board, folder: &Path) -> Result<()> {
             draw(benchmark, &rows, &folder.join(file))?;
         }
     }
+    if let Some(survey) = board
+        .surveys
+        .iter()
+        .find(|survey| survey.platform.starts_with("cuda"))
+    {
+        draw_survey(survey, &folder.join("model.svg"))?;
+    }
     Ok(())
+}
+
+/// A point for the fastest form of each method on each shape.
+fn draw_survey(survey: &Survey, path: &Path) -> Result<()> {
+    let area = SVGBackend::new(path, (640, 560)).into_drawing_area();
+    area.fill(&WHITE)?;
+    let microseconds = || (10.0..4000.0f32).log_scale();
+    let mut chart = ChartBuilder::on(&area)
+        .caption(
+            format!("tridiagonal model, {}", survey.platform),
+            ("sans-serif", 20),
+        )
+        .margin(15)
+        .set_left_and_bottom_label_area_size(55)
+        .build_cartesian_2d(microseconds(), microseconds())?;
+    let whole = |value: &f32| format!("{value:.0}");
+    (chart.configure_mesh().light_line_style(TRANSPARENT))
+        .x_desc("predicted, µs")
+        .y_desc("measured, µs")
+        .label_style(("sans-serif", 15))
+        .x_label_formatter(&whole)
+        .y_label_formatter(&whole)
+        .draw()?;
+    chart.draw_series([PathElement::new([(10.0, 10.0), (4000.0, 4000.0)], BLACK)])?;
+    for (number, method) in Method::ALL.iter().enumerate() {
+        let colour = Palette99::pick(number).mix(0.8).filled();
+        let trials = survey.shapes.iter().flat_map(|shape| &shape.trials);
+        let own = trials.filter(|trial| trial.choice.starts_with(method.name()));
+        let points =
+            own.map(|trial| Circle::new((trial.predicted * 1e6, trial.measured * 1e6), 3, colour));
+        (chart.draw_series(points)?.label(method.name()))
+            .legend(move |at| Circle::new(at, 4, colour));
+    }
+    (chart
+        .configure_series_labels()
+        .position(SeriesLabelPosition::UpperLeft))
+    .label_font(("sans-serif", 15))
+    .background_style(WHITE)
+    .draw()?;
+    Ok(area.present()?)
 }
 
 fn draw(title: &str, rows: &[&Row], path: &Path) -> Result<()> {

@@ -4,17 +4,18 @@ use crate::Bench;
 use crate::board::platform;
 use crate::timing::median;
 use crate::tridiagonal::ALL_ROWS;
-use gridstep::tridiagonal::{Batch, Choice, Matrix, Options, Plan, Solver, View};
+use gridstep::tridiagonal::{Batch, Choice, Matrix, Model, Options, Plan, Solver, View};
 use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind};
 use gridstep_benches::{Number, Result, Systems};
 use rand::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::time::Instant;
 
 pub(crate) const NAME: &str = "tridiagonal model";
 /// Shapes in each precision.
-const SHAPES: usize = 24;
+const SHAPES: usize = 21;
 /// A choice that is predicted to take this many times as long as the first is not timed.
-const HOPELESS: f64 = 12.0;
+const HOPELESS: f64 = 3.0;
 /// The seconds of a sample, of which there are five.
 const SAMPLE_SECONDS: f64 = 3e-3;
 /// Each choice's solution is compared with the first's, in so many unknowns at either end.
@@ -23,6 +24,7 @@ const COMPARED: usize = 1024;
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Survey {
     pub(crate) platform: String,
+    pub(crate) calibration_seconds: f64,
     pub(crate) shapes: Vec<Shape>,
 }
 
@@ -57,9 +59,11 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
     if !bench.wants(NAME) || !limits.float64 {
         return Ok(());
     }
-    let mut rng = StdRng::seed_from_u64(
-        std::env::var("TUNE_SEED").map_or(2022, |seed| seed.parse().unwrap()),
-    );
+    let start = Instant::now();
+    let model = Model::calibrate(backend)?;
+    let calibration_seconds = start.elapsed().as_secs_f64();
+    eprintln!("{NAME}: calibrated in {calibration_seconds:.2} s to {model:?}");
+    let mut rng = StdRng::seed_from_u64(2022);
     let mut shapes = survey::<f32>(backend, &mut rng)?;
     shapes.extend(survey::<f64>(backend, &mut rng)?);
     let platform = platform(backend);
@@ -67,7 +71,11 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         .board
         .surveys
         .retain(|survey| survey.platform != platform);
-    bench.board.surveys.push(Survey { platform, shapes });
+    bench.board.surveys.push(Survey {
+        platform,
+        calibration_seconds,
+        shapes,
+    });
     Ok(())
 }
 
@@ -77,7 +85,6 @@ fn survey<T: Number>(backend: &AnyBackend, rng: &mut StdRng) -> Result<Vec<Shape
     let systems = Systems::<T>::random(most, true);
     let (matrix, rhs, x) = systems.upload(backend)?;
     let mut shapes = Vec::new();
-    let mut list = Vec::new();
     for number in 0..SHAPES {
         let all_rows = if number % 3 == 2 {
             most >> rng.random_range(1..7)
@@ -91,18 +98,7 @@ fn survey<T: Number>(backend: &AnyBackend, rng: &mut StdRng) -> Result<Vec<Shape
         } else {
             rows
         };
-        list.push((rows, all_rows, number % 2 == 1));
-    }
-    if let Ok(text) = std::env::var("TUNE_SHAPES") {
-        list = text
-            .split(' ')
-            .map(|word| {
-                let v: Vec<usize> = word.split(',').map(|n| n.parse().unwrap()).collect();
-                (v[0], 1 << v[1], v[2] == 1)
-            })
-            .collect();
-    }
-    for (rows, all_rows, interleaved) in list {
+        let interleaved = number % 2 == 1;
         let (layout, batch, stride) = match interleaved {
             false => ("contiguous", Batch::contiguous(rows, all_rows / rows), 1),
             true => (
@@ -118,11 +114,6 @@ fn survey<T: Number>(backend: &AnyBackend, rng: &mut StdRng) -> Result<Vec<Shape
             if choice.predicted() > plan.choices()[0].predicted().mul_f64(HOPELESS) {
                 break;
             }
-            if std::env::var("TUNE_METHODS")
-                .is_ok_and(|names| !names.contains(choice.method().name()))
-            {
-                continue;
-            }
             let measured = time_choice(backend, &batch, choice, (&matrix, &rhs, &x))?;
             if right.is_none() {
                 let solution = x.download()?;
@@ -135,15 +126,7 @@ fn survey<T: Number>(backend: &AnyBackend, rng: &mut StdRng) -> Result<Vec<Shape
                 predicted: choice.predicted().as_secs_f32(),
                 measured: measured as f32,
             };
-            println!(
-                "TUNE;{name};{choice};{:.1};{:.1}",
-                trial.predicted * 1e6,
-                trial.measured * 1e6
-            );
             trials.push((*choice, trial));
-        }
-        if trials.is_empty() {
-            continue;
         }
         trials[1..].sort_by(|one, other| one.1.measured.total_cmp(&other.1.measured));
         let is_kept = |&(place, (choice, _)): &(usize, &(Choice, Trial))| {

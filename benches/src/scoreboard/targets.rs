@@ -1,6 +1,7 @@
 //! The project's speed targets, judged against a board. A miss is shown, and fails nothing.
 
 use crate::board::{Board, duration};
+use crate::tridiagonal::{self, Job};
 use crate::{barrier, knapsack};
 use std::fmt::Write;
 
@@ -94,6 +95,92 @@ pub(crate) fn table(board: &Board) -> String {
             "| {}: the slowest | {} | {must} | {goal} |",
             knapsack::JOOKEN,
             duration(slowest)
+        );
+    }
+    text + &tridiagonal_targets(board)
+}
+
+fn tridiagonal_targets(board: &Board) -> String {
+    let mut text = String::new();
+    let seconds = |benchmark: &str, platform: &str, is_peer: bool| {
+        let mut rows = board.rows(benchmark).filter(|row| row.platform == platform);
+        let found = rows.find(|row| {
+            if is_peer {
+                row.is_peer
+            } else {
+                row.variant == tridiagonal::OURS
+            }
+        });
+        found.map(|row| row.seconds)
+    };
+    for platform in [NVRTC, "cpu/llvm"] {
+        for (number, job) in ["f32", "f64"]
+            .into_iter()
+            .flat_map(|number| Job::all().map(move |job| (number, job)))
+        {
+            let name = job.name(number);
+            let (Some(ours), Some(peer)) = (
+                seconds(&name, platform, false),
+                seconds(&name, platform, true),
+            ) else {
+                continue;
+            };
+            let faster = |least: f64| verdict(format!("{least}x"), peer / ours >= least);
+            let copies = seconds(&tridiagonal::copy_name(number), platform, true)
+                .map_or(f64::NAN, |copy| ours / copy);
+            let near_copy =
+                || verdict("1.1 copies".into(), copies <= 1.1) + &format!(" ({copies:.2})");
+            let (against, must, goal) = match job {
+                _ if platform != NVRTC => ("the CPU against Thomas", faster(1.0), faster(3.0)),
+                Job::Contiguous(_) => ("against cuSPARSE", faster(3.0), near_copy()),
+                Job::Interleaved(_) => ("against cuSPARSE", faster(1.0), near_copy()),
+                Job::Huge(_) => ("against cuSPARSE", faster(2.5), faster(5.0)),
+            };
+            _ = writeln!(
+                text,
+                "| {name}: {against} | {:.2}x | {must} | {goal} |",
+                peer / ours
+            );
+        }
+    }
+    let mut at_most = |what: String, share: f64, must: f64, goal: Option<f64>| {
+        let judge = |most: f64| verdict(format!("{}%", 100.0 * most), share <= most);
+        let (must, goal) = (judge(must), goal.map_or(String::new(), judge));
+        _ = writeln!(
+            text,
+            "| tridiagonal {what} | {:.1}% | {must} | {goal} |",
+            100.0 * share
+        );
+    };
+    for survey in board
+        .surveys
+        .iter()
+        .filter(|survey| survey.platform == NVRTC)
+    {
+        let (losses, count) = (
+            || survey.shapes.iter().map(|shape| shape.loss()),
+            survey.shapes.len(),
+        );
+        let mean = losses().sum::<f64>() / count as f64;
+        at_most(
+            format!("model: time above the best choice, mean of {count} shapes"),
+            mean,
+            0.1,
+            Some(0.03),
+        );
+        at_most(
+            "model: the worst of them".into(),
+            losses().fold(0.0, f64::max),
+            0.3,
+            None,
+        );
+    }
+    if let Some(share) = board.extra_memory {
+        at_most(
+            "system: extra memory over input, the most".into(),
+            share,
+            0.25,
+            Some(0.05),
         );
     }
     text

@@ -111,9 +111,11 @@ fn measure_in<T: Number>(bench: &mut Bench, backend: &AnyBackend) -> Result<()> 
         }
         let relaunch = Options::default().run(gridstep::Options::default().way(Way::Relaunch));
         let mut variants = vec![(OURS, Options::default())];
-        match job {
-            Job::Huge(_) => variants.extend([(RELAUNCH, relaunch.clone()), (GRAPH, relaunch)]),
-            _ => {}
+        if matches!(job, Job::Huge(_)) {
+            variants.extend([(RELAUNCH, relaunch.clone()), (GRAPH, relaunch)]);
+            let bytes = Solver::<T>::new(backend, &batch, &Options::default())?.device_bytes();
+            let share = bytes as f64 / (4 * len * size_of::<T>()) as f64;
+            bench.board.extra_memory = Some(share.max(bench.board.extra_memory.unwrap_or(0.0)));
         }
         if matches!(job, Job::Contiguous(256) | Job::Huge(24)) {
             variants.push((FACTORED, Options::default()));

@@ -4,10 +4,13 @@ use super::real::{Packet, Real, Types, narrowed, tiny, widened, zero};
 use super::table::Table;
 use super::tape::{Mode, Tape};
 use super::tile::Tile;
+use super::verdict::DECLINED;
 use cubecl::prelude::*;
 
 /// Words for each system of a ragged batch: its number, its start and its rows.
 pub(crate) const MEMBER_WORDS: usize = 3;
+
+pub(crate) const ALARM_WORDS: usize = 1;
 
 /// The words of a [`Row`] in a [`Table`]. Solvers leave `x` in place of the right-hand side.
 pub(super) const LOWER: usize = 0;
@@ -25,6 +28,8 @@ pub(crate) struct Form {
     pub(crate) in_place: bool,
     /// The rows in a [`Packet`]. Above one, every packet lies wholly inside a system.
     pub(crate) width: usize,
+    /// Whether in every array each row is next to the one before.
+    pub(crate) dense: bool,
 }
 
 /// What the rows past a system's end say.
@@ -53,7 +58,11 @@ pub(crate) struct Data {
     diag: Strided,
     upper: Strided,
     rhs: Strided,
-    pub(super) statuses: Box<[u32]>,
+    /// The alarm, and then a word for each system.
+    statuses: Box<[u32]>,
+    /// A system that is declined puts this in the alarm. It differs from call to call, so the alarm
+    /// needs no reset, and one that is left on only costs time.
+    call: u32,
     members: Box<[u32]>,
     pub(super) tape: Tape,
     pub(super) systems: u32,
@@ -102,13 +111,18 @@ impl Row {
 
 #[cube]
 impl Strided {
-    fn packet(&self, place: &Place, row: usize, #[comptime] width: usize) -> usize {
+    fn packet(&self, place: &Place, row: usize, #[comptime] form: Form) -> usize {
         let system = place.outer * self.outer as usize + place.inner * self.inner as usize;
-        (self.offset as usize + system + row * self.row as usize) / width
+        let stride = if comptime!(form.dense) {
+            1usize.runtime()
+        } else {
+            self.row as usize
+        };
+        (self.offset as usize + system) / form.width + row / form.width * stride
     }
 
-    fn read(&self, place: &Place, row: usize, #[comptime] width: usize) -> Packet {
-        self.packets[self.packet(place, row, width)]
+    fn read(&self, place: &Place, row: usize, #[comptime] form: Form) -> Packet {
+        self.packets[self.packet(place, row, form)]
     }
 }
 
@@ -138,6 +152,21 @@ impl Data {
         }
     }
 
+    pub(super) fn status(&self, place: &Place) -> u32 {
+        self.statuses[ALARM_WORDS + place.number]
+    }
+
+    pub(super) fn set_status(&mut self, place: &Place, status: u32) {
+        self.statuses[ALARM_WORDS + place.number] = status;
+        if status == DECLINED {
+            self.statuses[0] = self.call;
+        }
+    }
+
+    pub(super) fn may_have_declined(&self) -> bool {
+        self.statuses[0] == self.call
+    }
+
     /// Reads the rows `first`, `first + step` and so on into a slot's records, `tile.each()` apart,
     /// without what lies outside the matrix.
     pub(super) fn fetch(
@@ -150,10 +179,20 @@ impl Data {
         #[comptime] tile: Tile,
         #[comptime] padding: Padding,
     ) {
-        self.load(place, first, step, rows, record, tile);
         let is_open = self.periodic == 0;
         let last = first + comptime!(tile.rows - 1) * step;
-        if max(first, last) >= place.rows {
+        // A GPU must not branch before its loads, and a CPU is faster if it need not clamp them.
+        if comptime!(tile.lanes > 1) {
+            self.load(place, first, step, rows, record, tile, true);
+        }
+        if max(first, last) < place.rows {
+            if comptime!(tile.lanes == 1) {
+                self.load(place, first, step, rows, record, tile, false);
+            }
+        } else {
+            if comptime!(tile.lanes == 1) {
+                self.load(place, first, step, rows, record, tile, true);
+            }
             #[unroll]
             for index in 0..tile.rows {
                 let (row, at) = (
@@ -179,7 +218,7 @@ impl Data {
         rows.replace_if(is_open && last + 1 == place.rows, UPPER, at, zero());
     }
 
-    /// Past the end it reads the last rows again, so that no load waits for a branch.
+    /// If it `clamps`, it reads the last rows again in place of those past the end.
     fn load(
         &self,
         place: &Place,
@@ -188,19 +227,23 @@ impl Data {
         rows: &mut Table,
         record: usize,
         #[comptime] tile: Tile,
+        #[comptime] clamps: bool,
     ) {
-        let width = comptime!(self.form.width);
+        let (form, width) = (comptime!(self.form), comptime!(self.form.width));
         #[unroll]
         for packet in 0..comptime!(tile.rows / width) {
-            let row = min(first + packet * width * step, place.rows - width);
+            let mut row = first + packet * width * step;
+            if comptime!(clamps) {
+                row = min(row, place.rows - width);
+            }
             let (above, below) = self.rows_of_outer_bands(place, row);
-            let lower = self.lower.read(place, above, width);
-            let diag = self.diag.read(place, row, width);
-            let upper = self.upper.read(place, below, width);
+            let lower = self.lower.read(place, above, form);
+            let diag = self.diag.read(place, row, form);
+            let upper = self.upper.read(place, below, form);
             let rhs = if comptime!(self.form.in_place) {
-                self.x.read(place, row, width)
+                self.x.read(place, row, form)
             } else {
-                self.rhs.read(place, row, width)
+                self.rhs.read(place, row, form)
             };
             #[unroll]
             for within in 0..width {
@@ -225,7 +268,7 @@ impl Data {
         record: usize,
         #[comptime] tile: Tile,
     ) {
-        let width = comptime!(self.form.width);
+        let (form, width) = (comptime!(self.form), comptime!(self.form.width));
         if comptime!(self.tape.deck.mode != Mode::Record) {
             #[unroll]
             for packet in 0..comptime!(tile.rows / width) {
@@ -237,7 +280,7 @@ impl Data {
                 }
                 let row = first + packet * width * step;
                 if place.exists && row < place.rows {
-                    let at = self.x.packet(place, row, width);
+                    let at = self.x.packet(place, row, form);
                     self.x.packets[at] = values;
                 }
             }

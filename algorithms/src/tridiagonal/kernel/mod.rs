@@ -5,6 +5,7 @@
 
 pub(super) mod data;
 mod equation;
+pub(super) mod gauge;
 mod magnitude;
 pub(super) mod partition;
 pub(super) mod real;

@@ -251,7 +251,7 @@ fn publish<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, first_system:
                 .store(&place, chunk * tile.rows, 1usize, &work.rows, own, tile);
         }
         if place.exists && chunk == 0 {
-            args.data.statuses[place.number] = norms.status_if_dominant();
+            args.data.set_status(&place, norms.status_if_dominant());
         }
     }
 }

@@ -11,7 +11,7 @@ use gridstep_core::{Grid, Program, Step};
 /// A row has converged when its residual is within so many epsilons of the sum of its terms.
 const TOLERANCE: f32 = 4.0;
 
-const ONE_ROW: Tile = Tile::of_one_slot(1);
+const ONE_ROW: Tile = Tile::one_at_a_time(1, 1);
 
 /// The phases of a round.
 const ADD: u32 = 0;
@@ -95,7 +95,7 @@ fn add(args: &mut Args, place: &Place, row: usize) {
     if row == 0 {
         args.flags[place.number * FLAGS + UNFINISHED] = 0u32;
         if is_first {
-            args.flags[place.number * FLAGS + POOR] = args.data.statuses[place.number] % BY_STABLE;
+            args.flags[place.number * FLAGS + POOR] = args.data.status(place) % BY_STABLE;
         }
     }
 }
@@ -137,7 +137,8 @@ fn deliver(args: &mut Args, place: &Place, row: usize, rows: &mut Table) {
         args.data.store(place, row, 1usize, &*rows, 0usize, ONE_ROW);
     }
     if row == 0 {
-        let method = args.data.statuses[place.number] & BY_STABLE;
-        args.data.statuses[place.number] = select(has_converged, method + SOLVED, DECLINED);
+        let method = args.data.status(place) & BY_STABLE;
+        args.data
+            .set_status(place, select(has_converged, method + SOLVED, DECLINED));
     }
 }

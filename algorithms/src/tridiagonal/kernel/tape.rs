@@ -30,7 +30,7 @@ pub(crate) struct Deck {
 #[derive(CubeLaunch, CubeType)]
 pub(crate) struct Tape {
     words: Box<[Real]>,
-    matrices: u32,
+    pub(super) matrices: u32,
     track_words: u32,
     #[cube(comptime)]
     pub(super) deck: Deck,

@@ -14,11 +14,11 @@ pub(crate) struct Tile {
 }
 
 impl Tile {
-    /// For a lane that holds the rows of one slot at a time.
-    pub(super) const fn of_one_slot(rows: usize) -> Self {
+    /// For lanes that hold the rows of one slot at a time.
+    pub(super) const fn one_at_a_time(lanes: usize, rows: usize) -> Self {
         Self {
-            slots: 1,
-            lanes: 1,
+            slots: lanes,
+            lanes,
             rows,
         }
     }
@@ -30,7 +30,7 @@ impl Tile {
 
     /// Whether loops over a lane's slots unroll, which keeps their records in registers.
     pub(super) fn unrolls(&self) -> bool {
-        self.lanes > 1
+        self.lanes > 1 || self.slots <= 4
     }
 }
 

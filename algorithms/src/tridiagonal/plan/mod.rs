@@ -1,14 +1,20 @@
 //! From a batch and a device's limits to a plain value: which method, with which tiles.
 
+mod candidates;
 mod choice;
+mod cost;
 mod model;
+mod scheme;
+#[cfg(test)]
+mod tests;
 
 pub use choice::Choice;
-pub(super) use choice::Scheme;
 pub use model::Model;
+pub(super) use scheme::Scheme;
 
 use super::element::Precision;
 use super::{Batch, Element, Error, Method, Options};
+use candidates::candidates;
 use cubecl::ir::FloatKind;
 use gridstep_core::Limits;
 use std::collections::BTreeMap;
@@ -198,7 +204,7 @@ fn ranked(methods: &[Method], group: &Group, limits: &Limits, options: &Options)
     let model = options.model.unwrap_or_else(|| Model::of(limits));
     let schemes = methods
         .iter()
-        .flat_map(|&method| Scheme::all(method, group, limits));
+        .flat_map(|&method| candidates(method, group, limits));
     let mut choices: Vec<_> = schemes
         .map(|scheme| Choice {
             scheme,
@@ -215,7 +221,7 @@ fn why_not(method: Method, methods: &[Method], group: &Group, limits: &Limits) -
             rows: *rows,
             ..group.clone()
         };
-        !Scheme::all(method, &group, limits).is_empty()
+        !candidates(method, &group, limits).is_empty()
     };
     if !methods.contains(&method) {
         "has no factors to store".into()

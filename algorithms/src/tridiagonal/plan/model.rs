@@ -1,40 +1,131 @@
-//! TUNE placeholder
+//! Predicts a scheme's time from its [`Cost`] and a few speeds of the device.
+
+use super::cost::Cost;
 use super::{Group, Scheme};
 use crate::tridiagonal::Method;
-use gridstep_core::Limits;
+use gridstep_core::{DeviceKind, Limits};
 
-/// Constants.
+// The weights here and in `cost.rs` were fitted to an H100, as docs/tridiagonal.md describes.
+/// Memory, arithmetic and waiting overlap, but not fully: they add up as this power.
+const OVERLAP: f64 = 2.87;
+/// Data below this size is mostly in the cache, and takes this share of the time.
+const CACHE_BYTES: f64 = 40e6;
+const CACHED: f64 = 0.61;
+/// The share of a kernel's operations that slow down in `f64`.
+const DOUBLE_SHARE: f64 = 0.12;
+/// How much longer a dependent step takes in `f64`, and for each lane that it syncs with.
+const DOUBLE_STEP: f64 = 1.83;
+const SYNC_OF_LANE: f64 = 0.48 / 128.0;
+/// A load among many takes this many times as long as one alone.
+const CROWDED_LOAD: f64 = 3.18;
+/// In launches of an empty kernel: filling and draining the device, and a solver's own launch.
+const RAMP: f64 = 2.15;
+const LAUNCH: f64 = 1.7;
+/// In barriers, a phase of the stable method above its lowest level.
+const UPPER_PHASE: f64 = 3.6;
+/// A core needs fewer instructions than a GPU's lane for the same work.
+const CORE_OPERATIONS: f64 = 0.55;
+
+/// The speeds of a device, from which the time of each method is predicted.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Model {}
+#[non_exhaustive]
+pub struct Model {
+    /// The seconds of an empty launch, among many.
+    pub launch: f64,
+    /// The seconds of a grid barrier.
+    pub barrier: f64,
+    /// The seconds of a step of elimination that waits for the one before.
+    pub step: f64,
+    /// The seconds of a load that waits for the one before.
+    pub load: f64,
+    /// The bytes that a copy reads and writes in a second.
+    pub bandwidth: f64,
+    /// The multiply-adds of the whole device in a second, in `f32`.
+    pub single_rate: f64,
+    /// The same in `f64`.
+    pub double_rate: f64,
+}
 
 impl Model {
-    /// Defaults.
-    pub fn of(_limits: &Limits) -> Self {
-        Self {}
+    /// The defaults: those of an H100 or of an EPYC, scaled by the number of multiprocessors.
+    pub fn of(limits: &Limits) -> Self {
+        let count = f64::from(limits.multiprocessors);
+        match limits.kind {
+            DeviceKind::Gpu => Self {
+                launch: 7.3e-6,
+                barrier: 1.21e-6,
+                step: 13.9e-9,
+                load: 184e-9,
+                bandwidth: 20.8e9 * count,
+                single_rate: 242e9 * count,
+                double_rate: 126e9 * count,
+            },
+            _ => Self {
+                launch: 450e-6,
+                barrier: 0.2e-6,
+                step: 6e-9,
+                load: 30e-9,
+                bandwidth: 10e9 * count,
+                single_rate: 3.4e9 * count,
+                double_rate: 3.4e9 * count,
+            },
+        }
     }
+
+    /// The seconds of a call, with the launch that looks for declined systems.
     pub(super) fn predict(&self, scheme: &Scheme, group: &Group, limits: &Limits) -> f64 {
-        let base = match scheme.method {
-            Method::Partition => 1.0,
-            Method::Thomas if limits.max_lanes == 1 => 0.5,
-            Method::Stable => 2.0,
-            _ => 3.0,
+        let cost = Cost::of(scheme, group);
+        let launches = if scheme.method == Method::Stable {
+            1.0
+        } else {
+            2.0
         };
-        let abreast = if group.interleaved && scheme.systems() < 8 {
-            3.0
+        let busy = (cost.tiles / f64::from(limits.multiprocessors)).min(1.0);
+        let is_double = group.precision.real_bytes() == size_of::<f64>();
+        let slower = if is_double {
+            DOUBLE_SHARE / self.double_rate
         } else {
             0.0
         };
-        let rows = if scheme.method == Method::Stable && group.precision.real_bytes() == 4 {
-            16.0
-        } else {
-            8.0
-        };
-        let chain = if scheme.streams() && limits.max_lanes > 1 {
-            scheme.windows(group) as f64 * 0.004
-        } else {
-            0.0
-        };
-        chain + base + abreast + (scheme.tile.rows as f64 - rows).abs() * 0.01
-            - scheme.tile.slots as f64 * 1e-5
+        let arithmetic = cost.operations * (1.0 / self.single_rate + slower) / busy;
+        let memory = cost.bytes / self.bandwidth;
+
+        if limits.kind != DeviceKind::Gpu {
+            // A core overlaps the chains of its slots. Only the stable method skips idle ones.
+            let idle = match scheme.method {
+                Method::Stable => 1.0,
+                _ => (scheme.tiles(group) * scheme.systems()) as f64 / group.systems as f64,
+            };
+            let rows = (group.systems * group.rows) as f64;
+            let chain = rows * self.step
+                / (scheme.tile.slots as f64 * busy * f64::from(limits.multiprocessors));
+            return launches * self.launch
+                + (CORE_OPERATIONS * arithmetic * idle + chain).max(memory);
+        }
+
+        let step = self.step * if is_double { DOUBLE_STEP } else { 1.0 };
+        let synced_step = step + self.step * SYNC_OF_LANE * scheme.tile.lanes as f64;
+        let chain = cost.loads * CROWDED_LOAD * self.load
+            + cost.steps * step
+            + cost.synced_steps * synced_step;
+        let at_once = limits.multiprocessors as usize * scheme.blocks_at_once(group, limits);
+        let bounds = [
+            memory
+                * if cost.least_bytes < CACHE_BYTES {
+                    CACHED
+                } else {
+                    1.0
+                },
+            arithmetic * cost.spilling,
+            cost.requests / self.single_rate / busy,
+            chain * (cost.tiles / at_once as f64).ceil(),
+        ];
+        let overlapped = bounds
+            .iter()
+            .map(|bound| bound.powf(OVERLAP))
+            .sum::<f64>()
+            .powf(1.0 / OVERLAP);
+        let waits = (cost.upper_phases * UPPER_PHASE + launches - 1.0) * self.barrier;
+        (overlapped + waits + RAMP * self.launch).max(launches * LAUNCH * self.launch)
     }
 }

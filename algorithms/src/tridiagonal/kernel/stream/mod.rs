@@ -3,7 +3,10 @@
 //! `2^depth` slots slide a window along a system. `depth` steps of PCR in that window split it into
 //! as many interleaved systems, and each slot runs Thomas on one. At depth 0 this is plain Thomas.
 
-use super::data::{Data, Padding, RHS, Row};
+mod pcr;
+mod wang_mou;
+
+use super::data::{Data, Padding, Place, RHS, Row};
 use super::equation::{Equation, advance};
 use super::real::{Real, zero};
 use super::table::Table;
@@ -14,6 +17,10 @@ use gridstep_core::{Grid, Program, Step};
 
 /// Words of scratch for each row: its `after` and its `rhs`.
 pub(crate) const SCRATCH_WORDS: usize = 2;
+
+/// Systems by which the CPU's streams are out of step. Else they may be a power of two apart, and
+/// compete for the same lines of the cache.
+const SKEW: usize = 3;
 
 #[derive(CubeLaunch, CubeType)]
 pub(crate) struct Args {
@@ -31,8 +38,9 @@ pub(crate) struct Args {
     depth: usize,
     #[cube(comptime)]
     interleaved: bool,
+    /// Whether it takes Wang and Mou's form.
     #[cube(comptime)]
-    wang_mou: bool,
+    merges: bool,
 }
 
 #[derive(CubeType)]
@@ -46,7 +54,8 @@ struct Work {
     norms: Tally,
     /// The history and the window of all slots of the block.
     board: Table,
-    first_system: usize,
+    /// Which tile this is.
+    index: usize,
     first_scratch: usize,
 }
 
@@ -77,28 +86,31 @@ impl Program for Stream {
             norms: Tally::new::<G>(tile),
 
             board: Table::local::<G>(4usize, board_records),
-            first_system: 0usize,
+            index: 0usize,
             first_scratch: at.block as usize * lines * args.busy_slots as usize,
         };
-        for index in range_stepped(at.block as usize, args.tiles as usize, at.blocks as usize) {
-            work.first_system = index * tiling.systems;
+        let (block, blocks, tiles) = (at.block as usize, at.blocks as usize, args.tiles as usize);
+        let (share, rest) = (tiles / blocks, tiles % blocks);
+        let first = block * share + min(block, rest);
+        for index in first..first + share + usize::cast_from(block < rest) {
+            work.index = index;
             begin(&*args, &mut work);
             for window in 0..args.windows as usize {
                 fetch::<G>(&*args, &mut work, &tiling, window);
-                if comptime!(args.wang_mou) {
-                    butterfly::<G>(args, &mut work, &tiling, window);
+                if comptime!(args.merges) {
+                    wang_mou::descend::<G>(args, &mut work, &tiling, window);
                 } else {
                     if comptime!(depth > 0) {
-                        split::<G>(&*args, &mut work, &tiling);
+                        pcr::split::<G>(&*args, &mut work, &tiling);
                     }
-                    descend::<G>(args, &mut work, &tiling, window);
+                    descend::<G>(args, &mut work, window);
                 }
             }
             turn::<G>(args, &mut work, &tiling);
             for done in 0..args.windows as usize {
                 let window = args.windows as usize - 1 - done;
-                if comptime!(args.wang_mou) {
-                    ascend_together::<G>(&*args, &mut work, &tiling, window);
+                if comptime!(args.merges) {
+                    wang_mou::ascend::<G>(&*args, &mut work, &tiling, window);
                 } else {
                     ascend::<G>(&*args, &mut work, window);
                 }
@@ -109,6 +121,21 @@ impl Program for Stream {
     }
 
     fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
+}
+
+/// On the CPU a slot's system follows that of its last tile in memory, so that the hardware
+/// prefetches it however short it is.
+#[cube]
+fn place_of(args: &Args, work: &Work, tiling: &Tiling, slot: usize) -> Place {
+    if comptime!(args.tile.lanes == 1 && !args.interleaved) {
+        let (tiles, stream) = (args.tiles as usize, tiling.system(slot));
+        let skewed = work.index + min(stream * SKEW, tiles);
+        args.data
+            .place(stream * tiles + skewed - select(skewed >= tiles, tiles, 0usize))
+    } else {
+        args.data
+            .place(work.index * tiling.systems + tiling.system(slot))
+    }
 }
 
 #[cube]
@@ -137,9 +164,9 @@ fn fetch<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) 
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        let place = args.data.place(work.first_system + tiling.system(slot));
+        let place = place_of(args, &*work, tiling, slot);
         // PCR delays the rows by one less than a line. One more keeps the stores aligned.
-        let early = comptime!(usize::from(args.depth > 0 && !args.wang_mou));
+        let early = comptime!(usize::from(args.depth > 0 && !args.merges));
         let first = row_of(args, tiling, window, 0usize, slot) - early;
         args.data.fetch(
             &place,
@@ -171,65 +198,9 @@ fn normalise(args: &Args, work: &mut Work) {
     }
 }
 
-/// Applies PCR to the window. A step of stride `s` has only the rows so far, so it completes the
-/// row `s` earlier. After all steps, each slot holds the rows `2^depth - 1` before its own.
-#[cube]
-fn split<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling) {
-    let tile = comptime!(args.tile);
-    let each = comptime!(tile.each());
-    normalise(args, work);
-    #[unroll]
-    for level in 0..args.depth {
-        let stride = comptime!(1usize << level);
-        G::block_sync();
-        #[unroll(tile.unrolls())]
-        for own in 0..each {
-            let slot = own * tile.lanes + G::lane();
-            Equation::read(&work.history, own + level * each).write(&mut work.board, slot);
-            Equation::read(&work.rows, own + comptime!((tile.rows - 1) * each))
-                .write(&mut work.history, own + level * each);
-            #[unroll]
-            for index in 0..tile.rows {
-                Equation::read(&work.rows, own + index * each)
-                    .write(&mut work.board, slot + (index + 1) * tile.slots);
-            }
-        }
-        G::block_sync();
-        #[unroll(tile.unrolls())]
-        for index in 0..tile.rows {
-            #[unroll(tile.unrolls())]
-            for own in 0..each {
-                let slot = own * tile.lanes + G::lane();
-                let middle = earlier(&work.board, tiling, index, slot, stride, tile);
-                let before = earlier(&work.board, tiling, index, slot, 2 * stride, tile);
-                let after = Equation::read(&work.rows, own + index * each);
-                middle
-                    .between(&before, &after)
-                    .write(&mut work.rows, own + index * each);
-            }
-        }
-    }
-}
-
-/// The equation `distance` rows before a slot's `index`th.
-#[cube]
-fn earlier(
-    board: &Table,
-    tiling: &Tiling,
-    index: usize,
-    slot: usize,
-    distance: usize,
-    #[comptime] tile: Tile,
-) -> Equation {
-    let same_line = slot + tile.slots - tiling.apart(distance);
-    let line_before = slot + tiling.apart(tiling.width - distance);
-    let record = select(tiling.chunk(slot) >= distance, same_line, line_before);
-    Equation::read(board, index * tile.slots + record)
-}
-
 /// Thomas's pass down, over a window.
 #[cube]
-fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, window: usize) {
+fn descend<G: Grid>(args: &mut Args, work: &mut Work, window: usize) {
     let tile = comptime!(args.tile);
     #[unroll(tile.unrolls())]
     for index in 0..tile.rows {
@@ -245,11 +216,10 @@ fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, window: u
             } else {
                 let row = Row::read(&work.rows, record);
                 norms.admit(&row, dominance(args.margin));
-                let matrix = args
+                let track = args
                     .data
                     .tape
-                    .matrix(work.first_system + tiling.system(slot));
-                let track = args.data.tape.track(matrix);
+                    .track(args.data.tape.matrix(work.index * tile.slots + slot));
                 advance(&row, &before, &mut args.data.tape, track, line)
             };
             norms.include_growth(current.growth);
@@ -297,8 +267,7 @@ fn turn<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
     }
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
-        let system = tiling.system(own * tile.lanes + G::lane());
-        let place = args.data.place(work.first_system + system);
+        let place = place_of(&*args, &*work, tiling, own * tile.lanes + G::lane());
         let mut norms = work.norms.get(own);
         norms.remember(&mut args.data, &place);
         work.norms.set(own, &norms);
@@ -333,10 +302,10 @@ fn store<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, window: usize) 
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        let place = args.data.place(work.first_system + tiling.system(slot));
+        let place = place_of(&*args, work, tiling, slot);
         if work.norms.get(own).is_dominant() {
             // Rows before the first wrap around, and so lie past the end.
-            let lag = comptime!(if args.wang_mou || args.depth == 0 {
+            let lag = comptime!(if args.merges || args.depth == 0 {
                 0usize
             } else {
                 1usize << args.depth
@@ -352,128 +321,17 @@ fn store<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, window: usize) 
 fn publish<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
     let tile = comptime!(args.tile);
     if comptime!(args.depth > 0) {
-        G::block_sync();
+        // The next tile overwrites scratch that another slot may be reading.
+        G::storage_sync();
         work.norms.gather::<G>(tiling);
     }
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        let place = args.data.place(work.first_system + tiling.system(slot));
+        let place = place_of(&*args, &*work, tiling, slot);
         if place.exists && tiling.chunk(slot) == 0 {
-            args.data.statuses[place.number] = work.norms.get(own).status_if_dominant();
-        }
-    }
-}
-
-/// Wang and Mou's form: merges the halves of ever larger groups of rows, until each row of a line
-/// is in terms of the unknowns on either side of the line. A carry then removes the first.
-#[cube]
-fn butterfly<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, window: usize) {
-    let tile = comptime!(args.tile);
-    let each = comptime!(tile.each());
-    normalise(&*args, work);
-    #[unroll]
-    for level in 0..args.depth {
-        let half = comptime!(1usize << level);
-        post::<G>(work, tile);
-        #[unroll(tile.unrolls())]
-        for index in 0..tile.rows {
-            #[unroll(tile.unrolls())]
-            for own in 0..each {
-                let slot = own * tile.lanes + G::lane();
-                let within = tiling.chunk(slot) & (2 * half - 1);
-                let middle = index * tile.slots + slot - tiling.apart(within) + tiling.apart(half);
-                let left = Equation::read(&work.board, middle - tiling.apart(1usize));
-                let right = Equation::read(&work.board, middle);
-                let mut row = Equation::read(&work.rows, own + index * each);
-                let is_left = within < half;
-                let (near, far) = (pick(is_left, &right, &left), pick(is_left, &left, &right));
-                row = pick(is_left, &row, &row).reaching_past(&near.following(&far));
-                row = pick(is_left, &row, &row);
-                row.write(&mut work.rows, own + index * each);
-            }
-        }
-    }
-    post::<G>(work, tile);
-    #[unroll(tile.unrolls())]
-    for index in 0..tile.rows {
-        #[unroll(tile.unrolls())]
-        for own in 0..each {
-            let slot = own * tile.lanes + G::lane();
-            let start = index * tile.slots + tiling.first(slot);
-            let carry = Equation::read(&work.carry, own);
-            let first = Equation::read(&work.board, start).following(&carry);
-            let before = carry.reaching_past(&first);
-            let last = Equation::read(&work.board, start + tiling.apart(tiling.width - 1));
-            let current = without_before(&Equation::read(&work.rows, own + index * each), &before);
-            without_before(&last, &before).write(&mut work.carry, own);
-            let mut norms = work.norms.get(own);
-            norms.include_growth(current.growth);
-            work.norms.set(own, &norms);
-            keep(args, &*work, window * tile.rows + index, slot, &current);
-        }
-    }
-}
-
-#[cube]
-fn without_before(row: &Equation, before: &Equation) -> Equation {
-    Equation {
-        before: zero(),
-        after: row.after - row.before * before.after,
-        rhs: row.rhs - row.before * before.rhs,
-        growth: row.growth + row.before.abs() * before.growth,
-    }
-}
-
-/// The first as it is, or the second mirrored.
-#[cube]
-fn pick(is_first: bool, first: &Equation, second: &Equation) -> Equation {
-    Equation {
-        before: select(is_first, first.before, second.after),
-        after: select(is_first, first.after, second.before),
-        rhs: select(is_first, first.rhs, second.rhs),
-        growth: select(is_first, first.growth, second.growth),
-    }
-}
-
-#[cube]
-fn post<G: Grid>(work: &mut Work, #[comptime] tile: Tile) {
-    G::block_sync();
-    #[unroll(tile.unrolls())]
-    for index in 0..tile.rows {
-        #[unroll(tile.unrolls())]
-        for own in 0..comptime!(tile.each()) {
-            Equation::read(&work.rows, own + index * comptime!(tile.each())).write(
-                &mut work.board,
-                index * tile.slots + own * tile.lanes + G::lane(),
-            );
-        }
-    }
-    G::block_sync();
-}
-
-#[cube]
-fn ascend_together<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
-    let tile = comptime!(args.tile);
-    if window + 1 == args.windows as usize {
-        G::storage_sync();
-    }
-    #[unroll(tile.unrolls())]
-    for done in 0..tile.rows {
-        let index = comptime!(tile.rows - 1) - done;
-        #[unroll(tile.unrolls())]
-        for own in 0..comptime!(tile.each()) {
-            let slot = own * tile.lanes + G::lane();
-            let line = window * tile.rows + index;
-            let (after, rhs) = kept(args, &*work, line, slot);
-            let (first_after, first_rhs) = kept(args, &*work, line, tiling.first(slot));
-            let next = work.carry.get(0usize, own);
-            let x = rhs - after * next;
-            work.carry.set(0usize, own, first_rhs - first_after * next);
-            work.rows.set(RHS, own + index * comptime!(tile.each()), x);
-            let mut norms = work.norms.get(own);
-            norms.include_x(x);
-            work.norms.set(own, &norms);
+            args.data
+                .set_status(&place, work.norms.get(own).status_if_dominant());
         }
     }
 }

@@ -1,0 +1,120 @@
+//! What is planned for an H100, without one.
+
+use super::*;
+use gridstep_core::DeviceKind;
+
+fn h100() -> Limits {
+    let mut limits = Limits::default();
+    limits.set_multiprocessors(132);
+    (limits.max_lanes, limits.local_bytes) = (1024, 227 << 10);
+    (limits.memory_bytes, limits.buffer_bytes) = (80 << 30, 20 << 30);
+    limits
+}
+
+fn plan<T: Element>(batch: Batch, options: Options) -> Plan {
+    Plan::new::<T>(&batch, &h100(), &options).unwrap()
+}
+
+fn chosen<T: Element>(batch: Batch) -> Scheme {
+    plan::<T>(batch, Options::default()).choices()[0].scheme
+}
+
+#[test]
+fn each_regime_has_its_method() {
+    let of = |rows: usize| Batch::contiguous(rows, (1 << 24) / rows);
+    for rows in [64, 256, 1024, 4096] {
+        assert_eq!(chosen::<f32>(of(rows)).method, Method::Partition);
+        assert_eq!(chosen::<f64>(of(rows)).method, Method::Partition);
+    }
+    assert_eq!(chosen::<f64>(of(16384)).method, Method::Streaming);
+    assert_eq!(chosen::<f32>(of(1 << 24)).method, Method::Stable);
+    assert_eq!(chosen::<f32>(of(64).periodic(true)).method, Method::Stable);
+}
+
+#[test]
+fn a_stream_is_deeper_where_systems_are_fewer() {
+    let depth = |rows: usize| {
+        let batch = Batch::interleaved(rows, (1 << 24) / rows);
+        plan::<f32>(batch, Options::default().method(Method::Streaming)).choices()[0]
+            .scheme
+            .width_log
+    };
+    assert!(depth(64) < depth(4096) && depth(4096) < depth(65536));
+}
+
+#[test]
+fn the_constants_change_the_choice() {
+    let mut model = Model::of(&h100());
+    model.launch = 1e-3;
+    let slow_launches = plan::<f32>(
+        Batch::contiguous(256, 4096),
+        Options::default().model(model),
+    );
+    assert_eq!(slow_launches.choices()[0].method(), Method::Stable);
+    assert_eq!(
+        chosen::<f32>(Batch::contiguous(256, 1 << 16)).method,
+        Method::Partition
+    );
+}
+
+#[test]
+fn an_explanation_marks_the_choice_and_names_its_rivals() {
+    let text = plan::<f32>(Batch::contiguous(256, 1 << 16), Options::default()).to_string();
+    assert!(
+        text.starts_with("65536 x 256 rows:\n* partition, "),
+        "{text}"
+    );
+    assert!(
+        Method::ALL
+            .iter()
+            .all(|method| text.contains(method.name())),
+        "{text}"
+    );
+}
+
+#[test]
+fn every_size_has_a_plan_on_every_kind_of_device() {
+    let mut cpu = h100();
+    (cpu.kind, cpu.max_lanes, cpu.local_bytes) = (DeviceKind::Cpu, 1, 4 << 20);
+    for limits in [h100(), Limits::default(), cpu] {
+        for (rows, systems) in [
+            (1, 1),
+            (1, 4_000_000_000),
+            (4_000_000_000, 1),
+            (63_245, 63_245),
+            (3, 5),
+        ] {
+            for batch in [
+                Batch::contiguous(rows, systems),
+                Batch::interleaved(rows, systems),
+            ] {
+                let plan = Plan::new::<f32>(&batch, &limits, &Options::default()).unwrap();
+                assert!(
+                    plan.choices()
+                        .iter()
+                        .all(|choice| choice.seconds.is_finite())
+                );
+                let Part { group, stable, .. } = &plan.parts[0];
+                assert_eq!(stable.levels(group).last().unwrap().parts, 1);
+            }
+        }
+    }
+}
+
+#[test]
+fn ragged_systems_are_grouped_by_size() {
+    let plan = plan::<f32>(
+        Batch::ragged(&[5000, 1, 0, 16, 17, 64, 2]),
+        Options::default(),
+    );
+    let members: Vec<_> = plan
+        .parts
+        .iter()
+        .map(|part| &part.group.members[..])
+        .collect();
+    let short: &[[u32; 3]] = &[[1, 5000, 1], [3, 5001, 16], [6, 5098, 2]];
+    assert_eq!(
+        members,
+        [short, &[[4, 5017, 17], [5, 5034, 64]], &[[0, 0, 5000]]]
+    );
+}
