@@ -151,6 +151,8 @@ pub(crate) fn describe(client: &Client, compiler: &'static str) -> Result<Device
     };
     let mut info = DeviceInfo::of(client, WgpuBackend::NAME, kind);
     info.compiler = compiler;
+    // CubeCL's WGSL does not enable the extension that 16-bit integers need.
+    info.limits.int16 &= compiler != "wgsl";
     let Some(adapter) = adapter else {
         return Ok(info);
     };

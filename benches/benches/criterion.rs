@@ -3,17 +3,20 @@
 
 use criterion::{BenchmarkId, Criterion, Throughput};
 use gridstep::knapsack::{self, Solver};
-use gridstep::{AnyBackend, Backend, Options, Runner, Way};
-use gridstep_benches::{IdleJob, Result, plain_knapsack, random_instance};
+use gridstep::tridiagonal::{self, Batch, View};
+use gridstep::{AnyBackend, Backend, Buffer, Options, Runner, Way};
+use gridstep_benches::{IdleJob, Result, Systems, plain_knapsack, random_instance};
 
 const STEPS: u32 = 10_000;
 const ITEMS: usize = 10_000;
+const ROWS: usize = 1 << 22;
 
 fn main() -> Result<()> {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let backend = AnyBackend::from_env()?;
     barriers(&mut criterion, &backend)?;
     knapsacks(&mut criterion, &backend)?;
+    tridiagonals(&mut criterion, &backend)?;
     criterion.final_summary();
     Ok(())
 }
@@ -49,6 +52,31 @@ fn knapsacks(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
         assert_eq!(solver.solution()?.value, plain_knapsack(&problem));
         group.bench_function(BenchmarkId::from_parameter(capacity), |bencher| {
             bencher.iter(|| solver.solution().expect("it ran before"));
+        });
+    }
+    Ok(())
+}
+
+fn tridiagonals(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
+    let mut group = criterion.benchmark_group(format!("{}/tridiagonal", backend.info().backend));
+    group.throughput(Throughput::Elements(ROWS as u64));
+    for rows in [64, 4096, ROWS] {
+        let (batch, systems) = (
+            Batch::contiguous(rows, ROWS / rows),
+            Systems::<f32>::random(ROWS, rows < ROWS),
+        );
+        let (matrix, rhs, x) = systems.upload(backend)?;
+        let mut solver =
+            tridiagonal::Solver::new(backend, &batch, &tridiagonal::Options::default())?;
+        let mut run = || {
+            solver
+                .enqueue(&matrix, &rhs, &View::packed(&x))
+                .and_then(|()| solver.finish())
+        };
+        run()?;
+        systems.check(&batch, 1, &x.download()?)?;
+        group.bench_function(BenchmarkId::from_parameter(rows), |bencher| {
+            bencher.iter(|| run().expect("it ran before"));
         });
     }
     Ok(())

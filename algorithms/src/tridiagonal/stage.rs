@@ -164,10 +164,8 @@ impl Stage {
     pub(super) fn data(&self, call: &Call, one_by_one: bool, bind: &mut Binder) -> DataLaunch {
         let (group, batch) = (&self.group, call.batch);
         let packet = group.precision.packet_rows();
-        let is_used = [call.mode != Mode::Replay, call.mode != Mode::Record];
-        let bands = call.bands.iter().filter(|_| is_used[0]);
-        let used = call.rhs.iter().chain([&call.x]).filter(|_| is_used[1]);
-        let arrays = || bands.clone().chain(used.clone());
+        let bands = call.bands.iter().filter(|_| call.mode != Mode::Replay);
+        let arrays = || bands.clone().chain(&call.rhs).chain([&call.x]);
         let has_packets = !one_by_one
             && !batch.transposed
             && batch.sizes.is_none()

@@ -6,6 +6,7 @@
 
 mod process;
 mod published;
+mod tridiagonal;
 
 use libtest_mimic::{Arguments, Completion, Trial};
 use process::{knapsack, start};
@@ -66,7 +67,7 @@ fn main() -> ExitCode {
                 },
             ));
         };
-        for (name, test) in once {
+        for (name, test) in once.into_iter().chain(tridiagonal::TESTS) {
             add(
                 name,
                 Box::new(move || {

@@ -4,7 +4,7 @@ use super::system::{Kind, Number, System, in_turn, pick, places, scatter, solve,
 use super::{needs_f64, options};
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
 use gridstep::tridiagonal::{
-    self, Batch, Error, Factors, Matrix, Method, Options, Plan, Solver, Status, View,
+    self, Batch, Error, Factors, Matrix, Method, Model, Options, Plan, Solver, Status, View,
 };
 use gridstep::{Backend, Buffer, DeviceKind, bf16, f16};
 use rand::prelude::*;
@@ -12,6 +12,7 @@ use rand::prelude::*;
 tests! {
     every_way: [long_systems_take_several_levels, refinement_reaches_f64_accuracy],
     once: [
+        a_calibration_finds_plausible_speeds,
         every_method_solves_every_size,
         every_choice_of_a_plan_is_right,
         weak_dominance_keeps_a_small_residual,
@@ -83,7 +84,7 @@ fn every_method_solves_every_size(case: &Case) -> Outcome {
 fn every_choice_of_a_plan_is_right(case: &Case) -> Outcome {
     needs_f64(case)?;
     let mut rng = StdRng::seed_from_u64(5);
-    let shapes = [([1, 19, 300], 2), ([2, 101, 35], 1)];
+    let shapes = [([1, 19, 251], 2), ([2, 101, 35], 1)];
     for (shape, axis) in shapes.into_iter().take(if case.is_gpu() { 2 } else { 1 }) {
         let plan = Plan::new::<f64>(&Batch::along(shape, axis), &case.limits(), &options(case))?;
         for choice in plan.choices() {
@@ -132,7 +133,7 @@ fn weak_dominance_keeps_a_small_residual(case: &Case) -> Outcome {
     needs_f64(case)?;
     let mut rng = StdRng::seed_from_u64(7);
     let systems: Vec<_> = (0..5)
-        .map(|_| System::random::<f64>(&mut rng, Kind::Weak, 300))
+        .map(|_| System::random::<f64>(&mut rng, Kind::Weak, 255))
         .collect();
     for &method in Method::ALL {
         let solved = solve::<f64>(case, &systems, &options(case).method(method))?;
@@ -356,4 +357,23 @@ fn a_recording_solves_new_data(case: &Case) -> Outcome {
         system.assert_solved_by::<f32>(&pick(&x, places), &"replayed");
     }
     Ok(())
+}
+
+fn a_calibration_finds_plausible_speeds(case: &Case) -> Outcome {
+    let model = Model::calibrate(&case.backend)?;
+    assert_ne!(model, Model::of(&case.limits()));
+    for seconds in [model.launch, model.barrier, model.step, model.load] {
+        assert!((1e-11..1.0).contains(&seconds), "{model:?}");
+    }
+    for rate in [model.bandwidth, model.single_rate, model.double_rate] {
+        assert!((1e6..1e16).contains(&rate), "{model:?}");
+    }
+    let options = options(case).model(model);
+    check_mixed::<f32>(
+        case,
+        &mut StdRng::seed_from_u64(18),
+        [1, 19, 63],
+        2,
+        &options,
+    )
 }

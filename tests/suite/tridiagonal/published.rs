@@ -3,12 +3,15 @@
 use super::system::{System, forward_error, solve};
 use super::{needs_f64, options};
 use crate::harness::{Case, Outcome, Stop, tests};
+use gridstep::DeviceKind;
 use gridstep::tridiagonal::{Method, Status};
 use std::path::{Path, PathBuf};
 
 const BACKWARD_ERROR: f64 = 1e-12;
 /// Above this condition, only the backward error counts.
 const HOPELESS: f64 = 1e12;
+/// They defeat pivoting within partitions. An emulated GPU would take minutes to repeat the rest too.
+const HARDEST: [&str; 4] = ["type13", "type15", "Julien_30", "T_Godunov"];
 
 tests! {
     every_way: [],
@@ -118,6 +121,11 @@ fn hard_matrices_repeated_to_a_million_rows(case: &Case) -> Outcome {
         name, mut system, ..
     } in matrices()?
     {
+        if case.limits().kind == DeviceKind::Emulated
+            && !HARDEST.iter().any(|hard| name.starts_with(hard))
+        {
+            continue;
+        }
         // Whole copies that do not touch are as nonsingular as one, and identity rows fill the rest.
         let len = system.rows.len();
         (system.rows[0][0], system.rows[len - 1][2]) = (0.0, 0.0);

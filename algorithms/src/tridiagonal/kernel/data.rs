@@ -236,24 +236,38 @@ impl Data {
             if comptime!(clamps) {
                 row = min(row, place.rows - width);
             }
-            let (above, below) = self.rows_of_outer_bands(place, row);
-            let lower = self.lower.read(place, above, form);
-            let diag = self.diag.read(place, row, form);
-            let upper = self.upper.read(place, below, form);
-            let rhs = if comptime!(self.form.in_place) {
-                self.x.read(place, row, form)
+            let at = record + packet * width * comptime!(tile.each());
+            if comptime!(self.tape.deck.mode != Mode::Replay) {
+                let (above, below) = self.rows_of_outer_bands(place, row);
+                spread(
+                    self.lower.read(place, above, form),
+                    rows,
+                    LOWER,
+                    at,
+                    tile,
+                    width,
+                );
+                spread(
+                    self.diag.read(place, row, form),
+                    rows,
+                    DIAG,
+                    at,
+                    tile,
+                    width,
+                );
+                spread(
+                    self.upper.read(place, below, form),
+                    rows,
+                    UPPER,
+                    at,
+                    tile,
+                    width,
+                );
+            }
+            if comptime!(form.in_place) {
+                spread(self.x.read(place, row, form), rows, RHS, at, tile, width);
             } else {
-                self.rhs.read(place, row, form)
-            };
-            #[unroll]
-            for within in 0..width {
-                let at = record + (packet * width + within) * comptime!(tile.each());
-                if comptime!(self.tape.deck.mode != Mode::Replay) {
-                    rows.set(LOWER, at, widened(lower.extract(within)));
-                    rows.set(DIAG, at, widened(diag.extract(within)));
-                    rows.set(UPPER, at, widened(upper.extract(within)));
-                }
-                rows.set(RHS, at, widened(rhs.extract(within)));
+                spread(self.rhs.read(place, row, form), rows, RHS, at, tile, width);
             }
         }
     }
@@ -296,5 +310,25 @@ impl Data {
         } else {
             (row, row)
         }
+    }
+}
+
+/// Puts a packet's values into one word of a slot's records.
+#[cube]
+fn spread(
+    packet: Packet,
+    rows: &mut Table,
+    word: usize,
+    record: usize,
+    #[comptime] tile: Tile,
+    #[comptime] width: usize,
+) {
+    #[unroll]
+    for within in 0..width {
+        rows.set(
+            word,
+            record + within * comptime!(tile.each()),
+            widened(packet.extract(within)),
+        );
     }
 }

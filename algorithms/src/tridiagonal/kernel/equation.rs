@@ -53,7 +53,8 @@ impl Equation {
             before: row.lower * scale,
             after: row.upper * scale,
             rhs: row.rhs * scale,
-            growth: one(),
+            // One. As a constant, it would make SPIR-V invalid when a loop carries it on.
+            growth: (row.diag * scale).abs(),
         }
     }
 

@@ -6,7 +6,6 @@
 use super::{Args, Work, keep, kept, normalise};
 use crate::tridiagonal::kernel::data::RHS;
 use crate::tridiagonal::kernel::equation::Equation;
-use crate::tridiagonal::kernel::real::zero;
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
 use cubecl::prelude::*;
 use gridstep_core::Grid;
@@ -66,7 +65,8 @@ pub(super) fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling
 #[cube]
 fn without_before(row: &Equation, before: &Equation) -> Equation {
     Equation {
-        before: zero(),
+        // It is not read again.
+        before: row.before,
         after: row.after - row.before * before.after,
         rhs: row.rhs - row.before * before.rhs,
         growth: row.growth + row.before.abs() * before.growth,
