@@ -18,12 +18,14 @@ const PACKETS: usize = 1 << 22;
 const PACKET_BYTES: usize = 16;
 const LANES: u32 = 256;
 const GPU_COPIES: u32 = 4;
-/// The most turns of a loop, and the most launches or phases of a sample.
+/// A barrier takes as long as so many loads. Timing one would take another kernel to compile.
+const BARRIER_LOADS: f64 = 6.5;
+/// The most turns of a loop, and the most launches of a sample.
 const MAX_TURNS: u32 = 1 << 20;
 const MAX_LAUNCHES: u32 = 256;
 
 impl Model {
-    /// Measures a device with small kernels of its own, in well under a second.
+    /// Measures a device with small kernels of its own, in under a second.
     ///
     /// Plans only get faster or slower by it, so a busy device cannot make a result wrong.
     pub fn calibrate(backend: &impl Backend) -> std::result::Result<Self, Error> {
@@ -47,10 +49,6 @@ impl Model {
             launches,
             ..idle
         })?;
-        model.barrier = slope(runner, 16 * MAX_LAUNCHES, |phases| GaugeJob {
-            shape: Shape::new(limits.multiprocessors, lanes, phases),
-            ..idle
-        })?;
         model.step = slope(runner, turns, |steps| {
             with(Counts {
                 steps,
@@ -63,6 +61,8 @@ impl Model {
                 ..idle.counts
             })
         })?;
+
+        model.barrier = BARRIER_LOADS * model.load;
 
         let copies = if is_gpu {
             GPU_COPIES

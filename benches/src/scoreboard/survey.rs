@@ -63,7 +63,8 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
     let model = Model::calibrate(backend)?;
     let calibration_seconds = start.elapsed().as_secs_f64();
     eprintln!("{NAME}: calibrated in {calibration_seconds:.2} s to {model:?}");
-    let mut rng = StdRng::seed_from_u64(2022);
+    // The shapes of seed 2022 are among those that the model was fitted to.
+    let mut rng = StdRng::seed_from_u64(2023);
     let mut shapes = survey::<f32>(backend, &mut rng)?;
     shapes.extend(survey::<f64>(backend, &mut rng)?);
     let platform = platform(backend);

@@ -14,6 +14,10 @@ use std::str::FromStr;
 /// In the order of preference. A space stands for any run of spaces and tabs.
 const DELIMITERS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
 const COMMENT_MARKS: [&str; 3] = ["#", "%", "//"];
+/// They stand where a number was meant, so a row that starts with one is no comment.
+const SPREADSHEET_ERRORS: [&str; 7] = [
+    "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!",
+];
 /// Lines from which the delimiter is told.
 const SAMPLE_LINES: usize = 2000;
 /// The most characters of a cell that a message quotes.
@@ -200,6 +204,12 @@ impl Row {
 }
 
 fn comment_mark(text: &str) -> Option<&'static str> {
+    if SPREADSHEET_ERRORS
+        .iter()
+        .any(|error| text.starts_with(error))
+    {
+        return None;
+    }
     COMMENT_MARKS
         .into_iter()
         .find(|mark| text.starts_with(mark))

@@ -195,6 +195,10 @@ mod tests {
                 "line 2: the diag is NaN",
             ),
             ("lower,diag,upper\n0,2,1\n", "line 1: expected a header"),
+            (
+                "a,b,c,d\n0,2,1,3\n#DIV/0!,3,0,4\n",
+                "line 3: the lower \"#DIV/0!\"",
+            ),
             ("w,x,y,z\n0,2,1,3\n", "line 1: expected a header"),
             (
                 "0,2,l,3\n1,3,0,4\n",

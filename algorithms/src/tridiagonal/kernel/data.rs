@@ -127,6 +127,10 @@ impl Strided {
 }
 
 #[cube]
+#[allow(
+    clippy::too_many_arguments,
+    reason = "the last ones are fixed at compile time"
+)]
 impl Data {
     pub(super) fn place(&self, wanted: usize) -> Place {
         let exists = wanted < self.systems as usize;

@@ -8,12 +8,16 @@ use crate::tridiagonal::Method;
 const ONE_PASS: f64 = 5.0;
 const TWO_PASSES: f64 = 9.0;
 /// What it costs to start on a run of neighbouring bytes, in bytes.
-const RUN_BYTES: f64 = 19.9;
+const RUN_BYTES: f64 = 18.0;
 /// The operations that a cache line costs each lane of a warp that touches it, and a store's share.
-const LINE_OPERATIONS: f64 = 7.2;
-const STORE: f64 = 0.52;
+const LINE_OPERATIONS: f64 = 6.0;
+const STORE: f64 = 1.36;
 /// How much slower a kernel gets when it wants twice the registers that it can have.
-const SPILL: f64 = 7.3;
+const SPILL: f64 = 6.4;
+/// What a tile's link costs in words, since it is written and read a word at a time.
+const LINK_WORDS: f64 = 167.0;
+/// Sixteen single loads from each array do not all stay in the first cache.
+const LONG_GATHER: f64 = 1.16;
 const WARP: f64 = 32.0;
 
 #[derive(Debug, Default)]
@@ -52,24 +56,24 @@ impl Cost {
         let stream = |operations: f64, synced_steps: f64| {
             (
                 operations,
-                [2.0, 8.15 * rows, synced_steps * depth * rows].map(|each| each * windows),
+                [2.0, 8.0 * rows, synced_steps * depth * rows].map(|each| each * windows),
             )
         };
         let (row_operations, [loads, steps, synced_steps]) = match scheme.method {
-            Method::Thomas => stream(40.0, 0.0),
-            Method::Streaming => stream(48.0 + 19.5 * depth, 2.55),
-            Method::WangMou => stream(168.0 + 59.0 * depth, 4.3),
+            Method::Thomas => stream(45.0, 0.0),
+            Method::Streaming => stream(55.0 + 19.0 * depth, 2.26),
+            Method::WangMou => stream(188.0 + 50.0 * depth, 3.33),
             Method::Stable => (
-                rises * (89.0 + (1731.0 + 21.0 * depth) / rows) + 37.0,
+                rises * (67.0 + (815.0 + 123.0 * depth) / rows) + 98.0,
                 [
                     rises + 1.0,
-                    (rises + 1.0) * 14.0 * rows + rises * 26.6 * depth,
+                    (rises + 1.0) * 10.0 * rows + rises * 27.2 * depth,
                     0.0,
                 ],
             ),
             _ => (
-                44.0 + (127.0 + 96.0 * depth) / rows,
-                [1.0, 8.15 * rows * each, 11.7 * depth * each],
+                29.0 + (167.0 + 104.0 * depth) / rows,
+                [1.0, 8.0 * rows * each, 5.6 * depth * each],
             ),
         };
 
@@ -105,11 +109,21 @@ impl Cost {
 
         let all_rows = (group.systems * group.rows) as f64;
         let padded_rows = (group.systems * parts) as f64 * windows * width * rows;
+        let links = if parts > 1 {
+            (group.systems * parts) as f64
+        } else {
+            0.0
+        };
+        let is_long_gather =
+            scheme.method == Method::Partition && tile.rows == 16 && !scheme.has_packets(group);
+        let gathering = if is_long_gather { LONG_GATHER } else { 1.0 };
         let allowed = (REGISTERS / tile.lanes).min(255) as f64;
         Self {
             tiles: (scheme.tiles(group) * parts) as f64,
             least_bytes: all_rows * word * ONE_PASS,
-            bytes: all_rows * word * (words + scattered * RUN_BYTES / run),
+            bytes: (all_rows * (words + scattered * RUN_BYTES / run) * gathering
+                + links * LINK_WORDS)
+                * word,
             operations: padded_rows * row_operations,
             requests: all_rows * (4.0 * fetches + STORE) * lines.max(word / 4.0) / packet
                 * LINE_OPERATIONS,

@@ -7,22 +7,22 @@ use gridstep_core::{DeviceKind, Limits};
 
 // The weights here and in `cost.rs` were fitted to an H100, as docs/tridiagonal.md describes.
 /// Memory, arithmetic and waiting overlap, but not fully: they add up as this power.
-const OVERLAP: f64 = 2.87;
+const OVERLAP: f64 = 2.68;
 /// Data below this size is mostly in the cache, and takes this share of the time.
 const CACHE_BYTES: f64 = 40e6;
-const CACHED: f64 = 0.61;
+const CACHED: f64 = 0.71;
 /// The share of a kernel's operations that slow down in `f64`.
-const DOUBLE_SHARE: f64 = 0.12;
+const DOUBLE_SHARE: f64 = 0.11;
 /// How much longer a dependent step takes in `f64`, and for each lane that it syncs with.
 const DOUBLE_STEP: f64 = 1.83;
-const SYNC_OF_LANE: f64 = 0.48 / 128.0;
+const SYNC_OF_LANE: f64 = 1.16 / 128.0;
 /// A load among many takes this many times as long as one alone.
-const CROWDED_LOAD: f64 = 3.18;
+const CROWDED_LOAD: f64 = 3.04;
 /// In launches of an empty kernel: filling and draining the device, and a solver's own launch.
-const RAMP: f64 = 2.15;
-const LAUNCH: f64 = 1.7;
+const RAMP: f64 = 2.07;
+const LAUNCH: f64 = 2.0;
 /// In barriers, a phase of the stable method above its lowest level.
-const UPPER_PHASE: f64 = 3.6;
+const UPPER_PHASE: f64 = 4.3;
 /// A core needs fewer instructions than a GPU's lane for the same work.
 const CORE_OPERATIONS: f64 = 0.55;
 

@@ -131,6 +131,9 @@ impl Scheme {
             Method::Streaming if !group.interleaved => {
                 for_rows + for_window + for_level * (self.width_log - 1)
             }
+            Method::Streaming | Method::WangMou if group.interleaved && is_double => {
+                for_rows + for_window + 18 * (self.width_log - 1)
+            }
             Method::Streaming | Method::WangMou => for_rows + for_window,
             Method::Partition
                 if is_double
