@@ -3,6 +3,7 @@
 use super::element::Precision;
 use super::kernel::data::ALARM_WORDS;
 use super::kernel::tape::Mode;
+use super::kernel::verdict::SOLVED;
 use super::plan::Plan;
 use super::refinement::Refinement;
 use super::stage::{Call, Duty, Stage};
@@ -65,12 +66,14 @@ impl Engine {
     ) -> Result<Self, Error> {
         Precision::of(stored).check(queue.info())?;
         let plan = Plan::among(methods, stored, batch, &queue.info().limits, options)?;
+        // A system of no rows is in no group, and counts as solved.
+        let statuses = queue.allocate(ALARM_WORDS + batch.systems())?;
+        statuses.upload(&vec![SOLVED; statuses.len()])?;
         Ok(Self {
             batch: batch.clone(),
             plan,
             stages: Vec::new(),
-            // A system of no rows is in no group, and counts as solved.
-            statuses: queue.upload(&vec![0; ALARM_WORDS + batch.systems()])?,
+            statuses,
             runner: Runner::new(queue, &options.run)?,
             refinement: None,
             calls: 0,

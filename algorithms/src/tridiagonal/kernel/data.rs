@@ -1,5 +1,7 @@
 //! The caller's arrays, and how rows get from them to a slot and back.
 
+#![allow(clippy::too_many_arguments, reason = "some are fixed at compile time")]
+
 use super::real::{Packet, Real, Types, narrowed, tiny, widened, zero};
 use super::table::Table;
 use super::tape::{Mode, Tape};
@@ -127,10 +129,6 @@ impl Strided {
 }
 
 #[cube]
-#[allow(
-    clippy::too_many_arguments,
-    reason = "the last ones are fixed at compile time"
-)]
 impl Data {
     pub(super) fn place(&self, wanted: usize) -> Place {
         let exists = wanted < self.systems as usize;

@@ -1,4 +1,4 @@
-//! Systems that fit a block, in one pass over memory (after László, Giles and Appleyard, 2016).
+//! Systems that fit a block, in one pass over memory (after László, Giles and Appleyard).
 //!
 //! A slot eliminates all but the last of its rows, in registers. The last rows form a smaller
 //! tridiagonal system, which the block solves by cyclic reduction. With one row to a slot, that is

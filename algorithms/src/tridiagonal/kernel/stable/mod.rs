@@ -1,4 +1,4 @@
-//! The stable method: QR by Givens rotations, over a recursive partition of the rows (Wright, 1992).
+//! The stable method: QR by Givens rotations, over a recursive partition of the rows.
 //!
 //! A run of rows is all that touches its inner unknowns. Rotating those away leaves two rows, a
 //! *link* between the unknowns at its two edges, and two links merge into one in the same way.

@@ -21,7 +21,7 @@ impl Rotation {
     /// The rotation that makes `bottom` zero. After scaling, the squares cannot overflow, and if
     /// they underflow, `bottom` is far too small to matter.
     ///
-    /// Where it is the last of a column, `is_pivot`, nothing can follow such a small result.
+    /// The last of a column `is_pivot`. Underflow there means a singular matrix, and may give NaN.
     pub(super) fn of(
         top: Real,
         bottom: Real,
