@@ -92,8 +92,8 @@ impl Error {
     }
 }
 
-/// Fails unless `asked` lies in `range`.
-pub(crate) fn check_range(
+/// Fails with [`Error::OutOfRange`] unless `asked` lies in `range`.
+pub fn check_range(
     what: &'static str,
     asked: u64,
     range: std::ops::RangeInclusive<u64>,

@@ -29,7 +29,7 @@ pub use bounds::Bounds;
 pub use buffer::{Buffer, DeviceBuffer};
 pub use bytemuck::Pod;
 pub use device::{DeviceInfo, DeviceKind, Limits, Pace, Waiting};
-pub use error::{Error, Result};
+pub use error::{Error, Result, check_range};
 pub use grid::{Cubes, Grid, Units};
 pub use half::{bf16, f16};
 pub use kernel::{Group, GroupExpand, Kernel, KernelJob};

@@ -1,9 +1,10 @@
 //! A device's stream of work.
 
 use crate::barrier::{Alone, AnyBarrier, Order};
-use crate::{DeviceInfo, Error, Result};
+use crate::{DeviceInfo, DeviceKind, Error, Result};
+use cubecl::client::ProfileWindow;
 use cubecl::prelude::*;
-use cubecl::server::Handle;
+use cubecl::server::{Handle, ProfilingToken};
 use std::cell::Cell;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -19,6 +20,8 @@ pub struct Queue(Arc<Parts>);
 
 struct Parts {
     client: Client,
+    /// A profile that was never started, for [`Queue::hand_over`].
+    no_profile: ProfileWindow,
     info: DeviceInfo,
     barriers: Vec<AnyBarrier>,
     alone: AnyBarrier,
@@ -35,6 +38,10 @@ impl Queue {
         unsafe { client.set_stream(stream) };
         Self(Arc::new(Parts {
             client,
+            no_profile: ProfileWindow {
+                stream_id: stream,
+                token: ProfilingToken { id: u64::MAX },
+            },
             info,
             barriers,
             alone: AnyBarrier::of::<Alone<O>>(),
@@ -92,6 +99,16 @@ impl Queue {
             client.check([&handle]).map_err(Error::device)?;
             Ok(handle)
         })
+    }
+
+    /// Lets a GPU start on what has been enqueued.
+    ///
+    /// CubeCL holds calls back until it has 32 or someone waits. Abandoning a profile is its one
+    /// call that passes them on without a wait, and for an unknown profile it does nothing else.
+    pub(crate) fn hand_over(&self) {
+        if self.0.info.limits.kind == DeviceKind::Gpu {
+            gate::shared(|| self.client().profile_abandon(self.0.no_profile));
+        }
     }
 
     pub(crate) fn write(&self, handle: &Handle, data: Vec<u8>) {

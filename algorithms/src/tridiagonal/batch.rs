@@ -1,7 +1,7 @@
 //! How many systems there are, how long, and how they lie in a packed array.
 
-use super::error::at_most;
-use super::{Error, MAX_ROWS};
+use super::MAX_ROWS;
+use gridstep_core::{Result, check_range};
 use std::sync::Arc;
 
 /// The shape of the systems of one call.
@@ -15,6 +15,7 @@ pub struct Batch {
     pub(super) axis: usize,
     /// Each system's rows, if they differ.
     pub(super) sizes: Option<Arc<[usize]>>,
+    elements: usize,
     pub(super) periodic: bool,
     pub(super) transposed: bool,
 }
@@ -53,6 +54,7 @@ impl Batch {
             shape,
             axis,
             sizes: None,
+            elements: shape.into_iter().fold(1, usize::saturating_mul),
             periodic: false,
             transposed: false,
         }
@@ -63,6 +65,7 @@ impl Batch {
         let longest = sizes.iter().copied().max().unwrap_or(0);
         Self {
             sizes: Some(sizes.into()),
+            elements: sizes.iter().copied().fold(0, usize::saturating_add),
             ..Self::contiguous(longest, sizes.len())
         }
     }
@@ -91,16 +94,19 @@ impl Batch {
 
     /// The elements of a packed array: the rows of all systems together.
     pub fn elements(&self) -> usize {
-        match &self.sizes {
-            Some(sizes) => sizes.iter().fold(0, |sum, &rows| rows.saturating_add(sum)),
-            None => self.systems().saturating_mul(self.rows()),
-        }
+        self.elements
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
-        at_most("the axis", self.axis as u128, 2)?;
-        at_most("the number of systems", self.systems() as u128, MAX_ROWS)?;
-        at_most("the number of rows", self.elements() as u128, MAX_ROWS)
+    /// Whether every system is a whole number of packets of so many rows, which the kernel reads
+    /// as they lie.
+    pub(super) fn fills_packets(&self, rows: usize) -> bool {
+        !self.transposed && self.sizes.is_none() && self.rows().is_multiple_of(rows)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        check_range("the axis", self.axis as u64, 0..=2)?;
+        check_range("the number of systems", self.systems() as u64, 0..=MAX_ROWS)?;
+        check_range("the number of rows", self.elements as u64, 0..=MAX_ROWS)
     }
 
     /// A value for each axis, reordered as the systems' outer and inner axes, and the rows'.

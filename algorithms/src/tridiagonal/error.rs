@@ -35,15 +35,3 @@ pub enum Error {
     #[error(transparent)]
     Device(#[from] gridstep_core::Error),
 }
-
-pub(super) fn at_most(what: &'static str, asked: u128, most: u64) -> Result<(), Error> {
-    match asked <= most.into() {
-        true => Ok(()),
-        false => Err(Error::Device(gridstep_core::Error::OutOfRange {
-            what,
-            asked: asked.try_into().unwrap_or(u64::MAX),
-            least: 0,
-            most,
-        })),
-    }
-}

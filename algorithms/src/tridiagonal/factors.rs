@@ -15,7 +15,7 @@ const METHODS: [Method; 3] = [Method::Thomas, Method::Partition, Method::Stable]
 /// The factors of a batch's matrices: LU if all are dominant, and else QR.
 ///
 /// They no longer need the bands, and solving with them takes no division or root but a few for
-/// each block. LU takes three words for each row and QR about thirteen, of one matrix if all bands
+/// each block. LU takes three words for each row and QR about eleven, of one matrix if all bands
 /// are shared or constant.
 #[derive(Debug)]
 pub struct Factors<T> {

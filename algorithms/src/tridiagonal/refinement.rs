@@ -32,10 +32,10 @@ impl Refinement {
         plan: &Plan,
         options: &Options,
     ) -> Result<Self, Error> {
-        super::error::at_most(
+        gridstep_core::check_range(
             "the rounds of refinement",
             options.refinements.into(),
-            MAX_ROUNDS,
+            0..=MAX_ROUNDS,
         )?;
         let limits = &queue.info().limits;
         let mut repairs = Vec::new();
@@ -45,7 +45,7 @@ impl Refinement {
                 ..part.group.clone()
             };
             let rows = group.systems * group.rows;
-            super::error::at_most("the rows to refine", rows as u128, super::MAX_ROWS)?;
+            gridstep_core::check_range("the rows to refine", rows as u64, 0..=super::MAX_ROWS)?;
             let lanes = LANES.min(limits.max_lanes);
             let blocks = match (limits.loop_turns, options.run.forced_way()) {
                 (Some(_), _) => rows.div_ceil(lanes as usize * BOUNDED_ROWS) as u32,

@@ -60,8 +60,45 @@ pub(super) struct Stage {
     /// A stream's rows, or the stable method's links.
     scratch: Storage,
     tape: Storage,
+    layout: TapeLayout,
+}
+
+/// How stored factors lie in memory.
+#[derive(Debug)]
+struct TapeLayout {
+    words: usize,
     track_words: usize,
     bundle: usize,
+}
+
+impl TapeLayout {
+    const UNUSED: Self = Self {
+        words: 0,
+        track_words: 0,
+        bundle: 1,
+    };
+
+    fn of(scheme: &Scheme, group: &Group, shared: bool) -> Self {
+        let (tile, matrices) = (scheme.tile, if shared { 1 } else { group.systems });
+        let (tracks, track_words, bundle) = match scheme.levels(group).last() {
+            Some(top) => (
+                top.chunks_below + top.chunks,
+                stable::track_words(tile),
+                BUNDLE,
+            ),
+            None if scheme.streams() => {
+                let bundle = if shared { 1 } else { tile.slots };
+                (1, scheme.windows(group) * tile.rows * ROW_WORDS, bundle)
+            }
+            None => (scheme.width(), tile.rows * ROW_WORDS, BUNDLE),
+        };
+        let all_tracks = (matrices * tracks).next_multiple_of(bundle);
+        Self {
+            words: matrices * MATRIX_WORDS + all_tracks * track_words,
+            track_words,
+            bundle,
+        }
+    }
 }
 
 impl Stage {
@@ -72,8 +109,6 @@ impl Stage {
         duty: Duty,
         options: &Options,
     ) -> Result<Self> {
-        let shared = duty == Duty::Factor { shared: true };
-        let matrices = if shared { 1 } else { group.systems };
         let levels = scheme.levels(group);
         let tiles = levels
             .last()
@@ -91,29 +126,9 @@ impl Stage {
             None => 0,
         };
 
-        let tile = scheme.tile;
-        let (tracks, track_words, bundle) = match levels.last() {
-            Some(top) => (
-                matrices * (top.chunks_below + top.chunks),
-                stable::track_words(tile),
-                BUNDLE,
-            ),
-            None if scheme.streams() => {
-                let bundle = if shared { 1 } else { tile.slots };
-                (
-                    matrices,
-                    scheme.windows(group) * tile.rows * ROW_WORDS,
-                    bundle,
-                )
-            }
-            None => (matrices * scheme.width(), tile.rows * ROW_WORDS, BUNDLE),
-        };
-        let (tape, bundle) = match duty {
-            Duty::Factor { .. } => {
-                let words = tracks.next_multiple_of(bundle) * track_words;
-                (matrices * MATRIX_WORDS + words, bundle)
-            }
-            _ => (0, 1),
+        let tape = match duty {
+            Duty::Factor { shared } => TapeLayout::of(&scheme, group, shared),
+            _ => TapeLayout::UNUSED,
         };
 
         // A buffer is never empty, since binding one that is would allocate.
@@ -127,7 +142,7 @@ impl Stage {
             scheme,
             group: Group {
                 members: Vec::new(),
-                ..group.clone()
+                ..*group
             },
             duty,
             blocks,
@@ -139,9 +154,8 @@ impl Stage {
             members: words(group.members.as_flattened())?,
             top: levels.len().saturating_sub(1),
             scratch: reals(scratch)?,
-            tape: reals(tape)?,
-            track_words,
-            bundle,
+            tape: reals(tape.words)?,
+            layout: tape,
         })
     }
 
@@ -167,9 +181,7 @@ impl Stage {
         let bands = call.bands.iter().filter(|_| call.mode != Mode::Replay);
         let arrays = || bands.clone().chain(&call.rhs).chain([&call.x]);
         let has_packets = !one_by_one
-            && !batch.transposed
-            && batch.sizes.is_none()
-            && group.rows % packet == 0
+            && batch.fills_packets(packet)
             && arrays().all(|array| array.has_packets(packet));
         let width = if has_packets { packet } else { 1 };
 
@@ -184,11 +196,11 @@ impl Stage {
         let tape = TapeLaunch::new(
             self.tape.output(bind),
             if shared { 1 } else { group.systems as u32 },
-            self.track_words as u32,
+            self.layout.track_words as u32,
             Deck {
                 mode: call.mode,
                 shared,
-                bundle: self.bundle,
+                bundle: self.layout.bundle,
             },
         );
         DataLaunch::new(
@@ -310,6 +322,7 @@ impl Job for StreamJob<'_> {
             stage.data(call, !scheme.loads_packets(), bind),
             stage.scratch.output(bind),
             scheme.busy_slots(group) as u32,
+            scheme.block_scratch(group) as u32,
             scheme.tiles(group) as u32,
             scheme.windows(group) as u32,
             stage.margin,

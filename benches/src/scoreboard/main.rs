@@ -18,6 +18,13 @@ use gridstep_benches::Result;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
+    barrier::measure,
+    knapsack::measure,
+    tridiagonal::measure,
+    survey::measure,
+];
+
 /// Times gridstep and its peers. Every result is checked before it is timed.
 #[derive(Parser)]
 struct Arguments {
@@ -83,21 +90,27 @@ fn run(arguments: &Arguments) -> Result<()> {
             arguments,
             peer,
         };
-        barrier::measure(&mut bench, &backend)?;
-        knapsack::measure(&mut bench, &backend)?;
-        tridiagonal::measure(&mut bench, &backend)?;
-        survey::measure(&mut bench, &backend)?;
+        for measure in BENCHMARKS {
+            measure(&mut bench, &backend)?;
+            // A run that is cut short keeps what it has measured.
+            save(bench.board, arguments)?;
+        }
     }
 
     print!("{}", board.tables());
     print!("{}", targets::table(&board));
+    save(&board, arguments)?;
+    match &arguments.output {
+        Some(folder) => chart::draw_all(&board, folder),
+        None => Ok(()),
+    }
+}
+
+fn save(board: &Board, arguments: &Arguments) -> Result<()> {
     if let Some(folder) = &arguments.output {
         std::fs::create_dir_all(folder)?;
-        std::fs::write(
-            folder.join("scoreboard.json"),
-            serde_json::to_string_pretty(&board)? + "\n",
-        )?;
-        chart::draw_all(&board, folder)?;
+        let json = serde_json::to_string_pretty(board)? + "\n";
+        std::fs::write(folder.join("scoreboard.json"), json)?;
     }
     Ok(())
 }

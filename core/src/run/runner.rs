@@ -23,6 +23,7 @@ const MAX_TIMEOUT_MS: u64 = 60_000;
 /// most between two looks. Those after the program's end leave at once.
 const FIRST_CHUNK: u32 = 8;
 const LAST_CHUNK: u32 = 512;
+const BUNDLE_TIME: Duration = Duration::from_micros(150);
 
 /// Launches jobs on a backend, and checks what they leave behind.
 ///
@@ -42,6 +43,8 @@ pub struct Runner {
     slots: Option<DeviceBuffer<u32>>,
     /// About how long the work takes that was enqueued since the host last waited.
     backlog: Duration,
+    /// The same for the work that CubeCL may not have passed to the device yet.
+    held_back: Duration,
 }
 
 impl Runner {
@@ -84,6 +87,7 @@ impl Runner {
             waits,
             slots: None,
             backlog: Duration::ZERO,
+            held_back: BUNDLE_TIME,
         })
     }
 
@@ -112,8 +116,7 @@ impl Runner {
 
     /// Waits for all that was enqueued since the last call, checks it, and says how it ran.
     pub fn finish(&mut self) -> Result<Report> {
-        self.refuse_if_recording()?;
-        self.backlog = Duration::ZERO;
+        self.note_wait()?;
         self.ledger.close()
     }
 
@@ -156,12 +159,28 @@ impl Runner {
                 return Err(Error::Cancelled);
             }
         }
+        self.release(launches.time(&(0..launches.turns)));
+        Ok(())
+    }
+
+    /// Hands the first job after a wait to the device at once, and later ones in bundles, since
+    /// doing so for each doubles what a short launch costs the host.
+    fn release(&mut self, time: Duration) {
+        self.held_back = self.held_back.saturating_add(time);
+        if self.held_back >= BUNDLE_TIME {
+            self.queue.hand_over();
+            self.held_back = Duration::ZERO;
+        }
+    }
+
+    fn note_wait(&mut self) -> Result<()> {
+        self.refuse_if_recording()?;
+        (self.backlog, self.held_back) = (Duration::ZERO, BUNDLE_TIME);
         Ok(())
     }
 
     fn review(&mut self) -> Result<Report> {
-        self.refuse_if_recording()?;
-        self.backlog = Duration::ZERO;
+        self.note_wait()?;
         self.ledger.review()
     }
 
@@ -224,7 +243,9 @@ impl Runner {
             )
         };
         let entry = launches.kernel_entry(self.ledger.blank());
-        self.submit(binder, entry, launch).map(drop)
+        self.submit(binder, entry, launch)?;
+        self.release(launches.time(&(0..1)));
+        Ok(())
     }
 
     fn submit(&mut self, binder: Binder, entry: Entry, launch: impl FnOnce()) -> Result<Flow> {

@@ -130,10 +130,7 @@ fn groups(batch: &Batch, precision: Precision) -> Vec<Group> {
         interleaved,
         periodic: batch.periodic,
         precision,
-        has_packets: !interleaved
-            && !batch.transposed
-            && batch.sizes.is_none()
-            && batch.rows() % precision.packet_rows() == 0,
+        has_packets: !interleaved && batch.fills_packets(precision.packet_rows()),
         members: Vec::new(),
     };
     let Some(sizes) = &batch.sizes else {
@@ -162,19 +159,14 @@ fn part(
     limits: &Limits,
     options: &Options,
 ) -> Result<Part, Error> {
-    let choices = ranked(methods, &group, limits, options)
-        .into_iter()
-        .filter(|choice| {
-            options
-                .method
-                .is_none_or(|method| choice.method() == method)
-        })
-        .filter(|choice| {
-            options
-                .choice
-                .is_none_or(|forced| choice.scheme == forced.scheme)
-        })
-        .collect::<Vec<_>>();
+    let mut allowed = methods.to_vec();
+    allowed.retain(|&method| options.method.is_none_or(|forced| method == forced));
+    let mut choices = ranked(&allowed, &group, limits, options);
+    choices.retain(|choice| {
+        options
+            .choice
+            .is_none_or(|forced| choice.scheme == forced.scheme)
+    });
     if choices.is_empty() {
         let method = options.method.unwrap_or(Method::Stable);
         let limit = why_not(method, methods, &group, limits);

@@ -19,8 +19,8 @@ const SYNC_OF_LANE: f64 = 1.16 / 128.0;
 /// A load among many takes this many times as long as one alone.
 const CROWDED_LOAD: f64 = 3.04;
 /// In launches of an empty kernel: filling and draining the device, and a solver's own launch.
-const RAMP: f64 = 2.07;
-const LAUNCH: f64 = 2.0;
+const RAMP: f64 = 1.0;
+const LAUNCH: f64 = 2.1;
 /// In barriers, a phase of the stable method above its lowest level.
 const UPPER_PHASE: f64 = 4.3;
 /// A core needs fewer instructions than a GPU's lane for the same work.
@@ -120,12 +120,14 @@ impl Model {
             cost.requests / self.single_rate / busy,
             chain * (cost.tiles / at_once as f64).ceil(),
         ];
-        let overlapped = bounds
-            .iter()
-            .map(|bound| bound.powf(OVERLAP))
-            .sum::<f64>()
-            .powf(1.0 / OVERLAP);
         let waits = (cost.upper_phases * UPPER_PHASE + launches - 1.0) * self.barrier;
-        (overlapped + waits + RAMP * self.launch).max(launches * LAUNCH * self.launch)
+        let device = overlapped(&bounds) + waits + RAMP * self.launch;
+        // Not the greater of the two, which would tie all methods that the host keeps waiting.
+        overlapped(&[device, launches * LAUNCH * self.launch])
     }
+}
+
+fn overlapped(times: &[f64]) -> f64 {
+    let powers = times.iter().map(|time| time.powf(OVERLAP));
+    powers.sum::<f64>().powf(1.0 / OVERLAP)
 }

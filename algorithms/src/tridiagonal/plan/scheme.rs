@@ -3,7 +3,7 @@
 use super::Group;
 use crate::tridiagonal::Method;
 use crate::tridiagonal::kernel::stable::{self, Level};
-use crate::tridiagonal::kernel::stream::SCRATCH_WORDS;
+use crate::tridiagonal::kernel::stream::{self, SCRATCH_WORDS};
 use crate::tridiagonal::kernel::tile::Tile;
 use crate::tridiagonal::kernel::verdict::TALLY_BYTES;
 use gridstep_core::{DeviceKind, Limits};
@@ -44,13 +44,9 @@ impl Scheme {
         )
     }
 
-    /// The positions of a stream's window. PCR delays the rows by one less than its width.
+    /// The positions of a stream's window.
     pub(crate) fn windows(&self, group: &Group) -> usize {
-        let lag = if self.method == Method::Streaming {
-            self.width()
-        } else {
-            0
-        };
+        let lag = stream::lag(self.width_log, self.method != Method::Streaming);
         (group.rows + lag).div_ceil(self.width() * self.tile.rows)
     }
 

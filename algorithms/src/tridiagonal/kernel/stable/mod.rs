@@ -51,7 +51,7 @@ pub(crate) struct Args {
     tile: Tile,
 }
 
-/// A block's memory, and the level that it works on.
+/// A block's memory.
 #[derive(CubeType)]
 pub(crate) struct Work {
     tree: Tree,

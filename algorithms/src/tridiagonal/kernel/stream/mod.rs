@@ -22,6 +22,11 @@ pub(crate) const SCRATCH_WORDS: usize = 2;
 /// compete for the same lines of the cache.
 const SKEW: usize = 3;
 
+/// The rows by which a stream's stores trail its loads. Only PCR delays them.
+pub(crate) fn lag(depth: usize, merges: bool) -> usize {
+    if merges || depth == 0 { 0 } else { 1 << depth }
+}
+
 #[derive(CubeLaunch, CubeType)]
 pub(crate) struct Args {
     data: Data,
@@ -29,6 +34,7 @@ pub(crate) struct Args {
     scratch: Box<[Real]>,
     /// The slots that have scratch. There may be fewer systems than a tile holds.
     busy_slots: u32,
+    block_scratch: u32,
     tiles: u32,
     windows: u32,
     margin: f32,
@@ -73,7 +79,6 @@ impl Program for Stream {
     fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
         let (tile, depth) = (comptime!(args.tile), comptime!(args.depth));
         let tiling = Tiling::new(depth, args.interleaved, tile);
-        let lines = args.windows as usize * tile.rows * SCRATCH_WORDS;
         let board_records = comptime!(if depth > 0 {
             (tile.rows + 1) * tile.slots
         } else {
@@ -87,7 +92,7 @@ impl Program for Stream {
 
             board: Table::local::<G>(4usize, board_records),
             index: 0usize,
-            first_scratch: at.block as usize * lines * args.busy_slots as usize,
+            first_scratch: at.block as usize * args.block_scratch as usize,
         };
         let (block, blocks, tiles) = (at.block as usize, at.blocks as usize, args.tiles as usize);
         let (share, rest) = (tiles / blocks, tiles % blocks);
@@ -152,10 +157,10 @@ fn begin(args: &Args, work: &mut Work) {
     }
 }
 
-/// The row that a slot fetches as its `index`th of a window.
+/// The first row that a slot fetches of a window.
 #[cube]
-fn row_of(args: &Args, tiling: &Tiling, window: usize, index: usize, slot: usize) -> usize {
-    (window * comptime!(args.tile.rows) + index) * tiling.width + tiling.chunk(slot)
+fn first_row(args: &Args, tiling: &Tiling, window: usize, slot: usize) -> usize {
+    window * comptime!(args.tile.rows) * tiling.width + tiling.chunk(slot)
 }
 
 #[cube]
@@ -167,7 +172,7 @@ fn fetch<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) 
         let place = place_of(args, &*work, tiling, slot);
         // PCR delays the rows by one less than a line. One more keeps the stores aligned.
         let early = comptime!(usize::from(args.depth > 0 && !args.merges));
-        let first = row_of(args, tiling, window, 0usize, slot) - early;
+        let first = first_row(args, tiling, window, slot) - early;
         args.data.fetch(
             &place,
             first,
@@ -305,12 +310,8 @@ fn store<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, window: usize) 
         let place = place_of(&*args, work, tiling, slot);
         if work.norms.get(own).is_dominant() {
             // Rows before the first wrap around, and so lie past the end.
-            let lag = comptime!(if args.merges || args.depth == 0 {
-                0usize
-            } else {
-                1usize << args.depth
-            });
-            let first = row_of(&*args, tiling, window, 0usize, slot) - lag;
+            let lag = comptime!(lag(args.depth, args.merges));
+            let first = first_row(&*args, tiling, window, slot) - lag;
             args.data
                 .store(&place, first, tiling.width, &work.rows, own, tile);
         }
