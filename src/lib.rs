@@ -2,7 +2,7 @@
 
 mod select;
 
-pub use gridstep_algorithms::{knapsack, stress, tridiagonal};
+pub use gridstep_algorithms::{knapsack, scan, sort, stress, topk, tridiagonal};
 pub use gridstep_core::*;
 pub use select::{AnyBackend, BackendKind};
 

@@ -71,6 +71,7 @@ impl CudaBackend {
         let mut info = DeviceInfo::of(&client, Self::NAME, DeviceKind::Gpu);
         // A block that has started keeps its multiprocessor until it ends.
         info.waiting = Waiting::Preferred;
+        info.trust_planes(&client);
         info.limits.alignment = SLICE_ALIGNMENT;
         let queue = match Compiler::default() {
             Compiler::Cpp => {

@@ -187,5 +187,9 @@ pub(crate) fn describe(client: &Client, compiler: &'static str) -> Result<Device
     } else {
         Waiting::Unsafe("its driver is not known to keep a waiting block's peers running")
     };
+    // Vulkan does not say which lanes make up a plane. These drivers take neighbours.
+    if !matches!(info.waiting, Waiting::Unsafe(_)) {
+        info.trust_planes(client);
+    }
     Ok(info)
 }

@@ -2,11 +2,13 @@
 
 mod idle;
 mod instances;
+mod patterns;
 mod plain;
 mod systems;
 
 pub use idle::IdleJob;
 pub use instances::{jooken_instances, random_instance};
+pub use patterns::Pattern;
 pub use plain::{plain_knapsack, plain_thomas};
 pub use systems::{Number, Systems};
 

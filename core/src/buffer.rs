@@ -104,6 +104,18 @@ impl<T: Pod> DeviceBuffer<T> {
         })
     }
 
+    /// The same memory as bytes, for code that learns the element type at run time.
+    pub fn as_bytes(&self) -> DeviceBuffer<u8> {
+        DeviceBuffer {
+            queue: self.queue.clone(),
+            whole: self.whole.clone(),
+            lineage: self.lineage.clone(),
+            start: self.start * size_of::<T>(),
+            len: self.len * size_of::<T>(),
+            element: PhantomData,
+        }
+    }
+
     pub(crate) fn allocate(queue: &Queue, len: usize) -> Result<Self> {
         let handle = queue.reserve(len as u128 * size_of::<T>() as u128)?;
         Self::from_handle(queue, handle, len)

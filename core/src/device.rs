@@ -1,7 +1,7 @@
 //! A device as plain data, so that a plan for it can be made and tested without it.
 
 use crate::{Way, f16};
-use cubecl::ir::features::TypeUsage;
+use cubecl::ir::features::{Plane, TypeUsage};
 use cubecl::prelude::*;
 use std::time::Duration;
 
@@ -63,6 +63,9 @@ pub struct Limits {
     pub max_present: u32,
     /// The most lanes in a block.
     pub max_lanes: u32,
+    /// The neighbouring lanes that can exchange values and wait for each other without the rest of
+    /// their block. It is one unless the backend vouches for more.
+    pub plane_lanes: u32,
     /// The most block-local memory that a program may declare.
     pub local_bytes: usize,
     /// All of the device's memory.
@@ -133,6 +136,16 @@ impl DeviceInfo {
         }
     }
 
+    /// Lets kernels use planes, if `client` has them in one size. The caller vouches that each is a
+    /// run of neighbouring lanes.
+    pub fn trust_planes(&mut self, client: &Client) {
+        let (hardware, plane) = (&client.properties().hardware, client.features().plane);
+        let is_fixed = hardware.plane_size_min == hardware.plane_size_max;
+        if is_fixed && plane.contains(Plane::Ops) && plane.contains(Plane::Sync) {
+            self.limits.plane_lanes = hardware.plane_size_max;
+        }
+    }
+
     /// The ways of running that are safe here.
     pub fn ways(&self) -> &'static [Way] {
         match self.waiting {
@@ -161,6 +174,7 @@ impl Default for Limits {
             multiprocessors: 32,
             max_present: 256,
             max_lanes: 256,
+            plane_lanes: 1,
             local_bytes: (16 << 10) - DRIVER_LOCAL_BYTES,
             memory_bytes: 1 << 30,
             buffer_bytes: 128 << 20,

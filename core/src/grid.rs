@@ -23,6 +23,10 @@ pub trait Grid: Layout + Clone + Send + Sync + 'static {
     /// The number of lanes in a block, known at compile time.
     fn lanes() -> comptime_type!(usize);
 
+    /// The lanes in a plane, or warp, known at compile time. It divides [`lanes`](Grid::lanes), and
+    /// is one where CubeCL's plane operations must not be used.
+    fn plane_lanes() -> comptime_type!(usize);
+
     /// Memory common to the lanes of one block. Its first contents are unspecified.
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]>;
 
@@ -76,6 +80,9 @@ impl Grid for Cubes {
     fn lanes() -> comptime_type!(usize) {
         intrinsic!(|scope| scope.ctx().aux_ty::<Setting>().lanes)
     }
+    fn plane_lanes() -> comptime_type!(usize) {
+        intrinsic!(|scope| scope.ctx().aux_ty::<Setting>().plane_lanes)
+    }
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
         let shared = Shared::<[T]>::new_slice(len);
         // SAFETY: shared memory lives as long as the kernel.
@@ -123,6 +130,9 @@ impl Grid for Units {
     fn lanes() -> comptime_type!(usize) {
         comptime!(1usize)
     }
+    fn plane_lanes() -> comptime_type!(usize) {
+        comptime!(1usize)
+    }
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
         // Not `Shared`, which is common to all units and capped at the size of L1.
         stack::<T>(len, true)
@@ -138,6 +148,7 @@ impl Grid for Units {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Setting {
     pub(crate) lanes: usize,
+    pub(crate) plane_lanes: usize,
     /// In checking mode, the value that fills newly declared memory.
     pub(crate) poison: Option<u32>,
 }

@@ -20,6 +20,7 @@ mod error;
 mod grid;
 mod kernel;
 pub mod math;
+pub mod order;
 mod program;
 mod queue;
 mod run;

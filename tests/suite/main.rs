@@ -9,6 +9,7 @@ mod buffers;
 mod checking;
 mod harness;
 mod knapsack;
+mod order;
 mod programs;
 mod running;
 mod straight_line;
@@ -23,5 +24,6 @@ fn main() -> std::process::ExitCode {
     checking::register(&mut suite);
     knapsack::register(&mut suite);
     tridiagonal::register(&mut suite);
+    order::register(&mut suite);
     suite.run()
 }

@@ -6,6 +6,10 @@ use gridstep::{Backend, DeviceKind};
 use serde::{Deserialize, Serialize};
 use std::fmt::Write;
 
+pub(crate) const OURS: &str = "gridstep";
+pub(crate) const RELAUNCH: &str = "gridstep, relaunched";
+pub(crate) const GRAPH: &str = "gridstep as a replayed graph";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Row {
     pub(crate) benchmark: String,
@@ -101,6 +105,13 @@ impl Board {
         self.rows
             .iter()
             .filter(move |row| row.benchmark == benchmark)
+    }
+
+    /// The time of a variant, or of the first peer if none is named.
+    pub(crate) fn seconds(&self, benchmark: &str, platform: &str, variant: Option<&str>) -> Option<f64> {
+        let is_meant = |row: &&Row| variant.map_or(row.is_peer, |variant| row.variant == variant);
+        let mut rows = self.rows(benchmark).filter(|row| row.platform == platform);
+        rows.find(is_meant).map(|row| row.seconds)
     }
 
     /// A Markdown table for each benchmark.

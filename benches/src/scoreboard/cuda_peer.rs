@@ -1,7 +1,7 @@
 //! Builds and runs the programs in `peers/`.
 
 use crate::knapsack::expect;
-use crate::timing::{CALLS, SAMPLES, Timing};
+use crate::timing::{CALLS, SAMPLES, SHORT_CALLS, Timing};
 use gridstep::Shape;
 use gridstep::knapsack::Problem;
 use gridstep::tridiagonal::Batch;
@@ -11,10 +11,12 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// They travel inside the scoreboard, so that a GPU machine needs nothing but the CUDA toolkit.
-const SOURCES: [(&str, &str); 3] = [
+const SOURCES: [(&str, &str); 5] = [
     ("timing.cuh", include_str!("../../peers/timing.cuh")),
     ("peers.cu", include_str!("../../peers/peers.cu")),
     ("cusparse.cu", include_str!("../../peers/cusparse.cu")),
+    ("cub.cu", include_str!("../../peers/cub.cu")),
+    ("torch_topk.py", include_str!("../../peers/torch_topk.py")),
 ];
 
 pub(crate) struct CudaPeer {
@@ -22,16 +24,12 @@ pub(crate) struct CudaPeer {
 }
 
 impl CudaPeer {
-    pub(crate) fn build() -> Result<Self> {
+    /// Fails without nvcc. Each program is compiled when it is first needed.
+    pub(crate) fn new() -> Result<Self> {
+        output_of(Command::new("nvcc").arg("--version"))?;
         let folder = tempfile::tempdir()?;
         for (name, source) in SOURCES {
             std::fs::write(folder.path().join(name), source)?;
-        }
-        for (program, libraries) in [("peers", &[][..]), ("cusparse", &["-lcusparse"])] {
-            let mut nvcc = Command::new("nvcc");
-            nvcc.args(["-O3", "-std=c++17", "-arch=native", "-o", program]);
-            nvcc.arg(format!("{program}.cu")).args(libraries);
-            output_of(nvcc.current_dir(folder.path()))?;
         }
         Ok(Self { folder })
     }
@@ -71,18 +69,54 @@ impl CudaPeer {
         let [bytes, rows, systems, copies] =
             [size_of::<T>(), batch.rows(), batch.systems(), copies].map(|count| count.to_string());
         let arguments = [routine, &bytes, "arrays", &rows, &systems, &copies];
-        let (error, timing) = self.time("cusparse", &arguments, calls)?;
+        let (error, timing) = self.time(self.compiled("cusparse", &["-lcusparse"])?, &arguments, calls)?;
         Ok((error.parse()?, timing))
     }
 
+    /// Sets the input of [`cub`](Self::cub) and [`torch_topk`](Self::torch_topk).
+    pub(crate) fn set_words(&self, words: &[u32]) -> Result<()> {
+        let path = self.folder.path().join("words");
+        Ok(std::fs::write(path, bytemuck::cast_slice(words))?)
+    }
+
+    /// `sizes` are the length, k and the copies. Returns the result's checksum too.
+    pub(crate) fn cub(&self, routine: &str, sizes: [usize; 3]) -> Result<(u64, Timing)> {
+        let mut peer = self.compiled("cub", &[])?;
+        peer.arg(routine);
+        self.time_on_words(peer, sizes)
+    }
+
+    /// `sizes` are the rows, k and the copies. Returns the result's checksum too.
+    pub(crate) fn torch_topk(&self, sizes: [usize; 3]) -> Result<(u64, Timing)> {
+        let mut peer = Command::new("python3");
+        peer.arg("torch_topk.py");
+        self.time_on_words(peer, sizes)
+    }
+
+    fn time_on_words(&self, mut peer: Command, sizes: [usize; 3]) -> Result<(u64, Timing)> {
+        peer.arg("words").args(sizes.map(|size| size.to_string()));
+        let (checksum, timing) = self.time(peer, &[], SHORT_CALLS)?;
+        Ok((checksum.parse()?, timing))
+    }
+
+    fn compiled(&self, program: &str, libraries: &[&str]) -> Result<Command> {
+        let path = self.folder.path().join(program);
+        if !path.exists() {
+            let mut nvcc = Command::new("nvcc");
+            nvcc.args(["-O3", "-std=c++17", "-arch=native", "-o", program]);
+            nvcc.arg(format!("{program}.cu")).args(libraries);
+            output_of(nvcc.current_dir(self.folder.path()))?;
+        }
+        Ok(Command::new(path))
+    }
+
     fn run(&self, arguments: &[&str], right: u64) -> Result<Timing> {
-        let (found, timing) = self.time("peers", arguments, CALLS)?;
+        let (found, timing) = self.time(self.compiled("peers", &[])?, arguments, CALLS)?;
         expect(found.parse()?, right).map(|()| timing)
     }
 
     /// What a program found, and how long that took.
-    fn time(&self, program: &str, arguments: &[&str], calls: usize) -> Result<(String, Timing)> {
-        let mut peer = Command::new(self.folder.path().join(program));
+    fn time(&self, mut peer: Command, arguments: &[&str], calls: usize) -> Result<(String, Timing)> {
         peer.args(arguments)
             .args([calls, SAMPLES].map(|count| count.to_string()));
         let output = output_of(peer.current_dir(self.folder.path()))?;

@@ -1,6 +1,7 @@
 //! Knapsack with the items recovered and the presolve off.
 
 use crate::Bench;
+use crate::board::{GRAPH, OURS, RELAUNCH};
 use crate::timing::{Timing, time};
 use gridstep::knapsack::{Options, Problem, Solver};
 use gridstep::{AnyBackend, Backend, DeviceKind, Way};
@@ -9,11 +10,8 @@ use gridstep_benches::{Result, jooken_instances, plain_knapsack, random_instance
 pub(crate) const SMALL: &str = "knapsack, capacity 1e5";
 pub(crate) const LARGE: &str = "knapsack, capacity 1e6";
 pub(crate) const JOOKEN: &str = "Jooken instances, capacity 1e8";
-pub(crate) const OURS: &str = "gridstep";
-pub(crate) const GRAPH: &str = "gridstep as a replayed graph";
 pub(crate) const CUDA_PEER: &str = "grid.sync() per item, value only";
 pub(crate) const CPU_PEER: &str = "plain loop on one core, value only";
-const RELAUNCH: &str = "gridstep, relaunched";
 const ITEMS: usize = 10_000;
 
 pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {

@@ -5,6 +5,7 @@ mod board;
 mod chart;
 mod cuda_peer;
 mod knapsack;
+mod order;
 mod survey;
 mod targets;
 mod timing;
@@ -21,7 +22,7 @@ use std::process::ExitCode;
 const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     barrier::measure,
     knapsack::measure,
-    tridiagonal::measure,
+    order::measure, tridiagonal::measure,
     survey::measure,
 ];
 
@@ -80,7 +81,7 @@ fn run(arguments: &Arguments) -> Result<()> {
     }
     for backend in backends(arguments)? {
         let is_cuda = backend.info().backend == BackendKind::Cuda.name();
-        let peer = is_cuda.then(CudaPeer::build).and_then(|built| {
+        let peer = is_cuda.then(CudaPeer::new).and_then(|built| {
             built
                 .inspect_err(|error| eprintln!("skipping CUDA's own programs: {error}"))
                 .ok()

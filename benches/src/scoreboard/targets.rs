@@ -1,8 +1,10 @@
 //! The project's speed targets, judged against a board. A miss is shown, and fails nothing.
 
-use crate::board::{Board, duration};
+use crate::board::{Board, GRAPH, OURS, duration};
+use crate::order::{self, SORT_LOGS, TOP_LOGS, Top};
 use crate::tridiagonal::{self, Job};
 use crate::{barrier, knapsack};
+use gridstep_benches::Pattern;
 use std::fmt::Write;
 
 const NVRTC: &str = "cuda/nvrtc";
@@ -11,11 +13,7 @@ const NVRTC: &str = "cuda/nvrtc";
 pub(crate) fn table(board: &Board) -> String {
     let mut text =
         String::from("\n### Targets\n\n| | measured | must | goal |\n|---|--:|---|---|\n");
-    let seconds = |benchmark: &str, (platform, variant): (&str, &str)| {
-        let mut rows = board.rows(benchmark);
-        rows.find(|row| row.platform == platform && row.variant == variant)
-            .map(|row| row.seconds)
-    };
+    let seconds = |benchmark: &str, (platform, variant)| board.seconds(benchmark, platform, Some(variant));
     let mut speed =
         |benchmark: &str, against: &str, ours, theirs, must: Option<f64>, goal: Option<f64>| {
             if let (Some(ours), Some(theirs)) =
@@ -45,7 +43,7 @@ pub(crate) fn table(board: &Board) -> String {
         Some(1.0 / 1.1),
         Some(1.0),
     );
-    let ours = (NVRTC, knapsack::OURS);
+    let ours = (NVRTC, OURS);
     for name in [knapsack::SMALL, knapsack::LARGE] {
         speed(
             name,
@@ -59,21 +57,21 @@ pub(crate) fn table(board: &Board) -> String {
             name,
             "against itself as a graph",
             ours,
-            (NVRTC, knapsack::GRAPH),
+            (NVRTC, GRAPH),
             None,
             Some(2.0),
         );
         speed(
             name,
             "Vulkan against CUDA",
-            ("wgpu/spirv", knapsack::OURS),
+            ("wgpu/spirv", OURS),
             ours,
             Some(0.5),
             Some(1.0 / 1.2),
         );
     }
     let (cpu, plain) = (
-        ("cpu/llvm", knapsack::OURS),
+        ("cpu/llvm", OURS),
         ("cpu/llvm", knapsack::CPU_PEER),
     );
     speed(
@@ -97,22 +95,11 @@ pub(crate) fn table(board: &Board) -> String {
             duration(slowest)
         );
     }
-    text + &tridiagonal_targets(board)
+    text + &tridiagonal_targets(board) + &order_targets(board)
 }
 
 fn tridiagonal_targets(board: &Board) -> String {
     let mut text = String::new();
-    let seconds = |benchmark: &str, platform: &str, is_peer: bool| {
-        let mut rows = board.rows(benchmark).filter(|row| row.platform == platform);
-        let found = rows.find(|row| {
-            if is_peer {
-                row.is_peer
-            } else {
-                row.variant == tridiagonal::OURS
-            }
-        });
-        found.map(|row| row.seconds)
-    };
     for platform in [NVRTC, "cpu/llvm"] {
         for (number, job) in ["f32", "f64"]
             .into_iter()
@@ -120,13 +107,13 @@ fn tridiagonal_targets(board: &Board) -> String {
         {
             let name = job.name(number);
             let (Some(ours), Some(peer)) = (
-                seconds(&name, platform, false),
-                seconds(&name, platform, true),
+                board.seconds(&name, platform, Some(OURS)),
+                board.seconds(&name, platform, None),
             ) else {
                 continue;
             };
             let faster = |least: f64| verdict(format!("{least}x"), peer / ours >= least);
-            let copies = seconds(&tridiagonal::copy_name(number), platform, true)
+            let copies = board.seconds(&tridiagonal::copy_name(number), platform, None)
                 .map_or(f64::NAN, |copy| ours / copy);
             let near_copy =
                 || verdict("1.1 copies".into(), copies <= 1.1) + &format!(" ({copies:.2})");
@@ -182,6 +169,53 @@ fn tridiagonal_targets(board: &Board) -> String {
             0.25,
             Some(0.05),
         );
+    }
+    text
+}
+
+fn order_targets(board: &Board) -> String {
+    let mut text = String::new();
+    let mut speed = |what: String, ratio: Option<f64>, must: Option<f64>, goal: Option<f64>| {
+        if let Some(ratio) = ratio {
+            let judge = |least: f64| verdict(format!("{least:.2}x"), ratio >= least);
+            let [must, goal] = [must, goal].map(|least| least.map_or(String::new(), judge));
+            _ = writeln!(text, "| {what} | {ratio:.2}x | {must} | {goal} |");
+        }
+    };
+    let against = |name: &str, platform: &str, peer: Option<&str>| {
+        Some(board.seconds(name, platform, peer)? / board.seconds(name, platform, Some(OURS))?)
+    };
+
+    let unsorted = TOP_LOGS.map(|log| Top::single(log, false).name());
+    for name in &unsorted {
+        speed(format!("{name}: against CUB"), against(name, NVRTC, None), Some(1.0), None);
+    }
+    let product: Option<f64> = unsorted.iter().map(|name| against(name, NVRTC, None)).product();
+    let mean = product.map(|product| product.powf(1.0 / unsorted.len() as f64));
+    speed("the geometric mean of those".into(), mean, Some(1.3), Some(2.5));
+    for name in TOP_LOGS.map(|log| Top::single(log, true).name()) {
+        speed(format!("{name}: against PyTorch"), against(&name, NVRTC, None), Some(3.0), Some(8.0));
+    }
+    let batch = Top::BATCH.name();
+    speed(format!("{batch}: against PyTorch"), against(&batch, NVRTC, None), Some(4.0), None);
+    for (name, goal) in [(&unsorted[3], 1.0), (&batch, 1.0 / 1.3)] {
+        let ratio = against(name, NVRTC, Some(order::READ));
+        speed(format!("{name}: against one read"), ratio, None, Some(goal));
+    }
+    for (log, (must, goal)) in SORT_LOGS.into_iter().zip([(1.0, 2.0), (1.0, 2.0), (1.0 / 1.7, 1.0)]) {
+        let name = order::sort_name(log);
+        speed(format!("{name}: against CUB"), against(&name, NVRTC, None), Some(must), Some(goal));
+    }
+    let names = || Top::all().map(Top::name).chain(SORT_LOGS.map(order::sort_name));
+    for name in names() {
+        let of_pattern = |pattern| against(&name, NVRTC, Some(&order::pattern_variant(pattern)));
+        let slowest = Pattern::ALL.into_iter().filter_map(of_pattern).reduce(f64::max);
+        let what = format!("{name}: the worst pattern against random input");
+        speed(what, slowest.map(f64::recip), Some(1.0 / 3.0), Some(1.0 / 1.5));
+    }
+    for name in names() {
+        let ratio = against(&name, "cpu/llvm", None);
+        speed(format!("{name}: the CPU against its peer"), ratio, Some(0.5), Some(1.0));
     }
     text
 }

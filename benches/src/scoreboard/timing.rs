@@ -1,5 +1,6 @@
 //! How everything is timed, here and in `peers/timing.cuh`.
 
+use gridstep::{Backend, DeviceKind};
 use gridstep_benches::Result;
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,18 @@ const WARM_UP: Duration = Duration::from_secs(1);
 pub(crate) const SAMPLES: usize = 7;
 /// Calls that are enqueued before one wait.
 pub(crate) const CALLS: usize = 4;
+/// The same on a GPU, for calls that take little longer than a wait.
+pub(crate) const SHORT_CALLS: usize = 24;
+/// Short calls take turns on copies of the input that add up to this, far more than any cache.
+pub(crate) const ROTATED_BYTES: usize = 256 << 20;
+
+/// The short calls before a wait.
+pub(crate) fn calls_on(backend: &impl Backend) -> usize {
+    match backend.info().limits.kind {
+        DeviceKind::Cpu => CALLS,
+        _ => SHORT_CALLS,
+    }
+}
 
 /// Wall-clock times of one call.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +42,7 @@ pub(crate) fn time_calls(calls: usize, mut run: impl FnMut(usize) -> Result<()>)
     // The first call compiles the kernels, while the device idles.
     run(1)?;
     let start = Instant::now();
-    while start.elapsed() < WARM_UP {
+    while start.elapsed() < WARM_UP / if std::env::var("QUICK").is_ok() { 20 } else { 1 } {
         run(1)?;
     }
     let latency = median(&mut run, 1, SAMPLES)?;

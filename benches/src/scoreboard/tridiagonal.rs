@@ -1,7 +1,8 @@
 //! The default tridiagonal solve, against cuSPARSE or against Thomas under rayon.
 
 use crate::Bench;
-use crate::timing::{Timing, time_calls};
+use crate::board::{GRAPH, OURS, RELAUNCH};
+use crate::timing::{CALLS, ROTATED_BYTES, SHORT_CALLS, Timing, calls_on, time_calls};
 use gridstep::tridiagonal::{Batch, Factors, Matrix, Options, Solver, View};
 use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind, Way};
 use gridstep_benches::{Number, Result, Systems, plain_thomas};
@@ -9,15 +10,8 @@ use gridstep_benches::{Number, Result, Systems, plain_thomas};
 pub(crate) const ALL_ROWS: usize = 1 << 24;
 pub(crate) const LENGTHS: [usize; 4] = [64, 256, 1024, 4096];
 pub(crate) const HUGE_LOGS: [u32; 2] = [20, 24];
-pub(crate) const OURS: &str = "gridstep";
 pub(crate) const COPY: &str = "copying five words a row";
 const FACTORED: &str = "gridstep, from stored factors";
-const RELAUNCH: &str = "gridstep, relaunched";
-const GRAPH: &str = "gridstep as a replayed graph";
-/// A call takes little longer than a wait, so there are many before one.
-pub(crate) const CALLS: usize = 24;
-/// Calls take turns on copies of the input that add up to this, far more than any cache.
-const ROTATED_BYTES: usize = 256 << 20;
 /// cuSPARSE's pivoting is less stable than QR, and is only asked to be roughly right.
 const PEER_ERROR: f64 = 1e-3;
 
@@ -97,7 +91,7 @@ fn measure_in<T: Number>(bench: &mut Bench, backend: &AnyBackend) -> Result<()> 
 
         if let Some(peer) = &bench.peer {
             let (routine, variant) = job.routine();
-            let (error, timing) = peer.cusparse::<T>(routine, &batch, input.copies.len(), CALLS)?;
+            let (error, timing) = peer.cusparse::<T>(routine, &batch, input.copies.len(), SHORT_CALLS)?;
             if error > PEER_ERROR {
                 return Err(format!("{variant} has a backward error of {error}").into());
             }
@@ -139,7 +133,7 @@ fn prepare<T: Number>(
     if let Some(peer) = &bench.peer {
         peer.set_arrays(&systems.arrays)?;
         if dominant {
-            let (_, timing) = peer.cusparse::<T>("copy", &Batch::single(len), count, CALLS)?;
+            let (_, timing) = peer.cusparse::<T>("copy", &Batch::single(len), count, SHORT_CALLS)?;
             bench
                 .board
                 .add(&copy_name(T::NAME), backend, COPY, true, timing);
@@ -159,7 +153,7 @@ fn time_plain<T: Number>(systems: &Systems<T>, batch: &Batch) -> Result<Timing> 
     let mut x = vec![T::from_f32(0.0); batch.elements()];
     plain_thomas(&systems.arrays, batch.rows(), &mut x);
     systems.check(batch, 1, &x)?;
-    time_calls(crate::timing::CALLS, |calls| {
+    time_calls(CALLS, |calls| {
         (0..calls).for_each(|_| plain_thomas(&systems.arrays, batch.rows(), &mut x));
         Ok(())
     })
@@ -205,6 +199,5 @@ fn time_ours<T: Number>(
         1
     };
     input.systems.check(&batch, stride, &x.download()?)?;
-    let on_cpu = backend.info().limits.kind == DeviceKind::Cpu;
-    time_calls(if on_cpu { crate::timing::CALLS } else { CALLS }, run)
+    time_calls(calls_on(backend), run)
 }

@@ -4,25 +4,89 @@ use super::{Operator, Sum};
 use crate::Grid;
 use cubecl::prelude::*;
 
-/// Every lane's value, combined by `Op`. It declares local memory of one `T` for each lane.
+/// Every lane's value, combined by `Op`. It declares local memory of up to one `T` for each lane.
 #[cube]
 pub fn block_reduce<G: Grid, T: Numeric, Op: Operator>(value: T) -> T {
     let lanes = G::lanes();
-    let partials = scan::<G, T, Op>(value);
-    partials[comptime!(lanes - 1)]
+    let by_planes = by_planes::<G, T>();
+    if comptime!(by_planes) {
+        let (_, _, total) = scan_by_planes::<G, T, Op>(value);
+        total
+    } else {
+        let partials = scan::<G, T, Op>(value);
+        partials[comptime!(lanes - 1)]
+    }
 }
 
 /// The sum of the values of the lanes before this one, and the sum of all. It declares local
-/// memory of one `T` for each lane.
+/// memory of up to one `T` for each lane.
 #[cube]
 pub fn block_prefix_sum<G: Grid, T: Numeric>(value: T) -> (T, T) {
-    let lanes = G::lanes();
-    let sums = scan::<G, T, Sum>(value);
-    let mut before = T::from_int(0);
-    if G::lane() > 0 {
-        before = sums[G::lane() - 1];
+    let (lanes, plane) = (G::lanes(), G::plane_lanes());
+    let zero = T::from_int(0);
+    let by_planes = by_planes::<G, T>();
+    if comptime!(by_planes) {
+        let (planes_before, lanes_before, total) = scan_by_planes::<G, T, Sum>(value);
+        let before = select(G::lane() >= plane, planes_before, zero)
+            + select(G::lane() % plane > 0, lanes_before, zero);
+        (before, total)
+    } else {
+        let sums = scan::<G, T, Sum>(value);
+        let before = sums[max(G::lane(), 1usize) - 1];
+        (
+            select(G::lane() > 0, before, zero),
+            sums[comptime!(lanes - 1)],
+        )
     }
-    (before, sums[comptime!(lanes - 1)])
+}
+
+/// Whether one plane can scan the totals of all. Vulkan shuffles only single words for certain.
+#[cube]
+#[allow(unused_variables, clippy::extra_unused_type_parameters)]
+fn by_planes<G: Grid, T: Numeric>() -> comptime_type!(bool) {
+    let (lanes, plane) = (G::lanes(), G::plane_lanes());
+    intrinsic!(|scope| plane > 1 && lanes <= plane * plane && T::__expand_size(scope) == 4)
+}
+
+/// The combined values of the planes before this one, of the lanes before this one in its plane,
+/// and of all lanes. The first two are unspecified where there are none.
+#[cube]
+fn scan_by_planes<G: Grid, T: Numeric, Op: Operator>(value: T) -> (T, T, T) {
+    let (lanes, plane) = (G::lanes(), G::plane_lanes());
+    let planes = comptime!(lanes / plane);
+    let (own, within) = (G::lane() / plane, G::lane() % plane);
+    let mut totals = G::local::<T>(planes);
+    let partial = scan_plane::<T, Op>(value, within, plane);
+    // In a loop, other lanes may still be reading the last totals.
+    G::block_sync();
+    if within == comptime!(plane - 1) {
+        totals[own] = partial;
+    }
+    G::block_sync();
+    let total = totals[min(within, comptime!(planes - 1))];
+    let so_far = scan_plane::<T, Op>(total, within, planes);
+    (
+        plane_shuffle(so_far, max(own, 1usize) as u32 - 1),
+        plane_shuffle_up(partial, 1u32),
+        plane_shuffle(so_far, comptime!(planes as u32 - 1)),
+    )
+}
+
+/// For each of a plane's first `count` lanes, its value combined with those before it.
+#[cube]
+fn scan_plane<T: Numeric, Op: Operator>(value: T, within: usize, #[comptime] count: usize) -> T {
+    let mut partial = value;
+    #[unroll]
+    for level in 0..comptime!(count.next_power_of_two().ilog2() as usize) {
+        let distance = comptime!(1usize << level);
+        let earlier = plane_shuffle_up(partial, comptime!(distance as u32));
+        partial = select(
+            within >= distance,
+            Op::combine::<T>(earlier, partial),
+            partial,
+        );
+    }
+    partial
 }
 
 /// For each lane, its value combined with those before it.

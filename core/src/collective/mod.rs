@@ -1,8 +1,8 @@
 //! Reductions and prefix sums, over a block and over the grid.
 //!
-//! Values are combined in an order that depends only on the numbers of lanes and blocks, so a
-//! floating-point sum is the same in every run of the same shape. Integers wrap. With a NaN among
-//! the values, [`Min`] and [`Max`] may or may not return it.
+//! Values are combined in an order that depends only on the device and the numbers of lanes and
+//! blocks, so a floating-point sum is the same in every run of the same shape. Integers wrap. With a
+//! NaN among the values, [`Min`] and [`Max`] may or may not return it.
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 

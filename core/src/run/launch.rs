@@ -108,6 +108,10 @@ impl Launches {
             blueprint: Blueprint {
                 setting: Setting {
                     lanes: shape.lanes as usize,
+                    plane_lanes: match shape.lanes.is_multiple_of(limits.plane_lanes) {
+                        true => limits.plane_lanes as usize,
+                        false => 1,
+                    },
                     poison,
                 },
                 barrier: policy.barrier,

@@ -42,7 +42,7 @@ impl Runner {
     ///
     /// `work` is called twice, and must enqueue the same jobs both times and do nothing else with
     /// the device. Other threads' calls wait meanwhile. The CPU has no graphs, and a program that
-    /// votes can be recorded only if it needs no more than eight launches.
+    /// votes can be recorded only if it needs no more than 16 launches.
     pub fn record(&mut self, mut work: impl FnMut(&mut Self) -> Result<()>) -> Result<Recording> {
         self.refuse_if_recording()?;
         if self.queue.device_info().limits.kind == DeviceKind::Cpu {

@@ -21,7 +21,7 @@ use std::time::Duration;
 const MAX_TIMEOUT_MS: u64 = 60_000;
 /// Launches of a voting program that are enqueued before the host first looks at the vote, and the
 /// most between two looks. Those after the program's end leave at once.
-const FIRST_CHUNK: u32 = 8;
+const FIRST_CHUNK: u32 = 16;
 const LAST_CHUNK: u32 = 512;
 const BUNDLE_TIME: Duration = Duration::from_micros(150);
 
@@ -94,7 +94,7 @@ impl Runner {
     /// Enqueues all phases of a job.
     ///
     /// It waits for the device in one case only: when a program that votes may need more than
-    /// eight launches, the host looks at the vote now and then, and stops once it has ended.
+    /// 16 launches, the host looks at the vote now and then, and stops once it has ended.
     pub fn enqueue(&mut self, job: &impl Job) -> Result<()> {
         self.enqueue_windows(job, None)
     }

@@ -1,0 +1,27 @@
+//! Number types that are chosen at a kernel's launch, so that rustc compiles it once for all.
+
+use cubecl::ir::ElemType;
+use cubecl::prelude::*;
+use std::marker::PhantomData;
+
+/// An argument that says what `T`, from `define_scalar!`, stands for. It must come before every
+/// argument that uses `T`.
+pub(crate) struct Declared<T>(PhantomData<T>);
+
+impl<T> CubeType for Declared<T> {
+    type ExpandType = ();
+}
+
+impl<T: Send + Sync + 'static> LaunchArg for Declared<T> {
+    type RuntimeArg = ElemType;
+    type CompilationArg = ElemType;
+
+    fn register(element: ElemType, launcher: &mut KernelLauncher) -> ElemType {
+        launcher.with_scope(|scope| scope.register_type::<T>(element));
+        element
+    }
+
+    fn expand(element: &ElemType, builder: &mut KernelBuilder) {
+        builder.scope.register_type::<T>(*element);
+    }
+}

@@ -1,0 +1,273 @@
+//! A stable radix sort, from the lowest byte of the keys up.
+//!
+//! A row is cut into *spans*, each a block's task. A pass has two phases: the spans count their
+//! digits, and then move their values. To find where, a span adds up the counts before its own.
+//! Those of a *band* of spans are also summed as they are made, which saves a phase for a scan.
+
+mod shuffle;
+
+pub(crate) use shuffle::local_bytes;
+
+use super::Tile;
+use super::view::{Key, Row, Tag, Tags, View};
+use crate::counters::Counters;
+use cubecl::prelude::*;
+use gridstep_core::collective::block_prefix_sum;
+use gridstep_core::{Grid, Program, Step};
+
+pub(crate) const DIGIT_BITS: usize = 8;
+pub(crate) const DIGITS: usize = 1 << DIGIT_BITS;
+/// Counts that a lane asks for before it waits for the first.
+const LOADS: usize = 8;
+
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Args {
+    view: View,
+    /// Values and their tags between passes, which write the two halves in turn.
+    bits: Box<[Key]>,
+    tags: Box<[Tag]>,
+    /// The counts of each span, and in two halves again, of each band.
+    counts: Box<[u32]>,
+    band_counts: Box<[Atomic<u32>]>,
+    /// Of each row.
+    spans: u32,
+    bands: u32,
+    span_len: u32,
+    /// The binary logarithm of the spans in a band.
+    band_log: u32,
+    #[cube(comptime)]
+    tile: Tile,
+}
+
+/// A span in a pass.
+#[derive(CubeType)]
+struct Task {
+    row: Row,
+    span: usize,
+    /// Its values.
+    start: usize,
+    end: usize,
+    pass: usize,
+}
+
+pub(crate) struct Radix;
+
+#[cube]
+impl Program for Radix {
+    type Args = Args;
+    type State = ();
+
+    fn state<G: Grid>(_args: &Args) {}
+
+    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
+
+    /// Each odd phase counts. The phase before it clears the sums that it adds to.
+    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+        let (spans, phase) = (args.spans as usize, at.phase as usize);
+        let tasks = args.view.rows as usize * spans;
+        let mut places = G::local::<u32>(DIGITS);
+        for number in range_stepped(at.block as usize, tasks, at.blocks as usize) {
+            let row = args.view.row(number / spans);
+            let start = min(number % spans * args.span_len as usize, row.len);
+            let task = Task {
+                span: number % spans,
+                start,
+                end: start + min(args.span_len as usize, row.len - start),
+                pass: (max(phase, 1usize) - 1) / 2,
+                row,
+            };
+            if phase % 2 == 1 {
+                count::<G>(args, &task);
+            } else {
+                clear_band::<G>(args, &task, phase / 2);
+                if phase > 0 && task.start < task.end {
+                    find_places::<G>(&*args, &task, &mut places);
+                    if comptime!(args.tile.lanes == 1) {
+                        scatter(args, &task, &mut places);
+                    } else {
+                        shuffle::scatter::<G>(args, &task, &mut places);
+                    }
+                }
+            }
+        }
+    }
+
+    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
+}
+
+#[cube]
+fn digit_of(args: &Args, task: &Task, bits: Key) -> usize {
+    let shifted = args.view.key_of(bits) >> Key::cast_from(task.pass * DIGIT_BITS);
+    usize::cast_from(shifted) & comptime!(DIGITS - 1)
+}
+
+/// Where a value is after a pass. An index past the end stands for the last.
+#[cube]
+fn place_after(args: &Args, row: &Row, pass: usize, index: usize) -> usize {
+    let rows_before = pass % 2 * args.view.rows as usize + row.number;
+    rows_before * args.view.len as usize + min(index, row.len - 1)
+}
+
+/// Reads a lane's values, `step` apart, as the pass finds them.
+#[cube]
+fn fetch(args: &Args, task: &Task, first: usize, #[comptime] step: usize, bits: &mut [Key]) {
+    let tile = comptime!(args.tile);
+    if task.pass == 0 {
+        #[unroll(tile.unrolls())]
+        for item in 0..tile.items {
+            bits[item] = args.view.bits(&task.row, first + item * step);
+        }
+    } else {
+        #[unroll(tile.unrolls())]
+        for item in 0..tile.items {
+            bits[item] =
+                args.bits[place_after(args, &task.row, task.pass - 1, first + item * step)];
+        }
+    }
+}
+
+#[cube]
+fn fetch_tag(args: &Args, task: &Task, index: usize) -> Tag {
+    let mut tag = Tag::cast_from(index);
+    if comptime!(args.view.tags != Tags::None) {
+        if task.pass == 0 {
+            tag = args.view.tag(&task.row, index);
+        } else {
+            tag = args.tags[place_after(args, &task.row, task.pass - 1, index)];
+        }
+    }
+    tag
+}
+
+#[cube]
+fn is_last_pass(args: &Args, task: &Task) -> bool {
+    task.pass + 1 == comptime!(args.view.encoding.bits() as usize / DIGIT_BITS)
+}
+
+#[cube]
+fn keep(args: &mut Args, task: &Task, index: usize, bits: Key, tag: Tag) {
+    let place = place_after(&*args, &task.row, task.pass, index);
+    args.bits[place] = bits;
+    if comptime!(args.view.tags != Tags::None) {
+        args.tags[place] = tag;
+    }
+}
+
+#[cube]
+fn counts_of(args: &Args, task: &Task, span: usize) -> usize {
+    (task.row.number * args.spans as usize + span) * DIGITS
+}
+
+#[cube]
+fn band_counts_of(args: &Args, task: &Task, pass: usize, band: usize) -> usize {
+    let rows_before = pass % 2 * args.view.rows as usize + task.row.number;
+    (rows_before * args.bands as usize + band) * DIGITS
+}
+
+#[cube]
+fn clear_band<G: Grid>(args: &mut Args, task: &Task, pass: usize) {
+    if task.span < args.bands as usize {
+        let first = band_counts_of(&*args, task, pass, task.span);
+        for digit in range_stepped(G::lane(), DIGITS, args.tile.lanes) {
+            args.band_counts[first + digit].store(0u32);
+        }
+    }
+}
+
+#[cube]
+fn count<G: Grid>(args: &mut Args, task: &Task) {
+    let tile = comptime!(args.tile);
+    let mut counts = Counters::new::<G>(DIGITS);
+    let mut bits = G::private::<Key>(tile.items);
+    counts.clear::<G>();
+    G::block_sync();
+    // Backwards, so that the next phase starts on what is still in the cache.
+    let tiles = (task.end - task.start + comptime!(tile.len() - 1)) / tile.len();
+    for done in 0..tiles {
+        let number = if comptime!(tile.lanes == 1) {
+            done
+        } else {
+            tiles - 1 - done
+        };
+        let first = task.start + number * tile.len() + G::lane();
+        fetch(&*args, task, first, tile.lanes, &mut bits);
+        #[unroll(tile.unrolls())]
+        for item in 0..tile.items {
+            if first + item * tile.lanes < task.end {
+                counts.add(digit_of(&*args, task, bits[item]), 1u32);
+            }
+        }
+    }
+    G::block_sync();
+    let band = band_counts_of(&*args, task, task.pass, task.span >> args.band_log as usize);
+    let own = counts_of(&*args, task, task.span);
+    for digit in range_stepped(G::lane(), DIGITS, tile.lanes) {
+        let count = counts.get(digit);
+        args.counts[own + digit] = count;
+        args.band_counts[band + digit].fetch_add(count);
+    }
+}
+
+/// The digits that a lane looks after. Those of the last lanes of a large block do not exist.
+#[cube]
+fn own_digits<G: Grid>() -> (usize, usize) {
+    let lanes = G::lanes();
+    let each = comptime!(DIGITS.div_ceil(lanes));
+    (
+        min(G::lane() * each, DIGITS),
+        min((G::lane() + 1) * each, DIGITS),
+    )
+}
+
+/// For each of a lane's own digits, finds the place of the span's first value that has it.
+#[cube]
+fn find_places<G: Grid>(args: &Args, task: &Task, places: &mut [u32]) {
+    let (from, to) = own_digits::<G>();
+    let (bands, own_band) = (args.bands as usize, task.span >> args.band_log as usize);
+    let mut own_total = 0u32;
+    for digit in from..to {
+        let mut place = own_total;
+        for first in range_stepped(0usize, bands, LOADS) {
+            #[unroll]
+            for load in 0..LOADS {
+                let at = band_counts_of(args, task, task.pass, min(first + load, bands - 1));
+                let count = args.band_counts[at + digit].load();
+                own_total += select(first + load < bands, count, 0u32);
+                place += select(first + load < own_band, count, 0u32);
+            }
+        }
+        for first in range_stepped(own_band << args.band_log as usize, task.span, LOADS) {
+            #[unroll]
+            for load in 0..LOADS {
+                let count =
+                    args.counts[counts_of(args, task, min(first + load, task.span)) + digit];
+                place += select(first + load < task.span, count, 0u32);
+            }
+        }
+        places[digit] = place;
+    }
+    let (before, _) = block_prefix_sum::<G, u32>(own_total);
+    for digit in from..to {
+        places[digit] += before;
+    }
+}
+
+/// A lone lane meets its values in order, and moves each straight to its place.
+#[cube]
+fn scatter(args: &mut Args, task: &Task, places: &mut [u32]) {
+    for index in task.start..task.end {
+        let bits = if task.pass == 0 {
+            args.view.bits(&task.row, index)
+        } else {
+            args.bits[place_after(&*args, &task.row, task.pass - 1, index)]
+        };
+        let (digit, tag) = (digit_of(&*args, task, bits), fetch_tag(&*args, task, index));
+        let place = places[digit];
+        places[digit] = place + 1;
+        if is_last_pass(&*args, task) {
+            args.view.store(&task.row, place as usize, bits, tag);
+        } else {
+            keep(args, task, place as usize, bits, tag);
+        }
+    }
+}

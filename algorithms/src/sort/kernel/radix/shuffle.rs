@@ -1,0 +1,194 @@
+//! How a block of many lanes moves a span's values: it sorts each tile by one digit in its own
+//! memory, so that it writes runs of neighbours.
+//!
+//! A *team* of lanes has a stretch of the tile, and a counter for each digit. Lanes that meet at a
+//! counter each set a bit in its low half, from which they learn their order.
+
+use super::{Args, DIGITS, Task, digit_of, fetch, fetch_tag, is_last_pass, keep, own_digits};
+use crate::counters::Counters;
+use crate::sort::kernel::Tile;
+use crate::sort::kernel::view::{Key, Tag, Tags};
+use cubecl::prelude::*;
+use gridstep_core::Grid;
+use gridstep_core::collective::block_prefix_sum;
+
+/// The bits of a counter that tell who is at it, and so the most lanes of a team.
+const PRESENCE_BITS: u32 = 16;
+
+/// Half a plane or a whole one, unless planes are too small to be of use.
+fn team_lanes(plane_lanes: usize) -> usize {
+    match plane_lanes {
+        8 => 8,
+        _ => PRESENCE_BITS as usize,
+    }
+}
+
+/// The block-local memory of the whole kernel, if a value and its tag take `item_bytes`.
+pub(crate) fn local_bytes(tile: Tile, plane_lanes: usize, item_bytes: usize) -> usize {
+    let tables = tile.lanes / team_lanes(plane_lanes) + 3;
+    (tables * DIGITS + 2 * tile.lanes + 16) * size_of::<u32>() + tile.len() * item_bytes
+}
+
+#[cube]
+pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32]) {
+    let (tile, plane) = (comptime!(args.tile), G::plane_lanes());
+    let team = comptime!(team_lanes(plane));
+    let has_tags = comptime!(args.view.tags != Tags::None);
+    let mut counters = Counters::new::<G>(comptime!(tile.lanes / team * DIGITS));
+    let mut sorted = G::local::<Key>(comptime!(tile.len()));
+    let mut sorted_tags = G::local::<Tag>(comptime!(if has_tags { tile.len() } else { 1 }));
+    // For each digit, how far its values move from the sorted tile to the row.
+    let mut shifts = G::local::<u32>(DIGITS);
+    let mut bits = G::private::<Key>(tile.items);
+    // For each item: its counter above its rank there, and then its slot in the sorted tile.
+    let mut slots = G::private::<u32>(tile.items);
+    let own_counters = G::lane() / team * DIGITS;
+
+    for start in range_stepped(task.start, task.end, comptime!(tile.len())) {
+        let first = start + G::lane() / team * comptime!(team * tile.items) + G::lane() % team;
+        fetch(&*args, task, first, team, &mut bits);
+        counters.clear::<G>();
+        G::block_sync();
+        #[unroll]
+        for item in 0..tile.items {
+            // Padding comes last, and with the last digit it stays there.
+            let digit = digit_of(&*args, task, bits[item]);
+            let is_padding = first + item * team >= task.end;
+            let counter = own_counters + select(is_padding, comptime!(DIGITS - 1), digit);
+            let rank = take_rank::<G>(&mut counters, counter, team);
+            slots[item] = ((counter as u32) << PRESENCE_BITS) | rank;
+        }
+        G::block_sync();
+        lay_out::<G>(
+            &mut counters,
+            places,
+            &mut shifts,
+            comptime!(tile.lanes / team),
+        );
+        G::block_sync();
+        #[unroll]
+        for item in 0..tile.items {
+            let counter = (slots[item] >> PRESENCE_BITS) as usize;
+            slots[item] = counters.get(counter) + low_half(slots[item]);
+            sorted[slots[item] as usize] = bits[item];
+        }
+        if comptime!(has_tags) {
+            #[unroll]
+            for item in 0..tile.items {
+                sorted_tags[slots[item] as usize] = fetch_tag(&*args, task, first + item * team);
+            }
+        }
+        G::block_sync();
+        if is_last_pass(&*args, task) {
+            write::<G>(
+                args,
+                task,
+                task.end - start,
+                &sorted,
+                &sorted_tags,
+                &shifts,
+                true,
+            );
+        } else {
+            write::<G>(
+                args,
+                task,
+                task.end - start,
+                &sorted,
+                &sorted_tags,
+                &shifts,
+                false,
+            );
+        }
+    }
+}
+
+#[cube]
+fn low_half(word: u32) -> u32 {
+    word & comptime!((1u32 << PRESENCE_BITS) - 1)
+}
+
+/// How many values of the team's stretch have come to this counter before this lane's.
+#[cube]
+fn take_rank<G: Grid>(counters: &mut Counters, counter: usize, #[comptime] team: usize) -> u32 {
+    let own_bit = 1u32 << (G::lane() % team) as u32;
+    counters.add(counter, comptime!(1u32 << PRESENCE_BITS) + own_bit);
+    team_sync::<G>(team);
+    let word = counters.get(counter);
+    team_sync::<G>(team);
+    let present = low_half(word);
+    let earlier = present & (own_bit - 1);
+    if earlier == 0 {
+        // A sum, unlike a store, may overlap with the next item's.
+        counters.add(counter, 0u32 - present);
+    }
+    (word >> PRESENCE_BITS) - (present - earlier).count_ones()
+}
+
+#[cube]
+fn team_sync<G: Grid>(#[comptime] team: usize) {
+    let plane = G::plane_lanes();
+    if comptime!(plane >= team) {
+        sync_plane();
+    } else {
+        G::block_sync();
+    }
+}
+
+/// Turns each count into the slot of its first value, and moves `places` on to the next tile.
+#[cube]
+fn lay_out<G: Grid>(
+    counters: &mut Counters,
+    places: &mut [u32],
+    shifts: &mut [u32],
+    #[comptime] teams: usize,
+) {
+    let (from, to) = own_digits::<G>();
+    let mut own_total = 0u32;
+    for digit in from..to {
+        #[unroll]
+        for team in 0..teams {
+            own_total += counters.get(team * DIGITS + digit) >> PRESENCE_BITS;
+        }
+    }
+    let (before, _) = block_prefix_sum::<G, u32>(own_total);
+    let mut slot = before;
+    for digit in from..to {
+        let shift = places[digit] - slot;
+        #[unroll]
+        for team in 0..teams {
+            let count = counters.get(team * DIGITS + digit) >> PRESENCE_BITS;
+            counters.set(team * DIGITS + digit, slot);
+            slot += count;
+        }
+        shifts[digit] = shift;
+        places[digit] = shift + slot;
+    }
+}
+
+#[cube]
+fn write<G: Grid>(
+    args: &mut Args,
+    task: &Task,
+    len: usize,
+    sorted: &[Key],
+    sorted_tags: &[Tag],
+    shifts: &[u32],
+    #[comptime] is_result: bool,
+) {
+    let tile = comptime!(args.tile);
+    #[unroll]
+    for item in 0..tile.items {
+        let slot = item * tile.lanes + G::lane();
+        let bits = sorted[slot];
+        let tag = sorted_tags[slot * comptime!(usize::from(args.view.tags != Tags::None))];
+        let place = slot + shifts[digit_of(&*args, task, bits)] as usize;
+        if slot < len {
+            if comptime!(is_result) {
+                args.view.store(&task.row, place, bits, tag);
+            } else {
+                keep(args, task, place, bits, tag);
+            }
+        }
+    }
+}

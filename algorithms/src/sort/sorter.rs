@@ -1,0 +1,239 @@
+//! A plan with its memory on the device, to be enqueued without allocating or waiting.
+
+use super::binding::{Call, Format, checked};
+use super::element::Kind;
+use super::engine::Engine;
+use super::kernel::view::Tags;
+use super::plan::Scheme;
+use super::stage::stage_of;
+use super::{Element, Error, MAX_VALUES, Method, Options, Rows};
+use crate::occupancy::Occupancy;
+use gridstep_core::{Backend, Buffer, DeviceInfo, Queue, Recording, Report};
+use sealed::Sealed;
+use std::marker::PhantomData;
+
+/// What a [`Sorter`] moves along with the keys: [`Nothing`], their [`Indices`], or an [`Element`].
+pub trait Along: Sealed {}
+
+/// Sorts the keys alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Nothing;
+
+/// Finds where in its row each sorted key came from.
+#[derive(Clone, Copy, Debug)]
+pub struct Indices;
+
+mod sealed {
+    #![allow(private_interfaces, reason = "nobody outside can name the trait")]
+    use super::*;
+
+    pub trait Sealed {
+        fn tags(info: &DeviceInfo) -> gridstep_core::Result<(Tags, Kind)>;
+    }
+
+    impl Sealed for Nothing {
+        fn tags(_: &DeviceInfo) -> gridstep_core::Result<(Tags, Kind)> {
+            Ok((Tags::None, Kind::INDEX))
+        }
+    }
+
+    impl Sealed for Indices {
+        fn tags(_: &DeviceInfo) -> gridstep_core::Result<(Tags, Kind)> {
+            Ok((Tags::Indices, Kind::INDEX))
+        }
+    }
+
+    impl<V: Element> Sealed for V {
+        fn tags(info: &DeviceInfo) -> gridstep_core::Result<(Tags, Kind)> {
+            Ok((Tags::Given, Kind::of::<V>(info)?))
+        }
+    }
+}
+
+impl<A: Sealed> Along for A {}
+
+/// Sorts rows of one shape, on device buffers.
+///
+/// `Sorter<f32>` sorts keys, `Sorter<f32, Indices>` also finds their indices, and `Sorter<f32, u64>`
+/// sorts pairs. A result has [`Rows::elements`] elements, and a buffer, or a slice of one, to itself.
+#[derive(Debug)]
+pub struct Sorter<K, A = Nothing> {
+    engine: Engine,
+    rows: Rows,
+    result_rows: Rows,
+    method: Option<Method>,
+    elements: PhantomData<(K, A)>,
+}
+
+impl<K: Element, A: Along> Sorter<K, A> {
+    /// Plans the sort, and allocates what it needs.
+    pub fn new(backend: &impl Backend, rows: &Rows, options: &Options) -> Result<Self, Error> {
+        let (tags, tag) = A::tags(backend.info())?;
+        let format = Format {
+            value: Kind::of::<K>(backend.info())?,
+            tag,
+            tags,
+            descends: options.descends,
+        };
+        let (engine, method) = engine(backend.queue(), rows, &format, options)?;
+        Ok(Self {
+            engine,
+            rows: rows.clone(),
+            result_rows: rows.truncated(usize::MAX),
+            method,
+            elements: PhantomData,
+        })
+    }
+
+    /// Enqueues a sort that this sorter recorded, on what its buffers hold by then.
+    pub fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
+        Ok(self.engine.runner.replay(recording)?)
+    }
+
+    /// Waits for all that was enqueued, and says how the device ran it.
+    pub fn finish(&mut self) -> Result<Report, Error> {
+        Ok(self.engine.runner.finish()?)
+    }
+
+    /// The method for the longest rows, unless there is nothing to sort.
+    pub fn method(&self) -> Option<Method> {
+        self.method
+    }
+
+    /// The device memory that it has allocated for scratch.
+    pub fn device_bytes(&self) -> usize {
+        self.engine.bytes
+    }
+
+    fn call(&self, keys: &impl Buffer<K>, sorted: &impl Buffer<K>) -> Result<Call, Error> {
+        Ok(Call {
+            values: checked("keys", keys, &self.rows)?,
+            given_tags: None,
+            result_values: Some(checked("sorted_keys", sorted, &self.result_rows)?),
+            result_tags: None,
+        })
+    }
+}
+
+impl<K: Element> Sorter<K> {
+    /// Enqueues a sort, and returns.
+    pub fn enqueue(
+        &mut self,
+        keys: &impl Buffer<K>,
+        sorted_keys: &impl Buffer<K>,
+    ) -> Result<(), Error> {
+        Ok(self.engine.enqueue(&self.call(keys, sorted_keys)?)?)
+    }
+
+    /// Sorts once, waits, and records the launches as a graph. The CPU has no graphs.
+    pub fn record(
+        &mut self,
+        keys: &impl Buffer<K>,
+        sorted_keys: &impl Buffer<K>,
+    ) -> Result<Recording, Error> {
+        Ok(self.engine.record(&self.call(keys, sorted_keys)?)?)
+    }
+}
+
+impl<K: Element> Sorter<K, Indices> {
+    /// Enqueues a sort, and returns.
+    pub fn enqueue(
+        &mut self,
+        keys: &impl Buffer<K>,
+        sorted_keys: &impl Buffer<K>,
+        indices: &impl Buffer<u32>,
+    ) -> Result<(), Error> {
+        Ok(self
+            .engine
+            .enqueue(&self.indexed_call(keys, sorted_keys, indices)?)?)
+    }
+
+    /// As `enqueue`, without writing the keys.
+    pub fn enqueue_argsort(
+        &mut self,
+        keys: &impl Buffer<K>,
+        indices: &impl Buffer<u32>,
+    ) -> Result<(), Error> {
+        Ok(self.engine.enqueue(&Call {
+            values: checked("keys", keys, &self.rows)?,
+            given_tags: None,
+            result_values: None,
+            result_tags: Some(checked("indices", indices, &self.result_rows)?),
+        })?)
+    }
+
+    /// Sorts once, waits, and records the launches as a graph. The CPU has no graphs.
+    pub fn record(
+        &mut self,
+        keys: &impl Buffer<K>,
+        sorted_keys: &impl Buffer<K>,
+        indices: &impl Buffer<u32>,
+    ) -> Result<Recording, Error> {
+        Ok(self
+            .engine
+            .record(&self.indexed_call(keys, sorted_keys, indices)?)?)
+    }
+
+    fn indexed_call(
+        &self,
+        keys: &impl Buffer<K>,
+        sorted_keys: &impl Buffer<K>,
+        indices: &impl Buffer<u32>,
+    ) -> Result<Call, Error> {
+        Ok(Call {
+            result_tags: Some(checked("indices", indices, &self.result_rows)?),
+            ..self.call(keys, sorted_keys)?
+        })
+    }
+}
+
+impl<K: Element, V: Element> Sorter<K, V> {
+    /// Enqueues a sort, and returns. Each argument is keys and their values, laid out alike.
+    pub fn enqueue(
+        &mut self,
+        pairs: (&impl Buffer<K>, &impl Buffer<V>),
+        sorted: (&impl Buffer<K>, &impl Buffer<V>),
+    ) -> Result<(), Error> {
+        Ok(self.engine.enqueue(&self.paired_call(pairs, sorted)?)?)
+    }
+
+    /// Sorts once, waits, and records the launches as a graph. The CPU has no graphs.
+    pub fn record(
+        &mut self,
+        pairs: (&impl Buffer<K>, &impl Buffer<V>),
+        sorted: (&impl Buffer<K>, &impl Buffer<V>),
+    ) -> Result<Recording, Error> {
+        Ok(self.engine.record(&self.paired_call(pairs, sorted)?)?)
+    }
+
+    fn paired_call(
+        &self,
+        (keys, values): (&impl Buffer<K>, &impl Buffer<V>),
+        (sorted_keys, sorted_values): (&impl Buffer<K>, &impl Buffer<V>),
+    ) -> Result<Call, Error> {
+        Ok(Call {
+            given_tags: Some(checked("values", values, &self.rows)?),
+            result_tags: Some(checked("sorted_values", sorted_values, &self.result_rows)?),
+            ..self.call(keys, sorted_keys)?
+        })
+    }
+}
+
+fn engine(
+    queue: &Queue,
+    rows: &Rows,
+    format: &Format,
+    options: &Options,
+) -> gridstep_core::Result<(Engine, Option<Method>)> {
+    rows.check(MAX_VALUES)?;
+    let occupancy = Occupancy::new(&queue.info().limits, &options.run);
+    let plan = Vec::from_iter(rows.groups(usize::MAX).into_iter().map(|group| {
+        let scheme = Scheme::new(options.method, &group, format, occupancy);
+        (group, scheme)
+    }));
+    let engine = Engine::new(queue, &options.run, &plan, |allocator, group, scheme| {
+        let binding = allocator.binding(group, format)?;
+        Ok(vec![stage_of(allocator, binding, scheme)?])
+    })?;
+    Ok((engine, plan.last().map(|(_, scheme)| scheme.method())))
+}

@@ -1,0 +1,60 @@
+//! From a row's selected entries to the result.
+
+use super::{Args, State, Task, selected_at};
+use crate::sort::kernel::entry::Entries;
+use crate::sort::kernel::view::Key;
+use cubecl::prelude::*;
+use gridstep_core::Grid;
+
+#[cube]
+pub(super) fn copy<G: Grid>(args: &mut Args, task: &Task) {
+    let lanes = comptime!(args.tile.lanes);
+    for rank in range_stepped(
+        task.span * lanes + G::lane(),
+        task.row.kept,
+        args.spans as usize * lanes,
+    ) {
+        let index = args.selected.indices[selected_at(&*args, task, rank)];
+        args.view.deliver(&task.row, rank, index);
+    }
+}
+
+/// An entry's rank is the number that precede it. For a few thousand, counting them with the whole
+/// grid is quicker than a sort in one block.
+#[cube]
+pub(super) fn rank<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
+    let (lanes, spans) = (comptime!(args.tile.lanes), args.spans as usize);
+    let len = min(state.search.wanted, args.room) as usize;
+    let mut rivals = Entries::<Key>::local::<G>(args.rivals);
+    // A block takes `width` entries at a time, and the lanes that share one each take some rivals.
+    let share = max((len - 1) / spans, 1usize) as u32;
+    let width = min(2usize << (31 - u32::leading_zeros(share)) as usize, lanes);
+    let (own, part) = (G::lane() % width, G::lane() / width);
+    for first in range_stepped(task.span * width, len, spans * width) {
+        let entry = args.selected.get(selected_at(&*args, task, first + own));
+        let mut earlier = 0u32;
+        if part == 0 {
+            state.histogram.set(own, 0u32);
+        }
+        for start in range_stepped(0usize, len, args.rivals) {
+            let count = min(len - start, args.rivals);
+            G::block_sync();
+            for rival in range_stepped(G::lane(), count, lanes) {
+                rivals.set(
+                    rival,
+                    &args.selected.get(selected_at(&*args, task, start + rival)),
+                );
+            }
+            G::block_sync();
+            for rival in range_stepped(part, count, lanes / width) {
+                earlier += u32::cast_from(rivals.get(rival).precedes(&entry));
+            }
+        }
+        state.histogram.add(own, earlier);
+        G::block_sync();
+        if part == 0 && first + own < len {
+            args.view
+                .deliver(&task.row, state.histogram.get(own) as usize, entry.index);
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! AIR top-K (Zhang et al., SC23): radix selection that narrows a window around the k-th entry.
+//!
+//! The blocks of a row take its tiles in turn, and each runs the same search. In a *round*, a block
+//! picks the bin of the k-th from the row's last histogram. In one read it then selects the entries
+//! before that bin, and counts those in it by their next digit. It keeps these candidates as soon as
+//! they fit its buffer, and from then on reads only them.
+//!
+//! A round is a phase, unless each row has one block, which then runs all rounds by itself.
+
+mod finish;
+mod pass;
+mod pick;
+mod sample;
+mod search;
+mod window;
+
+pub(crate) use search::{NOTE_WORDS, rounds};
+pub(crate) use window::BINS;
+
+use crate::counters::Counters;
+use crate::sort::kernel::Tile;
+use crate::sort::kernel::entry::Entries;
+use crate::sort::kernel::view::{Key, Row, View};
+use cubecl::prelude::*;
+use gridstep_core::{Grid, Program, Step};
+use pass::Orders;
+use search::{DONE, SEARCHING, SELECTED, Search};
+
+/// A round reads one histogram, adds to the next, and clears the one after.
+const HISTOGRAMS: usize = 3;
+/// After the histograms: the entries that have been selected, and the ties that have been claimed.
+const SELECTED_COUNT: usize = HISTOGRAMS * BINS;
+const TIE_COUNT: usize = SELECTED_COUNT + 1;
+pub(crate) const TABLE_WORDS: usize = TIE_COUNT + 1;
+
+/// What becomes of the selected entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Finish {
+    /// They go to the result as they come.
+    Copy,
+    /// Each is compared with all others, which also weeds out a few too many.
+    Rank,
+    /// Another launch sorts them.
+    Leave,
+}
+
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Args {
+    view: View,
+    /// `room` entries for each row.
+    selected: Entries<Key>,
+    /// `capacity` candidates for each block, and then `samples` entries for each table.
+    buffers: Entries<Key>,
+    /// A table for each row that is being searched.
+    tables: Box<[Atomic<u32>]>,
+    /// Where each block saves its state.
+    notes: Box<[Key]>,
+    /// The blocks of a row.
+    spans: u32,
+    room: u32,
+    capacity: u32,
+    /// The samples of a row, which may be none, and the values in each.
+    samples: u32,
+    sample_len: u32,
+    waives_ties: u32,
+    /// [`Finish`] as a number.
+    finish: u32,
+    #[cube(comptime)]
+    tile: Tile,
+    /// The entries that a block ranks against at a time.
+    #[cube(comptime)]
+    rivals: usize,
+}
+
+#[derive(CubeType)]
+pub(crate) struct State {
+    search: Search,
+    /// This block's share of the row's histogram.
+    histogram: Counters,
+}
+
+/// A block at work on a row.
+#[derive(CubeType)]
+struct Task {
+    row: Row,
+    block: usize,
+    /// Its place among the row's blocks.
+    span: usize,
+    table: usize,
+    first_sample: usize,
+    round: usize,
+}
+
+pub(crate) struct Air;
+
+#[cube]
+impl Program for Air {
+    type Args = Args;
+    type State = State;
+
+    fn state<G: Grid>(_args: &Args) -> State {
+        State {
+            search: Search::new(),
+            histogram: Counters::new::<G>(BINS),
+        }
+    }
+
+    fn load<G: Grid>(args: &Args, state: &mut State, at: &Step) {
+        if at.phase > 0 {
+            let first = at.block as usize * NOTE_WORDS;
+            state.search.load(&args.notes, first + BINS);
+            if state.search.stage == SEARCHING {
+                for bin in range_stepped(G::lane(), BINS, args.tile.lanes) {
+                    state
+                        .histogram
+                        .set(bin, u32::cast_from(args.notes[first + bin]));
+                }
+            }
+        }
+    }
+
+    fn step<G: Grid>(args: &mut Args, state: &mut State, at: &mut Step) {
+        let (block, blocks, spans) = (at.block as usize, at.blocks as usize, args.spans as usize);
+        let (phase, is_alone) = (at.phase as usize, spans == 1);
+        let most = comptime!(rounds(args.view.encoding.bits()));
+        let first_sample = blocks * args.capacity as usize + block / spans * args.samples as usize;
+        for number in range_stepped(block / spans, args.view.rows as usize, blocks / spans) {
+            for round in phase..select(is_alone, most, phase + 1) {
+                let task = Task {
+                    row: args.view.row(number),
+                    block,
+                    span: block % spans,
+                    table: block / spans * TABLE_WORDS,
+                    first_sample,
+                    round,
+                };
+                if round == 0 || state.search.stage != DONE {
+                    run_round::<G>(args, state, &task);
+                    if is_alone {
+                        G::block_sync();
+                        G::storage_sync();
+                    }
+                }
+            }
+        }
+        if state.search.stage != DONE {
+            at.go_on();
+        }
+    }
+
+    fn save<G: Grid>(args: &mut Args, state: &State, at: &Step) {
+        let first = at.block as usize * NOTE_WORDS;
+        if G::lane() == 0 {
+            state.search.save(&mut args.notes, first + BINS);
+        }
+        if state.search.stage == SEARCHING {
+            for bin in range_stepped(G::lane(), BINS, args.tile.lanes) {
+                args.notes[first + bin] = Key::cast_from(state.histogram.get(bin));
+            }
+        }
+    }
+}
+
+#[cube]
+fn run_round<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
+    if task.round == 0 {
+        state.search.begin(&args.view, &task.row);
+        clear_next_histogram::<G>(args, task);
+        if task.span == 0 && G::lane() == 0 {
+            args.tables[task.table + SELECTED_COUNT].store(0u32);
+            args.tables[task.table + TIE_COUNT].store(0u32);
+        }
+        sample::draw::<G>(args, task);
+    } else if state.search.stage == SEARCHING {
+        let mut orders = Orders::to_count(&state.search);
+        if task.round > 1 {
+            pick::narrow::<G>(args, state, task, &mut orders);
+        } else if args.samples > 0 {
+            sample::bound::<G>(&*args, task, &mut state.search);
+            orders.buffers = true;
+        }
+        pass::run::<G>(args, state, task, &orders);
+        clear_next_histogram::<G>(args, task);
+        if orders.is_last {
+            let leaves = args.finish == comptime!(Finish::Leave as u32);
+            state.search.stage = select(leaves, DONE, SELECTED);
+        }
+    } else {
+        if args.finish == comptime!(Finish::Rank as u32) {
+            finish::rank::<G>(args, state, task);
+        } else {
+            finish::copy::<G>(args, task);
+        }
+        state.search.stage = DONE;
+    }
+}
+
+/// The histogram that a round adds to.
+#[cube]
+fn histogram_of(task: &Task, round: usize) -> usize {
+    task.table + round % HISTOGRAMS * BINS
+}
+
+#[cube]
+fn clear_next_histogram<G: Grid>(args: &mut Args, task: &Task) {
+    let (lanes, first) = (
+        comptime!(args.tile.lanes),
+        histogram_of(task, task.round + 1),
+    );
+    for bin in range_stepped(
+        task.span * lanes + G::lane(),
+        BINS,
+        args.spans as usize * lanes,
+    ) {
+        args.tables[first + bin].store(0u32);
+    }
+}
+
+/// Where one of a row's selected entries is. A slot past its room stands for the last.
+#[cube]
+fn selected_at(args: &Args, task: &Task, slot: usize) -> usize {
+    task.row.number * args.room as usize + min(slot, args.room as usize - 1)
+}

@@ -1,0 +1,131 @@
+//! GridSelect's shared queue (Zhang et al., SC23): a block's best entries so far, and behind them
+//! the newcomers that beat the k-th. Those that fit are put in; a full list is sorted and cut back
+//! to k; and the rest try again, against the new k-th.
+
+use super::least_of;
+use crate::counters::Counters;
+use crate::sort::kernel::Tile;
+use crate::sort::kernel::entry::Entry;
+use crate::sort::kernel::network::{Bench, HAND};
+use cubecl::prelude::*;
+use gridstep_core::Grid;
+
+/// The slots of a list for `k` entries. With more lanes, sorting a longer one costs no more.
+pub(crate) fn slots_for(k: usize, lanes: usize) -> usize {
+    (2 * k).max(2 * lanes).max(128).next_power_of_two()
+}
+
+/// All lanes of the block make each call together.
+#[derive(CubeType)]
+pub(crate) struct Shortlist<K: Int> {
+    bench: Bench<K>,
+    /// The slots that have been asked for, which may be more than there are.
+    taken: Counters,
+    /// What a newcomer must precede.
+    bar: Entry<K>,
+    k: usize,
+    #[cube(comptime)]
+    slots: usize,
+}
+
+#[cube]
+impl<K: Int> Shortlist<K> {
+    /// It must be cleared before use.
+    pub(crate) fn new<G: Grid>(k: usize, #[comptime] slots: usize) -> Shortlist<K> {
+        Shortlist::<K> {
+            bench: Bench::<K>::new::<G>(slots),
+            taken: Counters::new::<G>(1usize),
+            bar: Entry::<K>::padding(),
+            k,
+            slots,
+        }
+    }
+
+    pub(crate) fn clear<G: Grid>(&mut self) {
+        G::block_sync();
+        self.taken.clear::<G>();
+        self.bar.assign(&Entry::<K>::padding());
+        G::block_sync();
+    }
+
+    /// Considers up to 32 keys of each lane. Their indices are a block's lanes apart from `first`
+    /// on, and those from `end` on do not count.
+    pub(crate) fn offer<G: Grid>(
+        &mut self,
+        keys: &[K],
+        first: u32,
+        end: u32,
+        #[comptime] tile: Tile,
+    ) {
+        let mut waiting = select(least_of::<K>(keys, tile) <= self.bar.key, u32::MAX, 0u32);
+        loop {
+            if waiting != 0 {
+                waiting = self.admit(keys, waiting, first, end, tile);
+            }
+            G::block_sync();
+            let is_overfull = self.taken.get(0usize) as usize > self.slots;
+            G::block_sync();
+            if !is_overfull {
+                break;
+            }
+            self.settle::<G>();
+        }
+    }
+
+    /// Puts in those of the `waiting` items that beat the bar, and returns those without room.
+    fn admit(
+        &mut self,
+        keys: &[K],
+        waiting: u32,
+        first: u32,
+        end: u32,
+        #[comptime] tile: Tile,
+    ) -> u32 {
+        let mut left = 0u32;
+        #[unroll(tile.unrolls())]
+        for turn in 0..tile.items {
+            // The last goes first, so that a rising run does not enter whole.
+            let item = (turn + comptime!(tile.items - 1)) % tile.items;
+            let bit = 1u32 << item as u32;
+            let entry = Entry::<K>::new(keys[item], first + (item * tile.lanes) as u32);
+            if waiting & bit != 0 && entry.index < end && entry.precedes(&self.bar) {
+                let mut slot = comptime!(self.slots).runtime();
+                if left == 0 {
+                    slot = self.taken.add(0usize, 1u32) as usize;
+                }
+                if slot < self.slots {
+                    self.bench.set(slot, &entry);
+                } else {
+                    left |= bit;
+                }
+            }
+        }
+        left
+    }
+
+    /// Sorts the list, cuts it back to k, and returns how many that leaves.
+    pub(crate) fn settle<G: Grid>(&mut self) -> usize {
+        let lanes = G::lanes();
+        let len = min(self.taken.get(0usize) as usize, self.slots);
+        let run_log = 32 - u32::leading_zeros(max(len, HAND) as u32 - 1) as usize;
+        for slot in range_stepped(len + G::lane(), 1usize << run_log, lanes) {
+            self.bench.set(slot, &Entry::<K>::padding());
+        }
+        self.bench.sort::<G>(1usize << run_log, run_log, false);
+        let kept = min(len, self.k);
+        if G::lane() == 0 {
+            self.taken.set(0usize, kept as u32);
+        }
+        if kept == self.k && kept > 0 {
+            let last = self.bench.get(kept - 1);
+            self.bar.assign(&last);
+        }
+        G::block_sync();
+        kept
+    }
+
+    /// An entry of a list that has been settled.
+    pub(crate) fn get(&self, rank: usize) -> Entry<K> {
+        self.bench.get(rank)
+    }
+}

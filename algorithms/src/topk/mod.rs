@@ -1,0 +1,77 @@
+//! The k largest or smallest values of one row or many, with their indices.
+//!
+//! [`largest`], [`smallest`] and [`select_rows`] go from slices to a result. A [`Selector`] works on
+//! device buffers without allocating or waiting, and [`GridSelect`] inside a kernel of your own.
+//!
+//! # Contract
+//! - The result is the start of a stable [`sort`](crate::sort), on every device, by every method and
+//!   in every run: ties go to the lowest index, the two zeros are equal, and every NaN is above
+//!   infinity. [`Options::sorted`] and [`Options::waive_ties`] each give up a part of that.
+//! - k is from 0 to the length of the longest row. A ragged row that is shorter yields all it has.
+//! - Values come out with the bits that they had, and the input is not written.
+//! - A call may have up to [`MAX_VALUES`] values. A type that the device lacks is an error.
+
+mod grid_select;
+mod kernel;
+mod options;
+mod plan;
+mod selector;
+mod stage;
+
+pub use crate::sort::{Element, Error, Ranked, Rows};
+pub use grid_select::{GridSelect, GridSelectExpand, scratch_words};
+pub use options::{Method, Options};
+pub use selector::Selector;
+
+use gridstep_core::{Backend, Buffer};
+
+/// The most values of all rows together, and the most rows.
+pub const MAX_VALUES: u64 = 4_000_000_000;
+
+/// The `k` largest values, from the largest down.
+pub fn largest<T: Element>(
+    backend: &impl Backend,
+    values: &[T],
+    k: usize,
+) -> Result<Ranked<T>, Error> {
+    select_rows(
+        backend,
+        &Rows::single(values.len()),
+        values,
+        k,
+        &Options::default(),
+    )
+}
+
+/// The `k` smallest values, from the smallest up.
+pub fn smallest<T: Element>(
+    backend: &impl Backend,
+    values: &[T],
+    k: usize,
+) -> Result<Ranked<T>, Error> {
+    let options = Options::default().smallest(true);
+    select_rows(backend, &Rows::single(values.len()), values, k, &options)
+}
+
+/// Selects from each row by itself.
+pub fn select_rows<T: Element>(
+    backend: &impl Backend,
+    rows: &Rows,
+    input: &[T],
+    k: usize,
+    options: &Options,
+) -> Result<Ranked<T>, Error> {
+    rows.check_array("input", input.len())?;
+    let mut selector = Selector::new(backend, rows, k, options)?;
+    let rows = selector.result_rows().clone();
+    let (values, indices) = (
+        backend.allocate(rows.elements())?,
+        backend.allocate(rows.elements())?,
+    );
+    selector.enqueue(&backend.upload(input)?, &values, &indices)?;
+    Ok(Ranked {
+        values: values.download()?,
+        indices: indices.download()?,
+        rows,
+    })
+}

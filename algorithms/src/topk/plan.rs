@@ -1,0 +1,210 @@
+//! From a group of rows and a device's limits to a plain value: which method, with which tiles.
+
+use super::kernel::air::{BINS, Finish};
+use super::kernel::shortlist::slots_for;
+use super::kernel::stretch_of;
+use super::{Error, Method, Options};
+use crate::occupancy::{Occupancy, largest_fitting, tune};
+use crate::sort::binding::Format;
+use crate::sort::kernel::Tile;
+use crate::sort::kernel::network::bench_len;
+use crate::sort::plan::{self as sort, BitonicScheme};
+use crate::sort::rows::Group;
+use gridstep_core::DeviceKind;
+
+/// Up to this length, a GPU sorts a row sooner than it selects from it.
+const SHORT_LEN: usize = 1024;
+/// The same for a core.
+const CORE_SHORT_LEN: usize = 32;
+/// The most that GridSelect is asked for, and the most for which it is chosen.
+const MAX_SHORTLIST: usize = 2048;
+const SMALL_K: usize = 256;
+/// The comparisons that a multiprocessor makes in the time of another launch.
+const RANK_BUDGET: usize = 300_000;
+/// A block's buffer holds at least this part of its share.
+const BUFFER_PART: usize = 32;
+/// What a row's histograms cost a block, in values.
+const ROW_OVERHEAD: usize = 8 * BINS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Scheme {
+    Air(AirScheme),
+    Stream(StreamScheme),
+    Sort(sort::Scheme),
+}
+
+impl Scheme {
+    pub(super) fn new(
+        group: &Group,
+        format: &Format,
+        options: &Options,
+        occupancy: Occupancy,
+    ) -> Result<Self, Error> {
+        let method = (options.method).unwrap_or_else(|| choose(group, format, options, occupancy));
+        Ok(match method {
+            Method::Air => Self::Air(AirScheme::new(group, format, options, occupancy)),
+            Method::GridSelect => Self::Stream(StreamScheme::new(group, format, occupancy)?),
+            Method::Sort => Self::Sort(sort::Scheme::new(None, group, format, occupancy)),
+        })
+    }
+
+    pub(super) fn method(&self) -> Method {
+        match self {
+            Self::Air(_) => Method::Air,
+            Self::Stream(_) => Method::GridSelect,
+            Self::Sort(_) => Method::Sort,
+        }
+    }
+}
+
+fn choose(group: &Group, format: &Format, options: &Options, occupancy: Occupancy) -> Method {
+    let (len, k, limits) = (group.len, group.keep, occupancy.limits);
+    let is_cpu = limits.kind == DeviceKind::Cpu;
+    let is_short = len <= if is_cpu { CORE_SHORT_LEN } else { SHORT_LEN };
+    let sorts_most = !options.unsorted && k > len / 8 && len as u64 <= crate::sort::MAX_VALUES;
+    // With a few rows, the lists of all their blocks would take long to merge.
+    let has_few_lists = is_cpu || 16 * group.rows > limits.multiprocessors as usize;
+    if is_short || sorts_most {
+        Method::Sort
+    } else if k <= SMALL_K.min(most_listed(format, occupancy)) && has_few_lists {
+        Method::GridSelect
+    } else {
+        Method::Air
+    }
+}
+
+/// A GPU needs many loads under way, and a core a loop that is worth vectorising.
+fn tile_of(lanes: usize, format: &Format, occupancy: Occupancy) -> Tile {
+    let items = match occupancy.limits.kind {
+        DeviceKind::Gpu => tune("TI", 64) / format.key_bytes(),
+        DeviceKind::Cpu => 32,
+        _ => 4,
+    };
+    Tile { lanes, items }
+}
+
+fn most_listed(format: &Format, occupancy: Occupancy) -> usize {
+    let fits = |k| bench_len(2 * k) * format.entry_bytes() + 64 <= occupancy.limits.local_bytes;
+    largest_fitting(1, MAX_SHORTLIST, fits)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct StreamScheme {
+    pub(super) tile: Tile,
+    pub(super) slots: usize,
+    pub(super) spans: usize,
+    pub(super) span_len: usize,
+    pub(super) blocks: usize,
+}
+
+impl StreamScheme {
+    fn new(group: &Group, format: &Format, occupancy: Occupancy) -> Result<Self, Error> {
+        let (k, most) = (group.keep, most_listed(format, occupancy));
+        if k > most {
+            let method = Method::GridSelect.name();
+            return Err(Error::Unsuited { method, k, most });
+        }
+        let is_plentiful = group.rows >= 8 * occupancy.limits.multiprocessors as usize;
+        let lanes = occupancy.lanes(if is_plentiful { 128 } else { tune("SL", 512) });
+        let tile = tile_of(lanes, format, occupancy);
+        // Sorting the list takes many loop turns.
+        let elements = group.rows * (group.len + 256 * k + 1024);
+        let spans = (occupancy.blocks(1, elements) / group.rows).max(1);
+        let span_len = (group.len.div_ceil(spans).max(4 * k)).next_multiple_of(stretch_of(tile));
+        let spans = group.len.div_ceil(span_len);
+        Ok(Self {
+            tile,
+            slots: slots_for(k, tune("SS", lanes)).min(2 * most),
+            spans,
+            span_len,
+            blocks: match spans {
+                1 => occupancy.free_blocks(group.rows, elements),
+                _ => group.rows * spans,
+            },
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct AirScheme {
+    pub(super) tile: Tile,
+    pub(super) spans: usize,
+    pub(super) blocks: usize,
+    pub(super) room: usize,
+    pub(super) capacity: usize,
+    pub(super) samples: usize,
+    pub(super) sample_len: usize,
+    pub(super) rivals: usize,
+    pub(super) finish: Finish,
+    /// What sorts the selection, if it is left to another launch.
+    pub(super) sort: Option<BitonicScheme>,
+}
+
+impl AirScheme {
+    fn new(group: &Group, format: &Format, options: &Options, occupancy: Occupancy) -> Self {
+        let (rows, len, k, limits) = (group.rows, group.len, group.keep, occupancy.limits);
+        let is_plentiful = rows >= 4 * limits.multiprocessors as usize;
+        let (lanes, at_once) = if is_plentiful {
+            (256, 4)
+        } else {
+            (tune("AL", 1024), tune("AB", 1))
+        };
+        let tile = tile_of(occupancy.lanes(lanes), format, occupancy);
+        let most_blocks = occupancy.blocks(at_once, rows * (len + ROW_OVERHEAD));
+
+        let comparisons = k.saturating_mul(k);
+        let busy = most_blocks.min(limits.multiprocessors as usize);
+        let finish = match comparisons.saturating_mul(rows) / busy <= RANK_BUDGET {
+            true => Finish::Rank,
+            false if options.unsorted => Finish::Copy,
+            false => Finish::Leave,
+        };
+        let ranks = finish == Finish::Rank;
+        let stretches = len.div_ceil(stretch_of(tile));
+        let rankers = if ranks {
+            comparisons / (RANK_BUDGET / 10)
+        } else {
+            0
+        };
+        let samples = samples_of(limits.kind);
+        let useful = stretches
+            .max(rankers)
+            .max(if stretches > 1 { samples } else { 1 });
+        let spans = (most_blocks / rows).min(useful).max(1);
+
+        // A GPU's block takes long over each sample, so it should have only one.
+        let can_sample = spans >= samples || limits.kind != DeviceKind::Gpu;
+        let share = (stretches.div_ceil(spans) * stretch_of(tile)).min(len);
+        let fits = |rivals: usize| {
+            let scans = 4 * tile.lanes * format.key_bytes();
+            rivals * format.entry_bytes() + (BINS + 64) * size_of::<u32>() + scans
+                <= limits.local_bytes
+        };
+        Self {
+            tile,
+            spans,
+            blocks: most_blocks.min(rows * spans),
+            room: if ranks { k + k / 2 + 64 } else { k },
+            // In a sorted row, all candidates are neighbours.
+            capacity: (share / BUFFER_PART).max(share.min(stretch_of(tile)).min(len / 4 + 1)),
+            samples: if can_sample && k <= len / 16 {
+                samples
+            } else {
+                0
+            },
+            // Each sample's best then has at least k entries before it, more often than not.
+            sample_len: (len / k).min((len / 2048).clamp(32, tune("AS", 8192))),
+            rivals: largest_fitting(64, 4096, fits),
+            finish,
+            sort: (finish == Finish::Leave).then(|| BitonicScheme::new(rows, k, format, occupancy)),
+        }
+    }
+}
+
+/// With 16 samples, fewer than one bound in a thousand is too tight. An emulator cannot afford them.
+fn samples_of(kind: DeviceKind) -> usize {
+    match kind {
+        DeviceKind::Emulated => 2,
+        _ => 16,
+    }
+}

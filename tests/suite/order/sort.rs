@@ -1,0 +1,305 @@
+//! Sorts of keys, indices and pairs.
+
+use super::oracle::{
+    Number, Pattern, assert_gathered, assert_ranked, needs, scaled, stable_order, uneven,
+};
+use crate::harness::{Case, Outcome, skip_unless, tests};
+use gridstep::sort::{self, Error, Indices, Method, Options, Rows, Sorter};
+use gridstep::{Backend, Buffer, DeviceKind, bf16, f16};
+
+tests! {
+    every_way: [every_pattern_by_both_methods],
+    once: [
+        known_cases,
+        lengths_around_every_tile,
+        many_rows,
+        ragged_rows,
+        halves,
+        brain_floats,
+        doubles,
+        integers,
+        long_integers,
+        keys_alone_and_indices_alone,
+        pairs,
+        pairs_of_unlike_sizes,
+        a_sorter_is_reused_and_leaves_its_input,
+        a_recording_replays,
+        checking_mode_finds_no_fault,
+        wrong_shapes_are_refused,
+    ],
+}
+
+fn forced(case: &Case) -> impl Iterator<Item = Options> {
+    (Method::ALL.iter()).map(|&method| Options::default().run(case.options()).method(method))
+}
+
+fn check<T: Number>(
+    case: &Case,
+    rows: &Rows,
+    pattern: Pattern,
+    options: Options,
+    descends: bool,
+) -> Outcome {
+    let (keys, options) = (
+        pattern.values::<T>(rows.elements()),
+        options.descending(descends),
+    );
+    let found = sort::sort_rows(&case.backend, rows, &keys, &options)?;
+    assert_ranked(
+        &found,
+        (rows, &keys),
+        usize::MAX,
+        descends,
+        (pattern, options),
+    );
+    Ok(())
+}
+
+fn every_pattern_by_both_methods(case: &Case) -> Outcome {
+    let rows = Rows::single(scaled(case, 600_011));
+    for options in forced(case) {
+        for (number, pattern) in Pattern::ALL.into_iter().enumerate() {
+            check::<f32>(case, &rows, pattern, options.clone(), number % 2 == 1)?;
+        }
+        let keys = case
+            .backend
+            .upload(&Pattern::Random.values::<f32>(rows.elements()))?;
+        let mut sorter = Sorter::<f32, Indices>::new(&case.backend, &rows, &options)?;
+        sorter.enqueue_argsort(&keys, &case.backend.allocate(keys.len())?)?;
+        case.assert_ran_as_asked(sorter.finish()?);
+    }
+    Ok(())
+}
+
+fn known_cases(case: &Case) -> Outcome {
+    let indices = |keys: &[f32], options: &Options| {
+        sort::sort_rows(&case.backend, &Rows::single(keys.len()), keys, options)
+            .map(|found| found.indices)
+    };
+    for options in forced(case) {
+        let nans = [-f32::NAN, 1.0, f32::NAN, f32::NEG_INFINITY];
+        assert_eq!(indices(&nans, &options)?, [3, 1, 0, 2]);
+        assert_eq!(
+            indices(&nans, &options.clone().descending(true))?,
+            [0, 2, 1, 3]
+        );
+        assert_eq!(indices(&[0.0, -0.0, 0.0], &options)?, [0, 1, 2]);
+        for len in [1025, 8193, 32_000] {
+            let falling = Vec::from_iter((0..len).rev());
+            let ramp = Vec::from_iter(falling.iter().map(|&step| step as f32));
+            assert!(indices(&ramp, &options)? == falling, "a ramp of {len}");
+        }
+        let transposed = Rows::strided(2, 2, [1, 2]);
+        let found = sort::sort_rows(&case.backend, &transposed, &[4f32, 1., 3., 2.], &options)?;
+        assert_eq!(
+            (found.values, found.indices),
+            (vec![3., 4., 1., 2.], vec![1, 0, 0, 1])
+        );
+    }
+    Ok(())
+}
+
+fn lengths_around_every_tile(case: &Case) -> Outcome {
+    let around = (3..=if case.is_gpu() { 21 } else { 13 })
+        .flat_map(|log| [(1 << log) - 1, 1 << log, (1 << log) + 1]);
+    for len in [0, 1, 2].into_iter().chain(around) {
+        for options in forced(case) {
+            let pattern = [Pattern::FewValued, Pattern::Random][len % 2];
+            check::<f32>(case, &Rows::single(len), pattern, options, len % 3 == 0)?;
+        }
+    }
+    Ok(())
+}
+
+fn many_rows(case: &Case) -> Outcome {
+    check::<f32>(
+        case,
+        &Rows::uniform(70_001, 5),
+        Pattern::FewValued,
+        Options::default(),
+        false,
+    )?;
+    let mut shapes = vec![
+        (0, 9),
+        (9, 0),
+        (300, 1),
+        (37, 100),
+        (5, 9001),
+        (scaled(case, 600), 4500),
+    ];
+    shapes.extend(case.is_gpu().then_some((70_001, 5)));
+    for (count, len) in shapes {
+        for options in forced(case) {
+            check::<f32>(
+                case,
+                &Rows::uniform(count, len),
+                Pattern::Random,
+                options,
+                true,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn ragged_rows(case: &Case) -> Outcome {
+    for options in forced(case).chain([Options::default()]) {
+        check::<f32>(
+            case,
+            &uneven(case),
+            Pattern::SameLeadingBits,
+            options,
+            false,
+        )?;
+    }
+    Ok(())
+}
+
+fn check_type<T: Number>(case: &Case) -> Outcome {
+    needs::<T>(case)?;
+    let rows = Rows::uniform(2, scaled(case, 300_001));
+    for options in forced(case) {
+        for (pattern, descends) in [
+            (Pattern::Random, false),
+            (Pattern::FewValued, false),
+            (Pattern::FewValued, true),
+        ] {
+            check::<T>(case, &rows, pattern, options.clone(), descends)?;
+        }
+    }
+    Ok(())
+}
+
+fn halves(case: &Case) -> Outcome {
+    check_type::<f16>(case)
+}
+
+fn brain_floats(case: &Case) -> Outcome {
+    check_type::<bf16>(case)
+}
+
+fn doubles(case: &Case) -> Outcome {
+    check_type::<f64>(case)
+}
+
+fn integers(case: &Case) -> Outcome {
+    check_type::<i32>(case)?;
+    check_type::<u32>(case)
+}
+
+fn long_integers(case: &Case) -> Outcome {
+    check_type::<i64>(case)?;
+    check_type::<u64>(case)
+}
+
+fn keys_alone_and_indices_alone(case: &Case) -> Outcome {
+    for len in [0, 50, scaled(case, 3_000_000)] {
+        let keys = Pattern::Random.values::<u32>(len);
+        let right = stable_order(&keys, false);
+        assert_gathered(&keys, &sort::sort(&case.backend, &keys)?, &right);
+        assert!(sort::argsort(&case.backend, &keys)? == right);
+    }
+    Ok(())
+}
+
+fn check_pairs<K: Number, V: Number>(case: &Case) -> Outcome {
+    needs::<K>(case)?;
+    needs::<V>(case)?;
+    for len in [50, scaled(case, 500_000)] {
+        let (keys, values) = (
+            Pattern::FewValued.values::<K>(len),
+            Pattern::Random.values::<V>(len),
+        );
+        let (sorted_keys, sorted_values) = sort::sort_pairs(&case.backend, &keys, &values)?;
+        let right = stable_order(&keys, false);
+        assert_gathered(&keys, &sorted_keys, &right);
+        assert_gathered(&values, &sorted_values, &right);
+    }
+    Ok(())
+}
+
+fn pairs(case: &Case) -> Outcome {
+    check_pairs::<u32, f32>(case)
+}
+
+fn pairs_of_unlike_sizes(case: &Case) -> Outcome {
+    check_pairs::<f32, u64>(case)?;
+    check_pairs::<i64, f16>(case)
+}
+
+fn a_sorter_is_reused_and_leaves_its_input(case: &Case) -> Outcome {
+    let (backend, len) = (&case.backend, scaled(case, 400_000));
+    let (sorted, indices) = (backend.allocate(len)?, backend.allocate(len)?);
+    for (options, &method) in forced(case).zip(Method::ALL) {
+        let mut sorter = Sorter::<f32, Indices>::new(backend, &Rows::single(len), &options)?;
+        assert_eq!(sorter.method(), Some(method));
+        for pattern in [Pattern::Random, Pattern::Constant, Pattern::Reversed] {
+            let keys = pattern.values::<f32>(len);
+            let input = backend.upload(&keys)?;
+            sorter.enqueue(&input, &sorted, &indices)?;
+            assert!(indices.download()? == stable_order(&keys, false));
+            assert_gathered(&keys, &input.download()?, &Vec::from_iter(0..len as u32));
+        }
+    }
+    Ok(())
+}
+
+fn a_recording_replays(case: &Case) -> Outcome {
+    skip_unless(
+        case.limits().kind != DeviceKind::Cpu,
+        "the CPU has no graphs",
+    )?;
+    let (backend, len) = (&case.backend, 20_000);
+    let (input, sorted) = (backend.upload(&vec![7; len])?, backend.allocate(len)?);
+    let mut sorter = Sorter::<u32>::new(backend, &Rows::single(len), &Options::default())?;
+    let recording = sorter.record(&input, &sorted)?;
+    let keys = Pattern::Random.values::<u32>(len);
+    input.upload(&keys)?;
+    sorter.replay(&recording)?;
+    assert_gathered(&keys, &sorted.download()?, &stable_order(&keys, false));
+    Ok(())
+}
+
+fn checking_mode_finds_no_fault(case: &Case) -> Outcome {
+    skip_unless(
+        case.limits().kind != DeviceKind::Emulated,
+        "one block would take too many loop turns",
+    )?;
+    for (seed, options) in forced(case).enumerate() {
+        let options = options.run(case.options().checking(seed as u64));
+        check::<f32>(case, &Rows::single(20_000), Pattern::Random, options, false)?;
+    }
+    Ok(())
+}
+
+fn wrong_shapes_are_refused(case: &Case) -> Outcome {
+    let (backend, options) = (&case.backend, Options::default());
+    let refusal = |rows: Rows| {
+        Sorter::<f32>::new(backend, &rows, &options)
+            .unwrap_err()
+            .to_string()
+    };
+    assert!(refusal(Rows::single((1 << 31) + 1)).contains("values must be from 0 to 2000000000"));
+    assert!(refusal(Rows::uniform(usize::MAX, 0)).contains("the number of rows"));
+    assert!(refusal(Rows::ragged(&[usize::MAX, 2])).contains("the number of values"));
+    assert!(refusal(Rows::strided(3, 3, [usize::MAX, 1])).contains("the strides span"));
+
+    let wrong = |array, len, needed| Error::WrongLength { array, len, needed };
+    let short = sort::sort_rows(backend, &Rows::strided(2, 2, [3, 1]), &[1u32; 4], &options);
+    assert_eq!(short, Err(wrong("keys", 4, 5)));
+    assert_eq!(
+        sort::sort_pairs(backend, &[1u32, 2], &[1u32]),
+        Err(wrong("values", 1, 2))
+    );
+    let mut sorter = Sorter::<u32>::new(backend, &Rows::single(4), &options)?;
+    let keys = backend.upload(&[4, 3, 2, 1])?;
+    assert_eq!(
+        sorter.enqueue(&keys, &backend.allocate(5)?),
+        Err(wrong("sorted_keys", 5, 4))
+    );
+    assert_eq!(
+        sorter.enqueue(&keys, &keys),
+        Err(gridstep::Error::AliasedBuffer.into())
+    );
+    Ok(())
+}
