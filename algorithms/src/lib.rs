@@ -2,7 +2,6 @@
 //!
 //! This crate uses only what `gridstep-core` makes public, as an algorithm of your own would.
 
-mod counters;
 mod declared;
 pub mod knapsack;
 mod occupancy;

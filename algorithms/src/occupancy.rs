@@ -7,10 +7,6 @@ const MAX_BLOCKS: usize = 0xffff;
 /// Where the driver limits loops, the elements that a block can take with turns to spare.
 const SAFE_ELEMENTS: usize = 1 << 16;
 
-pub(crate) fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
 /// A device, and how programs will run on it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Occupancy<'a> {

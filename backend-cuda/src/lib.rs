@@ -4,8 +4,8 @@
 //! toolkit at run time and has the fastest barrier. The `nvrtc` feature asks for the second.
 //! CubeCL's choice is global to an application, so this crate follows whichever is in the build.
 
-mod math;
 mod order;
+mod shortcuts;
 
 use cubecl::prelude::*;
 use cubecl_cuda::compiler::CudaBackend as Compiler;

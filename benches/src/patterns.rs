@@ -69,15 +69,18 @@ impl Pattern {
     ) -> Vec<T> {
         let one = 1f32.to_bits();
         let mut values = vec![from_bits(one); rows * len];
-        values.par_chunks_mut(CHUNK).enumerate().for_each(|(seed, chunk)| {
-            let mut rng = SmallRng::seed_from_u64(seed as u64);
-            chunk.fill_with(|| match self {
-                Self::Constant => from_bits(one),
-                Self::FewValued => from_bits(one + rng.random_range(0..4) * 0x0081_2345),
-                Self::SameLeadingBits => from_bits(one + rng.random_range(0..1 << 12)),
-                _ => random(&mut rng),
+        values
+            .par_chunks_mut(CHUNK)
+            .enumerate()
+            .for_each(|(seed, chunk)| {
+                let mut rng = SmallRng::seed_from_u64(seed as u64);
+                chunk.fill_with(|| match self {
+                    Self::Constant => from_bits(one),
+                    Self::FewValued => from_bits(one + rng.random_range(0..4) * 0x0081_2345),
+                    Self::SameLeadingBits => from_bits(one + rng.random_range(0..1 << 12)),
+                    _ => random(&mut rng),
+                });
             });
-        });
         if matches!(self, Self::Sorted | Self::Reversed) {
             values.par_chunks_mut(len).for_each(|row| {
                 row.par_sort_unstable_by(|one, other| one.partial_cmp(other).expect("none is NaN"));

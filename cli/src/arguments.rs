@@ -1,6 +1,7 @@
 //! The command line.
 
-use crate::{knapsack, selftest, tridiagonal};
+use crate::{knapsack, order, selftest, tridiagonal};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gridstep::{AnyBackend, BackendKind, Options, Way};
 use std::path::PathBuf;
@@ -25,6 +26,10 @@ pub(crate) enum Command {
     Knapsack(knapsack::Arguments),
     /// Solves tridiagonal systems
     Tridiagonal(tridiagonal::Arguments),
+    /// Finds the k largest values of each row
+    Topk(order::TopkArguments),
+    /// Sorts each row
+    Sort(order::SortArguments),
 }
 
 #[derive(Args)]
@@ -98,4 +103,15 @@ impl Common {
             .into_iter()
             .fold(Options::default(), Options::way)
     }
+}
+
+/// Parses one of an algorithm's methods by its name.
+pub(crate) fn method_parser<M: Copy + Send + std::marker::Sync>(
+    all: &'static [M],
+    name_of: fn(M) -> &'static str,
+) -> impl TypedValueParser<Value = M> {
+    PossibleValuesParser::new(all.iter().copied().map(name_of)).try_map(move |name| {
+        let found = all.iter().copied().find(|&method| name_of(method) == name);
+        found.ok_or("there is no such method")
+    })
 }

@@ -18,28 +18,49 @@ pub(crate) struct Array {
     pub(crate) values: Values,
 }
 
-/// Integers become `f64`.
+/// Integers of fewer than 32 bits are widened.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Values {
     F16(Vec<f16>),
     F32(Vec<f32>),
     F64(Vec<f64>),
+    I32(Vec<i32>),
+    U32(Vec<u32>),
+    I64(Vec<i64>),
+    U64(Vec<u64>),
 }
+
+/// Evaluates an expression with the vector of whichever type some [`Values`] have.
+macro_rules! with_values {
+    ($values:expr, $vector:ident => $expression:expr) => {
+        match $values {
+            Values::F16($vector) => $expression,
+            Values::F32($vector) => $expression,
+            Values::F64($vector) => $expression,
+            Values::I32($vector) => $expression,
+            Values::U32($vector) => $expression,
+            Values::I64($vector) => $expression,
+            Values::U64($vector) => $expression,
+        }
+    };
+}
+pub(crate) use with_values;
 
 impl Values {
     pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::F16(values) => values.len(),
-            Self::F32(values) => values.len(),
-            Self::F64(values) => values.len(),
-        }
+        with_values!(self, values => values.len())
     }
 
+    /// The nearest `f64` to a value.
     pub(crate) fn get(&self, at: usize) -> f64 {
         match self {
             Self::F16(values) => values[at].into(),
             Self::F32(values) => values[at].into(),
             Self::F64(values) => values[at],
+            Self::I32(values) => values[at].into(),
+            Self::U32(values) => values[at].into(),
+            Self::I64(values) => values[at] as f64,
+            Self::U64(values) => values[at] as f64,
         }
     }
 }
@@ -102,14 +123,14 @@ pub(crate) fn read(mut source: impl Read) -> io::Result<Array> {
         (TypeChar::Float, 2) => Values::F16(raw.decode(f16::from_le_bytes)?),
         (TypeChar::Float, 4) => Values::F32(raw.decode(f32::from_le_bytes)?),
         (TypeChar::Float, 8) => Values::F64(raw.decode(f64::from_le_bytes)?),
-        (TypeChar::Int, 1) => Values::F64(raw.decode(|bytes| i8::from_le_bytes(bytes).into())?),
-        (TypeChar::Int, 2) => Values::F64(raw.decode(|bytes| i16::from_le_bytes(bytes).into())?),
-        (TypeChar::Int, 4) => Values::F64(raw.decode(|bytes| i32::from_le_bytes(bytes).into())?),
-        (TypeChar::Int, 8) => Values::F64(raw.decode(|bytes| i64::from_le_bytes(bytes) as f64)?),
-        (TypeChar::Uint, 1) => Values::F64(raw.decode(|bytes| u8::from_le_bytes(bytes).into())?),
-        (TypeChar::Uint, 2) => Values::F64(raw.decode(|bytes| u16::from_le_bytes(bytes).into())?),
-        (TypeChar::Uint, 4) => Values::F64(raw.decode(|bytes| u32::from_le_bytes(bytes).into())?),
-        (TypeChar::Uint, 8) => Values::F64(raw.decode(|bytes| u64::from_le_bytes(bytes) as f64)?),
+        (TypeChar::Int, 1) => Values::I32(raw.decode(|bytes| i8::from_le_bytes(bytes).into())?),
+        (TypeChar::Int, 2) => Values::I32(raw.decode(|bytes| i16::from_le_bytes(bytes).into())?),
+        (TypeChar::Int, 4) => Values::I32(raw.decode(i32::from_le_bytes)?),
+        (TypeChar::Int, 8) => Values::I64(raw.decode(i64::from_le_bytes)?),
+        (TypeChar::Uint, 1) => Values::U32(raw.decode(|bytes| u8::from_le_bytes(bytes).into())?),
+        (TypeChar::Uint, 2) => Values::U32(raw.decode(|bytes| u16::from_le_bytes(bytes).into())?),
+        (TypeChar::Uint, 4) => Values::U32(raw.decode(u32::from_le_bytes)?),
+        (TypeChar::Uint, 8) => Values::U64(raw.decode(u64::from_le_bytes)?),
         _ => {
             return Err(io::Error::other(format!(
                 "the array holds {element}, not real numbers of up to 64 bits"
@@ -199,9 +220,9 @@ mod tests {
             npy("'>f8'", "False", "(2, 3)", big.as_flattened()).unwrap(),
             right
         );
-        let columns = [1, 4, 2, 5, 3, -6].map(i16::to_le_bytes);
+        let columns = [1., 4., 2., 5., 3., -6.].map(f64::to_le_bytes);
         assert_eq!(
-            npy("'<i2'", "True", "(2, 3)", columns.as_flattened()).unwrap(),
+            npy("'<f8'", "True", "(2, 3)", columns.as_flattened()).unwrap(),
             right
         );
     }

@@ -36,6 +36,9 @@ pub(crate) enum Error {
 
     #[error(transparent)]
     Tridiagonal(#[from] gridstep::tridiagonal::Error),
+
+    #[error(transparent)]
+    Order(#[from] gridstep::sort::Error),
 }
 
 impl Error {

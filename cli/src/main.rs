@@ -6,6 +6,7 @@ mod devices;
 mod error;
 mod input;
 mod knapsack;
+mod order;
 mod output;
 mod progress;
 mod selftest;
@@ -40,6 +41,8 @@ fn run(Arguments { common, command }: &Arguments) -> Result<()> {
         Command::Selftest(arguments) => selftest::run(common, arguments),
         Command::Knapsack(arguments) => knapsack::run(common, arguments),
         Command::Tridiagonal(arguments) => tridiagonal::run(common, arguments),
+        Command::Topk(arguments) => order::run_topk(common, arguments),
+        Command::Sort(arguments) => order::run_sort(common, arguments),
     }
 }
 

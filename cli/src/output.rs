@@ -4,10 +4,13 @@ use crate::arguments::Common;
 use crate::error::{Error, Result};
 use npyz::WriterBuilder;
 use serde::{Serialize, Serializer};
-use std::fmt::{Debug, Display};
+use std::fmt::{self, Debug, Display};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
+
+/// The most numbers of a result that are printed as text.
+const SHOWN_NUMBERS: usize = 50;
 
 /// A result as one line of JSON, or as text for people.
 pub(crate) fn render(common: &Common, record: &(impl Serialize + Display)) -> Result<String> {
@@ -30,8 +33,31 @@ impl<T: Copy + Into<f64> + Serialize> Serialize for Float<T> {
     }
 }
 
+impl<T: Debug> Debug for Float<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// Writes the first of some numbers for people, each after a space.
+pub(crate) fn write_shortened(
+    formatter: &mut fmt::Formatter<'_>,
+    numbers: &[impl Debug],
+) -> fmt::Result {
+    for number in numbers.iter().take(SHOWN_NUMBERS) {
+        write!(formatter, " {number:?}")?;
+    }
+    match numbers.len().saturating_sub(SHOWN_NUMBERS) {
+        0 => Ok(()),
+        more => write!(formatter, " and {more} more (--json and --output give all)"),
+    }
+}
+
 pub(crate) fn print(lines: &[String]) -> Result<()> {
-    write_lines(&mut io::stdout().lock(), lines).map_err(Error::Print)
+    let mut sink = BufWriter::new(io::stdout().lock());
+    write_lines(&mut sink, lines)
+        .and_then(|()| sink.flush())
+        .map_err(Error::Print)
 }
 
 fn write_lines(sink: &mut dyn Write, lines: &[String]) -> io::Result<()> {
@@ -46,7 +72,12 @@ pub(crate) struct OutputFile {
 impl OutputFile {
     /// Fails now, before any long work, if the file cannot be written.
     pub(crate) fn of(common: &Common) -> Result<Option<Self>> {
-        let file = common.output.clone().map(|path| Self { path });
+        Self::at(common.output.as_deref())
+    }
+
+    /// As [`of`](Self::of), for a file that another option names.
+    pub(crate) fn at(path: Option<&Path>) -> Result<Option<Self>> {
+        let file = path.map(|path| Self { path: path.into() });
         if let Some(file) = file.as_ref().filter(|file| !file.is_stream()) {
             file.draft().map_err(|cause| file.error(cause))?;
         }
@@ -56,7 +87,7 @@ impl OutputFile {
     /// As [`of`](Self::of), for a result that is no array.
     pub(crate) fn for_text(common: &Common) -> Result<Option<Self>> {
         match Self::of(common)? {
-            Some(file) if file.has_extension("npy") => Err(Error::Usage(
+            Some(file) if file.is_npy() => Err(Error::Usage(
                 "this result is text, and cannot be written as .npy".into(),
             )),
             file => Ok(file),
@@ -73,7 +104,7 @@ impl OutputFile {
         values: &[T],
         shape: &[usize],
     ) -> Result<()> {
-        if self.has_extension("npy") {
+        if self.is_npy() {
             let shape: Vec<u64> = shape.iter().map(|&extent| extent as u64).collect();
             return self.replace(|sink| {
                 let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
@@ -82,18 +113,43 @@ impl OutputFile {
                 writer.finish()
             });
         }
+        self.write_rows(values.chunks(shape[1..].iter().product::<usize>().max(1)))
+    }
+
+    /// Writes text with a line for each row.
+    pub(crate) fn write_rows<'a, T: Debug + 'a>(
+        &self,
+        mut rows: impl Iterator<Item = &'a [T]>,
+    ) -> Result<()> {
         let delimiters = [("csv", ","), ("tsv", "\t")];
-        let named = delimiters
-            .iter()
-            .find(|(extension, _)| self.has_extension(extension));
-        let join = |row: &[T]| {
-            row.iter()
-                .map(|value| format!("{value:?}"))
-                .collect::<Vec<_>>()
-                .join(named.map_or(" ", |named| named.1))
-        };
-        let columns = shape[1..].iter().product::<usize>().max(1);
-        self.write_lines(&values.chunks(columns).map(join).collect::<Vec<_>>())
+        let named = (delimiters.iter()).find(|(extension, _)| self.has_extension(extension));
+        let delimiter = named.map_or(" ", |named| named.1);
+        self.replace(|sink| {
+            rows.try_for_each(|row| {
+                for (column, value) in row.iter().enumerate() {
+                    write!(
+                        sink,
+                        "{}{value:?}",
+                        if column == 0 { "" } else { delimiter }
+                    )?;
+                }
+                writeln!(sink)
+            })
+        })
+    }
+
+    pub(crate) fn is_npy(&self) -> bool {
+        self.has_extension("npy")
+    }
+
+    /// Whether writing the other would replace this one.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        !self.is_stream() && self.target().ok() == other.target().ok()
+    }
+
+    /// The path, with its links followed.
+    fn target(&self) -> io::Result<PathBuf> {
+        (self.path.canonicalize()).or_else(|_| std::path::absolute(&self.path))
     }
 
     fn has_extension(&self, wanted: &str) -> bool {
@@ -109,12 +165,9 @@ impl OutputFile {
             .is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
     }
 
-    /// A new file beside the target, and the target with its links followed.
+    /// A new file beside the target, and the target.
     fn draft(&self) -> io::Result<(NamedTempFile, PathBuf)> {
-        let target = self
-            .path
-            .canonicalize()
-            .or_else(|_| std::path::absolute(&self.path))?;
+        let target = self.target()?;
         if target.is_dir() {
             return Err(io::ErrorKind::IsADirectory.into());
         }

@@ -3,6 +3,7 @@
 use crate::barrier::{AnyBarrier, Seat, Terms, perform};
 use crate::bounds::confine;
 use crate::grid::{Setting, adopt};
+use crate::math::make_room;
 use crate::{Bounds, Coupling, Grid, Program, Step};
 use cubecl::prelude::*;
 
@@ -14,6 +15,8 @@ pub(crate) struct Blueprint {
     /// Whether workers wait for each other. If not, a launch runs one phase.
     pub(crate) waits: bool,
     pub(crate) coupling: Coupling,
+    /// The lanes that must fit on a multiprocessor together.
+    pub(crate) resident_lanes: u32,
 }
 
 impl Blueprint {
@@ -78,6 +81,7 @@ pub(crate) fn enter<G: Grid>(
         comptime!(blueprint.lead().unwrap_or(0)),
     );
     perform(comptime!(blueprint.barrier.join), &mut seat);
+    make_room(blueprint.resident_lanes);
     seat
 }
 

@@ -16,12 +16,23 @@ pub struct Shortcut {
     pub double: fn(&Scope, NativeExpand<f64>) -> NativeExpand<f64>,
 }
 
+/// A backend's own `words[at].fetch_add(value)`, for words in block-local memory.
+pub type LocalAdd = fn(
+    &Scope,
+    &SliceExpand<Atomic<u32>>,
+    NativeExpand<usize>,
+    NativeExpand<u32>,
+) -> NativeExpand<u32>;
+
 /// What a backend has in place of CubeCL's own operations.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Shortcuts {
     pub reciprocal: Option<Shortcut>,
     pub inverse_sqrt: Option<Shortcut>,
+    pub local_add: Option<LocalAdd>,
+    /// Limits the kernel to the registers with which so many lanes fit on a multiprocessor.
+    pub make_room: Option<fn(&Scope, u32)>,
 }
 
 impl Shortcuts {
@@ -47,6 +58,17 @@ pub fn inverse_sqrt<F: Float>(value: F) -> F {
     intrinsic!(|scope| {
         let shortcut = scope.ctx().aux_ty::<Shortcuts>().inverse_sqrt;
         take(scope, shortcut, value, rooted::expand::<F>)
+    })
+}
+
+#[cube]
+#[allow(unused_variables)]
+pub(crate) fn make_room(#[comptime] lanes: u32) {
+    intrinsic!(|scope| {
+        let shortcut = scope.ctx().aux_ty::<Shortcuts>().make_room;
+        if let Some(make_room) = shortcut {
+            make_room(scope, lanes);
+        }
     })
 }
 

@@ -98,6 +98,9 @@ pub struct Shape {
     /// Roughly how many elements all blocks together update in a phase. It keeps a launch to about
     /// a tenth of a second.
     pub work: u64,
+    /// How many blocks the plan expects to share a multiprocessor. Where the compiler can be told, it
+    /// then keeps to the registers that leave room for so many, up to 1,024 lanes in all.
+    pub at_once: u32,
 }
 
 impl Shape {
@@ -109,6 +112,7 @@ impl Shape {
             phases,
             coupling: Coupling::All,
             work: u64::from(blocks) * u64::from(lanes),
+            at_once: 1,
         }
     }
 
@@ -120,6 +124,11 @@ impl Shape {
     /// Sets [`work`](Self::work).
     pub fn with_work(self, work: u64) -> Self {
         Self { work, ..self }
+    }
+
+    /// Sets [`at_once`](Self::at_once).
+    pub fn with_at_once(self, at_once: u32) -> Self {
+        Self { at_once, ..self }
     }
 }
 

@@ -5,13 +5,15 @@ use super::binding::Format;
 use super::kernel::network::{HAND, bench_len};
 use super::kernel::{Tile, bitonic, radix};
 use super::rows::Group;
-use crate::occupancy::{Occupancy, largest_fitting, tune};
+use crate::occupancy::{Occupancy, largest_fitting};
 use gridstep_core::DeviceKind;
 
 /// The entries of a bitonic tile.
 const BITONIC_TILE: usize = 4096;
 /// A core sorts longer rows faster by radix.
 const CORE_BITONIC_LEN: usize = 256;
+/// The radix sort's blocks on a multiprocessor. With more, it would lack registers.
+pub(super) const RADIX_AT_ONCE: usize = 2;
 /// What a span's counters cost it, in values.
 const SPAN_OVERHEAD: usize = 4096;
 
@@ -109,16 +111,18 @@ impl RadixScheme {
             let (tile, plane) = (Tile { lanes, items }, limits.plane_lanes as usize);
             lanes == 1 || radix::local_bytes(tile, plane, format.item_bytes()) <= limits.local_bytes
         };
-        let lanes = occupancy.lanes(tune("RL", 256));
+        let lanes = occupancy.lanes(256);
         let lanes = largest_fitting(lanes.min(32), lanes, |lanes| fits(lanes, 4));
         let items = match limits.kind {
-            DeviceKind::Gpu => largest_fitting(4, tune("RI", 16), |items| fits(lanes, items)),
+            // Small tiles spread a small input over the device.
+            DeviceKind::Gpu if group.elements() <= 4096 * limits.multiprocessors as usize => 4,
+            DeviceKind::Gpu => largest_fitting(4, 16, |items| fits(lanes, items)),
             DeviceKind::Cpu => 256,
             _ => 4,
         };
         let tile = Tile { lanes, items };
 
-        let blocks = occupancy.blocks(tune("RB", 2), group.rows * (group.len + SPAN_OVERHEAD));
+        let blocks = occupancy.blocks(RADIX_AT_ONCE, group.rows * (group.len + SPAN_OVERHEAD));
         let spans = (blocks / group.rows).max(1);
         let span_len = group.len.div_ceil(spans).next_multiple_of(tile.len());
         let spans = group.len.div_ceil(span_len);

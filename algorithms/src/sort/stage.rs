@@ -6,7 +6,7 @@ use super::kernel::PLANNED;
 use super::kernel::bitonic::{self, Bitonic};
 use super::kernel::radix::{self, DIGIT_BITS, DIGITS, Radix};
 use super::kernel::view::Tags;
-use super::plan::{BitonicScheme, RadixScheme, Scheme};
+use super::plan::{BitonicScheme, RADIX_AT_ONCE, RadixScheme, Scheme};
 use gridstep_core::{Binder, Bounds, Job, Result, Runner, Shape};
 
 /// How many elements of a plain loop a value is worth in a phase, to size a launch.
@@ -129,6 +129,7 @@ impl Job for Called<'_, RadixStage> {
             1 + 2 * passes,
         )
         .with_work(binding.group.elements() as u64 * WORK_OF_VALUE)
+        .with_at_once(RADIX_AT_ONCE as u32)
     }
 
     fn args(&self, bind: &mut Binder) -> radix::ArgsLaunch {

@@ -24,7 +24,7 @@ pub fn scratch_words(k: usize, blocks: u32) -> usize {
 /// [`gather`](Self::gather) them. All lanes of a block make each of these calls together, and in a
 /// [`Program`](gridstep_core::Program) it lasts for one step.
 ///
-/// It declares local memory for a value and an index, twice for each of `k` or of the lanes,
+/// It declares local memory for `2 * k` values and indices, or one for each lane if that is more,
 /// rounded up to a power of two. Ties go to the lowest index.
 #[derive(CubeType)]
 pub struct GridSelect<T: Sortable> {

@@ -4,7 +4,7 @@ use super::kernel::air::{BINS, Finish};
 use super::kernel::shortlist::slots_for;
 use super::kernel::stretch_of;
 use super::{Error, Method, Options};
-use crate::occupancy::{Occupancy, largest_fitting, tune};
+use crate::occupancy::{Occupancy, largest_fitting};
 use crate::sort::binding::Format;
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::network::bench_len;
@@ -23,6 +23,8 @@ const SMALL_K: usize = 256;
 const RANK_BUDGET: usize = 300_000;
 /// A block's buffer holds at least this part of its share.
 const BUFFER_PART: usize = 32;
+/// Longer samples would cost more than the candidates that they rule out.
+const MAX_SAMPLE_LEN: usize = 8192;
 /// What a row's histograms cost a block, in values.
 const ROW_OVERHEAD: usize = 8 * BINS;
 
@@ -73,14 +75,17 @@ fn choose(group: &Group, format: &Format, options: &Options, occupancy: Occupanc
     }
 }
 
-/// A GPU needs many loads under way, and a core a loop that is worth vectorising.
-fn tile_of(lanes: usize, format: &Format, occupancy: Occupancy) -> Tile {
+/// On a GPU, a lane has `lane_bytes` of keys. A core needs a loop that is worth vectorising.
+fn tile_of(lanes: usize, lane_bytes: usize, format: &Format, occupancy: Occupancy) -> Tile {
     let items = match occupancy.limits.kind {
-        DeviceKind::Gpu => tune("TI", 64) / format.key_bytes(),
+        DeviceKind::Gpu => lane_bytes / format.key_bytes(),
         DeviceKind::Cpu => 32,
         _ => 4,
     };
-    Tile { lanes, items }
+    Tile {
+        lanes: occupancy.lanes(lanes),
+        items,
+    }
 }
 
 fn most_listed(format: &Format, occupancy: Occupancy) -> usize {
@@ -105,8 +110,7 @@ impl StreamScheme {
             return Err(Error::Unsuited { method, k, most });
         }
         let is_plentiful = group.rows >= 8 * occupancy.limits.multiprocessors as usize;
-        let lanes = occupancy.lanes(if is_plentiful { 128 } else { tune("SL", 512) });
-        let tile = tile_of(lanes, format, occupancy);
+        let tile = tile_of(if is_plentiful { 128 } else { 512 }, 64, format, occupancy);
         // Sorting the list takes many loop turns.
         let elements = group.rows * (group.len + 256 * k + 1024);
         let spans = (occupancy.blocks(1, elements) / group.rows).max(1);
@@ -114,7 +118,7 @@ impl StreamScheme {
         let spans = group.len.div_ceil(span_len);
         Ok(Self {
             tile,
-            slots: slots_for(k, tune("SS", lanes)).min(2 * most),
+            slots: slots_for(k, tile.lanes).min(2 * most),
             spans,
             span_len,
             blocks: match spans {
@@ -130,6 +134,7 @@ pub(super) struct AirScheme {
     pub(super) tile: Tile,
     pub(super) spans: usize,
     pub(super) blocks: usize,
+    pub(super) at_once: usize,
     pub(super) room: usize,
     pub(super) capacity: usize,
     pub(super) samples: usize,
@@ -143,17 +148,19 @@ pub(super) struct AirScheme {
 impl AirScheme {
     fn new(group: &Group, format: &Format, options: &Options, occupancy: Occupancy) -> Self {
         let (rows, len, k, limits) = (group.rows, group.len, group.keep, occupancy.limits);
-        let is_plentiful = rows >= 4 * limits.multiprocessors as usize;
-        let (lanes, at_once) = if is_plentiful {
-            (256, 4)
-        } else {
-            (tune("AL", 1024), tune("AB", 1))
+        // Small tiles spread a small input over the device, and large ones keep more loads under way.
+        let multiprocessors = limits.multiprocessors as usize;
+        let (lanes, lane_bytes, at_once) = match group.elements() / multiprocessors {
+            _ if rows >= 4 * multiprocessors => (256, 64, 4),
+            ..4096 => (512, 16, 1),
+            4096..262_144 => (1024, 32, 1),
+            _ => (1024, 64, 1),
         };
-        let tile = tile_of(occupancy.lanes(lanes), format, occupancy);
+        let tile = tile_of(lanes, lane_bytes, format, occupancy);
         let most_blocks = occupancy.blocks(at_once, rows * (len + ROW_OVERHEAD));
 
         let comparisons = k.saturating_mul(k);
-        let busy = most_blocks.min(limits.multiprocessors as usize);
+        let busy = most_blocks.min(multiprocessors);
         let finish = match comparisons.saturating_mul(rows) / busy <= RANK_BUDGET {
             true => Finish::Rank,
             false if options.unsorted => Finish::Copy,
@@ -184,6 +191,7 @@ impl AirScheme {
             tile,
             spans,
             blocks: most_blocks.min(rows * spans),
+            at_once,
             room: if ranks { k + k / 2 + 64 } else { k },
             // In a sorted row, all candidates are neighbours.
             capacity: (share / BUFFER_PART).max(share.min(stretch_of(tile)).min(len / 4 + 1)),
@@ -193,7 +201,7 @@ impl AirScheme {
                 0
             },
             // Each sample's best then has at least k entries before it, more often than not.
-            sample_len: (len / k).min((len / 2048).clamp(32, tune("AS", 8192))),
+            sample_len: (len / k).min((len / 2048).clamp(32, MAX_SAMPLE_LEN)),
             rivals: largest_fitting(64, 4096, fits),
             finish,
             sort: (finish == Finish::Leave).then(|| BitonicScheme::new(rows, k, format, occupancy)),

@@ -80,6 +80,7 @@ impl Job for Called<'_, StreamStage> {
         let phases = if scheme.spans > 1 { 2 } else { 1 };
         Shape::new(scheme.blocks as u32, scheme.tile.lanes as u32, phases)
             .with_work(binding.group.elements() as u64)
+            .with_at_once(2)
     }
 
     fn args(&self, bind: &mut Binder) -> stream::ArgsLaunch {
@@ -128,6 +129,7 @@ impl Job for Called<'_, AirStage> {
                 phases as u32,
             )
             .with_work(binding.group.elements() as u64)
+            .with_at_once(scheme.at_once as u32)
         };
         match scheme.spans {
             1 => shape(1),

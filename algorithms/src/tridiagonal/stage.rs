@@ -240,6 +240,7 @@ impl Stage {
             phases as u32,
         )
         .with_work(rows * WORK_OF_ROW / phases as u64)
+        .with_at_once(self.scheme.blocks_to_insist_on(&self.group) as u32)
     }
 }
 

@@ -108,7 +108,12 @@ impl Board {
     }
 
     /// The time of a variant, or of the first peer if none is named.
-    pub(crate) fn seconds(&self, benchmark: &str, platform: &str, variant: Option<&str>) -> Option<f64> {
+    pub(crate) fn seconds(
+        &self,
+        benchmark: &str,
+        platform: &str,
+        variant: Option<&str>,
+    ) -> Option<f64> {
         let is_meant = |row: &&Row| variant.map_or(row.is_peer, |variant| row.variant == variant);
         let mut rows = self.rows(benchmark).filter(|row| row.platform == platform);
         rows.find(is_meant).map(|row| row.seconds)

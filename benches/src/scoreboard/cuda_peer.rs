@@ -69,7 +69,11 @@ impl CudaPeer {
         let [bytes, rows, systems, copies] =
             [size_of::<T>(), batch.rows(), batch.systems(), copies].map(|count| count.to_string());
         let arguments = [routine, &bytes, "arrays", &rows, &systems, &copies];
-        let (error, timing) = self.time(self.compiled("cusparse", &["-lcusparse"])?, &arguments, calls)?;
+        let (error, timing) = self.time(
+            self.compiled("cusparse", &["-lcusparse"])?,
+            &arguments,
+            calls,
+        )?;
         Ok((error.parse()?, timing))
     }
 
@@ -116,7 +120,12 @@ impl CudaPeer {
     }
 
     /// What a program found, and how long that took.
-    fn time(&self, mut peer: Command, arguments: &[&str], calls: usize) -> Result<(String, Timing)> {
+    fn time(
+        &self,
+        mut peer: Command,
+        arguments: &[&str],
+        calls: usize,
+    ) -> Result<(String, Timing)> {
         peer.args(arguments)
             .args([calls, SAMPLES].map(|count| count.to_string()));
         let output = output_of(peer.current_dir(self.folder.path()))?;

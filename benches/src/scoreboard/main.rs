@@ -22,7 +22,8 @@ use std::process::ExitCode;
 const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     barrier::measure,
     knapsack::measure,
-    order::measure, tridiagonal::measure,
+    order::measure,
+    tridiagonal::measure,
     survey::measure,
 ];
 

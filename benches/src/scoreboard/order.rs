@@ -1,9 +1,9 @@
 //! Top-K and sorting, against CUB and PyTorch, or against the standard library and rayon.
 
 use crate::Bench;
+use crate::board::{GRAPH, OURS, RELAUNCH};
 use crate::knapsack::expect;
 use crate::timing::{ROTATED_BYTES, Timing, calls_on, time_calls};
-use crate::board::{GRAPH, OURS, RELAUNCH};
 use gridstep::sort::{self, Sorter};
 use gridstep::topk::{self, Rows, Selector};
 use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind, Pod, Way};
@@ -80,13 +80,14 @@ fn variants(backend: &AnyBackend, has_patterns: bool) -> Vec<Variant> {
     };
     let default = gridstep::Options::default;
     let mut variants = vec![variant(OURS, Pattern::Random, default())];
-    if !is_cpu(backend) && std::env::var("QUICK").is_err() {
+    if !is_cpu(backend) {
         let relaunched = |name| variant(name, Pattern::Random, default().way(Way::Relaunch));
         variants.extend([RELAUNCH, GRAPH].map(relaunched));
     }
-    if !is_cpu(backend) && has_patterns && std::env::var("NOPAT").is_err() {
+    if !is_cpu(backend) && has_patterns {
         let others = Pattern::ALL.into_iter().skip(1);
-        variants.extend(others.map(|pattern| variant(&pattern_variant(pattern), pattern, default())));
+        variants
+            .extend(others.map(|pattern| variant(&pattern_variant(pattern), pattern, default())));
     }
     variants
 }
@@ -115,17 +116,24 @@ fn measure_top(bench: &mut Bench, backend: &AnyBackend, top: Top) -> Result<()> 
     let (name, random) = (top.name(), Pattern::Random.floats(top.rows, top.len));
     let (mut right, copies) = (0, copies_of(random.len()));
     for variant in variants(backend, top.is_exact) {
-        let other = (variant.pattern != Pattern::Random).then(|| variant.pattern.floats(top.rows, top.len));
-        let (checksum, timing) = time_top(backend, top, other.as_ref().unwrap_or(&random), &variant)?;
+        let other =
+            (variant.pattern != Pattern::Random).then(|| variant.pattern.floats(top.rows, top.len));
+        let (checksum, timing) =
+            time_top(backend, top, other.as_ref().unwrap_or(&random), &variant)?;
         right = if other.is_none() { checksum } else { right };
-        bench.board.add(&name, backend, &variant.name, false, timing);
+        bench
+            .board
+            .add(&name, backend, &variant.name, false, timing);
     }
     let mut add = |variant, timing| bench.board.add(&name, backend, variant, true, timing);
     if let Some(peer) = &bench.peer {
         peer.set_words(bytemuck::cast_slice(&random))?;
         let (variant, (checksum, timing)) = match top.is_exact {
             true => ("torch.topk", peer.torch_topk([top.rows, top.k, copies])?),
-            false => ("cub::DeviceTopK", peer.cub("topk", [top.len, top.k, copies])?),
+            false => (
+                "cub::DeviceTopK",
+                peer.cub("topk", [top.len, top.k, copies])?,
+            ),
         };
         expect(checksum, right)?;
         add(variant, timing);
@@ -135,8 +143,13 @@ fn measure_top(bench: &mut Bench, backend: &AnyBackend, top: Top) -> Result<()> 
     }
     if is_cpu(backend) {
         expect(sum_of_bits(&select_on_host(top, &random)), right)?;
-        let select = |calls| Ok((0..calls).for_each(|_| _ = std::hint::black_box(select_on_host(top, &random))));
-        add("select_nth_unstable", time_calls(calls_on(backend), select)?);
+        let select = |calls| {
+            Ok((0..calls).for_each(|_| _ = std::hint::black_box(select_on_host(top, &random))))
+        };
+        add(
+            "select_nth_unstable",
+            time_calls(calls_on(backend), select)?,
+        );
     }
     Ok(())
 }
@@ -151,10 +164,14 @@ fn select_on_host(top: Top, input: &[f32]) -> Vec<f32> {
     input.par_chunks(top.len).flat_map_iter(select).collect()
 }
 
-fn time_top(backend: &AnyBackend, top: Top, input: &[f32], variant: &Variant) -> Result<(u64, Timing)> {
+fn time_top(
+    backend: &AnyBackend,
+    top: Top,
+    input: &[f32],
+    variant: &Variant,
+) -> Result<(u64, Timing)> {
     let options = topk::Options::default().run(variant.run.clone());
-    let mut options = options.sorted(top.is_exact).waive_ties(!top.is_exact);
-    if let Ok(m) = std::env::var("TM") { options = options.method(topk::Method::ALL[m.parse::<usize>()?]); }
+    let options = options.sorted(top.is_exact).waive_ties(!top.is_exact);
     let mut selector = Selector::new(backend, &Rows::uniform(top.rows, top.len), top.k, &options)?;
     let inputs = upload_copies(backend, input)?;
     let values = backend.upload(&vec![f32::NAN; top.rows * top.k])?;
@@ -188,7 +205,8 @@ fn is_top(row: &[f32], (values, indices): (&[f32], &[u32]), is_exact: bool) -> b
         row[one] > row[other] || (is_exact && row[one] == row[other] && one < other)
     };
     let mut indices = Vec::from_iter(indices.iter().map(|&index| index as usize));
-    let is_gathered = (indices.iter().zip(values)).all(|(&index, value)| row.get(index) == Some(value));
+    let is_gathered =
+        (indices.iter().zip(values)).all(|(&index, value)| row.get(index) == Some(value));
     if !is_gathered || (is_exact && !indices.is_sorted_by(|&one, &other| beats(one, other))) {
         return false;
     }
@@ -204,14 +222,18 @@ fn measure_sort(bench: &mut Bench, backend: &AnyBackend, log: u32) -> Result<()>
     let (name, len) = (sort_name(log), 1 << log);
     for variant in variants(backend, true) {
         let timing = time_sort(backend, &variant.pattern.words(len), &variant)?;
-        bench.board.add(&name, backend, &variant.name, false, timing);
+        bench
+            .board
+            .add(&name, backend, &variant.name, false, timing);
     }
     let keys = Pattern::Random.words(len);
     let mut add = |variant, timing| bench.board.add(&name, backend, variant, true, timing);
     if let Some(peer) = &bench.peer {
         peer.set_words(&keys)?;
         let (checksum, timing) = peer.cub("sort", [len, len, copies_of(len)])?;
-        let weighted = (1..).zip(Pattern::Sorted.words(len)).map(|(rank, key)| rank * u64::from(key));
+        let weighted = (1..)
+            .zip(Pattern::Sorted.words(len))
+            .map(|(rank, key)| rank * u64::from(key));
         expect(checksum, weighted.fold(0, u64::wrapping_add))?;
         add("cub::DeviceRadixSort", timing);
     }
@@ -224,16 +246,21 @@ fn measure_sort(bench: &mut Bench, backend: &AnyBackend, log: u32) -> Result<()>
             }
             Ok(())
         };
-        add("rayon's par_sort_unstable", time_calls(calls_on(backend), sort)?);
+        add(
+            "rayon's par_sort_unstable",
+            time_calls(calls_on(backend), sort)?,
+        );
     }
     Ok(())
 }
 
 fn time_sort(backend: &AnyBackend, keys: &[u32], variant: &Variant) -> Result<Timing> {
-    let mut options = sort::Options::default().run(variant.run.clone());
-    if let Ok(m) = std::env::var("SM") { options = options.method(sort::Method::ALL[m.parse::<usize>()?]); }
+    let options = sort::Options::default().run(variant.run.clone());
     let mut sorter = Sorter::<u32>::new(backend, &Rows::single(keys.len()), &options)?;
-    let (inputs, sorted) = (upload_copies(backend, keys)?, backend.upload(&vec![0; keys.len()])?);
+    let (inputs, sorted) = (
+        upload_copies(backend, keys)?,
+        backend.upload(&vec![0; keys.len()])?,
+    );
     let mut recordings = Vec::new();
     for input in inputs.iter().filter(|_| variant.name == GRAPH) {
         recordings.push(sorter.record(input, &sorted)?);
@@ -252,7 +279,12 @@ fn time_sort(backend: &AnyBackend, keys: &[u32], variant: &Variant) -> Result<Ti
     let mut right = keys.to_vec();
     right.par_sort_unstable();
     if sorted.download()? != right {
-        return Err(format!("a sort of {} keys, {}: the result is wrong", keys.len(), variant.name).into());
+        return Err(format!(
+            "a sort of {} keys, {}: the result is wrong",
+            keys.len(),
+            variant.name
+        )
+        .into());
     }
     time_calls(calls_on(backend), run)
 }
@@ -263,7 +295,11 @@ fn copies_of(words: usize) -> usize {
 
 /// The CPU's peers have one input, and so does gridstep there.
 fn upload_copies<T: Pod>(backend: &AnyBackend, values: &[T]) -> Result<Vec<DeviceBuffer<T>>> {
-    let copies = if is_cpu(backend) { 1 } else { copies_of(values.len()) };
+    let copies = if is_cpu(backend) {
+        1
+    } else {
+        copies_of(values.len())
+    };
     (0..copies).map(|_| Ok(backend.upload(values)?)).collect()
 }
 

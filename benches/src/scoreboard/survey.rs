@@ -63,8 +63,8 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
     let model = Model::calibrate(backend)?;
     let calibration_seconds = start.elapsed().as_secs_f64();
     eprintln!("{NAME}: calibrated in {calibration_seconds:.2} s to {model:?}");
-    // The shapes of seeds 2022 to 2024 have had a part in fitting the model.
-    let mut rng = StdRng::seed_from_u64(2025);
+    // The shapes of seeds 2022 to 2025 have had a part in fitting the model.
+    let mut rng = StdRng::seed_from_u64(2026);
     let mut shapes = survey::<f32>(backend, &mut rng)?;
     shapes.extend(survey::<f64>(backend, &mut rng)?);
     let platform = platform(backend);
@@ -127,11 +127,6 @@ fn survey<T: Number>(backend: &AnyBackend, rng: &mut StdRng) -> Result<Vec<Shape
                 predicted: choice.predicted().as_secs_f32(),
                 measured: measured as f32,
             };
-            eprintln!(
-                "TUNE;{name};{choice};{};{}",
-                trial.predicted * 1e6,
-                measured * 1e6
-            );
             trials.push((*choice, trial));
         }
         trials[1..].sort_by(|one, other| one.1.measured.total_cmp(&other.1.measured));

@@ -13,7 +13,8 @@ const NVRTC: &str = "cuda/nvrtc";
 pub(crate) fn table(board: &Board) -> String {
     let mut text =
         String::from("\n### Targets\n\n| | measured | must | goal |\n|---|--:|---|---|\n");
-    let seconds = |benchmark: &str, (platform, variant)| board.seconds(benchmark, platform, Some(variant));
+    let seconds =
+        |benchmark: &str, (platform, variant)| board.seconds(benchmark, platform, Some(variant));
     let mut speed =
         |benchmark: &str, against: &str, ours, theirs, must: Option<f64>, goal: Option<f64>| {
             if let (Some(ours), Some(theirs)) =
@@ -70,10 +71,7 @@ pub(crate) fn table(board: &Board) -> String {
             Some(1.0 / 1.2),
         );
     }
-    let (cpu, plain) = (
-        ("cpu/llvm", OURS),
-        ("cpu/llvm", knapsack::CPU_PEER),
-    );
+    let (cpu, plain) = (("cpu/llvm", OURS), ("cpu/llvm", knapsack::CPU_PEER));
     speed(
         knapsack::LARGE,
         "the CPU against a plain loop",
@@ -113,7 +111,8 @@ fn tridiagonal_targets(board: &Board) -> String {
                 continue;
             };
             let faster = |least: f64| verdict(format!("{least}x"), peer / ours >= least);
-            let copies = board.seconds(&tridiagonal::copy_name(number), platform, None)
+            let copies = board
+                .seconds(&tridiagonal::copy_name(number), platform, None)
                 .map_or(f64::NAN, |copy| ours / copy);
             let near_copy =
                 || verdict("1.1 copies".into(), copies <= 1.1) + &format!(" ({copies:.2})");
@@ -188,34 +187,82 @@ fn order_targets(board: &Board) -> String {
 
     let unsorted = TOP_LOGS.map(|log| Top::single(log, false).name());
     for name in &unsorted {
-        speed(format!("{name}: against CUB"), against(name, NVRTC, None), Some(1.0), None);
+        speed(
+            format!("{name}: against CUB"),
+            against(name, NVRTC, None),
+            Some(1.0),
+            None,
+        );
     }
-    let product: Option<f64> = unsorted.iter().map(|name| against(name, NVRTC, None)).product();
+    let product: Option<f64> = unsorted
+        .iter()
+        .map(|name| against(name, NVRTC, None))
+        .product();
     let mean = product.map(|product| product.powf(1.0 / unsorted.len() as f64));
-    speed("the geometric mean of those".into(), mean, Some(1.3), Some(2.5));
+    speed(
+        "the geometric mean of those".into(),
+        mean,
+        Some(1.3),
+        Some(2.5),
+    );
     for name in TOP_LOGS.map(|log| Top::single(log, true).name()) {
-        speed(format!("{name}: against PyTorch"), against(&name, NVRTC, None), Some(3.0), Some(8.0));
+        speed(
+            format!("{name}: against PyTorch"),
+            against(&name, NVRTC, None),
+            Some(3.0),
+            Some(8.0),
+        );
     }
     let batch = Top::BATCH.name();
-    speed(format!("{batch}: against PyTorch"), against(&batch, NVRTC, None), Some(4.0), None);
+    speed(
+        format!("{batch}: against PyTorch"),
+        against(&batch, NVRTC, None),
+        Some(4.0),
+        None,
+    );
     for (name, goal) in [(&unsorted[3], 1.0), (&batch, 1.0 / 1.3)] {
         let ratio = against(name, NVRTC, Some(order::READ));
         speed(format!("{name}: against one read"), ratio, None, Some(goal));
     }
-    for (log, (must, goal)) in SORT_LOGS.into_iter().zip([(1.0, 2.0), (1.0, 2.0), (1.0 / 1.7, 1.0)]) {
+    for (log, (must, goal)) in SORT_LOGS
+        .into_iter()
+        .zip([(1.0, 2.0), (1.0, 2.0), (1.0 / 1.7, 1.0)])
+    {
         let name = order::sort_name(log);
-        speed(format!("{name}: against CUB"), against(&name, NVRTC, None), Some(must), Some(goal));
+        speed(
+            format!("{name}: against CUB"),
+            against(&name, NVRTC, None),
+            Some(must),
+            Some(goal),
+        );
     }
-    let names = || Top::all().map(Top::name).chain(SORT_LOGS.map(order::sort_name));
+    let names = || {
+        Top::all()
+            .map(Top::name)
+            .chain(SORT_LOGS.map(order::sort_name))
+    };
     for name in names() {
         let of_pattern = |pattern| against(&name, NVRTC, Some(&order::pattern_variant(pattern)));
-        let slowest = Pattern::ALL.into_iter().filter_map(of_pattern).reduce(f64::max);
+        let slowest = Pattern::ALL
+            .into_iter()
+            .filter_map(of_pattern)
+            .reduce(f64::max);
         let what = format!("{name}: the worst pattern against random input");
-        speed(what, slowest.map(f64::recip), Some(1.0 / 3.0), Some(1.0 / 1.5));
+        speed(
+            what,
+            slowest.map(f64::recip),
+            Some(1.0 / 3.0),
+            Some(1.0 / 1.5),
+        );
     }
     for name in names() {
         let ratio = against(&name, "cpu/llvm", None);
-        speed(format!("{name}: the CPU against its peer"), ratio, Some(0.5), Some(1.0));
+        speed(
+            format!("{name}: the CPU against its peer"),
+            ratio,
+            Some(0.5),
+            Some(1.0),
+        );
     }
     text
 }

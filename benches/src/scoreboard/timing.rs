@@ -42,7 +42,7 @@ pub(crate) fn time_calls(calls: usize, mut run: impl FnMut(usize) -> Result<()>)
     // The first call compiles the kernels, while the device idles.
     run(1)?;
     let start = Instant::now();
-    while start.elapsed() < WARM_UP / if std::env::var("QUICK").is_ok() { 20 } else { 1 } {
+    while start.elapsed() < WARM_UP {
         run(1)?;
     }
     let latency = median(&mut run, 1, SAMPLES)?;

@@ -91,7 +91,8 @@ fn measure_in<T: Number>(bench: &mut Bench, backend: &AnyBackend) -> Result<()> 
 
         if let Some(peer) = &bench.peer {
             let (routine, variant) = job.routine();
-            let (error, timing) = peer.cusparse::<T>(routine, &batch, input.copies.len(), SHORT_CALLS)?;
+            let (error, timing) =
+                peer.cusparse::<T>(routine, &batch, input.copies.len(), SHORT_CALLS)?;
             if error > PEER_ERROR {
                 return Err(format!("{variant} has a backward error of {error}").into());
             }
@@ -133,7 +134,8 @@ fn prepare<T: Number>(
     if let Some(peer) = &bench.peer {
         peer.set_arrays(&systems.arrays)?;
         if dominant {
-            let (_, timing) = peer.cusparse::<T>("copy", &Batch::single(len), count, SHORT_CALLS)?;
+            let (_, timing) =
+                peer.cusparse::<T>("copy", &Batch::single(len), count, SHORT_CALLS)?;
             bench
                 .board
                 .add(&copy_name(T::NAME), backend, COPY, true, timing);

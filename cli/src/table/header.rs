@@ -53,6 +53,10 @@ impl<'a> Header<'a> {
         Self { table, row, names }
     }
 
+    pub(crate) fn line(&self) -> u64 {
+        self.row.line
+    }
+
     /// The column of the first of `names` that the header has.
     pub(crate) fn column(&self, names: &[&str]) -> Result<Option<usize>, BadInput> {
         for name in names {

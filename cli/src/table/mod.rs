@@ -39,6 +39,19 @@ pub(crate) struct Row {
 
 impl Table {
     pub(crate) fn new(text: &str) -> Result<Self, BadInput> {
+        Self::divided(text, &DELIMITERS)
+    }
+
+    /// For text whose commas are known to be decimal ones.
+    pub(crate) fn of_one_column(text: &str) -> Result<Self, BadInput> {
+        Self::divided(text, b";")
+    }
+
+    pub(crate) fn has_commas_between_cells(&self) -> bool {
+        self.delimiter == b','
+    }
+
+    fn divided(text: &str, delimiters: &[u8]) -> Result<Self, BadInput> {
         let mut clean = String::with_capacity(text.len() + 1);
         // Old DOS programs end a file with Ctrl-Z.
         for line in text
@@ -53,8 +66,9 @@ impl Table {
         }
 
         let sample: String = clean.split_inclusive('\n').take(SAMPLE_LINES).collect();
-        let best = DELIMITERS
-            .into_iter()
+        let best = delimiters
+            .iter()
+            .copied()
             .min_by_key(|&delimiter| Self::split(sample.clone(), delimiter).misfit());
         let mut table = Self::split(clean, best.unwrap_or(b' '));
         let mut marks = Marks::new(table.delimiter == b';');

@@ -3,15 +3,14 @@
 mod formats;
 mod residual;
 
-use crate::arguments::Common;
+use crate::arguments::{Common, method_parser};
 use crate::array::{Array, Values};
 use crate::complain;
 use crate::error::{BadInput, Error, Result};
 use crate::input::{self, Contents};
-use crate::output::{Float, OutputFile, print, render};
+use crate::output::{Float, OutputFile, print, render, write_shortened};
 use crate::table::Table;
 use clap::ValueEnum;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gridstep::tridiagonal::{self, Batch, Element, Method, Options, Plan, Status};
 use gridstep::{Backend, f16};
 use serde::Serialize;
@@ -20,8 +19,6 @@ use std::fmt::{self, Debug};
 use std::path::PathBuf;
 use std::time::Instant;
 
-/// The most unknowns that are printed as text.
-const SHOWN_UNKNOWNS: usize = 50;
 /// Enough for a condition of some thousands.
 const REFINEMENTS: u32 = 4;
 
@@ -37,7 +34,7 @@ pub(crate) struct Arguments {
     #[arg(long, ignore_case = true)]
     precision: Option<Precision>,
     /// Tries this method first, in place of the model's choice
-    #[arg(long, value_parser = method_parser())]
+    #[arg(long, value_parser = method_parser(Method::ALL, Method::name))]
     method: Option<Method>,
     /// Says on standard error what the model expects of each method
     #[arg(long)]
@@ -50,15 +47,6 @@ enum Precision {
     F64,
     /// f32, refined to the accuracy of f64
     Refined,
-}
-
-fn method_parser() -> impl TypedValueParser<Value = Method> {
-    PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name())).try_map(|name| {
-        let mut methods = Method::ALL.iter().copied();
-        methods
-            .find(|method| method.name() == name)
-            .ok_or("there is no such method")
-    })
 }
 
 #[derive(Serialize)]
@@ -204,12 +192,6 @@ impl<T: Debug> fmt::Display for Record<T> {
             ", backward error {:.1e}, x",
             self.backward_error.0
         )?;
-        for Float(x) in self.x.iter().take(SHOWN_UNKNOWNS) {
-            write!(formatter, " {x:?}")?;
-        }
-        match self.x.len().saturating_sub(SHOWN_UNKNOWNS) {
-            0 => Ok(()),
-            more => write!(formatter, " and {more} more (--json and --output give all)"),
-        }
+        write_shortened(formatter, &self.x)
     }
 }

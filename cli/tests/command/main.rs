@@ -4,6 +4,7 @@
 //! - `GRIDSTEP_DATA` names the folder of published instances, `../shared/data` by default.
 //! - `GRIDSTEP_COMMAND` names the command, where it is not where cargo built it.
 
+mod order;
 mod process;
 mod published;
 mod tridiagonal;
@@ -67,7 +68,11 @@ fn main() -> ExitCode {
                 },
             ));
         };
-        for (name, test) in once.into_iter().chain(tridiagonal::TESTS) {
+        for (name, test) in once
+            .into_iter()
+            .chain(tridiagonal::TESTS)
+            .chain(order::TESTS)
+        {
             add(
                 name,
                 Box::new(move || {

@@ -1,5 +1,6 @@
 //! Starts the command, and collects what it prints.
 
+use npyz::WriterBuilder;
 use serde_json::Value;
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
@@ -39,6 +40,15 @@ pub(crate) fn knapsack(backend: &str, arguments: &[&str], input: impl AsRef<[u8]
         input.as_ref(),
     )
     .finish()
+}
+
+pub(crate) fn npy<T: npyz::AutoSerialize + Copy>(shape: &[u64], values: &[T]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let options = npyz::WriteOptions::new().default_dtype().shape(shape);
+    let mut writer = options.writer(&mut bytes).begin_nd().unwrap();
+    writer.extend(values.iter().copied()).unwrap();
+    writer.finish().unwrap();
+    bytes
 }
 
 impl Running {

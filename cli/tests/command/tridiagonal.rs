@@ -1,8 +1,7 @@
 //! `gridstep tridiagonal`.
 
 use crate::TestOfBackend;
-use crate::process::{Finished, start};
-use npyz::WriterBuilder;
+use crate::process::{Finished, npy, start};
 use serde_json::{Value, json};
 
 pub(crate) const TESTS: [(&str, TestOfBackend); 2] = [
@@ -16,15 +15,6 @@ pub(crate) const TESTS: [(&str, TestOfBackend); 2] = [
 fn tridiagonal(backend: &str, arguments: &[&str], input: impl AsRef<[u8]>) -> Finished {
     let command = ["tridiagonal", "-", "--json", "--backend", backend];
     start(&[&command, arguments].concat(), input.as_ref()).finish()
-}
-
-fn npy(shape: &[u64], values: &[f32]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let options = npyz::WriteOptions::new().default_dtype().shape(shape);
-    let mut writer = options.writer(&mut bytes).begin_nd().unwrap();
-    writer.extend(values.iter().copied()).unwrap();
-    writer.finish().unwrap();
-    bytes
 }
 
 #[track_caller]
@@ -65,7 +55,7 @@ fn a_batch_keeps_what_was_solved(backend: &str) {
         [1., 0., 0., 0.],
         [4., 7., 1., 1.],
     ];
-    let input = npy(&[4, 2, 2], values.as_flattened());
+    let input = npy::<f32>(&[4, 2, 2], values.as_flattened());
     let finished = tridiagonal(backend, &["--output", path.to_str().unwrap()], input);
     finished.assert_fails(1, "1 of 2 systems failed");
     let records: Vec<Value> = (finished.stdout.lines())
@@ -83,9 +73,9 @@ fn a_batch_keeps_what_was_solved(backend: &str) {
     assert!((x[1] - 2.0).abs() < 1e-6 && x[2].is_nan());
 
     assert!(
-        tridiagonal(backend, &[], npy(&[4, 0, 5], &[]))
+        tridiagonal(backend, &[], npy::<f32>(&[4, 0, 5], &[]))
             .records()
             .is_empty()
     );
-    tridiagonal(backend, &[], npy(&[2, 4], &[1.; 8])).assert_fails(1, "the shape is [2, 4]");
+    tridiagonal(backend, &[], npy::<f32>(&[2, 4], &[1.; 8])).assert_fails(1, "the shape is [2, 4]");
 }

@@ -7,9 +7,11 @@
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
 mod block;
+mod counters;
 pub mod tally;
 
 pub use block::{block_prefix_sum, block_reduce};
+pub use counters::{Counters, CountersExpand};
 
 use cubecl::prelude::*;
 

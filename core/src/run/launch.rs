@@ -117,6 +117,8 @@ impl Launches {
                 barrier: policy.barrier,
                 waits: policy.waits,
                 coupling: shape.coupling,
+                resident_lanes: shape.lanes
+                    * shape.at_once.clamp(1, limits.max_lanes / shape.lanes),
             },
             turns: shape.phases,
             window: match policy.waits {

@@ -22,11 +22,7 @@ impl<K: Int> Entry<K> {
     }
 
     pub(crate) fn precedes(&self, other: &Entry<K>) -> bool {
-        select(
-            self.key == other.key,
-            self.index < other.index,
-            self.key < other.key,
-        )
+        self.key < other.key || (self.key == other.key && self.index < other.index)
     }
 
     /// This one, or `other` if the condition holds.

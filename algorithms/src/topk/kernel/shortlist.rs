@@ -3,16 +3,16 @@
 //! to k; and the rest try again, against the new k-th.
 
 use super::least_of;
-use crate::counters::Counters;
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::entry::Entry;
 use crate::sort::kernel::network::{Bench, HAND};
 use cubecl::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::collective::Counters;
 
 /// The slots of a list for `k` entries. With more lanes, sorting a longer one costs no more.
 pub(crate) fn slots_for(k: usize, lanes: usize) -> usize {
-    (2 * k).max(2 * lanes).max(128).next_power_of_two()
+    (2 * k).max(lanes).max(128).next_power_of_two()
 }
 
 /// All lanes of the block make each call together.
@@ -57,11 +57,15 @@ impl<K: Int> Shortlist<K> {
         end: u32,
         #[comptime] tile: Tile,
     ) {
-        let mut waiting = select(least_of::<K>(keys, tile) <= self.bar.key, u32::MAX, 0u32);
+        let mut waiting = u32::MAX.runtime();
         loop {
-            if waiting != 0 {
-                waiting = self.admit(keys, waiting, first, end, tile);
-            }
+            waiting = self.admit(
+                keys,
+                waiting & self.hopefuls(keys, first, tile),
+                first,
+                end,
+                tile,
+            );
             G::block_sync();
             let is_overfull = self.taken.get(0usize) as usize > self.slots;
             G::block_sync();
@@ -72,33 +76,47 @@ impl<K: Int> Shortlist<K> {
         }
     }
 
-    /// Puts in those of the `waiting` items that beat the bar, and returns those without room.
+    /// A bit for each item that may beat the bar. Ties do not if they all come after it.
+    fn hopefuls(&self, keys: &[K], first: u32, #[comptime] tile: Tile) -> u32 {
+        let least = least_of::<K>(keys, tile);
+        let mut hopefuls = 0u32;
+        if Entry::<K>::new(least, first).precedes(&self.bar) {
+            let most = self.bar.key - K::cast_from(first >= self.bar.index);
+            #[unroll(tile.unrolls())]
+            for item in 0..tile.items {
+                hopefuls |= u32::cast_from(keys[item] <= most) << item as u32;
+            }
+        }
+        hopefuls
+    }
+
+    /// Puts in those of these items that beat the bar, and returns those that find no room.
     fn admit(
         &mut self,
         keys: &[K],
-        waiting: u32,
+        items: u32,
         first: u32,
         end: u32,
         #[comptime] tile: Tile,
     ) -> u32 {
-        let mut left = 0u32;
-        #[unroll(tile.unrolls())]
-        for turn in 0..tile.items {
+        let mut left = items;
+        while left != 0 {
             // The last goes first, so that a rising run does not enter whole.
-            let item = (turn + comptime!(tile.items - 1)) % tile.items;
-            let bit = 1u32 << item as u32;
-            let entry = Entry::<K>::new(keys[item], first + (item * tile.lanes) as u32);
-            if waiting & bit != 0 && entry.index < end && entry.precedes(&self.bar) {
-                let mut slot = comptime!(self.slots).runtime();
-                if left == 0 {
-                    slot = self.taken.add(0usize, 1u32) as usize;
+            let item = select(
+                left == items,
+                31 - u32::leading_zeros(left),
+                u32::trailing_zeros(left),
+            );
+            let index = first + item * tile.lanes as u32;
+            let entry = Entry::<K>::new(key_at::<K>(keys, item as usize, tile), index);
+            if index < end && entry.precedes(&self.bar) {
+                let slot = self.taken.add(0usize, 1u32) as usize;
+                if slot >= self.slots {
+                    break;
                 }
-                if slot < self.slots {
-                    self.bench.set(slot, &entry);
-                } else {
-                    left |= bit;
-                }
+                self.bench.set(slot, &entry);
             }
+            left ^= 1u32 << item;
         }
         left
     }
@@ -127,5 +145,20 @@ impl<K: Int> Shortlist<K> {
     /// An entry of a list that has been settled.
     pub(crate) fn get(&self, rank: usize) -> Entry<K> {
         self.bench.get(rank)
+    }
+}
+
+/// `keys[item]`, in a way that lets a GPU keep them in registers.
+#[cube]
+fn key_at<K: Int>(keys: &[K], item: usize, #[comptime] tile: Tile) -> K {
+    if comptime!(tile.unrolls()) {
+        let mut key = keys[0];
+        #[unroll]
+        for other in 1..tile.items {
+            key = select(item == other, keys[other], key);
+        }
+        key
+    } else {
+        keys[item]
     }
 }

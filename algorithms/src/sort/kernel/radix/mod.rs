@@ -10,8 +10,8 @@ pub(crate) use shuffle::local_bytes;
 
 use super::Tile;
 use super::view::{Key, Row, Tag, Tags, View};
-use crate::counters::Counters;
 use cubecl::prelude::*;
+use gridstep_core::collective::Counters;
 use gridstep_core::collective::block_prefix_sum;
 use gridstep_core::{Grid, Program, Step};
 
@@ -177,7 +177,8 @@ fn clear_band<G: Grid>(args: &mut Args, task: &Task, pass: usize) {
 #[cube]
 fn count<G: Grid>(args: &mut Args, task: &Task) {
     let tile = comptime!(args.tile);
-    let mut counts = Counters::new::<G>(DIGITS);
+    // One more takes the padding, which spares each value a branch.
+    let mut counts = Counters::new::<G>(comptime!(DIGITS + 1));
     let mut bits = G::private::<Key>(tile.items);
     counts.clear::<G>();
     G::block_sync();
@@ -193,9 +194,11 @@ fn count<G: Grid>(args: &mut Args, task: &Task) {
         fetch(&*args, task, first, tile.lanes, &mut bits);
         #[unroll(tile.unrolls())]
         for item in 0..tile.items {
-            if first + item * tile.lanes < task.end {
-                counts.add(digit_of(&*args, task, bits[item]), 1u32);
-            }
+            let digit = digit_of(&*args, task, bits[item]);
+            counts.add(
+                select(first + item * tile.lanes < task.end, digit, DIGITS),
+                1u32,
+            );
         }
     }
     G::block_sync();
@@ -208,47 +211,47 @@ fn count<G: Grid>(args: &mut Args, task: &Task) {
     }
 }
 
-/// The digits that a lane looks after. Those of the last lanes of a large block do not exist.
-#[cube]
-fn own_digits<G: Grid>() -> (usize, usize) {
-    let lanes = G::lanes();
-    let each = comptime!(DIGITS.div_ceil(lanes));
-    (
-        min(G::lane() * each, DIGITS),
-        min((G::lane() + 1) * each, DIGITS),
-    )
+/// How many neighbouring digits a lane looks after. A large block's last lanes have none that exist.
+fn digits_each(lanes: usize) -> usize {
+    DIGITS.div_ceil(lanes)
 }
 
 /// For each of a lane's own digits, finds the place of the span's first value that has it.
 #[cube]
 fn find_places<G: Grid>(args: &Args, task: &Task, places: &mut [u32]) {
-    let (from, to) = own_digits::<G>();
+    let each = comptime!(digits_each(args.tile.lanes));
+    let (from, has_digits) = (G::lane() * each, G::lane() * each < DIGITS);
     let (bands, own_band) = (args.bands as usize, task.span >> args.band_log as usize);
     let mut own_total = 0u32;
-    for digit in from..to {
-        let mut place = own_total;
-        for first in range_stepped(0usize, bands, LOADS) {
-            #[unroll]
-            for load in 0..LOADS {
-                let at = band_counts_of(args, task, task.pass, min(first + load, bands - 1));
-                let count = args.band_counts[at + digit].load();
-                own_total += select(first + load < bands, count, 0u32);
-                place += select(first + load < own_band, count, 0u32);
+    if has_digits {
+        for offset in 0..each {
+            let digit = from + offset;
+            let mut place = own_total;
+            for first in range_stepped(0usize, bands, LOADS) {
+                #[unroll]
+                for load in 0..LOADS {
+                    let at = band_counts_of(args, task, task.pass, min(first + load, bands - 1));
+                    let count = args.band_counts[at + digit].load();
+                    own_total += select(first + load < bands, count, 0u32);
+                    place += select(first + load < own_band, count, 0u32);
+                }
             }
-        }
-        for first in range_stepped(own_band << args.band_log as usize, task.span, LOADS) {
-            #[unroll]
-            for load in 0..LOADS {
-                let count =
-                    args.counts[counts_of(args, task, min(first + load, task.span)) + digit];
-                place += select(first + load < task.span, count, 0u32);
+            for first in range_stepped(own_band << args.band_log as usize, task.span, LOADS) {
+                #[unroll]
+                for load in 0..LOADS {
+                    let count =
+                        args.counts[counts_of(args, task, min(first + load, task.span)) + digit];
+                    place += select(first + load < task.span, count, 0u32);
+                }
             }
+            places[digit] = place;
         }
-        places[digit] = place;
     }
     let (before, _) = block_prefix_sum::<G, u32>(own_total);
-    for digit in from..to {
-        places[digit] += before;
+    if has_digits {
+        for offset in 0..each {
+            places[from + offset] += before;
+        }
     }
 }
 

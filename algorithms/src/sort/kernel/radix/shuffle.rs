@@ -4,12 +4,12 @@
 //! A *team* of lanes has a stretch of the tile, and a counter for each digit. Lanes that meet at a
 //! counter each set a bit in its low half, from which they learn their order.
 
-use super::{Args, DIGITS, Task, digit_of, fetch, fetch_tag, is_last_pass, keep, own_digits};
-use crate::counters::Counters;
+use super::{Args, DIGITS, Task, digit_of, digits_each, fetch, fetch_tag, is_last_pass, keep};
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::view::{Key, Tag, Tags};
 use cubecl::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::collective::Counters;
 use gridstep_core::collective::block_prefix_sum;
 
 /// The bits of a counter that tell who is at it, and so the most lanes of a team.
@@ -40,14 +40,37 @@ pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32])
     // For each digit, how far its values move from the sorted tile to the row.
     let mut shifts = G::local::<u32>(DIGITS);
     let mut bits = G::private::<Key>(tile.items);
-    // For each item: its counter above its rank there, and then its slot in the sorted tile.
+    // For each item: its counter above its rank there, then its slot in the sorted tile, and at
+    // last the place in the row of the value that this lane writes.
     let mut slots = G::private::<u32>(tile.items);
     let own_counters = G::lane() / team * DIGITS;
+    let offset = G::lane() / team * comptime!(team * tile.items) + G::lane() % team;
+    // A tile is read while the one before is sorted. After that one's stores, loads would wait long.
+    let mut coming = G::private::<Key>(tile.items);
+    fetch(&*args, task, task.start + offset, team, &mut coming);
 
     for start in range_stepped(task.start, task.end, comptime!(tile.len())) {
-        let first = start + G::lane() / team * comptime!(team * tile.items) + G::lane() % team;
-        fetch(&*args, task, first, team, &mut bits);
-        counters.clear::<G>();
+        let first = start + offset;
+        // The remainder is zero. Knowing that, a compiler keeps every item's addresses in registers
+        // from one tile to the next, and runs out of them.
+        let lane = G::lane() + start % comptime!(tile.len());
+        #[unroll]
+        for item in 0..tile.items {
+            bits[item] = coming[item];
+        }
+        if start + comptime!(tile.len()) < task.end {
+            fetch(
+                &*args,
+                task,
+                first + comptime!(tile.len()),
+                team,
+                &mut coming,
+            );
+        }
+        #[unroll]
+        for turn in 0..comptime!(DIGITS / team) {
+            counters.set(turn * tile.lanes + lane, 0u32);
+        }
         G::block_sync();
         #[unroll]
         for item in 0..tile.items {
@@ -79,26 +102,16 @@ pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32])
             }
         }
         G::block_sync();
+        #[unroll]
+        for item in 0..tile.items {
+            let slot = item * tile.lanes + lane;
+            bits[item] = sorted[slot];
+            slots[item] = slot as u32 + shifts[digit_of(&*args, task, bits[item])];
+        }
         if is_last_pass(&*args, task) {
-            write::<G>(
-                args,
-                task,
-                task.end - start,
-                &sorted,
-                &sorted_tags,
-                &shifts,
-                true,
-            );
+            write(args, task, start, &bits, &sorted_tags, &slots, lane, true);
         } else {
-            write::<G>(
-                args,
-                task,
-                task.end - start,
-                &sorted,
-                &sorted_tags,
-                &shifts,
-                false,
-            );
+            write(args, task, start, &bits, &sorted_tags, &slots, lane, false);
         }
     }
 }
@@ -143,47 +156,58 @@ fn lay_out<G: Grid>(
     shifts: &mut [u32],
     #[comptime] teams: usize,
 ) {
-    let (from, to) = own_digits::<G>();
+    let lanes = G::lanes();
+    let each = comptime!(digits_each(lanes));
+    let (from, has_digits) = (G::lane() * each, G::lane() * each < DIGITS);
+    let mut counts = G::private::<u32>(comptime!(each * teams));
     let mut own_total = 0u32;
-    for digit in from..to {
-        #[unroll]
-        for team in 0..teams {
-            own_total += counters.get(team * DIGITS + digit) >> PRESENCE_BITS;
+    if has_digits {
+        #[unroll(each == 1)]
+        for offset in 0..each {
+            #[unroll]
+            for team in 0..teams {
+                let count = counters.get(team * DIGITS + from + offset) >> PRESENCE_BITS;
+                counts[offset * teams + team] = count;
+                own_total += count;
+            }
         }
     }
     let (before, _) = block_prefix_sum::<G, u32>(own_total);
     let mut slot = before;
-    for digit in from..to {
-        let shift = places[digit] - slot;
-        #[unroll]
-        for team in 0..teams {
-            let count = counters.get(team * DIGITS + digit) >> PRESENCE_BITS;
-            counters.set(team * DIGITS + digit, slot);
-            slot += count;
+    if has_digits {
+        #[unroll(each == 1)]
+        for offset in 0..each {
+            let shift = places[from + offset] - slot;
+            #[unroll]
+            for team in 0..teams {
+                counters.set(team * DIGITS + from + offset, slot);
+                slot += counts[offset * teams + team];
+            }
+            shifts[from + offset] = shift;
+            places[from + offset] = shift + slot;
         }
-        shifts[digit] = shift;
-        places[digit] = shift + slot;
     }
 }
 
 #[cube]
-fn write<G: Grid>(
+#[allow(clippy::too_many_arguments, reason = "one is fixed at compile time")]
+fn write(
     args: &mut Args,
     task: &Task,
-    len: usize,
-    sorted: &[Key],
+    start: usize,
+    bits: &[Key],
     sorted_tags: &[Tag],
-    shifts: &[u32],
+    places: &[u32],
+    lane: usize,
     #[comptime] is_result: bool,
 ) {
     let tile = comptime!(args.tile);
     #[unroll]
     for item in 0..tile.items {
-        let slot = item * tile.lanes + G::lane();
-        let bits = sorted[slot];
+        let slot = item * tile.lanes + lane;
+        let (bits, place) = (bits[item], places[item] as usize);
         let tag = sorted_tags[slot * comptime!(usize::from(args.view.tags != Tags::None))];
-        let place = slot + shifts[digit_of(&*args, task, bits)] as usize;
-        if slot < len {
+        if slot < task.end - start {
             if comptime!(is_result) {
                 args.view.store(&task.row, place, bits, tag);
             } else {

@@ -1,10 +1,13 @@
 //! From a row's selected entries to the result.
 
 use super::{Args, State, Task, selected_at};
-use crate::sort::kernel::entry::Entries;
+use crate::sort::kernel::entry::{Entries, Entry};
 use crate::sort::kernel::view::Key;
 use cubecl::prelude::*;
 use gridstep_core::Grid;
+
+/// Entries that a lane asks for before it waits for the first.
+const LOADS: usize = 4;
 
 #[cube]
 pub(super) fn copy<G: Grid>(args: &mut Args, task: &Task) {
@@ -26,6 +29,7 @@ pub(super) fn rank<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
     let (lanes, spans) = (comptime!(args.tile.lanes), args.spans as usize);
     let len = min(state.search.wanted, args.room) as usize;
     let mut rivals = Entries::<Key>::local::<G>(args.rivals);
+    let mut fetched = Entries::<Key>::private::<G>(LOADS);
     // A block takes `width` entries at a time, and the lanes that share one each take some rivals.
     let share = max((len - 1) / spans, 1usize) as u32;
     let width = min(2usize << (31 - u32::leading_zeros(share)) as usize, lanes);
@@ -39,16 +43,24 @@ pub(super) fn rank<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
         for start in range_stepped(0usize, len, args.rivals) {
             let count = min(len - start, args.rivals);
             G::block_sync();
-            for rival in range_stepped(G::lane(), count, lanes) {
-                rivals.set(
-                    rival,
-                    &args.selected.get(selected_at(&*args, task, start + rival)),
-                );
+            for first in range_stepped(G::lane(), count, comptime!(lanes * LOADS)) {
+                #[unroll]
+                for load in 0..LOADS {
+                    let rival = min(first + load * lanes, count - 1);
+                    fetched.set(
+                        load,
+                        &args.selected.get(selected_at(&*args, task, start + rival)),
+                    );
+                }
+                #[unroll]
+                for load in 0..LOADS {
+                    if first + load * lanes < count {
+                        rivals.set(first + load * lanes, &fetched.get(load));
+                    }
+                }
             }
             G::block_sync();
-            for rival in range_stepped(part, count, lanes / width) {
-                earlier += u32::cast_from(rivals.get(rival).precedes(&entry));
-            }
+            earlier += count_earlier(&rivals, &entry, part, count, lanes / width);
         }
         state.histogram.add(own, earlier);
         G::block_sync();
@@ -57,4 +69,28 @@ pub(super) fn rank<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
                 .deliver(&task.row, state.histogram.get(own) as usize, entry.index);
         }
     }
+}
+
+/// How many precede `entry`, of every `step`th rival from `first` to `end`.
+#[cube]
+fn count_earlier(
+    rivals: &Entries<Key>,
+    entry: &Entry<Key>,
+    first: usize,
+    end: usize,
+    step: usize,
+) -> u32 {
+    let mut earlier = 0u32;
+    let mut rival = first;
+    while rival + comptime!(LOADS - 1) * step < end {
+        #[unroll]
+        for load in 0..LOADS {
+            earlier += u32::cast_from(rivals.get(rival + load * step).precedes(entry));
+        }
+        rival += LOADS * step;
+    }
+    for rest in range_stepped(rival, end, step) {
+        earlier += u32::cast_from(rivals.get(rest).precedes(entry));
+    }
+    earlier
 }

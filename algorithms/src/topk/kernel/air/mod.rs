@@ -17,11 +17,11 @@ mod window;
 pub(crate) use search::{NOTE_WORDS, rounds};
 pub(crate) use window::BINS;
 
-use crate::counters::Counters;
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::entry::Entries;
 use crate::sort::kernel::view::{Key, Row, View};
 use cubecl::prelude::*;
+use gridstep_core::collective::Counters;
 use gridstep_core::{Grid, Program, Step};
 use pass::Orders;
 use search::{DONE, SEARCHING, SELECTED, Search};

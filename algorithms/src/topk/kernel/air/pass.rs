@@ -3,12 +3,12 @@
 use super::search::{Search, UNBUFFERED};
 use super::window::BINS;
 use super::{Args, State, Task, histogram_of, selected_at};
-use crate::counters::Counters;
 use crate::sort::kernel::entry::{Entries, Entry};
 use crate::sort::kernel::view::Key;
 use crate::topk::kernel::{least_of, stretch_of};
 use cubecl::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::collective::Counters;
 
 /// A pass counts the entries that it selects, and the candidates that it buffers or takes as ties.
 const SELECTIONS: usize = 0;

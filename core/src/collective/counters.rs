@@ -1,11 +1,16 @@
 //! Counters in a block's memory, which all its lanes may add to at once.
 
+use crate::Grid;
+use crate::math::Shortcuts;
+use cubecl::ir::ContextExt;
 use cubecl::prelude::*;
-use gridstep_core::Grid;
 
+/// Counters in block-local memory, as for a histogram. One lane's changes are seen by another after
+/// a sync of the block.
+///
 /// A lone lane has plain words, since an atomic would cost a CPU twenty times as much.
 #[derive(CubeType)]
-pub(crate) struct Counters {
+pub struct Counters {
     plain: Box<[u32]>,
     atomic: Box<[Atomic<u32>]>,
     #[cube(comptime)]
@@ -17,7 +22,7 @@ pub(crate) struct Counters {
 #[cube]
 impl Counters {
     /// Their first values are unspecified.
-    pub(crate) fn new<G: Grid>(#[comptime] len: usize) -> Counters {
+    pub fn new<G: Grid>(#[comptime] len: usize) -> Counters {
         let lanes = G::lanes();
         Counters {
             plain: G::local::<u32>(comptime!(if lanes == 1 { len } else { 1 })),
@@ -28,7 +33,7 @@ impl Counters {
     }
 
     /// Sets this lane's share of them to zero.
-    pub(crate) fn clear<G: Grid>(&mut self) {
+    pub fn clear<G: Grid>(&mut self) {
         let (len, lanes) = comptime!((self.len, self.lanes));
         #[unroll(lanes > 1)]
         for turn in 0..comptime!(len.div_ceil(lanes)) {
@@ -39,7 +44,8 @@ impl Counters {
         }
     }
 
-    pub(crate) fn get(&self, at: usize) -> u32 {
+    /// Reads one.
+    pub fn get(&self, at: usize) -> u32 {
         if comptime!(self.lanes == 1) {
             self.plain[at]
         } else {
@@ -47,25 +53,38 @@ impl Counters {
         }
     }
 
-    /// Returns the value before.
-    pub(crate) fn set(&mut self, at: usize, value: u32) -> u32 {
+    /// Writes one.
+    pub fn set(&mut self, at: usize, value: u32) {
         if comptime!(self.lanes == 1) {
-            let before = self.plain[at];
             self.plain[at] = value;
-            before
         } else {
-            self.atomic[at].exchange(value)
+            self.atomic[at].store(value);
         }
     }
 
-    /// Returns the value before.
-    pub(crate) fn add(&mut self, at: usize, value: u32) -> u32 {
+    /// Adds to one, wrapping, and returns its value before.
+    pub fn add(&mut self, at: usize, value: u32) -> u32 {
         if comptime!(self.lanes == 1) {
             let before = self.plain[at];
             self.plain[at] = before + value;
             before
         } else {
-            self.atomic[at].fetch_add(value)
+            local_add(&self.atomic, at, value)
         }
     }
+}
+
+#[cube]
+fn local_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
+    intrinsic!(|scope| {
+        let shortcut = scope.ctx().aux_ty::<Shortcuts>().local_add;
+        // Assembly would take a variable's address for its value.
+        let value = value.read_value(scope).into();
+        shortcut.unwrap_or(plain_add::expand)(scope, words, at, value)
+    })
+}
+
+#[cube]
+fn plain_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
+    words[at].fetch_add(value)
 }

@@ -1,9 +1,11 @@
-//! The hardware's estimates of reciprocals, for kernels that NVRTC compiles.
+//! Faster instructions than CubeCL's, for kernels that NVRTC compiles.
 //!
-//! In `f32` they are within an ulp or two. In `f64` they have about 20 bits, and one step of third
-//! order makes that 60.
+//! The hardware's estimates of reciprocals are within an ulp or two in `f32`. In `f64` they have
+//! about 20 bits, and one step of third order makes that 60.
 
+use cubecl::ir::attributes::EntrypointInterface;
 use cubecl::prelude::*;
+use cubecl_cpp::cuda::ptx::generic_to_shared;
 use gridstep_core::math::{Shortcut, Shortcuts};
 
 #[cube]
@@ -18,8 +20,29 @@ pub(crate) fn adopt_shortcuts() {
             single: single_inverse_sqrt::expand,
             double: double_inverse_sqrt::expand,
         });
+        shortcuts.local_add = Some(local_add::expand);
+        shortcuts.make_room = Some(widen_launch_bounds);
         shortcuts.adopt(scope);
     })
+}
+
+/// CubeCL has no word for the blocks on a multiprocessor, but bounds for one larger block ask for
+/// the same registers. Its C++ uses this attribute for `__launch_bounds__` alone.
+fn widen_launch_bounds(scope: &Scope, lanes: u32) {
+    let kernel = scope.state().entry_func;
+    if let Some(mut abi) = kernel.get_entrypoint_abi(scope.ctx()) {
+        abi.cube_dim.x = lanes;
+        kernel.set_entrypoint_abi(scope.ctx_mut(), abi);
+    }
+}
+
+/// CubeCL's atomics take generic addresses, which miss the units of shared memory.
+#[cube]
+fn local_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
+    let word = generic_to_shared::<Atomic<u32>>(words[at..at + 1].as_ptr());
+    let before: u32;
+    gpu_asm!("atom.shared.add.u32 {}, [{}], {};", out(_) before, in(_) word, in(_) value);
+    before
 }
 
 #[cube]

@@ -1,0 +1,216 @@
+//! The rows of an array, or of text that has one column or a row for each problem.
+
+use crate::array::{Array, Values};
+use crate::error::BadInput;
+use crate::input::Contents;
+use crate::table::{Header, Row, Table};
+use gridstep::sort::Rows;
+
+/// A header with one of these has its values in that column, whatever others there are.
+const VALUE_NAMES: &[&str] = &["value", "score", "key"];
+/// Words that stand where a number was meant, and so name no column.
+const BLANKS: [&str; 4] = ["n/a", "null", "none", "missing"];
+/// Rows without values cost a file nothing, and each prints a line.
+const MAX_EMPTY_ROWS: usize = 1 << 20;
+
+pub(super) struct Input {
+    pub(super) values: Values,
+    pub(super) rows: Rows,
+    /// The axes that number the rows: none for a single problem.
+    pub(super) batch: Vec<usize>,
+}
+
+pub(super) fn read(contents: Contents) -> Result<Input, BadInput> {
+    match contents {
+        Contents::Array(array) => of_array(array),
+        Contents::Text(text) => {
+            let (values, lens) = of_text(&text)?;
+            let is_single = lens.len() == 1 || lens.len() == values.len();
+            Ok(Input {
+                rows: match is_single {
+                    true => Rows::single(values.len()),
+                    false => Rows::ragged(&lens),
+                },
+                batch: Vec::from_iter((!is_single).then_some(lens.len())),
+                values: Values::F64(values),
+            })
+        }
+    }
+}
+
+fn of_array(Array { shape, values }: Array) -> Result<Input, BadInput> {
+    let Some((&len, batch)) = shape.split_last() else {
+        return Err(BadInput::of_file(
+            "the array is a single number, and has no row",
+        ));
+    };
+    let count = batch.iter().copied().fold(1, usize::saturating_mul);
+    if len == 0 && count > MAX_EMPTY_ROWS {
+        let cause = format!("the shape is {shape:?}, and the limit is {MAX_EMPTY_ROWS} empty rows");
+        return Err(BadInput::of_file(cause));
+    }
+    Ok(Input {
+        values,
+        rows: Rows::uniform(count, len),
+        batch: batch.to_vec(),
+    })
+}
+
+/// All values, and how many each line has.
+fn of_text(text: &str) -> Result<(Vec<f64>, Vec<usize>), BadInput> {
+    let mut table = Table::new(text)?;
+    if has_decimal_commas(&table)? {
+        table = Table::of_one_column(text)?;
+    }
+    let (names, rows) = below_titles(&table);
+    let mut rows = rows.peekable();
+    let Some(first) = rows.peek() else {
+        return Err(BadInput::of_file("there are no rows of numbers"));
+    };
+    let names = names.filter(|names| names.cells.len() == first.cells.len());
+
+    let (mut values, mut lens) = (Vec::new(), Vec::new());
+    let header = Header::find(&table, &[VALUE_NAMES]).filter(|header| {
+        names
+            .as_ref()
+            .is_some_and(|names| names.cells.len() > 1 && header.line() == names.line)
+    });
+    if let Some(header) = header {
+        let column = header.column(VALUE_NAMES)?.unwrap_or_default();
+        for row in header.rows(&[column]) {
+            values.push(table.real(&row?, column, "value")?);
+        }
+        let len = values.len();
+        return Ok((values, vec![len]));
+    }
+    // Data frames are saved with their rows' labels, in a first column without a name.
+    let labels = usize::from(
+        names
+            .as_ref()
+            .is_some_and(|names| names.cells[0].is_empty()),
+    );
+    for row in rows.filter(|row| names.as_ref().is_none_or(|names| row.cells != names.cells)) {
+        let columns = labels..row.cells.len().max(labels + 1);
+        lens.push(columns.len());
+        for column in columns {
+            values.push(table.real(&row, column, "value")?);
+        }
+    }
+    Ok((values, lens))
+}
+
+/// The last of the rows of words at the top, and the rows after it.
+fn below_titles(table: &Table) -> (Option<Row>, impl Iterator<Item = Row>) {
+    let (mut rows, mut names) = (table.rows().peekable(), None::<Row>);
+    // Below a header as wide as itself, a row with a number is data, though it has labels.
+    let is_data = |row: &Row, names: &Option<Row>| {
+        let is_below_header = names
+            .as_ref()
+            .is_some_and(|names| names.cells.len() == row.cells.len());
+        !is_title(row) || (is_below_header && row.cells.len() > 1 && row.numbers() > 0)
+    };
+    while let Some(row) = rows.next_if(|row| !is_data(row, &names)) {
+        names = Some(row);
+    }
+    (names, rows)
+}
+
+/// A row of data with a slip in it is no title.
+fn is_title(row: &Row) -> bool {
+    let is_name = |cell: &String| {
+        !cell.starts_with(|first: char| first.is_ascii_digit() || "+-−.#".contains(first))
+            && !BLANKS.contains(&cell.to_lowercase().as_str())
+    };
+    // A data frame's columns are numbered unless they are named.
+    let counts_from_zero =
+        (row.cells[1..].iter().zip(0..)).all(|(cell, number)| *cell == format!("{number}"));
+    let is_mostly_words = 2 * row.numbers() <= row.cells.len() && !row.has_no_words();
+    (row.cells[0].is_empty() && counts_from_zero) || (is_mostly_words && is_name(&row.cells[0]))
+}
+
+/// Whether lines such as `1,05` are one column, and not rows of two whole numbers.
+fn has_decimal_commas(table: &Table) -> Result<bool, BadInput> {
+    let (names, rows) = below_titles(table);
+    let (mut first_pair, mut has_singles, mut is_certain) = (None, false, false);
+    let is_digits = |cell: &str| cell.bytes().all(|byte| byte.is_ascii_digit());
+    for row in rows {
+        match &row.cells[..] {
+            [whole] if !whole.contains('.') => has_singles = true,
+            [whole, fraction]
+                if is_digits(whole.trim_start_matches('-')) && is_digits(fraction) =>
+            {
+                first_pair = first_pair.or(Some(row.line));
+                is_certain |= whole == "-0" || (fraction.len() > 1 && fraction.starts_with('0'));
+            }
+            _ => return Ok(false),
+        }
+    }
+    let columns = names.map(|names| names.cells.len());
+    match first_pair.filter(|_| table.has_commas_between_cells() && columns != Some(2)) {
+        Some(_) if is_certain || columns == Some(1) => Ok(true),
+        Some(line) if has_singles => Err(BadInput::at(
+            line,
+            "this may be one number with a decimal comma, or a row of two; put a header above the \
+             column, or spaces between the numbers of a row",
+        )),
+        _ => Ok(false),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_column_reads_alike_however_it_is_saved() {
+        for text in [
+            "1.5\n-2\n3.25\n",
+            "1.5 -2 3.25",
+            "Run 7\n\n# made today\nheight\r\n\"1.5\"\r\n-2\r\n3.25\r\n",
+            "height\n1,5\n-2\n3,25\n",
+            "1,5;-2;3,25\n",
+            "name,Value (m),year\nash,1.5,2001\nelm,-2,2002\noak,3.25,2003\n",
+            ",height\n0,1.5\n1,-2\n2,3.25\n",
+            ",0\n0,1.5\n1,-2\n2,3.25\n",
+        ] {
+            let input = read(Contents::Text(text.into())).unwrap();
+            assert_eq!(input.values, Values::F64(vec![1.5, -2.0, 3.25]), "{text:?}");
+            assert_eq!(input.rows, Rows::single(3), "{text:?}");
+        }
+        assert_eq!(of_text("1,05\n2\n").unwrap().0, [1.05, 2.0]);
+    }
+
+    #[test]
+    fn each_line_of_several_values_is_a_problem() {
+        assert_eq!(
+            of_text("1,5\n2,25\n").unwrap(),
+            (vec![1., 5., 2., 25.], vec![2, 2])
+        );
+        let (values, lens) = of_text("a,b,c\nNaN,-inf,1\n2,,\n").unwrap();
+        assert_eq!(
+            (format!("{values:?}"), lens),
+            ("[NaN, -inf, 1.0, 2.0]".into(), vec![3, 1])
+        );
+    }
+
+    #[test]
+    fn a_slip_is_never_passed_over() {
+        for (text, cause) in [
+            ("", "no rows of numbers"),
+            ("1O\n2\n", "line 1: the value \"1O\" is not a number"),
+            ("#DIV/0!\n2\n", "line 1"),
+            ("null\n2\n", "line 1"),
+            ("x,2,3\n4,5,6\n", "line 1"),
+            ("ash,2\nelm,5\n", "line 2"),
+            ("1,,3\n4,5,6\n", "line 1: the value is missing"),
+            ("1\n2\ntotal\n", "line 3"),
+            (
+                "2\n1,5\n",
+                "line 2: this may be one number with a decimal comma",
+            ),
+        ] {
+            let message = of_text(text).unwrap_err().to_string();
+            assert!(message.contains(cause), "{text:?}: {message}");
+        }
+    }
+}
