@@ -3,9 +3,11 @@
 
 use criterion::{BenchmarkId, Criterion, Throughput};
 use gridstep::knapsack::{self, Solver};
+use gridstep::sort::{self, Rows, Sorter};
+use gridstep::topk::{self, Selector};
 use gridstep::tridiagonal::{self, Batch, View};
 use gridstep::{AnyBackend, Backend, Buffer, Options, Runner, Way};
-use gridstep_benches::{IdleJob, Result, Systems, plain_knapsack, random_instance};
+use gridstep_benches::{IdleJob, Pattern, Result, Systems, plain_knapsack, random_instance};
 
 const STEPS: u32 = 10_000;
 const ITEMS: usize = 10_000;
@@ -17,6 +19,7 @@ fn main() -> Result<()> {
     barriers(&mut criterion, &backend)?;
     knapsacks(&mut criterion, &backend)?;
     tridiagonals(&mut criterion, &backend)?;
+    orders(&mut criterion, &backend)?;
     criterion.final_summary();
     Ok(())
 }
@@ -77,6 +80,49 @@ fn tridiagonals(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
         systems.check(&batch, 1, &x.download()?)?;
         group.bench_function(BenchmarkId::from_parameter(rows), |bencher| {
             bencher.iter(|| run().expect("it ran before"));
+        });
+    }
+    Ok(())
+}
+
+fn orders(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
+    let mut group = criterion.benchmark_group(format!("{}/order", backend.info().backend));
+    group.throughput(Throughput::Elements(ROWS as u64));
+    let (keys, sorted) = (
+        backend.upload(&Pattern::Random.words(ROWS))?,
+        backend.allocate(ROWS)?,
+    );
+    for count in [1, 256, 16_384] {
+        let rows = Rows::uniform(count, ROWS / count);
+        let mut sorter = Sorter::<u32>::new(backend, &rows, &sort::Options::default())?;
+        let mut sort = || {
+            sorter
+                .enqueue(&keys, &sorted)
+                .and_then(|()| sorter.finish())
+        };
+        sort()?;
+        assert!(
+            sorted
+                .download()?
+                .chunks(rows.longest())
+                .all(<[u32]>::is_sorted)
+        );
+        group.bench_function(BenchmarkId::new("sort", count), |bencher| {
+            bencher.iter(|| sort().expect("it ran before"));
+        });
+
+        let mut selector =
+            Selector::new(backend, &rows, 50, &topk::Options::default().smallest(true))?;
+        let (values, indices) = (backend.allocate(50 * count)?, backend.allocate(50 * count)?);
+        let mut select = || {
+            selector
+                .enqueue(&keys, &values, &indices)
+                .and_then(|()| selector.finish())
+        };
+        select()?;
+        assert_eq!(values.download()?[..50], sorted.download()?[..50]);
+        group.bench_function(BenchmarkId::new("top 50", count), |bencher| {
+            bencher.iter(|| select().expect("it ran before"));
         });
     }
     Ok(())

@@ -216,3 +216,56 @@ fn samples_of(kind: DeviceKind) -> usize {
         _ => 16,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sort::Rows;
+    use crate::sort::element::Kind;
+    use crate::sort::kernel::view::Tags;
+    use gridstep_core::Limits;
+
+    fn on_h100(rows: usize, len: usize, k: usize) -> Scheme {
+        let mut limits = Limits::default();
+        limits.set_multiprocessors(132);
+        (limits.max_lanes, limits.plane_lanes, limits.local_bytes) = (1024, 32, 226 << 10);
+        let format = Format {
+            value: Kind::INDEX,
+            tag: Kind::INDEX,
+            tags: Tags::Indices,
+            descends: true,
+        };
+        let (group, options) = (&Rows::uniform(rows, len).groups(k)[0], Options::default());
+        Scheme::new(
+            group,
+            &format,
+            &options,
+            Occupancy::new(&limits, &options.run),
+        )
+        .unwrap()
+    }
+
+    #[test]
+    fn a_long_row_is_sampled_and_ranked_in_one_launch() {
+        for log in [16, 20, 24, 28] {
+            let Scheme::Air(air) = on_h100(1, 1 << log, 2048) else {
+                panic!("2^{log} values do not go to AIR");
+            };
+            assert_eq!(
+                (air.blocks, air.samples, air.finish),
+                (132, 16, Finish::Rank)
+            );
+        }
+    }
+
+    #[test]
+    fn each_method_has_its_shapes() {
+        use crate::sort::Method::{Bitonic, Radix};
+        let sorts_by =
+            |scheme, method| matches!(scheme, Scheme::Sort(sort) if sort.method() == method);
+        assert_eq!(on_h100(256, 128_256, 50).method(), Method::GridSelect);
+        assert_eq!(on_h100(256, 128_256, 257).method(), Method::Air);
+        assert!(sorts_by(on_h100(100_000, 1024, 5), Bitonic));
+        assert!(sorts_by(on_h100(1, 1 << 24, 1 << 23), Radix));
+    }
+}
