@@ -28,10 +28,13 @@ pub(crate) fn adopt_shortcuts() {
 
 /// CubeCL has no word for the blocks on a multiprocessor, but bounds for one larger block ask for
 /// the same registers. Its C++ uses this attribute for `__launch_bounds__` alone.
-fn widen_launch_bounds(scope: &Scope, lanes: u32) {
+fn widen_launch_bounds(scope: &Scope, blocks: u32) {
+    const MAX_LANES: u32 = 1024;
     let kernel = scope.state().entry_func;
     if let Some(mut abi) = kernel.get_entrypoint_abi(scope.ctx()) {
-        abi.cube_dim.x = lanes;
+        let lanes = abi.cube_dim.x;
+        // With one more warp, the assembler does not spill registers to make room for a second block.
+        abi.cube_dim.x = lanes.saturating_mul(blocks).max(lanes + 32).min(MAX_LANES);
         kernel.set_entrypoint_abi(scope.ctx_mut(), abi);
     }
 }

@@ -15,13 +15,13 @@ pub(crate) struct Blueprint {
     /// Whether workers wait for each other. If not, a launch runs one phase.
     pub(crate) waits: bool,
     pub(crate) coupling: Coupling,
-    /// The lanes that must fit on a multiprocessor together.
-    pub(crate) resident_lanes: u32,
+    /// The blocks that should share a multiprocessor.
+    pub(crate) at_once: Option<u32>,
 }
 
 impl Blueprint {
     pub(crate) fn votes(&self) -> bool {
-        self.coupling == Coupling::Vote
+        matches!(self.coupling, Coupling::Vote | Coupling::Consensus)
     }
 
     pub(crate) fn lead(&self) -> Option<u32> {
@@ -81,7 +81,7 @@ pub(crate) fn enter<G: Grid>(
         comptime!(blueprint.lead().unwrap_or(0)),
     );
     perform(comptime!(blueprint.barrier.join), &mut seat);
-    make_room(blueprint.resident_lanes);
+    make_room(blueprint.at_once);
     seat
 }
 
@@ -153,7 +153,12 @@ fn meet<G: Grid>(
     // The end of the launch is the barrier after its last phase.
     let mut go_on = phase + 1 < terms.last;
     if go_on {
-        if comptime!(blueprint.votes()) {
+        if comptime!(blueprint.coupling == Coupling::Consensus) {
+            go_on = seat.wishes::<G>(phase);
+            if go_on {
+                perform(comptime!(barrier.wait_for_all), seat);
+            }
+        } else if comptime!(blueprint.votes()) {
             seat.vote::<G>(phase);
             perform(comptime!(barrier.wait_for_all), seat);
             go_on = seat.carried::<G>(phase);

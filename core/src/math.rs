@@ -31,7 +31,7 @@ pub struct Shortcuts {
     pub reciprocal: Option<Shortcut>,
     pub inverse_sqrt: Option<Shortcut>,
     pub local_add: Option<LocalAdd>,
-    /// Limits the kernel to the registers with which so many lanes fit on a multiprocessor.
+    /// Gives the kernel the registers with which so many of its blocks fit on a multiprocessor.
     pub make_room: Option<fn(&Scope, u32)>,
 }
 
@@ -63,11 +63,11 @@ pub fn inverse_sqrt<F: Float>(value: F) -> F {
 
 #[cube]
 #[allow(unused_variables)]
-pub(crate) fn make_room(#[comptime] lanes: u32) {
+pub(crate) fn make_room(#[comptime] at_once: Option<u32>) {
     intrinsic!(|scope| {
         let shortcut = scope.ctx().aux_ty::<Shortcuts>().make_room;
-        if let Some(make_room) = shortcut {
-            make_room(scope, lanes);
+        if let Some((make_room, blocks)) = shortcut.zip(at_once) {
+            make_room(scope, blocks);
         }
     })
 }

@@ -48,7 +48,8 @@ pub struct Step {
 
 #[cube]
 impl Step {
-    /// Under [`Coupling::Vote`], asks for another phase. One lane of one block is enough.
+    /// Asks for another phase. Under [`Coupling::Vote`] one lane of one block is enough, and under
+    /// [`Coupling::Consensus`] one lane of each.
     pub fn go_on(&mut self) {
         self.wish = true;
     }
@@ -91,7 +92,7 @@ pub struct Shape {
     /// The lanes in a block: at most [`Limits::max_lanes`](crate::Limits::max_lanes), so one on
     /// the CPU.
     pub lanes: u32,
-    /// The number of phases, or the limit on it under [`Coupling::Vote`].
+    /// The number of phases, or the limit on it if the blocks decide when to end.
     pub phases: u32,
     /// What a phase needs from the one before.
     pub coupling: Coupling,
@@ -100,7 +101,7 @@ pub struct Shape {
     pub work: u64,
     /// How many blocks the plan expects to share a multiprocessor. Where the compiler can be told, it
     /// then keeps to the registers that leave room for so many, up to 1,024 lanes in all.
-    pub at_once: u32,
+    pub at_once: Option<u32>,
 }
 
 impl Shape {
@@ -112,7 +113,7 @@ impl Shape {
             phases,
             coupling: Coupling::All,
             work: u64::from(blocks) * u64::from(lanes),
-            at_once: 1,
+            at_once: None,
         }
     }
 
@@ -128,7 +129,10 @@ impl Shape {
 
     /// Sets [`at_once`](Self::at_once).
     pub fn with_at_once(self, at_once: u32) -> Self {
-        Self { at_once, ..self }
+        Self {
+            at_once: Some(at_once),
+            ..self
+        }
     }
 }
 
@@ -140,6 +144,9 @@ pub enum Coupling {
     All,
     /// Every block's writes, and some lane's call of [`Step::go_on`]. Without one, the run ends.
     Vote,
+    /// As [`Vote`](Self::Vote), for blocks that all reach the same decision by themselves. That saves
+    /// counting the votes, and the barrier after the last phase. Blocks that disagree may stall the run.
+    Consensus,
     /// The writes of the block one below. The driver may then let blocks drift apart.
     Left {
         /// How many phases a block may get ahead of the one above. Messages that are read in the

@@ -1,6 +1,6 @@
 //! From a group of rows and a device's limits to a plain value: which method, with which tiles.
 
-use super::kernel::air::{BINS, Finish};
+use super::kernel::air::{BINS, BUCKET_ENTRIES, Finish};
 use super::kernel::shortlist::slots_for;
 use super::kernel::stretch_of;
 use super::{Error, Method, Options};
@@ -23,8 +23,8 @@ const SMALL_K: usize = 256;
 const RANK_BUDGET: usize = 300_000;
 /// A block's buffer holds at least this part of its share.
 const BUFFER_PART: usize = 32;
-/// Longer samples would cost more than the candidates that they rule out.
-const MAX_SAMPLE_LEN: usize = 8192;
+/// The least that a block ranks against at a time.
+const MIN_RIVALS: usize = 64;
 /// What a row's histograms cost a block, in values.
 const ROW_OVERHEAD: usize = 8 * BINS;
 
@@ -139,7 +139,9 @@ pub(super) struct AirScheme {
     pub(super) capacity: usize,
     pub(super) samples: usize,
     pub(super) sample_len: usize,
+    pub(super) deals: bool,
     pub(super) rivals: usize,
+    pub(super) places: usize,
     pub(super) finish: Finish,
     /// What sorts the selection, if it is left to another launch.
     pub(super) sort: Option<BitonicScheme>,
@@ -153,7 +155,7 @@ impl AirScheme {
         let (lanes, lane_bytes, at_once) = match group.elements() / multiprocessors {
             _ if rows >= 4 * multiprocessors => (256, 64, 4),
             ..4096 => (512, 16, 1),
-            4096..262_144 => (1024, 32, 1),
+            4096..262_144 => (512, 64, 1),
             _ => (1024, 64, 1),
         };
         let tile = tile_of(lanes, lane_bytes, format, occupancy);
@@ -182,11 +184,22 @@ impl AirScheme {
         // A GPU's block takes long over each sample, so it should have only one.
         let can_sample = spans >= samples || limits.kind != DeviceKind::Gpu;
         let share = (stretches.div_ceil(spans) * stretch_of(tile)).min(len);
-        let fits = |rivals: usize| {
-            let scans = 4 * tile.lanes * format.key_bytes();
-            rivals * format.entry_bytes() + (BINS + 64) * size_of::<u32>() + scans
-                <= limits.local_bytes
+        let samples = if can_sample && k <= len / 16 {
+            samples
+        } else {
+            0
         };
+        let fits = |rivals: usize, places: usize| {
+            let (words, scans) = (BINS + places + 64, 4 * tile.lanes * format.key_bytes());
+            rivals * format.entry_bytes() + words * size_of::<u32>() + scans <= limits.local_bytes
+        };
+        let places = if fits(MIN_RIVALS, BINS + 1) {
+            BINS + 1
+        } else {
+            1
+        };
+        // A longer sample takes longer, and pays only by ruling out more of a very long row.
+        let most_sampled = (len >> 15).clamp(2048, 8192);
         Self {
             tile,
             spans,
@@ -195,17 +208,20 @@ impl AirScheme {
             room: if ranks { k + k / 2 + 64 } else { k },
             // In a sorted row, all candidates are neighbours.
             capacity: (share / BUFFER_PART).max(share.min(stretch_of(tile)).min(len / 4 + 1)),
-            samples: if can_sample && k <= len / 16 {
-                samples
-            } else {
-                0
-            },
+            samples,
             // Each sample's best then has at least k entries before it, more often than not.
-            sample_len: (len / k).min((len / 2048).clamp(32, MAX_SAMPLE_LEN)),
-            rivals: largest_fitting(64, 4096, fits),
+            sample_len: (len / k).min((len / 2048).clamp(32, most_sampled)),
+            deals: ranks && samples > 0 && spans > 1 && places > 1,
+            rivals: largest_fitting(MIN_RIVALS, 4096, |rivals| fits(rivals, places)),
+            places,
             finish,
             sort: (finish == Finish::Leave).then(|| BitonicScheme::new(rows, k, format, occupancy)),
         }
+    }
+
+    /// The entries that go with each row's table.
+    pub(super) fn table_entries(&self) -> usize {
+        self.samples + usize::from(self.deals) * BUCKET_ENTRIES
     }
 }
 
@@ -255,6 +271,7 @@ mod tests {
                 (air.blocks, air.samples, air.finish),
                 (132, 16, Finish::Rank)
             );
+            assert!(air.deals);
         }
     }
 

@@ -32,7 +32,7 @@ pub(super) fn stages_of(
         }
         Scheme::Air(scheme) => {
             let tables = scheme.blocks / scheme.spans;
-            let buffered = scheme.blocks * scheme.capacity + tables * scheme.samples;
+            let buffered = scheme.blocks * scheme.capacity + tables * scheme.table_entries();
             let selected = allocator.entries(rows * scheme.room, &format)?;
             let mut stages: Stages = vec![Box::new(AirStage {
                 selected: selected.clone(),
@@ -131,9 +131,11 @@ impl Job for Called<'_, AirStage> {
             .with_work(binding.group.elements() as u64)
             .with_at_once(scheme.at_once as u32)
         };
-        match scheme.spans {
-            1 => shape(1),
-            _ => shape(rounds(binding.format.value.encoding.bits())).with_coupling(Coupling::Vote),
+        let rounds = shape(rounds(binding.format.value.encoding.bits()));
+        match (scheme.spans, binding.group.rows) {
+            (1, _) => shape(1),
+            (_, 1) => rounds.with_coupling(Coupling::Consensus),
+            _ => rounds.with_coupling(Coupling::Vote),
         }
     }
 
@@ -151,10 +153,13 @@ impl Job for Called<'_, AirStage> {
             scheme.capacity as u32,
             scheme.samples as u32,
             scheme.sample_len as u32,
+            scheme.table_entries() as u32,
+            scheme.deals.into(),
             stage.waives_ties.into(),
             scheme.finish as u32,
             scheme.tile,
             scheme.rivals,
+            scheme.places,
         )
     }
 }

@@ -234,13 +234,14 @@ impl Stage {
 
     fn shape(&self, phases: usize) -> Shape {
         let rows = self.group.systems as u64 * self.group.rows as u64;
-        Shape::new(
+        let shape = Shape::new(
             self.blocks as u32,
             self.scheme.tile.lanes as u32,
             phases as u32,
-        )
-        .with_work(rows * WORK_OF_ROW / phases as u64)
-        .with_at_once(self.scheme.blocks_to_insist_on(&self.group) as u32)
+        );
+        let blocks = self.scheme.blocks_to_insist_on(&self.group);
+        (blocks.into_iter().fold(shape, Shape::with_at_once))
+            .with_work(rows * WORK_OF_ROW / phases as u64)
     }
 }
 

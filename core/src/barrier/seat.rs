@@ -165,11 +165,17 @@ impl Seat {
         self.mail[WISH] = phase + 1;
     }
 
+    /// Whether a lane of this worker asked for a phase after `phase`.
+    pub(crate) fn wishes<G: Grid>(&self, phase: u32) -> bool {
+        G::block_sync();
+        self.mail[WISH] == phase + 1
+    }
+
     /// Casts this worker's vote in `phase`. It is data like any other: written before the barrier
     /// and read after it. The word only grows, so a fast block cannot mislead a slow one.
     pub(crate) fn vote<G: Grid>(&mut self, phase: u32) {
-        G::block_sync();
-        if self.lane == 0 && self.mail[WISH] == phase + 1 {
+        let wishes = self.wishes::<G>(phase);
+        if self.lane == 0 && wishes {
             self.control[VOTE].fetch_max(phase + 1);
         }
     }

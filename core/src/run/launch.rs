@@ -117,8 +117,7 @@ impl Launches {
                 barrier: policy.barrier,
                 waits: policy.waits,
                 coupling: shape.coupling,
-                resident_lanes: shape.lanes
-                    * shape.at_once.clamp(1, limits.max_lanes / shape.lanes),
+                at_once: shape.at_once,
             },
             turns: shape.phases,
             window: match policy.waits {

@@ -55,11 +55,18 @@ fn every_pattern_by_both_methods(case: &Case) -> Outcome {
             let input = pattern.values::<f32>(rows.elements());
             check(case, (&rows, &input), 50, &options, false)?;
             check(case, (&rows, &input), 1, &options, true)?;
+            check(case, (&rows, &input), 600, &options, true)?;
         }
-        let mut selector = Selector::new(backend, &rows, 50, &options)?;
+        let mut selector = Selector::new(backend, &rows, 50, &options.smallest(true))?;
         let input = backend.upload(&Pattern::Random.values::<f32>(rows.elements()))?;
         selector.enqueue(&input, &backend.allocate(50)?, &backend.allocate(50)?)?;
-        case.assert_ran_as_asked(selector.finish()?);
+        let report = selector.finish()?;
+        case.assert_ran_as_asked(report);
+        // Right answers would hide a sample or buckets that never serve.
+        assert!(
+            report.phases <= 3 || case.limits().kind == DeviceKind::Emulated,
+            "{report:?}"
+        );
     }
     Ok(())
 }

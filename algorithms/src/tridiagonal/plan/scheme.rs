@@ -144,13 +144,10 @@ impl Scheme {
 
     /// A kernel that wants nearly 128 registers is held to that where a few more would cost most:
     /// half of a multiprocessor's blocks, or some that are waited for.
-    pub(crate) fn blocks_to_insist_on(&self, group: &Group) -> usize {
-        match self.registers(group) {
-            112..=128 if self.waits(group) || self.tile.lanes == 256 => {
-                (REGISTERS / 128 / self.tile.lanes).max(1)
-            }
-            _ => 1,
-        }
+    pub(crate) fn blocks_to_insist_on(&self, group: &Group) -> Option<u32> {
+        let blocks = REGISTERS / 128 / self.tile.lanes;
+        let is_costly = blocks == 2 || (blocks > 2 && self.waits(group));
+        (is_costly && (112..=128).contains(&self.registers(group))).then_some(blocks as u32)
     }
 
     /// About how many of its blocks run at once on a multiprocessor.

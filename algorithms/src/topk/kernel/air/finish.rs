@@ -73,7 +73,7 @@ pub(super) fn rank<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
 
 /// How many precede `entry`, of every `step`th rival from `first` to `end`.
 #[cube]
-fn count_earlier(
+pub(super) fn count_earlier(
     rivals: &Entries<Key>,
     entry: &Entry<Key>,
     first: usize,

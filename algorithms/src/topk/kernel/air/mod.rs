@@ -7,6 +7,7 @@
 //!
 //! A round is a phase, unless each row has one block, which then runs all rounds by itself.
 
+mod buckets;
 mod finish;
 mod pass;
 mod pick;
@@ -14,6 +15,7 @@ mod sample;
 mod search;
 mod window;
 
+pub(crate) use buckets::BUCKET_ENTRIES;
 pub(crate) use search::{NOTE_WORDS, rounds};
 pub(crate) use window::BINS;
 
@@ -28,10 +30,12 @@ use search::{DONE, SEARCHING, SELECTED, Search};
 
 /// A round reads one histogram, adds to the next, and clears the one after.
 const HISTOGRAMS: usize = 3;
-/// After the histograms: the entries that have been selected, and the ties that have been claimed.
+/// After the histograms: the entries that have been selected, the ties that have been claimed, and
+/// whether some block had too many candidates to deal them into buckets.
 const SELECTED_COUNT: usize = HISTOGRAMS * BINS;
 const TIE_COUNT: usize = SELECTED_COUNT + 1;
-pub(crate) const TABLE_WORDS: usize = TIE_COUNT + 1;
+const UNDEALT: usize = TIE_COUNT + 1;
+pub(crate) const TABLE_WORDS: usize = UNDEALT + 1;
 
 /// What becomes of the selected entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,7 +53,8 @@ pub(crate) struct Args {
     view: View,
     /// `room` entries for each row.
     selected: Entries<Key>,
-    /// `capacity` candidates for each block, and then `samples` entries for each table.
+    /// `capacity` candidates for each block, and then `table_entries` for each table: its samples,
+    /// and its buckets if it `deals`.
     buffers: Entries<Key>,
     /// A table for each row that is being searched.
     tables: Box<[Atomic<u32>]>,
@@ -62,6 +67,8 @@ pub(crate) struct Args {
     /// The samples of a row, which may be none, and the values in each.
     samples: u32,
     sample_len: u32,
+    table_entries: u32,
+    deals: u32,
     waives_ties: u32,
     /// [`Finish`] as a number.
     finish: u32,
@@ -70,6 +77,9 @@ pub(crate) struct Args {
     /// The entries that a block ranks against at a time.
     #[cube(comptime)]
     rivals: usize,
+    /// One for each bin and one more, unless the device lacks the memory to deal.
+    #[cube(comptime)]
+    places: usize,
 }
 
 #[derive(CubeType)]
@@ -77,6 +87,8 @@ pub(crate) struct State {
     search: Search,
     /// This block's share of the row's histogram.
     histogram: Counters,
+    /// Where each bin's entries go. They last for one round.
+    places: Counters,
 }
 
 /// A block at work on a row.
@@ -88,6 +100,7 @@ struct Task {
     span: usize,
     table: usize,
     first_sample: usize,
+    first_bucket: usize,
     round: usize,
 }
 
@@ -98,10 +111,11 @@ impl Program for Air {
     type Args = Args;
     type State = State;
 
-    fn state<G: Grid>(_args: &Args) -> State {
+    fn state<G: Grid>(args: &Args) -> State {
         State {
             search: Search::new(),
             histogram: Counters::new::<G>(BINS),
+            places: Counters::new::<G>(args.places),
         }
     }
 
@@ -123,7 +137,8 @@ impl Program for Air {
         let (block, blocks, spans) = (at.block as usize, at.blocks as usize, args.spans as usize);
         let (phase, is_alone) = (at.phase as usize, spans == 1);
         let most = comptime!(rounds(args.view.encoding.bits()));
-        let first_sample = blocks * args.capacity as usize + block / spans * args.samples as usize;
+        let first_sample =
+            blocks * args.capacity as usize + block / spans * args.table_entries as usize;
         for number in range_stepped(block / spans, args.view.rows as usize, blocks / spans) {
             for round in phase..select(is_alone, most, phase + 1) {
                 let task = Task {
@@ -132,6 +147,7 @@ impl Program for Air {
                     span: block % spans,
                     table: block / spans * TABLE_WORDS,
                     first_sample,
+                    first_bucket: first_sample + args.samples as usize,
                     round,
                 };
                 if round == 0 || state.search.stage != DONE {
@@ -167,8 +183,10 @@ fn run_round<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
         state.search.begin(&args.view, &task.row);
         clear_next_histogram::<G>(args, task);
         if task.span == 0 && G::lane() == 0 {
-            args.tables[task.table + SELECTED_COUNT].store(0u32);
-            args.tables[task.table + TIE_COUNT].store(0u32);
+            #[unroll]
+            for word in SELECTED_COUNT..TABLE_WORDS {
+                args.tables[task.table + word].store(0u32);
+            }
         }
         sample::draw::<G>(args, task);
     } else if state.search.stage == SEARCHING {
@@ -178,9 +196,15 @@ fn run_round<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
         } else if args.samples > 0 {
             sample::bound::<G>(&*args, task, &mut state.search);
             orders.buffers = true;
+            orders.deals = args.deals != 0;
         }
-        pass::run::<G>(args, state, task, &orders);
-        clear_next_histogram::<G>(args, task);
+        if state.search.stage == SEARCHING {
+            clear_next_histogram::<G>(args, task);
+            pass::run::<G>(args, state, task, &orders);
+        }
+        if orders.deals {
+            buckets::deal::<G>(args, state, task);
+        }
         if orders.is_last {
             let leaves = args.finish == comptime!(Finish::Leave as u32);
             state.search.stage = select(leaves, DONE, SELECTED);

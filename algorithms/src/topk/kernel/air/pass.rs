@@ -23,6 +23,8 @@ pub(super) struct Orders {
     /// False if the block is known to have nothing to select or to count.
     pub(super) reads: bool,
     pub(super) buffers: bool,
+    /// Whether the buffer will be dealt into buckets.
+    pub(super) deals: bool,
     /// Whether up to `quota` candidates are selected too, in place of being counted.
     pub(super) is_last: bool,
     pub(super) quota: u32,
@@ -38,6 +40,7 @@ impl Orders {
             floor: Entry::<Key>::new(search.window.first.key, search.window.first.index),
             reads: true,
             buffers: false,
+            deals: false,
             is_last: false,
             quota: 0u32,
             first_slot: 0u32,
@@ -64,13 +67,30 @@ pub(super) fn run<G: Grid>(args: &mut Args, state: &mut State, task: &Task, orde
             state.search.buffered = candidates;
         }
         if !orders.is_last {
-            let histogram = histogram_of(task, task.round);
-            for bin in range_stepped(G::lane(), BINS, args.tile.lanes) {
-                let count = state.histogram.get(bin);
-                if count > 0 {
-                    args.tables[histogram + bin].fetch_add(count);
-                }
-            }
+            publish::<G>(args, state, task, orders.deals);
+        }
+    }
+}
+
+/// Adds the block's histogram to the row's. What that held before are its places in the buckets.
+#[cube]
+fn publish<G: Grid>(args: &mut Args, state: &mut State, task: &Task, deals: bool) {
+    let (lanes, histogram) = (comptime!(args.tile.lanes), histogram_of(task, task.round));
+    let each = comptime!(BINS / lanes);
+    let mut earlier = G::private::<u32>(each);
+    #[unroll(each <= 8)]
+    for turn in 0..each {
+        let bin = turn * lanes + G::lane();
+        let count = state.histogram.get(bin);
+        earlier[turn] = count;
+        if count > 0 {
+            earlier[turn] = args.tables[histogram + bin].fetch_add(count);
+        }
+    }
+    if deals {
+        #[unroll(each <= 8)]
+        for turn in 0..each {
+            state.places.set(turn * lanes + G::lane(), earlier[turn]);
         }
     }
 }

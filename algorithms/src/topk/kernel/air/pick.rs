@@ -1,23 +1,27 @@
 //! From the row's histogram to the bin of the k-th entry, and to what this block must do about it.
 
+use super::buckets::{self, BUCKET_LEN};
 use super::pass::Orders;
-use super::search::UNBUFFERED;
+use super::search::{DONE, UNBUFFERED};
 use super::window::BINS;
-use super::{Args, SELECTED_COUNT, State, TIE_COUNT, Task, histogram_of};
+use super::{Args, SELECTED_COUNT, State, TIE_COUNT, Task, UNDEALT, histogram_of};
 use cubecl::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::block_prefix_sum;
 
 // What the lane with the bin tells the others: the bin, and the entries before it and in it, in the
-// row and in this block. Then what this block has claimed.
+// row and in this block.
 const BIN: usize = 0;
 const BEFORE: usize = 1;
 const WITHIN: usize = 2;
 const OWN_BEFORE: usize = 3;
 const OWN_WITHIN: usize = 4;
-const QUOTA: usize = 5;
-const FIRST_SLOT: usize = 6;
-const MAIL_WORDS: usize = 7;
+/// Zero if the buckets hold all entries up to the bin.
+const LACKS_BUCKETS: usize = 5;
+// What this block has claimed.
+const QUOTA: usize = 6;
+const FIRST_SLOT: usize = 7;
+const MAIL_WORDS: usize = 8;
 
 #[cube]
 pub(super) fn narrow<G: Grid>(
@@ -27,51 +31,67 @@ pub(super) fn narrow<G: Grid>(
     orders: &mut Orders,
 ) {
     let mut mail = G::local::<u32>(MAIL_WORDS);
-    if find_bin::<G>(&*args, &*state, task, &mut mail) {
-        let search = &mut state.search;
-        let window = search.window.narrowed(mail[BIN], task.row.len as u32 - 1);
-        search.window.assign(&window);
-        search.wanted -= mail[BEFORE];
-        // The early stop: all candidates fit among the selected.
-        let surplus = mail[WITHIN] - search.wanted;
-        let all_fit = surplus <= args.room - task.row.kept as u32;
-        let takes_any = !all_fit && args.waives_ties != 0 && window.is_tied();
-        orders.is_last = all_fit || takes_any;
-
-        // One addition for each block gives all its entries their slots.
-        if G::lane() == 0 {
-            let mut quota = select(orders.is_last, mail[OWN_WITHIN], 0u32);
-            if takes_any && quota > 0 {
-                let claimed = args.tables[task.table + TIE_COUNT].fetch_add(quota);
-                quota = min(quota, search.wanted - min(claimed, search.wanted));
-            }
-            mail[QUOTA] = quota;
-            mail[FIRST_SLOT] = 0u32;
-            if mail[OWN_BEFORE] + quota > 0 {
-                mail[FIRST_SLOT] =
-                    args.tables[task.table + SELECTED_COUNT].fetch_add(mail[OWN_BEFORE] + quota);
-            }
-        }
-        G::block_sync();
-        orders.first_slot = mail[FIRST_SLOT];
-        orders.first_tie_slot = mail[FIRST_SLOT] + mail[OWN_BEFORE];
-        orders.quota = mail[QUOTA];
-        orders.reads = mail[OWN_BEFORE] + select(orders.is_last, mail[QUOTA], mail[OWN_WITHIN]) > 0;
-        orders.buffers = search.buffered == UNBUFFERED && mail[OWN_WITHIN] <= args.capacity;
-        if orders.is_last {
-            search.wanted = task.row.kept as u32 + select(all_fit, surplus, 0u32);
-        }
-    } else {
+    if !find_bin::<G>(&*args, state, task, &mut mail) {
         state.search.begin(&args.view, &task.row);
+    } else if mail[LACKS_BUCKETS] == 0 {
+        buckets::collect::<G>(args, &*state, task, mail[BIN] as usize);
+        state.search.stage = DONE;
+    } else {
+        enter_bin::<G>(args, state, task, orders, &mut mail);
     }
 }
 
-/// Fills in the mail up to [`OWN_WITHIN`], unless the window has too few entries.
 #[cube]
-fn find_bin<G: Grid>(args: &Args, state: &State, task: &Task, mail: &mut [u32]) -> bool {
+fn enter_bin<G: Grid>(
+    args: &mut Args,
+    state: &mut State,
+    task: &Task,
+    orders: &mut Orders,
+    mail: &mut [u32],
+) {
+    let search = &mut state.search;
+    let window = search.window.narrowed(mail[BIN], task.row.len as u32 - 1);
+    search.window.assign(&window);
+    search.wanted -= mail[BEFORE];
+    // The early stop: all candidates fit among the selected.
+    let surplus = mail[WITHIN] - search.wanted;
+    let all_fit = surplus <= args.room - task.row.kept as u32;
+    let takes_any = !all_fit && args.waives_ties != 0 && window.is_tied();
+    orders.is_last = all_fit || takes_any;
+
+    // One addition for each block gives all its entries their slots.
+    if G::lane() == 0 {
+        let mut quota = select(orders.is_last, mail[OWN_WITHIN], 0u32);
+        if takes_any && quota > 0 {
+            let claimed = args.tables[task.table + TIE_COUNT].fetch_add(quota);
+            quota = min(quota, search.wanted - min(claimed, search.wanted));
+        }
+        mail[QUOTA] = quota;
+        mail[FIRST_SLOT] = 0u32;
+        let count = mail[OWN_BEFORE] + quota;
+        if count > 0 {
+            mail[FIRST_SLOT] = args.tables[task.table + SELECTED_COUNT].fetch_add(count);
+        }
+    }
+    G::block_sync();
+    orders.first_slot = mail[FIRST_SLOT];
+    orders.first_tie_slot = mail[FIRST_SLOT] + mail[OWN_BEFORE];
+    orders.quota = mail[QUOTA];
+    orders.reads = mail[OWN_BEFORE] + select(orders.is_last, mail[QUOTA], mail[OWN_WITHIN]) > 0;
+    orders.buffers = search.buffered == UNBUFFERED && mail[OWN_WITHIN] <= args.capacity;
+    if orders.is_last {
+        search.wanted = task.row.kept as u32 + select(all_fit, surplus, 0u32);
+    }
+}
+
+/// Fills in the mail up to [`LACKS_BUCKETS`], and the places, unless the window has too few entries.
+#[cube]
+fn find_bin<G: Grid>(args: &Args, state: &mut State, task: &Task, mail: &mut [u32]) -> bool {
     let lanes = comptime!(args.tile.lanes);
     let (each, wanted) = (comptime!(BINS / lanes), state.search.wanted);
     let (histogram, first) = (histogram_of(task, task.round - 1), G::lane() * each);
+    let were_dealt = args.deals != 0 && task.round == 2;
+    let undealt = args.tables[task.table + UNDEALT].load();
     let mut counts = G::private::<u32>(each);
     let mut sum = 0u32;
     let mut own_sum = 0u32;
@@ -81,24 +101,36 @@ fn find_bin<G: Grid>(args: &Args, state: &State, task: &Task, mail: &mut [u32]) 
         sum += counts[offset];
         own_sum += state.histogram.get(first + offset);
     }
+    if G::lane() == 0 {
+        mail[LACKS_BUCKETS] = select(were_dealt, undealt, 1u32);
+    }
     let (lanes_before, total) = block_prefix_sum::<G, u32>(sum);
     let (own_lanes_before, _) = block_prefix_sum::<G, u32>(own_sum);
     let mut before = lanes_before;
     let mut own_before = own_lanes_before;
-    if before < wanted && wanted <= before + sum {
+    if before < wanted {
         #[unroll(each <= 8)]
         for offset in 0..each {
-            let own = state.histogram.get(first + offset);
-            if before < wanted {
+            let (count, own) = (counts[offset], state.histogram.get(first + offset));
+            if before < wanted && wanted <= before + count {
                 mail[BIN] = (first + offset) as u32;
                 mail[BEFORE] = before;
-                mail[WITHIN] = counts[offset];
+                mail[WITHIN] = count;
                 mail[OWN_BEFORE] = own_before;
                 mail[OWN_WITHIN] = own;
             }
-            before += counts[offset];
+            if were_dealt {
+                state.places.set(first + offset + 1, before + count);
+                if before < wanted && count as usize > BUCKET_LEN {
+                    mail[LACKS_BUCKETS] = 1u32;
+                }
+            }
+            before += count;
             own_before += own;
         }
+    }
+    if were_dealt && G::lane() == 0 {
+        state.places.set(0usize, 0u32);
     }
     G::block_sync();
     total >= wanted

@@ -37,11 +37,15 @@ impl Window {
         Window::between(Entry::<Key>::new(unsigned::<Key>(0u64), 0u32), last)
     }
 
-    /// Spends the bins on the keys from `least` on, and leaves the first to those below.
+    /// Spends half of the bins on the keys from `least` on, and half on those just below.
     pub(super) fn focus(&mut self, least: Key) {
         if !self.is_tied() {
             self.shift = shift_for(self.last.key - least, comptime!(DIGIT_BITS - 1));
-            self.base = least - min(least, unsigned::<Key>(1u64) << self.shift);
+            self.base = least
+                - min(
+                    least,
+                    unsigned::<Key>(comptime!(BINS as u64 / 2 - 1)) << self.shift,
+                );
         }
     }
 
