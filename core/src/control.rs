@@ -5,7 +5,7 @@
 /// Words in a cache line.
 pub(crate) const LINE: usize = 32;
 
-// The status, which launches add to and the host reads and clears.
+// The status, which launches add to. The host reads it, and clears it if it holds more than marks.
 /// `u32::MAX` less the first phase whose wait ran out, or zero. It frees all who wait.
 pub(crate) const STALLED: usize = 0;
 /// Set when the driver cut a loop short.

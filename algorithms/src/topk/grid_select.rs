@@ -96,7 +96,7 @@ impl<T: Sortable> GridSelect<T> {
             let at = min(first + G::lane(), len - 1) * ENTRY_WORDS;
             let mut key = T::Key::cast_from(scratch[at + 1]);
             if comptime!(bits > 32) {
-                key = key | (T::Key::cast_from(scratch[at + 2]) << unsigned::<T::Key>(32u64));
+                key |= T::Key::cast_from(scratch[at + 2]) << unsigned::<T::Key>(32u64);
             }
             self.offer_key::<G>(key, select(first + G::lane() < len, scratch[at], u32::MAX));
         }

@@ -62,27 +62,23 @@ fn of_text(text: &str) -> Result<(Vec<f64>, Vec<usize>), BadInput> {
     if has_decimal_commas(&table)? {
         table = Table::of_one_column(text)?;
     }
+    if let Some(header) = header_of_values(&table) {
+        let column = header.column(VALUE_NAMES)?.unwrap_or_default();
+        let value = |row: Result<Row, BadInput>| table.real(&row?, column, "value");
+        let values: Vec<f64> = header
+            .rows(&[column])
+            .map(value)
+            .collect::<Result<_, _>>()?;
+        let lens = vec![values.len()];
+        return Ok((values, lens));
+    }
     let (names, rows) = below_titles(&table);
     let mut rows = rows.peekable();
     let Some(first) = rows.peek() else {
         return Err(BadInput::of_file("there are no rows of numbers"));
     };
     let names = names.filter(|names| names.cells.len() == first.cells.len());
-
     let (mut values, mut lens) = (Vec::new(), Vec::new());
-    let header = Header::find(&table, &[VALUE_NAMES]).filter(|header| {
-        names
-            .as_ref()
-            .is_some_and(|names| names.cells.len() > 1 && header.line() == names.line)
-    });
-    if let Some(header) = header {
-        let column = header.column(VALUE_NAMES)?.unwrap_or_default();
-        for row in header.rows(&[column]) {
-            values.push(table.real(&row?, column, "value")?);
-        }
-        let len = values.len();
-        return Ok((values, vec![len]));
-    }
     // Data frames are saved with their rows' labels, in a first column without a name.
     let labels = usize::from(
         names
@@ -99,26 +95,43 @@ fn of_text(text: &str) -> Result<(Vec<f64>, Vec<usize>), BadInput> {
     Ok((values, lens))
 }
 
+/// A title may have the same word, but is unlikely to be as wide as the rows just below it.
+fn header_of_values(table: &Table) -> Option<Header<'_>> {
+    let header = Header::find(table, &[VALUE_NAMES]);
+    header.filter(|header| {
+        let (line, width) = (header.row().line, header.row().cells.len());
+        let below = table.rows().filter(|row| row.line > line);
+        width > 1 && below.take(3).any(|row| row.cells.len() == width)
+    })
+}
+
 /// The last of the rows of words at the top, and the rows after it.
 fn below_titles(table: &Table) -> (Option<Row>, impl Iterator<Item = Row>) {
-    let (mut rows, mut names) = (table.rows().peekable(), None::<Row>);
-    // Below a header as wide as itself, a row with a number is data, though it has labels.
-    let is_data = |row: &Row, names: &Option<Row>| {
-        let is_below_header = names
-            .as_ref()
-            .is_some_and(|names| names.cells.len() == row.cells.len());
-        !is_title(row) || (is_below_header && row.cells.len() > 1 && row.numbers() > 0)
+    let mut rows = table.rows().peekable();
+    let mut titles = Vec::from_iter(std::iter::from_fn(|| rows.next_if(is_title)));
+    // Between a header and the data, a row with a number in it is data, though it has words.
+    let width = rows.peek().or(titles.last()).map(|row| row.cells.len());
+    let has_number = |row: &Row| {
+        row.numbers() > 0 || (width == Some(1) && row.cells[0].contains(char::is_numeric))
     };
-    while let Some(row) = rows.next_if(|row| !is_data(row, &names)) {
-        names = Some(row);
-    }
-    (names, rows)
+    let header = (titles.iter()).rposition(|row| {
+        Some(row.cells.len()) == width && (!has_number(row) || row.cells[0].is_empty())
+    });
+    let slip = (header.map_or(0, |header| header + 1)..titles.len()).find(|&at| {
+        let row = &titles[at];
+        match header {
+            Some(_) => has_number(row),
+            None => row.numbers() > 0 && Some(row.cells.len()) == width,
+        }
+    });
+    let slips = titles.split_off(slip.unwrap_or(titles.len()));
+    (titles.pop(), slips.into_iter().chain(rows))
 }
 
 /// A row of data with a slip in it is no title.
 fn is_title(row: &Row) -> bool {
     let is_name = |cell: &String| {
-        !cell.starts_with(|first: char| first.is_ascii_digit() || "+-−.#".contains(first))
+        !cell.starts_with(|first: char| first.is_numeric() || "+-−.#".contains(first))
             && !BLANKS.contains(&cell.to_lowercase().as_str())
     };
     // A data frame's columns are numbered unless they are named.
@@ -200,8 +213,11 @@ mod tests {
             ("1O\n2\n", "line 1: the value \"1O\" is not a number"),
             ("#DIV/0!\n2\n", "line 1"),
             ("null\n2\n", "line 1"),
+            ("value\nabout 1.5\n2\n", "line 2"),
+            ("name,score\nash,\nelm,2\n", "line 2: the value is missing"),
             ("x,2,3\n4,5,6\n", "line 1"),
-            ("ash,2\nelm,5\n", "line 2"),
+            ("ash,2\nelm,5\n", "line 1"),
+            ("x,2\n4,5\n", "line 1"),
             ("1,,3\n4,5,6\n", "line 1: the value is missing"),
             ("1\n2\ntotal\n", "line 3"),
             (

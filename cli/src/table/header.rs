@@ -53,8 +53,8 @@ impl<'a> Header<'a> {
         Self { table, row, names }
     }
 
-    pub(crate) fn line(&self) -> u64 {
-        self.row.line
+    pub(crate) fn row(&self) -> &Row {
+        &self.row
     }
 
     /// The column of the first of `names` that the header has.

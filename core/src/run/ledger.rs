@@ -26,6 +26,8 @@ struct Books {
     /// The outcome of the launches that have not been checked.
     verdict: Arc<Verdict>,
     unchecked: Option<Entry>,
+    /// The completion marks that the launches before those have left, wrapping.
+    marks: u32,
     /// The launches that have been checked since the last [`Ledger::close`].
     report: Report,
     failure: Option<Arc<Verdict>>,
@@ -85,6 +87,7 @@ impl Ledger {
             books: Mutex::new(Books {
                 verdict: Arc::default(),
                 unchecked: None,
+                marks: 0,
                 report: blank,
                 failure: None,
             }),
@@ -146,8 +149,17 @@ impl Ledger {
             let mut books = lock(&self.books);
             if let Some(entry) = books.unchecked.take() {
                 let verdict = std::mem::take(&mut books.verdict);
-                let outcome = self.audit(entry);
-                self.clear(outcome.is_err());
+                let outcome = self.audit(entry, books.marks);
+                // A run with all its blocks leaves only marks, and a write would delay the next.
+                if outcome
+                    .as_ref()
+                    .is_ok_and(|report| report.way != Way::Crowded)
+                {
+                    books.marks = books.marks.wrapping_add(entry.workers);
+                } else {
+                    self.clear(outcome.is_err());
+                    books.marks = 0;
+                }
                 match outcome {
                     Ok(report) => books.report = books.report.then(report),
                     Err(_) => _ = books.failure.get_or_insert(verdict.clone()),
@@ -158,7 +170,7 @@ impl Ledger {
         })
     }
 
-    fn audit(&self, entry: Entry) -> Result<Report> {
+    fn audit(&self, entry: Entry, earlier_marks: u32) -> Result<Report> {
         let bytes = self.queue.read(self.first_words(REPORT_WORDS))?;
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(&bytes);
         if words[CUT] != 0 {
@@ -172,8 +184,8 @@ impl Ledger {
             let (phase, timeout) = (u32::MAX - words[STALLED], self.timeout);
             return Err(Error::Stalled { phase, timeout });
         }
-        if words[FINISHED] != entry.workers {
-            let (finished, launched) = (words[FINISHED], entry.workers);
+        let (finished, launched) = (words[FINISHED].wrapping_sub(earlier_marks), entry.workers);
+        if finished != launched {
             return Err(Error::Incomplete { finished, launched });
         }
 

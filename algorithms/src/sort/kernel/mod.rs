@@ -3,6 +3,11 @@
 //! Every kernel puts *entries* in ascending order: a value's key, reversed for a descending sort,
 //! and then its index. No two are equal, so the result is the same however it is reached.
 
+#![allow(
+    clippy::needless_range_loop,
+    reason = "device code has no iterators that unroll"
+)]
+
 pub(crate) mod bitonic;
 pub(crate) mod entry;
 pub(crate) mod network;

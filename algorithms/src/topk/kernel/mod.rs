@@ -1,5 +1,10 @@
 //! The device code of top-K. It finds the first k entries, in the order that sorting defines.
 
+#![allow(
+    clippy::needless_range_loop,
+    reason = "device code has no iterators that unroll"
+)]
+
 pub(super) mod air;
 pub(super) mod shortlist;
 pub(super) mod stream;

@@ -194,7 +194,7 @@ fn run_round<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
         if task.round > 1 {
             pick::narrow::<G>(args, state, task, &mut orders);
         } else if args.samples > 0 {
-            sample::bound::<G>(&*args, task, &mut state.search);
+            sample::bound(&*args, task, &mut state.search);
             orders.buffers = true;
             orders.deals = args.deals != 0;
         }

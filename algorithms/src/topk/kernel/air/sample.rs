@@ -40,7 +40,7 @@ pub(super) fn draw<G: Grid>(args: &mut Args, task: &Task) {
 }
 
 #[cube]
-pub(super) fn bound<G: Grid>(args: &Args, task: &Task, search: &mut Search) {
+pub(super) fn bound(args: &Args, task: &Task, search: &mut Search) {
     let mut last = args.buffers.get(task.first_sample);
     let mut least = last_key::<Key>();
     for first in range_stepped(0usize, args.samples as usize, 16usize) {
