@@ -63,7 +63,8 @@ fn choose(group: &Group, format: &Format, options: &Options, occupancy: Occupanc
     let (len, k, limits) = (group.len, group.keep, occupancy.limits);
     let is_cpu = limits.kind == DeviceKind::Cpu;
     let is_short = len <= if is_cpu { CORE_SHORT_LEN } else { SHORT_LEN };
-    let sorts_most = !options.unsorted && k > len / 8 && len as u64 <= crate::sort::MAX_VALUES;
+    let can_sort = group.elements() as u64 <= crate::sort::MAX_VALUES;
+    let sorts_most = !options.unsorted && k > len / 8 && can_sort;
     // With a few rows, the lists of all their blocks would take long to merge.
     let has_few_lists = is_cpu || 16 * group.rows > limits.multiprocessors as usize;
     if is_short || sorts_most {
