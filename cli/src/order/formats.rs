@@ -58,6 +58,7 @@ fn of_array(Array { shape, values }: Array) -> Result<Input, BadInput> {
 
 /// All values, and how many each line has.
 fn of_text(text: &str) -> Result<(Vec<f64>, Vec<usize>), BadInput> {
+    refuse_empty_cell(text)?;
     let mut table = Table::new(text)?;
     if has_decimal_commas(&table)? {
         table = Table::of_one_column(text)?;
@@ -93,6 +94,24 @@ fn of_text(text: &str) -> Result<(Vec<f64>, Vec<usize>), BadInput> {
         }
     }
     Ok((values, lens))
+}
+
+/// A data frame of one column saves a missing value as `""`. A table takes that for a blank line,
+/// which would shift every index after it.
+fn refuse_empty_cell(text: &str) -> Result<(), BadInput> {
+    const EMPTY: &str = "\"\"";
+    let is_blank = |line: &str| line.is_empty() || line == EMPTY;
+    let lines = (1..).zip(text.lines().map(str::trim));
+    let mut from_gap = lines
+        .skip_while(|(_, line)| is_blank(line))
+        .skip_while(|(_, line)| *line != EMPTY);
+    let gap = from_gap.next();
+    match (gap, from_gap.find(|(_, line)| !is_blank(line))) {
+        (Some((line, _)), Some((_, next))) if next.trim_matches('"').parse::<f64>().is_ok() => Err(
+            BadInput::at(line, "the value is missing; write NaN, or remove the line"),
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// A title may have the same word, but is unlikely to be as wide as the rows just below it.
@@ -213,6 +232,7 @@ mod tests {
             ("1O\n2\n", "line 1: the value \"1O\" is not a number"),
             ("#DIV/0!\n2\n", "line 1"),
             ("null\n2\n", "line 1"),
+            ("value\n1\n\"\"\n2\n", "line 3: the value is missing"),
             ("value\nabout 1.5\n2\n", "line 2"),
             ("name,score\nash,\nelm,2\n", "line 2: the value is missing"),
             ("x,2,3\n4,5,6\n", "line 1"),
