@@ -2,8 +2,8 @@
 
 use gridstep_core::{DeviceKind, Limits, Options, Way};
 
-/// The most blocks of a launch.
-const MAX_BLOCKS: usize = 0xffff;
+/// The most blocks of a launch. Beyond that, each takes several tasks.
+pub(crate) const MAX_BLOCKS: usize = 0xffff;
 /// Where the driver limits loops, the elements that a block can take with turns to spare.
 const SAFE_ELEMENTS: usize = 1 << 16;
 

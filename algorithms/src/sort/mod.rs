@@ -27,7 +27,7 @@ pub use options::{Method, Options};
 pub use rows::Rows;
 pub use sorter::{Along, Indices, Nothing, Sorter};
 
-use gridstep_core::{Backend, Buffer};
+use gridstep_core::{Backend, Buffer, Report};
 
 /// The most values of all rows together, and the most rows.
 pub const MAX_VALUES: u64 = 2_000_000_000;
@@ -42,6 +42,8 @@ pub struct Ranked<T> {
     pub indices: Vec<u32>,
     /// How many each row has.
     pub rows: Rows,
+    /// How the device ran.
+    pub report: Report,
 }
 
 impl<T> Ranked<T> {
@@ -100,6 +102,7 @@ pub fn sort_rows<K: Element>(
     );
     sorter.enqueue(&backend.upload(keys)?, &values, &indices)?;
     Ok(Ranked {
+        report: sorter.finish()?,
         values: values.download()?,
         indices: indices.download()?,
         rows: rows.truncated(usize::MAX),

@@ -81,6 +81,7 @@ impl Rows {
     /// The rows of a result that keeps up to `keep` values of each.
     pub(crate) fn truncated(&self, keep: usize) -> Self {
         match self.lens {
+            Some(_) if keep >= self.longest => self.clone(),
             Some(_) => Self::ragged(&Vec::from_iter(self.lens().map(|len| len.min(keep)))),
             None => Self::uniform(self.count, self.longest.min(keep)),
         }

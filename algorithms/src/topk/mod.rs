@@ -70,6 +70,7 @@ pub fn select_rows<T: Element>(
     );
     selector.enqueue(&backend.upload(input)?, &values, &indices)?;
     Ok(Ranked {
+        report: selector.finish()?,
         values: values.download()?,
         indices: indices.download()?,
         rows,

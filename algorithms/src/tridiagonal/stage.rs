@@ -11,11 +11,10 @@ use super::kernel::{PLANNED, ROW_WORDS};
 use super::plan::{Group, Scheme};
 use super::view::Placed;
 use super::{Batch, Method, Options};
+use crate::occupancy::MAX_BLOCKS;
 use gridstep_core::{Backend, Binder, Bounds, Coupling, DeviceBuffer, DeviceKind, Job, Limits};
 use gridstep_core::{Queue, Result, Runner, Shape, Way};
 
-/// The most blocks of a launch. Beyond that, each takes several tiles.
-const MAX_BLOCKS: usize = 0xffff;
 /// Tracks of a tape that are interleaved: a warp's.
 const BUNDLE: usize = 32;
 /// How many elements of a plain loop a row is worth, to size a launch.

@@ -8,9 +8,8 @@ use crate::error::{Error, Result};
 use crate::input;
 use crate::output::{Float, OutputFile, print, render, write_shortened};
 use formats::Input;
-use gridstep::sort::{self, Element, Indices, Rows, Sorter};
-use gridstep::topk::{self, Selector};
-use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, Report, f16};
+use gridstep::sort::{self, Element, Rows};
+use gridstep::{Backend, f16, topk};
 use serde::Serialize;
 use std::fmt::{self, Debug};
 use std::path::PathBuf;
@@ -131,15 +130,19 @@ fn answer<T: Number>(
 ) -> Result<()> {
     let backend = common.open()?;
     let start = Instant::now();
-    let ranked = rank(&backend, request, &input.rows, values)?;
-    let (values, indices) = (ranked.values.download()?, ranked.indices.download()?);
+    let ranked = match request {
+        Request::Top(k, options) => topk::select_rows(&backend, &input.rows, values, *k, options)?,
+        Request::Sort(options) => sort::sort_rows(&backend, &input.rows, values, options)?,
+    };
     let seconds = start.elapsed().as_secs_f64() / input.rows.count() as f64;
 
     if let Some(file) = values_file {
-        write(file, &values, &ranked.rows, &input.batch)?;
+        let lines = ranked.by_row().map(|(values, _)| values);
+        write(file, &ranked.values, lines, &ranked.rows, &input.batch)?;
     }
     if let Some(file) = indices_file {
-        write(file, &indices, &ranked.rows, &input.batch)?;
+        let lines = ranked.by_row().map(|(_, indices)| indices);
+        write(file, &ranked.indices, lines, &ranked.rows, &input.batch)?;
     }
     let line = |(values, indices): (&[T], _)| {
         let record = Record {
@@ -151,67 +154,14 @@ fn answer<T: Number>(
         };
         render(common, &record)
     };
-    let rows = split(&values, &ranked.rows).zip(split(&indices, &ranked.rows));
-    print(&rows.map(line).collect::<Result<Vec<_>>>()?)
-}
-
-/// A result on the device.
-struct Ranked<T> {
-    values: DeviceBuffer<T>,
-    indices: DeviceBuffer<u32>,
-    rows: Rows,
-    report: Report,
-}
-
-fn rank<T: Element>(
-    backend: &AnyBackend,
-    request: &Request,
-    rows: &Rows,
-    input: &[T],
-) -> Result<Ranked<T>> {
-    match request {
-        Request::Top(k, options) => {
-            let mut selector = Selector::new(backend, rows, *k, options)?;
-            let rows = selector.result_rows().clone();
-            let (values, indices) = (
-                backend.allocate(rows.elements())?,
-                backend.allocate(rows.elements())?,
-            );
-            selector.enqueue(&backend.upload(input)?, &values, &indices)?;
-            let report = selector.finish()?;
-            Ok(Ranked {
-                values,
-                indices,
-                rows,
-                report,
-            })
-        }
-        Request::Sort(options) => {
-            let mut sorter = Sorter::<T, Indices>::new(backend, rows, options)?;
-            let (values, indices) = (
-                backend.allocate(input.len())?,
-                backend.allocate(input.len())?,
-            );
-            sorter.enqueue(&backend.upload(input)?, &values, &indices)?;
-            let (rows, report) = (rows.clone(), sorter.finish()?);
-            Ok(Ranked {
-                values,
-                indices,
-                rows,
-                report,
-            })
-        }
-    }
-}
-
-fn split<'a, T>(values: &'a [T], rows: &Rows) -> impl Iterator<Item = &'a [T]> {
-    rows.lens().scan(values, |rest, len| rest.split_off(..len))
+    print(&ranked.by_row().map(line).collect::<Result<Vec<_>>>()?)
 }
 
 /// Writes a result in the shape of its input, whose axes before the last are `batch`.
-fn write<T: npyz::AutoSerialize + Debug>(
+fn write<'a, T: npyz::AutoSerialize + Debug + 'a>(
     file: &OutputFile,
     values: &[T],
+    lines: impl Iterator<Item = &'a [T]>,
     rows: &Rows,
     batch: &[usize],
 ) -> Result<()> {
@@ -221,7 +171,7 @@ fn write<T: npyz::AutoSerialize + Debug>(
         (true, false) => Err(Error::Usage(
             "the rows differ in length, and can be written only as text".into(),
         )),
-        (false, _) => file.write_rows(split(values, rows)),
+        (false, _) => file.write_rows(lines),
     }
 }
 
