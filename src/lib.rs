@@ -2,7 +2,7 @@
 
 mod select;
 
-pub use gridstep_algorithms::{knapsack, scan, sort, stress, topk, tridiagonal};
+pub use gridstep_algorithms::{apsp, graph, knapsack, mst, scan, sort, stress, topk, tridiagonal};
 pub use gridstep_core::*;
 pub use select::{AnyBackend, BackendKind};
 

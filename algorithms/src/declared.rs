@@ -25,3 +25,24 @@ impl<T: Send + Sync + 'static> LaunchArg for Declared<T> {
         builder.scope.register_type::<T>(*element);
     }
 }
+
+/// The same for a vector's size from `define_size!`.
+pub(crate) struct DeclaredSize<N>(PhantomData<N>);
+
+impl<N> CubeType for DeclaredSize<N> {
+    type ExpandType = ();
+}
+
+impl<N: Send + Sync + 'static> LaunchArg for DeclaredSize<N> {
+    type RuntimeArg = usize;
+    type CompilationArg = usize;
+
+    fn register(size: usize, launcher: &mut KernelLauncher) -> usize {
+        launcher.with_scope(|scope| scope.register_size::<N>(size));
+        size
+    }
+
+    fn expand(size: &usize, builder: &mut KernelBuilder) {
+        builder.scope.register_size::<N>(*size);
+    }
+}

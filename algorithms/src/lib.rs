@@ -2,8 +2,11 @@
 //!
 //! This crate uses only what `gridstep-core` makes public, as an algorithm of your own would.
 
+pub mod apsp;
 mod declared;
+pub mod graph;
 pub mod knapsack;
+pub mod mst;
 mod occupancy;
 pub mod scan;
 pub mod sort;

@@ -55,3 +55,11 @@ pub(crate) fn largest_fitting(least: usize, most: usize, fits: impl Fn(usize) ->
         .find(|&size| fits(size))
         .unwrap_or(least)
 }
+
+/// The memory that one call may take by default. The CPU shares its own with every other program.
+pub(crate) fn usable_memory(limits: &Limits) -> u64 {
+    match limits.kind {
+        DeviceKind::Cpu => limits.memory_bytes / 2,
+        _ => limits.memory_bytes,
+    }
+}

@@ -73,6 +73,8 @@ impl CudaBackend {
         info.waiting = Waiting::Preferred;
         info.trust_planes(&client);
         info.limits.alignment = SLICE_ALIGNMENT;
+        // CubeCL lists only what HIP and Metal have too. CUDA has had these since compute capability 5.0.
+        info.limits.atomic64 = true;
         let queue = match Compiler::default() {
             Compiler::Cpp => {
                 info.compiler = "nvrtc";

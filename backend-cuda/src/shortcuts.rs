@@ -7,6 +7,7 @@ use cubecl::ir::attributes::EntrypointInterface;
 use cubecl::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
 use gridstep_core::math::{Shortcut, Shortcuts};
+use gridstep_core::racy::Access;
 
 #[cube]
 pub(crate) fn adopt_shortcuts() {
@@ -21,6 +22,14 @@ pub(crate) fn adopt_shortcuts() {
             double: double_inverse_sqrt::expand,
         });
         shortcuts.local_add = Some(local_add::expand);
+        shortcuts.racy_u32 = Some(Access {
+            peek: peek::expand::<u32>,
+            poke: poke::expand::<u32>,
+        });
+        shortcuts.racy_u64 = Some(Access {
+            peek: peek::expand::<u64>,
+            poke: poke::expand::<u64>,
+        });
         shortcuts.make_room = Some(widen_launch_bounds);
         shortcuts.adopt(scope);
     })
@@ -46,6 +55,32 @@ fn local_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
     let before: u32;
     gpu_asm!("atom.shared.add.u32 {}, [{}], {};", out(_) before, in(_) word, in(_) value);
     before
+}
+
+/// At the scope of a block, a load may end in the multiprocessor's cache.
+#[cube]
+fn peek<W: Int>(words: &[Atomic<W>], at: usize) -> W {
+    let word = words[at..at + 1].as_ptr();
+    if comptime!(size_of::<W>() == 8) {
+        let seen: W;
+        gpu_asm!("ld.relaxed.cta.u64 {}, [{}];", out(_) seen, in(_) word);
+        seen
+    } else {
+        let seen: W;
+        gpu_asm!("ld.relaxed.cta.u32 {}, [{}];", out(_) seen, in(_) word);
+        seen
+    }
+}
+
+/// CubeCL's atomic store is an exchange.
+#[cube]
+fn poke<W: Int>(words: &[Atomic<W>], at: usize, value: W) {
+    let word = words[at..at + 1].as_ptr();
+    if comptime!(size_of::<W>() == 8) {
+        gpu_asm!("st.relaxed.cta.u64 [{}], {};", in(_) word, in(_) value);
+    } else {
+        gpu_asm!("st.relaxed.cta.u32 [{}], {};", in(_) word, in(_) value);
+    }
 }
 
 #[cube]

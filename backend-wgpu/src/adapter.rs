@@ -151,8 +151,9 @@ pub(crate) fn describe(client: &Client, compiler: &'static str) -> Result<Device
     };
     let mut info = DeviceInfo::of(client, WgpuBackend::NAME, kind);
     info.compiler = compiler;
-    // CubeCL's WGSL does not enable the extension that 16-bit integers need.
+    // CubeCL's WGSL does not enable the extension that 16-bit integers need, and has no wide atomics.
     info.limits.int16 &= compiler != "wgsl";
+    info.limits.atomic64 &= compiler != "wgsl";
     let Some(adapter) = adapter else {
         return Ok(info);
     };

@@ -1,11 +1,13 @@
 //! The workloads that the scoreboard and the criterion benchmarks share.
 
+mod graphs;
 mod idle;
 mod instances;
 mod patterns;
 mod plain;
 mod systems;
 
+pub use graphs::{Network, dense_dijkstra, kruskal_weight, random_matrices};
 pub use idle::IdleJob;
 pub use instances::{jooken_instances, random_instance};
 pub use patterns::Pattern;

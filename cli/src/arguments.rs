@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::{knapsack, order, selftest, tridiagonal};
+use crate::{graph, knapsack, order, selftest, tridiagonal};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gridstep::{AnyBackend, BackendKind, Options, Way};
@@ -30,6 +30,10 @@ pub(crate) enum Command {
     Topk(order::TopkArguments),
     /// Sorts each row
     Sort(order::SortArguments),
+    /// Finds a minimum spanning forest of a graph
+    Mst(graph::mst::Arguments),
+    /// Finds the shortest paths between all pairs of vertices
+    Apsp(graph::apsp::Arguments),
 }
 
 #[derive(Args)]

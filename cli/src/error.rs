@@ -39,6 +39,9 @@ pub(crate) enum Error {
 
     #[error(transparent)]
     Order(#[from] gridstep::sort::Error),
+
+    #[error(transparent)]
+    Graph(#[from] gridstep::graph::Error),
 }
 
 impl Error {

@@ -8,7 +8,7 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 /// The most bytes of a text file, after unpacking.
-const MAX_TEXT_BYTES: u64 = 256 << 20;
+pub(crate) const MAX_TEXT_BYTES: u64 = 256 << 20;
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 
 pub(crate) enum Contents {
@@ -20,15 +20,15 @@ pub(crate) enum Contents {
 pub(crate) fn read(path: &Path) -> Result<Contents> {
     let read = || match starts_with(open(path)?, array::MAGIC)? {
         (true, source) => array::read(source).map(Contents::Array),
-        (false, source) => decode(source).map(Contents::Text),
+        (false, source) => decode(source, MAX_TEXT_BYTES).map(Contents::Text),
     };
     read().map_err(|cause| error(path, cause))
 }
 
-/// As [`read`], for a file that must be text.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
+/// As [`read`], for a file that must be text, of up to so many bytes.
+pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
     open(path)
-        .and_then(decode)
+        .and_then(|source| decode(source, most_bytes))
         .map_err(|cause| error(path, cause))
 }
 
@@ -57,11 +57,11 @@ fn starts_with(mut source: Box<dyn Read>, magic: &[u8]) -> io::Result<(bool, imp
     Ok((start == magic, Cursor::new(start).chain(source)))
 }
 
-fn decode(source: impl Read) -> io::Result<String> {
+fn decode(source: impl Read, most_bytes: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
-    source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_TEXT_BYTES {
-        let limit = MAX_TEXT_BYTES >> 20;
+    source.take(most_bytes + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > most_bytes {
+        let limit = most_bytes >> 20;
         return Err(io::Error::other(format!(
             "the text is longer than the limit of {limit} MiB"
         )));

@@ -4,6 +4,7 @@ mod arguments;
 mod array;
 mod devices;
 mod error;
+mod graph;
 mod input;
 mod knapsack;
 mod order;
@@ -43,6 +44,8 @@ fn run(Arguments { common, command }: &Arguments) -> Result<()> {
         Command::Tridiagonal(arguments) => tridiagonal::run(common, arguments),
         Command::Topk(arguments) => order::run_topk(common, arguments),
         Command::Sort(arguments) => order::run_sort(common, arguments),
+        Command::Mst(arguments) => graph::mst::run(common, arguments),
+        Command::Apsp(arguments) => graph::apsp::run(common, arguments),
     }
 }
 

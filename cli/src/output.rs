@@ -21,6 +21,7 @@ pub(crate) fn render(common: &Common, record: &(impl Serialize + Display)) -> Re
 }
 
 /// A number in JSON, which has no words of its own for those that are not finite.
+#[derive(Clone, Copy)]
 pub(crate) struct Float<T>(pub(crate) T);
 
 impl<T: Copy + Into<f64> + Serialize> Serialize for Float<T> {
@@ -75,8 +76,21 @@ impl OutputFile {
         Self::at(common.output.as_deref())
     }
 
-    /// As [`of`](Self::of), for a file that another option names.
-    pub(crate) fn at(path: Option<&Path>) -> Result<Option<Self>> {
+    /// The file of `--output`, and that of another option, which must not be the same.
+    pub(crate) fn with_second(
+        common: &Common,
+        option: &str,
+        path: Option<&Path>,
+    ) -> Result<[Option<Self>; 2]> {
+        match [Self::of(common)?, Self::at(path)?] {
+            [Some(first), Some(second)] if first.is_same_as(&second) => Err(Error::Usage(format!(
+                "--output and {option} name the same file"
+            ))),
+            files => Ok(files),
+        }
+    }
+
+    fn at(path: Option<&Path>) -> Result<Option<Self>> {
         let file = path.map(|path| Self { path: path.into() });
         if let Some(file) = file.as_ref().filter(|file| !file.is_stream()) {
             file.draft().map_err(|cause| file.error(cause))?;
@@ -99,34 +113,42 @@ impl OutputFile {
     }
 
     /// Writes an array. As text, it has a line for each element of its first axis.
-    pub(crate) fn write_array<T: npyz::AutoSerialize + Debug>(
+    pub(crate) fn write_array<T: npyz::AutoSerialize + Copy + Debug>(
         &self,
         values: &[T],
         shape: &[usize],
     ) -> Result<()> {
         if self.is_npy() {
-            let shape: Vec<u64> = shape.iter().map(|&extent| extent as u64).collect();
-            return self.replace(|sink| {
-                let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
-                let mut writer = options.writer(sink).begin_nd()?;
-                values.iter().try_for_each(|value| writer.push(value))?;
-                writer.finish()
-            });
+            return self.write_npy(values.iter().copied(), shape);
         }
         self.write_rows(values.chunks(shape[1..].iter().product::<usize>().max(1)))
     }
 
-    /// Writes text with a line for each row.
-    pub(crate) fn write_rows<'a, T: Debug + 'a>(
+    pub(crate) fn write_npy<T: npyz::AutoSerialize>(
         &self,
-        mut rows: impl Iterator<Item = &'a [T]>,
+        values: impl Iterator<Item = T>,
+        shape: &[usize],
+    ) -> Result<()> {
+        let shape: Vec<u64> = shape.iter().map(|&extent| extent as u64).collect();
+        self.replace(|sink| {
+            let options = npyz::WriteOptions::new().default_dtype().shape(&shape);
+            let mut writer = options.writer(sink).begin_nd()?;
+            writer.extend(values)?;
+            writer.finish()
+        })
+    }
+
+    /// Writes text with a line for each row.
+    pub(crate) fn write_rows(
+        &self,
+        mut rows: impl Iterator<Item = impl IntoIterator<Item = impl Debug>>,
     ) -> Result<()> {
         let delimiters = [("csv", ","), ("tsv", "\t")];
         let named = (delimiters.iter()).find(|(extension, _)| self.has_extension(extension));
         let delimiter = named.map_or(" ", |named| named.1);
         self.replace(|sink| {
             rows.try_for_each(|row| {
-                for (column, value) in row.iter().enumerate() {
+                for (column, value) in row.into_iter().enumerate() {
                     write!(
                         sink,
                         "{}{value:?}",
@@ -143,7 +165,7 @@ impl OutputFile {
     }
 
     /// Whether writing the other would replace this one.
-    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+    fn is_same_as(&self, other: &Self) -> bool {
         !self.is_stream() && self.target().ok() == other.target().ok()
     }
 

@@ -1,7 +1,8 @@
 //! A device as plain data, so that a plan for it can be made and tested without it.
 
 use crate::{Way, f16};
-use cubecl::ir::features::{Plane, TypeUsage};
+use cubecl::ir::Type;
+use cubecl::ir::features::{AtomicUsage, Plane, TypeUsage};
 use cubecl::prelude::*;
 use std::time::Duration;
 
@@ -78,6 +79,8 @@ pub struct Limits {
     pub loop_turns: Option<u32>,
     /// Whether kernels can compute with `u64` and `i64`.
     pub int64: bool,
+    /// Whether kernels can use every operation of `Atomic<u64>` on buffers.
+    pub atomic64: bool,
     /// Whether kernels can compute with `f64`.
     pub float64: bool,
     /// Whether kernels can read and write buffers of [`f16`](struct@f16).
@@ -120,6 +123,8 @@ impl DeviceInfo {
             buffer_bytes: memory.max_page_size,
             alignment: memory.alignment,
             int64: properties.supports_type(u64::elem_type_native()),
+            atomic64: properties.atomic_type_usage(Type::atomic(u64::elem_type_native()))
+                == AtomicUsage::all(),
             float64: properties.supports_type(f64::elem_type_native()),
             float16: stores(f16::elem_type_native()),
             int16: stores(u16::elem_type_native()),
@@ -181,6 +186,7 @@ impl Default for Limits {
             alignment: 256,
             loop_turns: None,
             int64: false,
+            atomic64: false,
             float64: false,
             float16: false,
             int16: false,

@@ -23,6 +23,7 @@ pub mod math;
 pub mod order;
 mod program;
 mod queue;
+pub mod racy;
 mod run;
 
 pub use backend::Backend;

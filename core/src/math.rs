@@ -6,6 +6,7 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
+use crate::racy::Access;
 use cubecl::ir::ContextExt;
 use cubecl::prelude::*;
 
@@ -31,6 +32,8 @@ pub struct Shortcuts {
     pub reciprocal: Option<Shortcut>,
     pub inverse_sqrt: Option<Shortcut>,
     pub local_add: Option<LocalAdd>,
+    pub racy_u32: Option<Access<u32>>,
+    pub racy_u64: Option<Access<u64>>,
     /// Gives the kernel the registers with which so many of its blocks fit on a multiprocessor.
     pub make_room: Option<fn(&Scope, u32)>,
 }

@@ -7,6 +7,7 @@
 mod barrier;
 mod buffers;
 mod checking;
+mod graph;
 mod harness;
 mod knapsack;
 mod order;
@@ -25,5 +26,6 @@ fn main() -> std::process::ExitCode {
     knapsack::register(&mut suite);
     tridiagonal::register(&mut suite);
     order::register(&mut suite);
+    graph::register(&mut suite);
     suite.run()
 }

@@ -107,6 +107,17 @@ impl Board {
             .filter(move |row| row.benchmark == benchmark)
     }
 
+    pub(crate) fn row<'a>(
+        &'a self,
+        benchmark: &'a str,
+        platform: &str,
+        variant: Option<&str>,
+    ) -> Option<&'a Row> {
+        let is_meant = |row: &&Row| variant.map_or(row.is_peer, |variant| row.variant == variant);
+        let mut rows = self.rows(benchmark).filter(|row| row.platform == platform);
+        rows.find(is_meant)
+    }
+
     /// The time of a variant, or of the first peer if none is named.
     pub(crate) fn seconds(
         &self,
@@ -114,9 +125,7 @@ impl Board {
         platform: &str,
         variant: Option<&str>,
     ) -> Option<f64> {
-        let is_meant = |row: &&Row| variant.map_or(row.is_peer, |variant| row.variant == variant);
-        let mut rows = self.rows(benchmark).filter(|row| row.platform == platform);
-        rows.find(is_meant).map(|row| row.seconds)
+        (self.row(benchmark, platform, variant)).map(|row| row.seconds)
     }
 
     /// A Markdown table for each benchmark.

@@ -4,8 +4,11 @@ mod barrier;
 mod board;
 mod chart;
 mod cuda_peer;
+mod ecl_mst;
+mod forest;
 mod knapsack;
 mod order;
+mod paths;
 mod survey;
 mod targets;
 mod timing;
@@ -23,6 +26,8 @@ const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     barrier::measure,
     knapsack::measure,
     order::measure,
+    forest::measure,
+    paths::measure,
     tridiagonal::measure,
     survey::measure,
 ];
@@ -39,6 +44,12 @@ struct Arguments {
     /// The folder of published instances
     #[arg(long, env = "GRIDSTEP_DATA", default_value = "../shared/data")]
     data: PathBuf,
+    /// A build of ECL-MST, to time on the same graphs
+    #[arg(long, env = "GRIDSTEP_ECL_MST", value_name = "PROGRAM")]
+    ecl_mst: Option<PathBuf>,
+    /// Keeps the graphs in this folder, in the binary format of ECL-MST
+    #[arg(long, value_name = "FOLDER")]
+    graphs: Option<PathBuf>,
     /// Adds the rows of an earlier run's JSON, as from a build with the other CUDA compiler
     #[arg(long, value_name = "FILE")]
     merge: Vec<PathBuf>,

@@ -3,7 +3,7 @@
 use crate::board::{Board, GRAPH, OURS, duration};
 use crate::order::{self, SORT_LOGS, TOP_LOGS, Top};
 use crate::tridiagonal::{self, Job};
-use crate::{barrier, knapsack};
+use crate::{barrier, forest, knapsack, paths};
 use gridstep_benches::Pattern;
 use std::fmt::Write;
 
@@ -93,7 +93,7 @@ pub(crate) fn table(board: &Board) -> String {
             duration(slowest)
         );
     }
-    text + &tridiagonal_targets(board) + &order_targets(board)
+    text + &tridiagonal_targets(board) + &order_targets(board) + &graph_targets(board)
 }
 
 fn tridiagonal_targets(board: &Board) -> String {
@@ -174,13 +174,7 @@ fn tridiagonal_targets(board: &Board) -> String {
 
 fn order_targets(board: &Board) -> String {
     let mut text = String::new();
-    let mut speed = |what: String, ratio: Option<f64>, must: Option<f64>, goal: Option<f64>| {
-        if let Some(ratio) = ratio {
-            let judge = |least: f64| verdict(format!("{least:.2}x"), ratio >= least);
-            let [must, goal] = [must, goal].map(|least| least.map_or(String::new(), judge));
-            _ = writeln!(text, "| {what} | {ratio:.2}x | {must} | {goal} |");
-        }
-    };
+    let mut speed = |what, ratio, must, goal| text += &speed_row(what, ratio, must, goal);
     let against = |name: &str, platform: &str, peer: Option<&str>| {
         Some(board.seconds(name, platform, peer)? / board.seconds(name, platform, Some(OURS))?)
     };
@@ -265,6 +259,50 @@ fn order_targets(board: &Board) -> String {
         );
     }
     text
+}
+
+fn graph_targets(board: &Board) -> String {
+    let mut text = String::new();
+    // ECL-MST's timer covers one call and the wait for it, so that is what counts here.
+    let against = |name: &str, platform: &str, variant: &str| {
+        let latency = |variant| Some(board.row(name, platform, variant)?.latency);
+        Some(latency(None)? / latency(Some(variant))?)
+    };
+    let forests = forest::NETWORKS.map(forest::name);
+    for (name, (must, goal)) in forests.iter().zip([(2.0, 5.0), (1.0, 2.0), (1.0, 2.0)]) {
+        for (input, variant) in [("an edge list", OURS), ("CSR", forest::ROWS)] {
+            let what = format!("{name}, from {input}: against ECL-MST");
+            text += &speed_row(what, against(name, NVRTC, variant), Some(must), Some(goal));
+        }
+    }
+    let name = paths::LARGE.name::<f32>();
+    if let Some(seconds) = board.seconds(&name, NVRTC, Some(OURS)) {
+        let rate = (paths::LARGE.vertices as f64).powi(3) / seconds;
+        let [must, goal] = [5e12, 1.2e13].map(|least| verdict(format!("{least:e}"), rate >= least));
+        _ = writeln!(
+            text,
+            "| {name}: updates a second | {rate:.2e} | {must} | {goal} |"
+        );
+    }
+    for name in forests.into_iter().chain([paths::MIDDLE.name::<f32>()]) {
+        let what = format!("{name}: the CPU against petgraph");
+        text += &speed_row(
+            what,
+            against(&name, "cpu/llvm", OURS),
+            Some(2.0),
+            Some(10.0),
+        );
+    }
+    text
+}
+
+/// Nothing, unless the ratio has been measured.
+fn speed_row(what: String, ratio: Option<f64>, must: Option<f64>, goal: Option<f64>) -> String {
+    ratio.map_or(String::new(), |ratio| {
+        let judge = |least: f64| verdict(format!("{least:.2}x"), ratio >= least);
+        let [must, goal] = [must, goal].map(|least| least.map_or(String::new(), judge));
+        format!("| {what} | {ratio:.2}x | {must} | {goal} |\n")
+    })
 }
 
 fn verdict(target: String, is_met: bool) -> String {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 const WARM_UP: Duration = Duration::from_secs(1);
 /// Samples of which the median counts.
 pub(crate) const SAMPLES: usize = 7;
+const SLOW_SAMPLES: usize = 3;
 /// Calls that are enqueued before one wait.
 pub(crate) const CALLS: usize = 4;
 /// The same on a GPU, for calls that take little longer than a wait.
@@ -32,6 +33,16 @@ pub(crate) struct Timing {
     pub(crate) latency: f64,
 }
 
+impl Timing {
+    /// For calls that cannot be enqueued.
+    pub(crate) fn of_one(seconds: f64) -> Self {
+        Self {
+            seconds,
+            latency: seconds,
+        }
+    }
+}
+
 /// Times `run`, which enqueues the number of calls that it is given, and waits for them.
 pub(crate) fn time(run: impl FnMut(usize) -> Result<()>) -> Result<Timing> {
     time_calls(CALLS, run)
@@ -53,6 +64,11 @@ pub(crate) fn time_calls(calls: usize, mut run: impl FnMut(usize) -> Result<()>)
         latency
     };
     Ok(Timing { seconds, latency })
+}
+
+/// Times work on the host that may take seconds, and needs no warm-up.
+pub(crate) fn time_slow(mut run: impl FnMut() -> Result<()>) -> Result<Timing> {
+    median(&mut |_| run(), 1, SLOW_SAMPLES).map(Timing::of_one)
 }
 
 /// The median time of a call, when `calls` of them are enqueued before one wait.

@@ -53,7 +53,7 @@ struct Record<'a> {
 
 pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
     let file = OutputFile::of(common)?;
-    let text = input::read_text(&arguments.file)?;
+    let text = input::read_text(&arguments.file, input::MAX_TEXT_BYTES)?;
     let instances = Table::new(&text)
         .and_then(|table| formats::read(&table, arguments.capacity))
         .map_err(|cause| cause.in_file(&arguments.file))?;

@@ -105,17 +105,8 @@ pub(crate) fn run_sort(common: &Common, arguments: &SortArguments) -> Result<()>
 }
 
 fn run(common: &Common, files: &Files, request: &Request) -> Result<()> {
-    let outputs = [
-        OutputFile::of(common)?,
-        OutputFile::at(files.output_indices.as_deref())?,
-    ];
-    if let [Some(values), Some(indices)] = &outputs
-        && values.is_same_as(indices)
-    {
-        return Err(Error::Usage(
-            "--output and --output-indices name the same file".into(),
-        ));
-    }
+    let outputs =
+        OutputFile::with_second(common, "--output-indices", files.output_indices.as_deref())?;
     let input =
         formats::read(input::read(&files.file)?).map_err(|cause| cause.in_file(&files.file))?;
     with_values!(&input.values, values => answer(common, request, &input, values, &outputs))
@@ -158,7 +149,7 @@ fn answer<T: Number>(
 }
 
 /// Writes a result in the shape of its input, whose axes before the last are `batch`.
-fn write<'a, T: npyz::AutoSerialize + Debug + 'a>(
+fn write<'a, T: npyz::AutoSerialize + Copy + Debug + 'a>(
     file: &OutputFile,
     values: &[T],
     lines: impl Iterator<Item = &'a [T]>,

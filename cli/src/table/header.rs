@@ -1,6 +1,5 @@
 //! Columns by name.
 
-use super::number::is_number;
 use super::{Row, Table, comment_mark};
 use crate::error::BadInput;
 
@@ -44,7 +43,7 @@ impl<'a> Header<'a> {
         plain
     }
 
-    fn new(table: &'a Table, row: Row) -> Self {
+    pub(crate) fn new(table: &'a Table, row: Row) -> Self {
         let mut names: Vec<String> = row.cells.iter().map(|cell| name_of(cell)).collect();
         if table.delimiter == b' ' {
             // A comment mark and a unit stand apart here, but are no columns.
@@ -55,6 +54,11 @@ impl<'a> Header<'a> {
 
     pub(crate) fn row(&self) -> &Row {
         &self.row
+    }
+
+    /// What each column is called, as [`name_of`] puts it.
+    pub(crate) fn names(&self) -> &[String] {
+        &self.names
     }
 
     /// The column of the first of `names` that the header has.
@@ -87,9 +91,7 @@ impl<'a> Header<'a> {
     /// `None` for a comment, and an error for a row that could be misread.
     fn vet(&self, row: Row, columns: &[usize]) -> Result<Option<Row>, BadInput> {
         let (cells, expected) = (row.cells.len(), self.names.len());
-        let has_numbers = columns
-            .iter()
-            .all(|&column| row.cells.get(column).is_some_and(|cell| is_number(cell)));
+        let has_numbers = columns.iter().all(|&column| row.has_number(column));
         let is_total =
             |cell: &String| ["total", "grand total", "sum"].contains(&name_of(cell).as_str());
         let cause = if row.is_comment {
@@ -127,7 +129,7 @@ impl<'a> Header<'a> {
 }
 
 /// A cell in lower case, without marks around it, a unit in brackets, or a plural's s.
-fn name_of(cell: &str) -> String {
+pub(crate) fn name_of(cell: &str) -> String {
     let name = cell.split(['(', '[']).next().unwrap_or_default();
     let name = name
         .trim_matches(|letter: char| !letter.is_alphanumeric())

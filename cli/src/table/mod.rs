@@ -3,7 +3,7 @@
 mod header;
 mod number;
 
-pub(crate) use header::Header;
+pub(crate) use header::{Header, name_of};
 
 use crate::error::BadInput;
 use csv::{ReaderBuilder, StringRecord, Trim};
@@ -49,6 +49,10 @@ impl Table {
 
     pub(crate) fn has_commas_between_cells(&self) -> bool {
         self.delimiter == b','
+    }
+
+    pub(crate) fn has_spaces_between_cells(&self) -> bool {
+        self.delimiter == b' '
     }
 
     fn divided(text: &str, delimiters: &[u8]) -> Result<Self, BadInput> {
@@ -209,6 +213,10 @@ impl Row {
     pub(crate) fn has_no_words(&self) -> bool {
         (self.cells.iter())
             .all(|cell| cell.is_empty() || is_number(cell) || non_finite(cell).is_some())
+    }
+
+    pub(crate) fn has_number(&self, column: usize) -> bool {
+        self.cells.get(column).is_some_and(|cell| is_number(cell))
     }
 
     /// How many cells are numbers.

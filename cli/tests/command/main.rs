@@ -4,6 +4,7 @@
 //! - `GRIDSTEP_DATA` names the folder of published instances, `../shared/data` by default.
 //! - `GRIDSTEP_COMMAND` names the command, where it is not where cargo built it.
 
+mod graph;
 mod order;
 mod process;
 mod published;
@@ -72,6 +73,7 @@ fn main() -> ExitCode {
             .into_iter()
             .chain(tridiagonal::TESTS)
             .chain(order::TESTS)
+            .chain(graph::TESTS)
         {
             add(
                 name,
@@ -84,6 +86,11 @@ fn main() -> ExitCode {
         for (name, test) in published::tests(backend, device) {
             add(&name, test);
         }
+        let is_gpu = device["kind"] == "gpu";
+        add(
+            "graph::published",
+            Box::new(move || graph::published(backend, is_gpu)),
+        );
         if let Some(reason) = missing {
             trials.push(Trial::test(
                 format!("{backend}::is_an_error_that_says_why"),

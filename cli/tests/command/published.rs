@@ -19,12 +19,15 @@ struct Answer {
     optimum: f64,
 }
 
+pub(crate) fn folder_of(set: &str) -> PathBuf {
+    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
+    let data = std::env::var_os("GRIDSTEP_DATA").map_or_else(default, PathBuf::from);
+    data.join(set)
+}
+
 /// A test for each file.
 pub(crate) fn tests(backend: &'static str, device: &Value) -> Vec<(String, Test)> {
-    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data");
-    let folder = std::env::var_os("GRIDSTEP_DATA")
-        .map_or_else(default, PathBuf::from)
-        .join("knapsack");
+    let folder = folder_of("knapsack");
     let Ok(mut optima) = csv::Reader::from_path(folder.join("optima.csv")) else {
         return vec![(
             "published".into(),

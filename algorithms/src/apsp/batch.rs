@@ -1,0 +1,269 @@
+//! From graphs on the host to groups of matrices on the device, and back.
+
+use super::distances::{Arcs, Distances, usable};
+use super::element::{Element, Sealed, check_support};
+use super::plan::MAX_WIDTH;
+use super::solver::{Solver, check_memory, largest_matrix};
+use super::{Error, Options, Outcome};
+use crate::graph::{Graph, Weight};
+use crate::occupancy::usable_memory;
+use gridstep_core::{Backend, Buffer, DeviceBuffer, DeviceKind, Progress, Queue, Watch};
+use std::cmp::Reverse;
+
+/// Graphs of up to this many vertices share a launch however unlike they are, up to so many cells.
+const SMALL_SIDE: usize = 128;
+const FREE_CELLS: usize = 1 << 26;
+/// Copies go in pieces of about this many cells, so that the host needs no second matrix.
+const PIECE_CELLS: usize = 1 << 22;
+
+/// A graph that the device can solve.
+struct Member<D> {
+    /// Its place in the call.
+    number: usize,
+    arcs: Arcs<D>,
+    /// Room for its distances.
+    cells: Vec<D>,
+    is_narrow: bool,
+}
+
+/// Graphs that are padded to one size with lone vertices.
+struct Group<D> {
+    side: usize,
+    members: Vec<Member<D>>,
+}
+
+pub(super) fn solve<W: Weight>(
+    queue: &Queue,
+    graphs: &[Graph<W>],
+    options: &Options,
+    mut watch: Option<Watch<'_>>,
+) -> Result<Vec<Outcome<W::Distance>>, Error> {
+    let (mut members, mut outcomes) = (Vec::new(), Vec::new());
+    for (number, graph) in graphs.iter().enumerate() {
+        match admit(queue, number, graph, options) {
+            Ok(member) => members.push(member),
+            Err(error) => outcomes.push((number, Err(error))),
+        }
+    }
+    let groups = grouped(members, |is_narrow| match is_narrow {
+        true => most_cells::<<W::Distance as Sealed>::Narrow>(queue, options),
+        false => most_cells::<W::Distance>(queue, options),
+    });
+
+    let (mut done, total) = (0, groups.iter().map(Group::updates).sum());
+    for group in groups {
+        let updates = group.updates();
+        let mut share = watch.as_mut().map(|watch| {
+            move |own: Progress| {
+                watch(Progress::new(
+                    done + (own.fraction() * updates as f64) as u64,
+                    total,
+                ))
+            }
+        });
+        let watch = share.as_mut().map(|share| share as Watch<'_>);
+        outcomes.extend(match group.members[0].is_narrow {
+            true => group.solve(queue, options, watch, Sealed::narrowed, Sealed::widened)?,
+            false => group.solve(queue, options, watch, |same| same, |same| same)?,
+        });
+        done += updates;
+    }
+    outcomes.sort_by_key(|(number, _)| *number);
+    Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+}
+
+fn admit<D: Element, W: Weight<Distance = D>>(
+    queue: &Queue,
+    number: usize,
+    graph: &Graph<W>,
+    options: &Options,
+) -> Result<Member<D>, Error> {
+    let vertices = graph.vertex_count();
+    // Before the arcs, which for a billion vertices would take their time.
+    check_fit::<D, D::Narrow>(queue, vertices, options)?;
+    let arcs = Arcs::of(graph);
+    let longest = arcs.longest_path();
+    if longest > D::MAX_LENGTH.to_f64() {
+        let heaviest = usable(graph).min_by_key(|arc| Reverse(arc.3.to_f64().abs().to_bits()));
+        return Err(Error::WeightTooLarge {
+            edge: heaviest.map_or(0, |arc| arc.0),
+            number: D::NAME,
+        });
+    }
+    let is_narrow = longest <= D::Narrow::MAX_LENGTH.to_f64();
+    if !is_narrow {
+        check_fit::<D, D>(queue, vertices, options)?;
+    }
+    let mut cells = Vec::new();
+    let needed = (vertices.pow(2) * size_of::<D>()) as u64;
+    (cells.try_reserve_exact(vertices.pow(2))).map_err(|_| Error::OutOfHostMemory { needed })?;
+    Ok(Member {
+        number,
+        arcs,
+        cells,
+        is_narrow,
+    })
+}
+
+/// Whether the device can find distances of type `D` in a matrix of `T`.
+fn check_fit<D, T: Element>(
+    queue: &Queue,
+    vertices: usize,
+    options: &Options,
+) -> Result<(), Error> {
+    let limits = &queue.info().limits;
+    let matrix = (padded(vertices) as u128).pow(2) * size_of::<T>() as u128;
+    if limits.kind == DeviceKind::Cpu {
+        let result = (vertices as u128).pow(2) * size_of::<D>() as u128;
+        check_memory(
+            matrix + result,
+            options.memory.unwrap_or(usable_memory(limits)),
+        )?;
+    }
+    check_memory(matrix, largest_matrix::<T>(limits, options))?;
+    Ok(check_support::<T>(queue.info())?)
+}
+
+fn most_cells<T>(queue: &Queue, options: &Options) -> usize {
+    let limits = &queue.info().limits;
+    largest_matrix::<T>(limits, options).min(limits.memory_bytes / 4) as usize / size_of::<T>()
+}
+
+fn padded(vertices: usize) -> usize {
+    vertices.max(1).next_multiple_of(MAX_WIDTH)
+}
+
+fn grouped<D: Element>(
+    mut members: Vec<Member<D>>,
+    most_cells: impl Fn(bool) -> usize,
+) -> Vec<Group<D>> {
+    members.sort_by_key(|member| (member.is_narrow, Reverse(member.arcs.vertices())));
+    let mut groups: Vec<Group<D>> = Vec::new();
+    for member in members {
+        let side = padded(member.arcs.vertices());
+        let has_room = |group: &&mut Group<D>| {
+            let cells = group.side.pow(2) * (group.members.len() + 1);
+            let is_alike = 2 * side.pow(2) >= group.side.pow(2);
+            let is_small = group.side <= SMALL_SIDE && cells <= FREE_CELLS;
+            group.members[0].is_narrow == member.is_narrow
+                && (is_alike || is_small)
+                && cells <= most_cells(member.is_narrow)
+        };
+        match groups.last_mut().filter(has_room) {
+            Some(group) => group.members.push(member),
+            None => groups.push(Group {
+                side,
+                members: vec![member],
+            }),
+        }
+    }
+    groups
+}
+
+impl<D: Element> Group<D> {
+    fn updates(&self) -> u64 {
+        (self.side as u64).pow(3) * self.members.len() as u64
+    }
+
+    fn solve<T: Element>(
+        mut self,
+        queue: &Queue,
+        options: &Options,
+        watch: Option<Watch<'_>>,
+        narrowed: impl Fn(D) -> T,
+        widened: impl Fn(T) -> D,
+    ) -> Result<Vec<(usize, Outcome<D>)>, Error> {
+        let size = [self.side, self.members.len()];
+        let mut solver = Solver::with_heaviest(queue, size, T::MAX_LENGTH, options)?;
+        let matrices = queue.allocate(self.side.pow(2) * self.members.len())?;
+        self.upload(&matrices, narrowed)?;
+        match watch {
+            Some(watch) => solver.enqueue_watched(&matrices, watch)?,
+            None => solver.enqueue(&matrices)?,
+        }
+        let report = solver.settle()?;
+        if solver.failures().len() < self.members.len() {
+            self.download(&matrices, widened)?;
+        }
+
+        let outcome = |Member {
+                           number,
+                           arcs,
+                           cells,
+                           ..
+                       }| {
+            (
+                number,
+                Ok(Distances {
+                    cells,
+                    arcs,
+                    report,
+                }),
+            )
+        };
+        let mut outcomes: Vec<_> = self.members.into_iter().map(outcome).collect();
+        for (graph, error) in solver.failures() {
+            outcomes[*graph].1 = Err(error.clone());
+        }
+        Ok(outcomes)
+    }
+
+    fn upload<T: Element>(
+        &self,
+        matrices: &DeviceBuffer<T>,
+        narrowed: impl Fn(D) -> T,
+    ) -> Result<(), Error> {
+        let side = self.side;
+        for (first, piece) in pieces(matrices, side)? {
+            let mut cells = vec![T::UNREACHABLE; piece.len()];
+            for (row, cells) in (first..).zip(cells.chunks_mut(side)) {
+                let (arcs, from) = (&self.members[row / side].arcs, row % side);
+                for &(to, weight) in if from < arcs.vertices() {
+                    arcs.from(from)
+                } else {
+                    &[]
+                } {
+                    if narrowed(weight) < cells[to as usize] {
+                        cells[to as usize] = narrowed(weight);
+                    }
+                }
+            }
+            piece.upload(&cells)?;
+        }
+        Ok(())
+    }
+
+    fn download<T: Element>(
+        &mut self,
+        matrices: &DeviceBuffer<T>,
+        widened: impl Fn(T) -> D,
+    ) -> Result<(), Error> {
+        let side = self.side;
+        let distance = |&cell: &T| match cell == T::UNREACHABLE {
+            true => D::UNREACHABLE,
+            false => widened(cell),
+        };
+        for (first, piece) in pieces(matrices, side)? {
+            for (row, cells) in (first..).zip(piece.download()?.chunks(side)) {
+                let member = &mut self.members[row / side];
+                let vertices = member.arcs.vertices();
+                if row % side < vertices {
+                    member.cells.extend(cells[..vertices].iter().map(distance));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Slices of whole rows, each with the number of its first.
+fn pieces<T: Element>(
+    matrices: &DeviceBuffer<T>,
+    side: usize,
+) -> gridstep_core::Result<Vec<(usize, DeviceBuffer<T>)>> {
+    let cells = PIECE_CELLS.next_multiple_of(side);
+    let piece = |start: usize| matrices.slice(start..matrices.len().min(start + cells));
+    ((0..matrices.len()).step_by(cells))
+        .map(|start| Ok((start / side, piece(start)?)))
+        .collect()
+}

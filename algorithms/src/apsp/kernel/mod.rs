@@ -1,0 +1,145 @@
+//! Blocked Floyd-Warshall, with a round for each tile on the diagonal.
+//!
+//! That tile is *closed* first: it gets the shortest paths among its own vertices. One phase then
+//! updates the tiles in its row and column, and a second all others, each by a min-plus product. The
+//! block that has the next diagonal tile closes it at once, so that takes no phase of its own.
+
+#![allow(
+    clippy::needless_range_loop,
+    reason = "device code has no iterators that unroll"
+)]
+
+mod cells;
+mod matrices;
+mod operands;
+mod tile;
+
+pub(super) use matrices::MatricesLaunch;
+pub(super) use tile::Tile;
+
+use crate::declared::{Declared, DeclaredSize};
+use cells::Cells;
+use cubecl::prelude::*;
+use gridstep_core::racy::peek;
+use gridstep_core::{Grid, Program, Step};
+use matrices::{Matrices, Number, Place, StoredWidth, Width};
+use operands::Operands;
+
+/// For each graph: its first bad cell, and the vertex that closes its first negative cycle. They stay
+/// until the host has seen them.
+pub(super) const FAULT_WORDS: usize = 2;
+pub(super) const NO_FAULT: u32 = u32::MAX;
+
+/// The first phase admits the weights, and the last releases the distances. A lone tile needs only one.
+#[cube]
+pub(super) fn phases(rounds: u32) -> u32 {
+    select(rounds > 1, 2 * rounds + 2, 1u32)
+}
+
+#[derive(CubeLaunch, CubeType)]
+pub(super) struct Args {
+    _number: Declared<Number>,
+    _width: DeclaredSize<Width>,
+    _stored_width: DeclaredSize<StoredWidth>,
+    matrices: Matrices,
+    faults: Box<[Atomic<u32>]>,
+    graphs: u32,
+}
+
+pub(super) struct FloydWarshall;
+
+#[cube]
+impl Program for FloydWarshall {
+    type Args = Args;
+    type State = ();
+
+    fn state<G: Grid>(_args: &Args) {}
+
+    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
+
+    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+        let side = comptime!(args.matrices.tile.side as u32);
+        let rounds = (args.matrices.vertices + side - 1) / side;
+        let tasks = tiles_of_phase(at.phase, rounds) * args.graphs;
+        // The first task has a tile to close, so it goes to a block that has the fewest.
+        let shift = tasks + 1 - min(tasks, at.blocks);
+        for turn in range_stepped(at.block, tasks, at.blocks) {
+            let task = (turn + shift) % tasks;
+            let (graph, nth) = (task % args.graphs, task / args.graphs);
+            let cycle = peek::<u32>(&args.faults, graph as usize * FAULT_WORDS + 1);
+            // A cycle of an earlier phase ends the graph's work, before its sums run away.
+            if cycle == NO_FAULT || cycle / side * 2 >= at.phase {
+                update::<G>(args, graph, nth, at.phase, rounds);
+            }
+        }
+    }
+
+    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
+}
+
+#[cube]
+fn has_products(phase: u32, rounds: u32) -> bool {
+    phase > 0 && phase + 1 < phases(rounds)
+}
+
+#[cube]
+fn tiles_of_phase(phase: u32, rounds: u32) -> u32 {
+    let products = select(phase % 2 == 1, 2u32, rounds - 1) * (rounds - 1);
+    select(has_products(phase, rounds), products, rounds * rounds)
+}
+
+/// The row and the column of a phase's `nth` tile. They start after those of the round's own.
+#[cube]
+fn tile_of_phase(nth: u32, phase: u32, rounds: u32) -> (u32, u32) {
+    let mut row = nth / rounds;
+    let mut column = nth % rounds;
+    if has_products(phase, rounds) {
+        let round = (phase - 1) / 2;
+        let (down, across) = (nth / (rounds - 1), nth % (rounds - 1));
+        row = (round + 1 + down) % rounds;
+        column = (round + 1 + across) % rounds;
+        if phase % 2 == 1 {
+            row = select(down == 0, round, column);
+            column = select(down == 0, column, round);
+        }
+    }
+    (row, column)
+}
+
+#[cube]
+fn update<G: Grid>(args: &mut Args, graph: u32, nth: u32, phase: u32, rounds: u32) {
+    let tile = comptime!(args.matrices.tile);
+    let (side, vertices) = (comptime!(tile.side as u32), args.matrices.vertices);
+    let (row, column) = tile_of_phase(nth, phase, rounds);
+    let place = Place {
+        start: graph * vertices * vertices,
+        row: row * side,
+        column: column * side,
+    };
+    let faults = graph as usize * FAULT_WORDS;
+    let mut operands = Operands::new::<G>(tile);
+    let mut cells = Cells::load::<G>(&args.matrices, &place);
+    if phase == 0 {
+        let bad_cell = cells.admit(&args.matrices, &place);
+        if bad_cell != NO_FAULT {
+            args.faults[faults].fetch_min(bad_cell);
+        }
+    }
+    if has_products(phase, rounds) {
+        let first = (phase - 1) / 2 * side;
+        for pivot in range_stepped(first, min(first + side, vertices), tile.depth as u32) {
+            operands.stage::<G>(&args.matrices, &place, pivot);
+            cells.relax(&operands, 0usize, tile.depth);
+        }
+    }
+    if row == column && 2 * row == phase {
+        let pivot = cells.close::<G>(&mut operands, min(vertices - place.row, side));
+        if pivot != NO_FAULT && G::lane() == 0 {
+            args.faults[faults + 1].fetch_min(place.row + pivot);
+        }
+    }
+    if phase + 1 == phases(rounds) {
+        cells.release(&args.matrices);
+    }
+    cells.store(&mut args.matrices, &place);
+}

@@ -1,0 +1,85 @@
+//! All-pairs shortest paths, by blocked Floyd-Warshall.
+//!
+//! [`solve`] and [`solve_many`] go from graphs to their [`Distances`], which also give routes. A
+//! [`Solver`] works on matrices on the device without allocating or waiting.
+//!
+//! # Contract
+//! - Weights may be negative or zero. The lightest of repeated edges counts, and an infinite weight is
+//!   no edge. A vertex is at distance 0 from itself.
+//! - A cycle of negative weight is an error, and so is a negative edge of an undirected graph. The
+//!   error names the lowest vertex that closes such a cycle with vertices below it.
+//! - Nothing overflows: a graph is refused if a path might exceed [`Element::MAX_LENGTH`]. Integer
+//!   distances are exact. They are found in `i32` if that is enough, and else in `i64`.
+//! - Floats are added in an order that depends on the device and the size. A cycle whose weight is
+//!   within rounding of zero may therefore count as negative.
+
+mod batch;
+mod distances;
+mod element;
+mod kernel;
+mod plan;
+mod solver;
+
+pub use crate::graph::Error;
+pub use distances::Distances;
+pub use element::Element;
+pub use solver::Solver;
+
+use crate::graph::{Graph, Weight};
+use gridstep_core::{Backend, Watch};
+
+/// How to find distances.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Options {
+    run: gridstep_core::Options,
+    memory: Option<u64>,
+}
+
+impl Options {
+    /// How the device's programs run.
+    pub fn run(mut self, run: gridstep_core::Options) -> Self {
+        self.run = run;
+        self
+    }
+
+    /// The most bytes of the device's memory to use. By default that is its largest buffer. On the
+    /// CPU it is half of the machine's memory, and the [`Distances`] count too.
+    pub fn memory(mut self, bytes: u64) -> Self {
+        self.memory = Some(bytes);
+        self
+    }
+}
+
+/// The distance from every vertex to every other.
+pub fn solve<W: Weight>(
+    backend: &impl Backend,
+    graph: &Graph<W>,
+) -> Result<Distances<W::Distance>, Error> {
+    solve_with(backend, graph, &Options::default(), None)
+}
+
+/// As [`solve`], with options. `watch` is told of progress, and may cancel.
+pub fn solve_with<W: Weight>(
+    backend: &impl Backend,
+    graph: &Graph<W>,
+    options: &Options,
+    watch: Option<Watch<'_>>,
+) -> Result<Distances<W::Distance>, Error> {
+    solve_many(backend, std::slice::from_ref(graph), options, watch)?.remove(0)
+}
+
+/// Solves each graph. Those of like size, and all small ones, share a launch.
+///
+/// A graph that cannot be solved has an error of its own, and spoils no other. The call as a whole
+/// fails if the device does, or if `watch` cancels it.
+pub fn solve_many<W: Weight>(
+    backend: &impl Backend,
+    graphs: &[Graph<W>],
+    options: &Options,
+    watch: Option<Watch<'_>>,
+) -> Result<Vec<Outcome<W::Distance>>, Error> {
+    batch::solve(backend.queue(), graphs, options, watch)
+}
+
+type Outcome<D> = Result<Distances<D>, Error>;

@@ -1,0 +1,98 @@
+//! Minimum spanning forests, by the method of Fallin et al. (SC23).
+//!
+//! [`solve`] goes from a [`Graph`] to its [`Forest`]. A [`Solver`] works on device buffers without
+//! allocating or waiting.
+//!
+//! # Contract
+//! - The direction of an edge does not matter.
+//! - Of equal weights the lowest edge wins, so the forest is the same on every device and in every
+//!   run. The two zeros are equal, and infinities are weights like any other.
+//! - Every type of [`Weight`] works on every device, since weights are compared as bits.
+
+mod kernel;
+mod plan;
+mod solver;
+
+pub use crate::graph::Error;
+pub use solver::{NO_EDGE, Solver, Summary};
+
+use crate::graph::{Graph, Weight};
+use gridstep_core::{Backend, Buffer, Report};
+
+/// A minimum spanning tree of each component.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Forest<W: Weight> {
+    /// The numbers of its edges, ascending.
+    pub edges: Vec<u32>,
+    /// The sum of their weights.
+    pub weight: W::Total,
+    /// For each vertex, the lowest vertex of its component.
+    pub labels: Vec<u32>,
+    /// The number of components, lone vertices included.
+    pub components: usize,
+    /// How the device ran.
+    pub report: Report,
+}
+
+/// How to find a forest. The result is the same.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Options {
+    run: gridstep_core::Options,
+    filter: Option<bool>,
+    avoids_atomic64: bool,
+}
+
+impl Options {
+    /// How the device's programs run.
+    pub fn run(mut self, run: gridstep_core::Options) -> Self {
+        self.run = run;
+        self
+    }
+
+    /// Whether the light edges are finished first. By default they are in dense graphs.
+    pub fn filter(mut self, filters: bool) -> Self {
+        self.filter = Some(filters);
+        self
+    }
+
+    /// Whether atomics of 64 bits are used where the device has them, as they are by default.
+    pub fn atomic64(mut self, is_allowed: bool) -> Self {
+        self.avoids_atomic64 = !is_allowed;
+        self
+    }
+}
+
+/// The minimum spanning forest of a graph.
+pub fn solve<W: Weight>(backend: &impl Backend, graph: &Graph<W>) -> Result<Forest<W>, Error> {
+    solve_with(backend, graph, &Options::default())
+}
+
+/// As [`solve`], with options.
+pub fn solve_with<W: Weight>(
+    backend: &impl Backend,
+    graph: &Graph<W>,
+    options: &Options,
+) -> Result<Forest<W>, Error> {
+    let vertices = graph.vertex_count();
+    let mut solver = Solver::new(backend, graph.layout, vertices, graph.edge_count(), options)?;
+    let chosen = backend.allocate(vertices.saturating_sub(1))?;
+    let labels = backend.allocate(vertices)?;
+    solver.enqueue(
+        &backend.upload(&graph.starts)?,
+        &backend.upload(&graph.targets)?,
+        &backend.upload(&graph.weights)?,
+        &chosen,
+        &labels,
+    )?;
+    let summary = solver.finish()?;
+    let edges = chosen.slice(..summary.edges)?.download()?;
+    Ok(Forest {
+        weight: W::total(edges.iter().map(|&edge| graph.weights[edge as usize])),
+        edges,
+        labels: labels.download()?,
+        components: summary.components,
+        report: summary.report,
+    })
+}

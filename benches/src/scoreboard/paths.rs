@@ -1,0 +1,137 @@
+//! All-pairs shortest paths, by themselves on a GPU, and against petgraph on the CPU.
+
+use crate::Bench;
+use crate::board::{OURS, RELAUNCH};
+use crate::timing::{time, time_slow};
+use gridstep::apsp::{self, Element, Solver};
+use gridstep::graph::Graph;
+use gridstep::{AnyBackend, Backend, Buffer, DeviceKind, Way};
+use gridstep_benches::{Result, dense_dijkstra, random_matrices};
+use petgraph::graph::{DiGraph, NodeIndex};
+use rayon::prelude::*;
+
+pub(crate) const LARGE: Size = Size::single(8192);
+pub(crate) const MIDDLE: Size = Size::single(1024);
+const MANY: Size = Size {
+    vertices: 32,
+    graphs: 65_536,
+};
+/// Rows of a result that are checked.
+const CHECKED_ROWS: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Size {
+    pub(crate) vertices: usize,
+    graphs: usize,
+}
+
+impl Size {
+    const fn single(vertices: usize) -> Self {
+        Self {
+            vertices,
+            graphs: 1,
+        }
+    }
+
+    pub(crate) fn name<T>(self) -> String {
+        let (vertices, number) = (self.vertices, std::any::type_name::<T>());
+        match self.graphs {
+            1 => format!("Floyd-Warshall of {vertices} vertices, {number}"),
+            graphs => format!("Floyd-Warshall of {graphs} graphs of {vertices} vertices, {number}"),
+        }
+    }
+
+    /// `distance` takes a row of all matrices, and a column.
+    fn check(self, weights: &[u16], distance: impl Fn(usize, usize) -> f64 + Sync) -> Result<()> {
+        let Self { vertices, graphs } = self;
+        let is_right = |nth: usize| {
+            let row = nth * (vertices * graphs - 1) / (CHECKED_ROWS - 1);
+            let matrix = &weights[row / vertices * vertices.pow(2)..];
+            let right = dense_dijkstra(matrix, vertices, row % vertices);
+            (0..vertices).all(|to| distance(row, to) == f64::from(right[to]))
+        };
+        match (0..CHECKED_ROWS).into_par_iter().all(is_right) {
+            true => Ok(()),
+            false => Err("a distance differs from Dijkstra's".into()),
+        }
+    }
+}
+
+pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
+    if backend.info().limits.kind == DeviceKind::Cpu {
+        return on_cpu(bench, backend, MIDDLE);
+    }
+    for size in [MIDDLE, LARGE, MANY] {
+        on_gpu::<f32>(bench, backend, size)?;
+    }
+    on_gpu::<i32>(bench, backend, LARGE)?;
+    match backend.info().limits.float64 {
+        true => on_gpu::<f64>(bench, backend, LARGE),
+        false => Ok(()),
+    }
+}
+
+/// Later calls start from the distances, which is the same work.
+fn on_gpu<T>(bench: &mut Bench, backend: &AnyBackend, size: Size) -> Result<()>
+where
+    T: Element + From<u16> + Into<f64> + Sync,
+{
+    let name = size.name::<T>();
+    if !bench.wants(&name) {
+        return Ok(());
+    }
+    let weights = random_matrices(size.vertices, size.graphs);
+    let cells = Vec::from_iter(weights.iter().copied().map(T::from));
+    let default = gridstep::Options::default;
+    let variants = [(OURS, default()), (RELAUNCH, default().way(Way::Relaunch))];
+    // Graphs of one tile take one launch either way.
+    for (variant, run) in variants
+        .into_iter()
+        .take(if size.graphs == 1 { 2 } else { 1 })
+    {
+        let matrices = backend.upload(&cells)?;
+        let options = apsp::Options::default().run(run);
+        let mut solver = Solver::new(backend, size.vertices, size.graphs, &options)?;
+        let mut run = |calls| -> Result<()> {
+            (0..calls).try_for_each(|_| solver.enqueue(&matrices))?;
+            Ok(solver.finish().map(drop)?)
+        };
+        run(1)?;
+        let found = matrices.download()?;
+        size.check(&weights, |row, to| found[row * size.vertices + to].into())?;
+        bench.board.add(&name, backend, variant, false, time(run)?);
+    }
+    Ok(())
+}
+
+/// Both go from a graph on the host to distances on the host.
+fn on_cpu(bench: &mut Bench, backend: &AnyBackend, size: Size) -> Result<()> {
+    let (name, vertices) = (size.name::<f32>(), size.vertices as u32);
+    if !bench.wants(&name) {
+        return Ok(());
+    }
+    let weights = random_matrices(size.vertices, 1);
+    let edge = |(cell, &weight)| (cell / vertices, cell % vertices, f32::from(weight));
+    let theirs = DiGraph::<(), f32>::from_edges((0u32..).zip(&weights).map(edge));
+    let ours = Graph::from_petgraph(&theirs, |edge| *edge.weight())?;
+
+    let found = apsp::solve(backend, &ours)?;
+    size.check(&weights, |row, to| {
+        found.matrix()[row * size.vertices + to].into()
+    })?;
+    let timing =
+        time(|calls| Ok((0..calls).try_for_each(|_| apsp::solve(backend, &ours).map(drop))?))?;
+    bench.board.add(&name, backend, OURS, false, timing);
+
+    let solve = || {
+        petgraph::algo::floyd_warshall(&theirs, |edge| *edge.weight())
+            .map_err(|_| "a negative cycle")
+    };
+    let found = solve()?;
+    size.check(&weights, |row, to| {
+        found[&(NodeIndex::new(row), NodeIndex::new(to))].into()
+    })?;
+    let timing = time_slow(|| Ok(solve().map(drop)?))?;
+    bench.board.add(&name, backend, "petgraph", true, timing);
+    Ok(())
+}

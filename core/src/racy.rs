@@ -1,0 +1,60 @@
+//! Loads and stores of words that other blocks may change in the same phase.
+//!
+//! They suit words for which any recent value will do, such as a bound that only falls. A GPU may
+//! serve them from the cache of the block's multiprocessor, where an atomic load would queue with all
+//! others for the same word. The words are unsigned, of 32 or 64 bits.
+
+#![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
+
+use crate::math::Shortcuts;
+use cubecl::ir::ContextExt;
+use cubecl::prelude::*;
+
+/// A backend's own code for [`peek`] and [`poke`].
+#[derive(Clone, Copy, Debug)]
+pub struct Access<W: Int> {
+    pub peek: fn(&Scope, &SliceExpand<Atomic<W>>, NativeExpand<usize>) -> NativeExpand<W>,
+    pub poke: fn(&Scope, &SliceExpand<Atomic<W>>, NativeExpand<usize>, NativeExpand<W>),
+}
+
+/// Some value that the word has had since this phase began.
+#[cube]
+pub fn peek<W: Int + AtomicNumeric>(words: &[Atomic<W>], at: usize) -> W {
+    intrinsic!(|scope| {
+        let own = *scope.ctx().aux_ty::<Shortcuts>();
+        match (W::__expand_size(scope), own.racy_u32, own.racy_u64) {
+            (4, Some(own), _) => retyped((own.peek)(scope, &words.expand.into(), at)),
+            (8, _, Some(own)) => retyped((own.peek)(scope, &words.expand.into(), at)),
+            _ => load::expand::<W>(scope, words, at),
+        }
+    })
+}
+
+/// Stores a value that other blocks need not see before the next phase.
+#[cube]
+pub fn poke<W: Int + AtomicNumeric>(words: &[Atomic<W>], at: usize, value: W) {
+    intrinsic!(|scope| {
+        let own = *scope.ctx().aux_ty::<Shortcuts>();
+        // Assembly would take a variable's address for its value.
+        let value = value.read_value(scope);
+        match (W::__expand_size(scope), own.racy_u32, own.racy_u64) {
+            (4, Some(own), _) => (own.poke)(scope, &words.expand.into(), at, value.into()),
+            (8, _, Some(own)) => (own.poke)(scope, &words.expand.into(), at, value.into()),
+            _ => store::expand::<W>(scope, words, at, value.into()),
+        }
+    })
+}
+
+#[cube]
+fn load<W: Int + AtomicNumeric>(words: &[Atomic<W>], at: usize) -> W {
+    words[at].load()
+}
+
+#[cube]
+fn store<W: Int + AtomicNumeric>(words: &[Atomic<W>], at: usize, value: W) {
+    words[at].store(value);
+}
+
+fn retyped<From: Int, To: Int>(value: NativeExpand<From>) -> NativeExpand<To> {
+    value.expand.into()
+}
