@@ -41,6 +41,7 @@ struct Limits {
     buffer_bytes: u64,
     loop_turns: Option<u32>,
     int64: bool,
+    atomic64: bool,
     float64: bool,
     float16: bool,
 }
@@ -94,6 +95,7 @@ impl Record {
                     buffer_bytes: limits.buffer_bytes,
                     loop_turns: limits.loop_turns,
                     int64: limits.int64,
+                    atomic64: limits.atomic64,
                     float64: limits.float64,
                     float16: limits.float16,
                 },

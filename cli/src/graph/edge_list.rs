@@ -47,6 +47,12 @@ pub(super) fn read(text: &str, weighing: Weighing) -> Result<Listing, BadInput> 
     }
 }
 
+pub(super) fn names_both_ends<'a>(words: impl Iterator<Item = &'a str>) -> bool {
+    let words = Vec::from_iter(words.map(name_of));
+    let has_one_of = |names: &[&str]| words.iter().any(|word| names.contains(&word.as_str()));
+    has_one_of(FROM_NAMES) && has_one_of(TO_NAMES)
+}
+
 fn ends_of(header: &Header) -> Result<[usize; 2], BadInput> {
     let (from, to) = (header.column(FROM_NAMES)?, header.column(TO_NAMES)?);
     let ends = from.zip(to).map(<[usize; 2]>::from);

@@ -1,5 +1,6 @@
 //! DIMACS and Matrix Market, which announce their sizes.
 
+use super::edge_list;
 use super::listing::{Listing, Weighing, Weights};
 use super::vertices::Vertices;
 use crate::error::BadInput;
@@ -26,7 +27,14 @@ pub(super) fn read(text: &str, weighing: Weighing) -> Option<Result<Listing, Bad
             _ => words.get(..2).is_some_and(are_numbers),
         }
     })?;
+    let has_header = || {
+        let before = lines(text).take(line as usize - 1);
+        (before.filter(|line| words(line).next() != Some("c")))
+            .any(|line| edge_list::names_both_ends(words(line)))
+    };
     match words(telling).next()? {
+        // Below a header, these are the names of vertices.
+        "a" | "e" if has_header() => None,
         "a" | "e" | "p" => Some(dimacs(text, line, is_weighed)),
         first if first.eq_ignore_ascii_case(BANNER) => {
             Some(matrix_market(text, line, telling, is_weighed))
