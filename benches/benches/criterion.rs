@@ -6,8 +6,9 @@ use gridstep::knapsack::{self, Solver};
 use gridstep::sort::{self, Rows, Sorter};
 use gridstep::topk::{self, Selector};
 use gridstep::tridiagonal::{self, Batch, View};
-use gridstep::{AnyBackend, Backend, Buffer, Options, Runner, Way};
+use gridstep::{AnyBackend, Backend, Buffer, Options, Runner, Way, apsp, mst};
 use gridstep_benches::{IdleJob, Pattern, Result, Systems, plain_knapsack, random_instance};
+use gridstep_benches::{Network, kruskal_weight};
 
 const STEPS: u32 = 10_000;
 const ITEMS: usize = 10_000;
@@ -20,6 +21,7 @@ fn main() -> Result<()> {
     knapsacks(&mut criterion, &backend)?;
     tridiagonals(&mut criterion, &backend)?;
     orders(&mut criterion, &backend)?;
+    graphs(&mut criterion, &backend)?;
     criterion.final_summary();
     Ok(())
 }
@@ -125,5 +127,20 @@ fn orders(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
             bencher.iter(|| select().expect("it ran before"));
         });
     }
+    Ok(())
+}
+
+fn graphs(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
+    let mut group = criterion.benchmark_group(format!("{}/graph", backend.info().backend));
+    let graph = Network::Grid(512).edge_list()?;
+    assert_eq!(mst::solve(backend, &graph)?.weight, kruskal_weight(&graph));
+    group.bench_function("forest", |bencher| {
+        bencher.iter(|| mst::solve(backend, &graph).expect("it ran before"));
+    });
+    let graph = Network::Grid(32).edge_list()?.undirected();
+    assert!(apsp::solve(backend, &graph)?.get(0, 1023).is_some());
+    group.bench_function("distances", |bencher| {
+        bencher.iter(|| apsp::solve(backend, &graph).expect("it ran before"));
+    });
     Ok(())
 }
