@@ -2,7 +2,9 @@
 
 mod select;
 
-pub use gridstep_algorithms::{apsp, graph, knapsack, mst, scan, sort, stress, topk, tridiagonal};
+pub use gridstep_algorithms::{
+    align, apsp, fft, graph, knapsack, mst, scan, sort, stress, topk, tridiagonal,
+};
 pub use gridstep_core::*;
 pub use select::{AnyBackend, BackendKind};
 

@@ -2,8 +2,10 @@
 //!
 //! This crate uses only what `gridstep-core` makes public, as an algorithm of your own would.
 
+pub mod align;
 pub mod apsp;
 mod declared;
+pub mod fft;
 pub mod graph;
 pub mod knapsack;
 pub mod mst;

@@ -6,9 +6,11 @@ use gridstep::knapsack::{self, Solver};
 use gridstep::sort::{self, Rows, Sorter};
 use gridstep::topk::{self, Selector};
 use gridstep::tridiagonal::{self, Batch, View};
-use gridstep::{AnyBackend, Backend, Buffer, Options, Runner, Way, apsp, mst};
+use gridstep::{AnyBackend, Backend, Buffer, Options, Runner, Way, align, apsp, fft, mst};
 use gridstep_benches::{IdleJob, Pattern, Result, Systems, plain_knapsack, random_instance};
-use gridstep_benches::{Network, kruskal_weight};
+use gridstep_benches::{
+    Network, Relatives, check_signal, exact_result, kruskal_weight, random_signal,
+};
 
 const STEPS: u32 = 10_000;
 const ITEMS: usize = 10_000;
@@ -22,6 +24,8 @@ fn main() -> Result<()> {
     tridiagonals(&mut criterion, &backend)?;
     orders(&mut criterion, &backend)?;
     graphs(&mut criterion, &backend)?;
+    alignments(&mut criterion, &backend)?;
+    transforms(&mut criterion, &backend)?;
     criterion.final_summary();
     Ok(())
 }
@@ -142,5 +146,43 @@ fn graphs(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
     group.bench_function("distances", |bencher| {
         bencher.iter(|| apsp::solve(backend, &graph).expect("it ran before"));
     });
+    Ok(())
+}
+
+fn alignments(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
+    let (relatives, scoring) = (Relatives::new(ITEMS), Relatives::scoring()?);
+    let pair = || {
+        align::pair(
+            backend,
+            &relatives.sequences[0],
+            &relatives.sequences[1],
+            &scoring,
+        )
+    };
+    assert_eq!(pair()?.score(), relatives.score());
+    criterion.bench_function(&format!("{}/align", backend.info().backend), |bencher| {
+        bencher.iter(|| pair().expect("it ran before"));
+    });
+    Ok(())
+}
+
+fn transforms(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
+    let mut group = criterion.benchmark_group(format!("{}/fft", backend.info().backend));
+    for len in [1 << 20, 1_000_000, 1_000_003] {
+        let signal = random_signal(1, len);
+        let (input, output) = (backend.upload(&signal)?, backend.allocate(len)?);
+        let mut transform =
+            fft::Transform::forward(backend, &fft::Array::new(&[len]), &fft::Options::default())?;
+        let mut run = || {
+            transform
+                .enqueue(&input, &output)
+                .and_then(|()| transform.finish())
+        };
+        run()?;
+        check_signal(&output.download()?, &exact_result(&signal, None))?;
+        group.bench_function(BenchmarkId::from_parameter(len), |bencher| {
+            bencher.iter(|| run().expect("it ran before"));
+        });
+    }
     Ok(())
 }

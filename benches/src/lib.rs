@@ -5,6 +5,8 @@ mod idle;
 mod instances;
 mod patterns;
 mod plain;
+mod sequences;
+mod signals;
 mod systems;
 
 pub use graphs::{Network, dense_dijkstra, kruskal_weight, random_matrices};
@@ -12,6 +14,8 @@ pub use idle::IdleJob;
 pub use instances::{jooken_instances, random_instance};
 pub use patterns::Pattern;
 pub use plain::{plain_knapsack, plain_thomas};
+pub use sequences::{Proteins, Relatives};
+pub use signals::{check_signal, exact_result, random_signal};
 pub use systems::{Number, Systems};
 
 /// Any failure of a benchmark.

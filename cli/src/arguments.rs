@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::{graph, knapsack, order, selftest, tridiagonal};
+use crate::{align, fft, graph, knapsack, order, selftest, tridiagonal};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gridstep::{AnyBackend, BackendKind, Options, Way};
@@ -34,6 +34,10 @@ pub(crate) enum Command {
     Mst(graph::mst::Arguments),
     /// Finds the shortest paths between all pairs of vertices
     Apsp(graph::apsp::Arguments),
+    /// Finds the best local alignment of every query with every target
+    Align(align::Arguments),
+    /// Takes the Fourier transform of an array
+    Fft(fft::Arguments),
 }
 
 #[derive(Args)]

@@ -16,6 +16,8 @@ const MAX_BRACKETS: usize = 8;
 pub(crate) struct Array {
     pub(crate) shape: Vec<usize>,
     pub(crate) values: Values,
+    /// If so, the values are a real and an imaginary part in turn.
+    pub(crate) is_complex: bool,
 }
 
 /// Integers of fewer than 32 bits are widened.
@@ -69,6 +71,8 @@ impl Values {
 struct Raw {
     shape: Vec<usize>,
     bytes: Vec<u8>,
+    /// The numbers in an element.
+    parts: usize,
     is_big_endian: bool,
     order: Order,
 }
@@ -109,6 +113,7 @@ pub(crate) fn read(mut source: impl Read) -> io::Result<Array> {
             "the header announces {announced} bytes of {element}, and the file holds {found}"
         )));
     }
+    let is_complex = element.type_char() == TypeChar::Complex;
     let raw = Raw {
         shape: header
             .shape()
@@ -116,13 +121,18 @@ pub(crate) fn read(mut source: impl Read) -> io::Result<Array> {
             .map(|&extent| extent as usize)
             .collect(),
         bytes,
+        parts: if is_complex { 2 } else { 1 },
         is_big_endian: element.endianness() == Endianness::Big,
         order: header.order(),
     };
     let values = match (element.type_char(), size) {
         (TypeChar::Float, 2) => Values::F16(raw.decode(f16::from_le_bytes)?),
-        (TypeChar::Float, 4) => Values::F32(raw.decode(f32::from_le_bytes)?),
-        (TypeChar::Float, 8) => Values::F64(raw.decode(f64::from_le_bytes)?),
+        (TypeChar::Float, 4) | (TypeChar::Complex, 8) => {
+            Values::F32(raw.decode(f32::from_le_bytes)?)
+        }
+        (TypeChar::Float, 8) | (TypeChar::Complex, 16) => {
+            Values::F64(raw.decode(f64::from_le_bytes)?)
+        }
         (TypeChar::Int, 1) => Values::I32(raw.decode(|bytes| i8::from_le_bytes(bytes).into())?),
         (TypeChar::Int, 2) => Values::I32(raw.decode(|bytes| i16::from_le_bytes(bytes).into())?),
         (TypeChar::Int, 4) => Values::I32(raw.decode(i32::from_le_bytes)?),
@@ -133,13 +143,14 @@ pub(crate) fn read(mut source: impl Read) -> io::Result<Array> {
         (TypeChar::Uint, 8) => Values::U64(raw.decode(u64::from_le_bytes)?),
         _ => {
             return Err(io::Error::other(format!(
-                "the array holds {element}, not real numbers of up to 64 bits"
+                "the array holds {element}, not numbers of up to 64 bits"
             )));
         }
     };
     Ok(Array {
         shape: raw.shape,
         values,
+        is_complex,
     })
 }
 
@@ -177,7 +188,8 @@ impl Raw {
         let mut values = Vec::new();
         values.try_reserve_exact(elements.len())?;
         values.extend((0..elements.len()).map(|place| {
-            let mut bytes = elements[self.stored_at(place)];
+            let mut bytes =
+                elements[self.stored_at(place / self.parts) * self.parts + place % self.parts];
             if self.is_big_endian {
                 bytes.reverse();
             }
@@ -214,6 +226,7 @@ mod tests {
         let right = Array {
             shape: vec![2, 3],
             values: Values::F64(vec![1., 2., 3., 4., 5., -6.]),
+            is_complex: false,
         };
         let big = [1., 2., 3., 4., 5., -6.].map(f64::to_be_bytes);
         assert_eq!(
@@ -228,6 +241,17 @@ mod tests {
     }
 
     #[test]
+    fn complex_numbers_keep_their_parts_together() {
+        let columns = [1., -1., 3., -3., 2., -2., 4., -4.].map(f32::to_be_bytes);
+        let array = npy("'>c8'", "True", "(2, 2)", columns.as_flattened()).unwrap();
+        assert_eq!(
+            array.values,
+            Values::F32(vec![1., -1., 2., -2., 3., -3., 4., -4.])
+        );
+        assert!(array.is_complex);
+    }
+
+    #[test]
     fn a_header_is_not_believed() {
         for (dtype, shape, cause) in [
             (
@@ -238,7 +262,7 @@ mod tests {
             ("'<f8'", "(1,)", "the file holds more"),
             ("'<f8'", "(4, 1000000000000)", "over the limit"),
             ("'<f8'", "(4294967296, 4294967296, 0)", "over the limit"),
-            ("'<c16'", "(1,)", "not real numbers"),
+            ("'<f16'", "(1,)", "not numbers of up to 64 bits"),
             ("[('a', '<f8')]", "(2,)", "records"),
             ("'<f8'", &"(".repeat(500), "not that of a plain array"),
             ("'<f8'", "(-1,)", "cannot be read"),

@@ -42,6 +42,12 @@ pub(crate) enum Error {
 
     #[error(transparent)]
     Graph(#[from] gridstep::graph::Error),
+
+    #[error(transparent)]
+    Align(#[from] gridstep::align::Error),
+
+    #[error(transparent)]
+    Fft(#[from] gridstep::fft::Error),
 }
 
 impl Error {

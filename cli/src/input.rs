@@ -18,6 +18,17 @@ pub(crate) enum Contents {
 
 /// Reads a file, or standard input for `-`, and unpacks and decodes it.
 pub(crate) fn read(path: &Path) -> Result<Contents> {
+    match read_maybe_complex(path)? {
+        Contents::Array(array) if array.is_complex => Err(error(
+            path,
+            io::Error::other("the array holds complex numbers, not real ones"),
+        )),
+        contents => Ok(contents),
+    }
+}
+
+/// As [`read`], for a command that takes complex arrays too.
+pub(crate) fn read_maybe_complex(path: &Path) -> Result<Contents> {
     let read = || match starts_with(open(path)?, array::MAGIC)? {
         (true, source) => array::read(source).map(Contents::Array),
         (false, source) => decode(source, MAX_TEXT_BYTES).map(Contents::Text),

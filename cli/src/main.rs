@@ -1,9 +1,12 @@
 //! The `gridstep` command.
 
+mod align;
 mod arguments;
 mod array;
+mod cell;
 mod devices;
 mod error;
+mod fft;
 mod graph;
 mod input;
 mod knapsack;
@@ -46,6 +49,8 @@ fn run(Arguments { common, command }: &Arguments) -> Result<()> {
         Command::Sort(arguments) => order::run_sort(common, arguments),
         Command::Mst(arguments) => graph::mst::run(common, arguments),
         Command::Apsp(arguments) => graph::apsp::run(common, arguments),
+        Command::Align(arguments) => align::run(common, arguments),
+        Command::Fft(arguments) => fft::run(common, arguments),
     }
 }
 

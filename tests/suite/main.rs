@@ -4,9 +4,11 @@
 //! - `GRIDSTEP_BARRIERS` sets how many barriers the stress test crosses.
 //! - `GRIDSTEP_DATA` names the folder of published data, `../shared/data` by default.
 
+mod align;
 mod barrier;
 mod buffers;
 mod checking;
+mod fft;
 mod graph;
 mod harness;
 mod knapsack;
@@ -27,5 +29,7 @@ fn main() -> std::process::ExitCode {
     tridiagonal::register(&mut suite);
     order::register(&mut suite);
     graph::register(&mut suite);
+    align::register(&mut suite);
+    fft::register(&mut suite);
     suite.run()
 }

@@ -3,6 +3,7 @@
 use crate::knapsack::expect;
 use crate::timing::{CALLS, SAMPLES, SHORT_CALLS, Timing};
 use gridstep::Shape;
+use gridstep::fft::Complex;
 use gridstep::knapsack::Problem;
 use gridstep::tridiagonal::Batch;
 use gridstep_benches::{Number, Result};
@@ -11,11 +12,12 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// They travel inside the scoreboard, so that a GPU machine needs nothing but the CUDA toolkit.
-const SOURCES: [(&str, &str); 5] = [
+const SOURCES: [(&str, &str); 6] = [
     ("timing.cuh", include_str!("../../peers/timing.cuh")),
     ("peers.cu", include_str!("../../peers/peers.cu")),
     ("cusparse.cu", include_str!("../../peers/cusparse.cu")),
     ("cub.cu", include_str!("../../peers/cub.cu")),
+    ("cufft.cu", include_str!("../../peers/cufft.cu")),
     ("torch_topk.py", include_str!("../../peers/torch_topk.py")),
 ];
 
@@ -95,6 +97,33 @@ impl CudaPeer {
         let mut peer = Command::new("python3");
         peer.arg("torch_topk.py");
         self.time_on_words(peer, sizes)
+    }
+
+    /// Transforms a signal, or convolves it with a filter. Returns the result too.
+    pub(crate) fn cufft(
+        &self,
+        signal: &[Complex<f32>],
+        filter: Option<&[Complex<f32>]>,
+        copies: usize,
+    ) -> Result<(Vec<Complex<f32>>, Timing)> {
+        let path = self.folder.path().join("points");
+        std::fs::write(
+            &path,
+            bytemuck::cast_slice(&[signal, filter.unwrap_or(signal)].concat()),
+        )?;
+        let [len, copies] = [signal.len(), copies].map(|count| count.to_string());
+        let arguments = [
+            filter.map_or("forward", |_| "convolve"),
+            "points",
+            &len,
+            &copies,
+        ];
+        let (_, timing) = self.time(
+            self.compiled("cufft", &["-lcufft"])?,
+            &arguments,
+            SHORT_CALLS,
+        )?;
+        Ok((bytemuck::pod_collect_to_vec(&std::fs::read(path)?), timing))
     }
 
     fn time_on_words(&self, mut peer: Command, sizes: [usize; 3]) -> Result<(u64, Timing)> {

@@ -1,10 +1,12 @@
 //! Times gridstep and its peers on the same inputs in one run, and prints the ratios.
 
+mod align;
 mod barrier;
 mod board;
 mod chart;
 mod cuda_peer;
 mod ecl_mst;
+mod fft;
 mod forest;
 mod knapsack;
 mod order;
@@ -28,6 +30,8 @@ const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     order::measure,
     forest::measure,
     paths::measure,
+    align::measure,
+    fft::measure,
     tridiagonal::measure,
     survey::measure,
 ];

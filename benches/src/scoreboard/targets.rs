@@ -3,7 +3,7 @@
 use crate::board::{Board, GRAPH, OURS, duration};
 use crate::order::{self, SORT_LOGS, TOP_LOGS, Top};
 use crate::tridiagonal::{self, Job};
-use crate::{barrier, forest, knapsack, paths};
+use crate::{align, barrier, fft, forest, knapsack, paths};
 use gridstep_benches::Pattern;
 use std::fmt::Write;
 
@@ -93,7 +93,11 @@ pub(crate) fn table(board: &Board) -> String {
             duration(slowest)
         );
     }
-    text + &tridiagonal_targets(board) + &order_targets(board) + &graph_targets(board)
+    text + &tridiagonal_targets(board)
+        + &order_targets(board)
+        + &graph_targets(board)
+        + &align_targets(board)
+        + &fft_targets(board)
 }
 
 fn tridiagonal_targets(board: &Board) -> String {
@@ -276,14 +280,12 @@ fn graph_targets(board: &Board) -> String {
         }
     }
     let name = paths::LARGE.name::<f32>();
-    if let Some(seconds) = board.seconds(&name, NVRTC, Some(OURS)) {
-        let rate = (paths::LARGE.vertices as f64).powi(3) / seconds;
-        let [must, goal] = [5e12, 1.2e13].map(|least| verdict(format!("{least:e}"), rate >= least));
-        _ = writeln!(
-            text,
-            "| {name}: updates a second | {rate:.2e} | {must} | {goal} |"
-        );
-    }
+    text += &rate_row(
+        board,
+        &name,
+        (paths::LARGE.vertices.pow(3), "updates"),
+        [5e12, 1.2e13],
+    );
     for name in forests.into_iter().chain([paths::MIDDLE.name::<f32>()]) {
         let what = format!("{name}: the CPU against petgraph");
         text += &speed_row(
@@ -294,6 +296,67 @@ fn graph_targets(board: &Board) -> String {
         );
     }
     text
+}
+
+fn align_targets(board: &Board) -> String {
+    let mut text = rate_row(
+        board,
+        align::LONG_PAIR,
+        (align::CELLS[0], "cells"),
+        [5e11, 2e12],
+    );
+    text += &rate_row(
+        board,
+        align::SEARCH,
+        (align::CELLS[1], "cells"),
+        [5e11, 5.7e12],
+    );
+    for name in [align::SHORT_PAIR, align::SMALL_SEARCH] {
+        let what = format!("{name}, with paths: the CPU against rust-bio");
+        text += &speed_row(
+            what,
+            against_peer(board, name, "cpu/llvm", align::PATHS),
+            Some(4.0),
+            None,
+        );
+    }
+    text
+}
+
+fn fft_targets(board: &Board) -> String {
+    let mut text = String::new();
+    for (tasks, platform, against, must, goal) in [
+        (&fft::TRANSFORMS[..], NVRTC, "against cuFFT", 1.0 / 1.6, 1.0),
+        (&fft::CONVOLUTIONS, NVRTC, "against cuFFT", 1.0, 2.0),
+        (
+            &fft::TRANSFORMS,
+            "cpu/llvm",
+            "the CPU against RustFFT",
+            1.0 / 3.0,
+            1.0,
+        ),
+    ] {
+        for name in tasks.iter().map(|task| task.name()) {
+            let ratio = against_peer(board, &name, platform, OURS);
+            text += &speed_row(format!("{name}: {against}"), ratio, Some(must), Some(goal));
+        }
+    }
+    text
+}
+
+fn against_peer(board: &Board, name: &str, platform: &str, variant: &str) -> Option<f64> {
+    Some(board.seconds(name, platform, None)? / board.seconds(name, platform, Some(variant))?)
+}
+
+/// So many units of work in a call, against the must and the goal for a second.
+fn rate_row(board: &Board, name: &str, (count, units): (usize, &str), least: [f64; 2]) -> String {
+    board
+        .seconds(name, NVRTC, Some(OURS))
+        .map_or(String::new(), |seconds| {
+            let rate = count as f64 / seconds;
+            let [must, goal] = least.map(|least| verdict(format!("{least:e}"), rate >= least));
+            format!("| {name}: {units} a second | {rate:.2e} | {must} | {goal} |\n")
+        })
 }
 
 /// Nothing, unless the ratio has been measured.

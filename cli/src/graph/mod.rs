@@ -4,7 +4,6 @@ pub(crate) mod apsp;
 mod edge_list;
 mod listing;
 pub(crate) mod mst;
-mod number;
 mod standard;
 #[cfg(test)]
 mod tests;

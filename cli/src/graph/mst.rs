@@ -2,9 +2,9 @@
 
 use super::Source;
 use super::listing::{Listing, Weights};
-use super::number::{Cell, Number, write_table};
 use super::vertices::Id;
 use crate::arguments::Common;
+use crate::cell::{Cell, Number, write_table};
 use crate::error::Result;
 use crate::output::{OutputFile, print, render, write_shortened};
 use gridstep::graph::Weight;

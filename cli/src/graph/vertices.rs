@@ -1,5 +1,6 @@
 //! The ids that a file gives its vertices, and the numbers from 0 that they have in a graph.
 
+use crate::cell::Cell;
 use serde::Serialize;
 use std::fmt;
 
@@ -69,6 +70,15 @@ impl fmt::Debug for Id<'_> {
         match self {
             Self::Number(number) => number.fmt(formatter),
             Self::Name(name) => name.fmt(formatter),
+        }
+    }
+}
+
+impl<'a> From<Id<'a>> for Cell<'a> {
+    fn from(id: Id<'a>) -> Self {
+        match id {
+            Id::Number(number) => Self::Number(number.into()),
+            Id::Name(name) => Self::Name(name),
         }
     }
 }

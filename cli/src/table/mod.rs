@@ -2,6 +2,7 @@
 
 mod header;
 mod number;
+pub(crate) mod numbers;
 
 pub(crate) use header::{Header, name_of};
 

@@ -107,6 +107,7 @@ fn as_array(contents: Contents, periodic: bool) -> std::result::Result<Array, Ba
             Ok(Array {
                 shape: vec![4, values.len() / 4],
                 values: Values::F64(values),
+                is_complex: false,
             })
         }
         Contents::Array(array) => match array.shape[..] {

@@ -4,6 +4,8 @@
 //! - `GRIDSTEP_DATA` names the folder of published instances, `../shared/data` by default.
 //! - `GRIDSTEP_COMMAND` names the command, where it is not where cargo built it.
 
+mod align;
+mod fft;
 mod graph;
 mod order;
 mod process;
@@ -74,6 +76,8 @@ fn main() -> ExitCode {
             .chain(tridiagonal::TESTS)
             .chain(order::TESTS)
             .chain(graph::TESTS)
+            .chain(align::TESTS)
+            .chain(fft::TESTS)
         {
             add(
                 name,
@@ -91,6 +95,9 @@ fn main() -> ExitCode {
             "graph::published",
             Box::new(move || graph::published(backend, is_gpu)),
         );
+        for (name, test) in align::published(backend, is_gpu) {
+            add(&name, test);
+        }
         if let Some(reason) = missing {
             trials.push(Trial::test(
                 format!("{backend}::is_an_error_that_says_why"),

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 const CPU_CELLS: f64 = 2e10;
 const EMULATED_CELLS: f64 = 1e8;
 
-type Test = Box<dyn FnOnce() -> Completion + Send>;
+pub(crate) type Test = Box<dyn FnOnce() -> Completion + Send>;
 
 struct Answer {
     cells: f64,

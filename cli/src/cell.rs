@@ -1,6 +1,5 @@
-//! Ids and weights as they are printed, and as they are written to files.
+//! Numbers and names as cells of a table that is written.
 
-use super::vertices::Id;
 use crate::error::{Error, Result};
 use crate::output::{Float, OutputFile};
 use serde::Serialize;
@@ -14,7 +13,7 @@ const FORMULA_MARKS: [char; 4] = ['=', '+', '-', '@'];
 /// A weight, or a sum of them.
 #[derive(Clone, Copy, Serialize)]
 #[serde(untagged)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Whole(i128),
     Single(Float<f32>),
     Double(Float<f64>),
@@ -48,18 +47,9 @@ impl Debug for Number {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Cell<'a> {
+pub(crate) enum Cell<'a> {
     Number(Number),
     Name(&'a str),
-}
-
-impl<'a> From<Id<'a>> for Cell<'a> {
-    fn from(id: Id<'a>) -> Self {
-        match id {
-            Id::Number(number) => Self::Number(number.into()),
-            Id::Name(name) => Self::Name(name),
-        }
-    }
 }
 
 impl Cell<'_> {
@@ -92,7 +82,7 @@ impl Debug for Cell<'_> {
 }
 
 /// Writes a table of `shape` as text, or as `f64` in `.npy`. `cell` takes a row and a column.
-pub(super) fn write_table<'a>(
+pub(crate) fn write_table<'a>(
     file: &OutputFile,
     shape: &[usize],
     cell: &dyn Fn(usize, usize) -> Cell<'a>,

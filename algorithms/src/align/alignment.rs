@@ -1,0 +1,104 @@
+//! What is found for a pair.
+
+use std::fmt;
+
+/// The best local alignment of two sequences. If no letters gain anything it is empty: it scores
+/// zero, and has no start, end or CIGAR.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Alignment {
+    pub(super) best: Best,
+    pub(super) path: Option<Box<(Position, Cigar)>>,
+}
+
+impl Alignment {
+    /// Its score.
+    pub fn score(&self) -> u32 {
+        self.best.score
+    }
+
+    /// The last pair of letters.
+    pub fn end(&self) -> Option<Position> {
+        let Best { score, row, column } = self.best;
+        (score > 0).then_some(Position {
+            query: row as usize,
+            target: column as usize,
+        })
+    }
+
+    /// The first pair of letters, if [paths](super::Options::paths) were asked for.
+    pub fn start(&self) -> Option<Position> {
+        Some(self.path.as_ref()?.0)
+    }
+
+    /// The way from the start to the end, if [paths](super::Options::paths) were asked for.
+    pub fn cigar(&self) -> Option<&Cigar> {
+        Some(&self.path.as_ref()?.1)
+    }
+}
+
+/// A letter of each sequence, counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct Position {
+    pub query: usize,
+    pub target: usize,
+}
+
+/// The runs of an alignment. It prints as in SAM, such as `4M2D4M`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cigar(Vec<(Operation, u32)>);
+
+/// What a run of an alignment holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    /// `M`: letters of both sequences, equal or not.
+    Match,
+    /// `I`: letters of the query alone.
+    Insertion,
+    /// `D`: letters of the target alone.
+    Deletion,
+}
+
+impl Cigar {
+    /// Each run with its length. Neighbours differ.
+    pub fn runs(&self) -> &[(Operation, u32)] {
+        &self.0
+    }
+
+    pub(super) fn push(&mut self, operation: Operation, len: u32) {
+        match self.0.last_mut() {
+            Some((last, so_far)) if *last == operation => *so_far += len,
+            _ if len > 0 => self.0.push((operation, len)),
+            _ => {}
+        }
+    }
+}
+
+impl fmt::Display for Cigar {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0
+            .iter()
+            .try_for_each(|(operation, len)| match operation {
+                Operation::Match => write!(formatter, "{len}M"),
+                Operation::Insertion => write!(formatter, "{len}I"),
+                Operation::Deletion => write!(formatter, "{len}D"),
+            })
+    }
+}
+
+/// The best cell of a rectangle. Without a score, its row and column are zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Best {
+    pub(super) score: u32,
+    pub(super) row: u32,
+    pub(super) column: u32,
+}
+
+impl Best {
+    pub(super) fn improve(&mut self, other: Self) {
+        let is_earlier = (other.column, other.row) < (self.column, self.row);
+        if other.score > self.score || (other.score == self.score && is_earlier) {
+            *self = other;
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Local alignment of sequences with affine gaps: Smith-Waterman, in Gotoh's form.
+//!
+//! [`pair`] aligns two sequences. An [`Aligner`] takes many pairs, or queries against a database,
+//! and balances them by length.
+//!
+//! # Contract
+//! - Scores are exact. A pair that might score above [`MAX_SCORE`] is refused before any work.
+//! - Of equally good alignments, the one that ends first in the target counts, and then first in the
+//!   query. It starts as late as it can, in the target and then in the query.
+//! - Between those points, equally good paths are decided alike on every device and in every way.
+//! - Memory is linear in the lengths, also for paths.
+
+mod aligner;
+mod alignment;
+mod engine;
+mod error;
+mod jobs;
+mod kernel;
+mod matrix;
+mod meter;
+mod path;
+mod piece;
+mod plan;
+mod schedule;
+mod scoring;
+mod sequences;
+
+pub use aligner::Aligner;
+pub use alignment::{Alignment, Cigar, Operation, Position};
+pub use error::Error;
+pub use matrix::Matrix;
+pub use scoring::Scoring;
+pub use sequences::Sequences;
+
+use gridstep_core::Backend;
+
+/// The most that the shorter of two lengths, times the matrix's highest score, may be.
+pub const MAX_SCORE: u32 = 250_000_000;
+/// The greatest magnitude of a score in a matrix, and of a gap's costs.
+pub const MAX_COST: u32 = 1_000_000;
+/// The most letters of an alphabet.
+pub const MAX_LETTERS: usize = 48;
+/// The most letters of a sequence.
+pub const MAX_LEN: usize = 2_000_000_000;
+/// The most letters of one [upload](Aligner::upload).
+pub const MAX_TOTAL_LEN: usize = 4_000_000_000;
+
+/// How to align.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Options {
+    run: gridstep_core::Options,
+    paths: bool,
+}
+
+impl Options {
+    /// How the device's programs run.
+    pub fn run(mut self, run: gridstep_core::Options) -> Self {
+        self.run = run;
+        self
+    }
+
+    /// Whether to find each alignment's start and CIGAR too, which takes up to four times the cells.
+    pub fn paths(mut self, paths: bool) -> Self {
+        self.paths = paths;
+        self
+    }
+}
+
+/// The best local alignment of two sequences, with its path. In an error, the query is sequence 0
+/// and the target sequence 1.
+pub fn pair(
+    backend: &impl Backend,
+    query: impl AsRef<[u8]>,
+    target: impl AsRef<[u8]>,
+    scoring: &Scoring,
+) -> Result<Alignment, Error> {
+    let mut aligner = Aligner::new(backend, scoring, &Options::default().paths(true))?;
+    let both = aligner.upload(&[query.as_ref(), target.as_ref()])?;
+    Ok(aligner.pairs(&both, &both, &[(0, 1)], None)?.remove(0))
+}

@@ -1,0 +1,82 @@
+//! A rectangle of cells for the device to sweep.
+
+use super::kernel::{BACKWARDS, GAP_CONTINUES, TRACED_ROWS};
+use std::ops::Range;
+
+/// What is wanted of a sweep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// The best cell of a local alignment.
+    Best,
+    /// The last row of a global one.
+    Edge,
+    /// All moves of a global one.
+    Trace,
+}
+
+/// One that is swept has at least one row and one column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Piece {
+    /// The positions of the letters that are read first.
+    pub(super) query: u32,
+    pub(super) target: u32,
+    pub(super) rows: u32,
+    pub(super) columns: u32,
+    pub(super) flags: u32,
+}
+
+impl Piece {
+    pub(super) fn new(query: Range<u32>, target: Range<u32>) -> Self {
+        Self {
+            query: query.start,
+            target: target.start,
+            rows: query.end - query.start,
+            columns: target.end - target.start,
+            flags: 0,
+        }
+    }
+
+    pub(super) fn backwards(query: Range<u32>, target: Range<u32>) -> Self {
+        Self {
+            query: query.end - 1,
+            target: target.end - 1,
+            flags: BACKWARDS,
+            ..Self::new(query, target)
+        }
+    }
+
+    pub(super) fn continuing_a_gap(self, continues: bool) -> Self {
+        Self {
+            flags: self.flags | if continues { GAP_CONTINUES } else { 0 },
+            ..self
+        }
+    }
+
+    /// Its columns from `first` on, and at most `len` of them.
+    pub(super) fn window(self, first: u32, len: u32) -> Self {
+        let is_backwards = self.flags & BACKWARDS != 0;
+        let target = if is_backwards {
+            self.target - first
+        } else {
+            self.target + first
+        };
+        Self {
+            target,
+            columns: len.min(self.columns - first),
+            ..self
+        }
+    }
+
+    pub(super) fn cells(self) -> u64 {
+        u64::from(self.rows) * u64::from(self.columns)
+    }
+
+    /// A global alignment has a row before the first letter.
+    pub(super) fn swept_rows(self, goal: Goal) -> usize {
+        self.rows as usize + usize::from(goal != Goal::Best)
+    }
+
+    pub(super) fn trace_words(self) -> usize {
+        (self.rows as usize).div_ceil(TRACED_ROWS) * self.columns as usize
+    }
+}

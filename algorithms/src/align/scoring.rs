@@ -1,0 +1,70 @@
+//! A matrix with the costs of gaps.
+
+use super::kernel::HOPELESS;
+use super::{Error, MAX_COST, Matrix};
+
+/// How an alignment scores.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Scoring {
+    pub(super) matrix: Matrix,
+    pub(super) open: i32,
+    pub(super) extend: i32,
+    /// The most that a pair of letters gains.
+    highest: u64,
+}
+
+impl Scoring {
+    /// A gap of `n` letters costs `open + (n - 1) * extend`, so BLAST's "11/1" is 12 and 1 here.
+    /// Fails if `extend` exceeds `open`, since two gaps would then be cheaper than one.
+    pub fn new(matrix: Matrix, open: u32, extend: u32) -> Result<Self, Error> {
+        if extend > open || open > MAX_COST {
+            return Err(Error::BadGaps { open, extend });
+        }
+        Ok(Self {
+            highest: matrix
+                .scores()
+                .iter()
+                .fold(0, |most, &score| score.max(most)) as u64,
+            matrix,
+            open: open as i32,
+            extend: extend as i32,
+        })
+    }
+
+    /// The scores of letters.
+    pub fn matrix(&self) -> &Matrix {
+        &self.matrix
+    }
+
+    /// What a gap of so many letters costs.
+    pub fn gap(&self, letters: u32) -> u64 {
+        (letters.checked_sub(1)).map_or(0, |more| {
+            self.open as u64 + u64::from(more) * self.extend as u64
+        })
+    }
+
+    /// The most that so many pairs of letters score.
+    pub(super) fn bound(&self, pairs: u32) -> u64 {
+        u64::from(pairs) * self.highest
+    }
+
+    /// The most letters of one sequence in an alignment with so many of the other that scores `least`.
+    pub(super) fn reach(&self, letters: u32, least: u32) -> u32 {
+        let spare = self.bound(letters).saturating_sub(least.into());
+        let gaps = spare.checked_div(self.extend as u64).unwrap_or(u64::MAX);
+        letters.saturating_add(gaps.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// A gap that is longer has no part in any alignment.
+    pub(super) fn longest_gap(&self) -> i32 {
+        -HOPELESS / self.extend.max(1)
+    }
+
+    /// The kernel's table.
+    pub(super) fn gains(&self) -> Vec<i32> {
+        let padding = self.matrix.letters().iter().map(|_| &0);
+        (self.matrix.scores().iter().chain(padding))
+            .map(|score| score + self.open)
+            .collect()
+    }
+}

@@ -1,0 +1,72 @@
+//! Sequences on the device.
+
+use super::{Error, MAX_LEN, MAX_TOTAL_LEN};
+use gridstep_core::{Backend, DeviceBuffer, Queue, check_range};
+use std::ops::Range;
+
+const FOREIGN: u8 = u8::MAX;
+
+/// Queries or targets that an [`Aligner`](super::Aligner) has put on its device, at a byte for each
+/// letter. Clones share the memory.
+#[derive(Clone, Debug)]
+pub struct Sequences {
+    /// Places in the alphabet, four to a word.
+    pub(super) letters: DeviceBuffer<u32>,
+    pub(super) alphabet: Vec<u8>,
+    /// Where each starts, and where the last ends.
+    starts: Vec<u32>,
+}
+
+impl Sequences {
+    pub(super) fn new(queue: &Queue, alphabet: &[u8], sequences: &[&[u8]]) -> Result<Self, Error> {
+        let lengths = || sequences.iter().map(|sequence| sequence.len() as u64);
+        let (longest, total) = (lengths().max().unwrap_or(0), lengths().sum());
+        check_range("the length of a sequence", longest, 0..=MAX_LEN as u64)?;
+        check_range("the letters of one upload", total, 0..=MAX_TOTAL_LEN as u64)?;
+
+        let mut codes = [FOREIGN; 256];
+        for (code, letter) in (0..).zip(alphabet) {
+            codes[usize::from(*letter)] = code;
+            codes[usize::from(letter.to_ascii_lowercase())] = code;
+        }
+        let mut words = vec![0u32; total as usize / 4 + 1];
+        let mut rest: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
+        let mut starts = vec![0];
+        for (sequence, letters) in sequences.iter().enumerate() {
+            let own;
+            (own, rest) = rest.split_at_mut(letters.len());
+            own.iter_mut()
+                .zip(*letters)
+                .for_each(|(code, &letter)| *code = codes[usize::from(letter)]);
+            if own.contains(&FOREIGN) {
+                let position = own.iter().take_while(|&&code| code != FOREIGN).count();
+                return Err(Error::BadLetter {
+                    sequence,
+                    position,
+                    letter: letters[position],
+                });
+            }
+            starts.push(starts[sequence] + letters.len() as u32);
+        }
+        Ok(Self {
+            letters: queue.upload(&words)?,
+            alphabet: alphabet.to_vec(),
+            starts,
+        })
+    }
+
+    /// How many sequences there are.
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The positions of a sequence's letters.
+    pub(super) fn span(&self, sequence: usize) -> Range<u32> {
+        self.starts[sequence]..self.starts[sequence + 1]
+    }
+}

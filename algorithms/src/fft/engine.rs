@@ -1,0 +1,206 @@
+//! A transform without its types, so that the kernel is compiled here and not by each caller.
+
+use super::kernel::records::Pass;
+use super::kernel::{ArgsLaunch, Layout, MemoryLaunch, Passes};
+use super::script::{Axis, Script};
+use super::tiling::Tiling;
+use crate::sort::binding::Bytes;
+use cubecl::ir::{ElemType, FloatKind};
+use gridstep_core::{Backend, Binder, Bounds, Buffer, DeviceBuffer, Error, Job, Options};
+use gridstep_core::{Queue, Result, Runner, Shape};
+use num_complex::{Complex32, Complex64};
+
+pub(super) use sealed::Precision;
+
+mod sealed {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Precision {
+        Single,
+        Double,
+    }
+}
+
+impl Precision {
+    fn element(self) -> ElemType {
+        ElemType::Float(if self == Self::Single {
+            FloatKind::F32
+        } else {
+            FloatKind::F64
+        })
+    }
+
+    fn allocate(self, queue: &Queue, points: usize) -> Result<Bytes> {
+        Ok(match self {
+            Self::Single => queue.allocate::<Complex32>(points)?.as_bytes(),
+            Self::Double => queue.allocate::<Complex64>(points)?.as_bytes(),
+        })
+    }
+
+    fn upload(self, queue: &Queue, points: &[Complex64]) -> Result<Bytes> {
+        let narrowed = |point: &Complex64| Complex32::new(point.re as f32, point.im as f32);
+        Ok(match self {
+            Self::Single => queue
+                .upload(&points.iter().map(narrowed).collect::<Vec<_>>())?
+                .as_bytes(),
+            Self::Double => queue.upload(points)?.as_bytes(),
+        })
+    }
+
+    fn download(self, points: &Bytes) -> Result<Vec<Complex64>> {
+        let bytes = points.download()?;
+        let widened = |point: Complex32| Complex64::new(point.re.into(), point.im.into());
+        Ok(match self {
+            Self::Single => bytemuck::pod_collect_to_vec(&bytes)
+                .into_iter()
+                .map(widened)
+                .collect(),
+            Self::Double => bytemuck::pod_collect_to_vec(&bytes),
+        })
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Engine {
+    pub(super) queue: Queue,
+    pub(super) runner: Runner,
+    plan: Plan,
+}
+
+#[derive(Debug)]
+struct Plan {
+    precision: Precision,
+    layout: Layout,
+    shape: Shape,
+    passes: DeviceBuffer<Pass>,
+    table: Bytes,
+    scratch: Bytes,
+    /// The points in the first half of the scratch.
+    half: usize,
+}
+
+impl Engine {
+    /// `parts` are the numbers in a point of the input and of the output, and `write` adds the passes.
+    pub(super) fn new(
+        queue: &Queue,
+        run: &Options,
+        precision: Precision,
+        parts: [usize; 2],
+        write: &mut dyn FnMut(&mut Script) -> Result<()>,
+    ) -> Result<Self> {
+        let (info, bytes) = (queue.info(), precision.element().size());
+        if precision == Precision::Double && !info.limits.float64 {
+            return Err(Error::Unsupported {
+                what: "transforms in f64".into(),
+                device: info.name.clone(),
+            });
+        }
+        let runner = Runner::new(queue, run)?;
+        let spectrum = |filter| spectrum(queue, run, precision, filter);
+        let tiling = Tiling::new(&info.limits, run, bytes, parts);
+        let mut script = Script::new(tiling, &spectrum, 2 * bytes, info.limits.buffer_bytes);
+        write(&mut script)?;
+
+        let between = &script.sizes[..script.sizes.len().saturating_sub(1)];
+        let room = |half| {
+            between
+                .iter()
+                .skip(half)
+                .step_by(2)
+                .copied()
+                .max()
+                .unwrap_or(0)
+        };
+        let plan = Plan {
+            precision,
+            layout: script.tiling.layout,
+            shape: script.shape(),
+            passes: queue.upload(&script.passes)?,
+            table: precision.upload(queue, &script.table)?,
+            scratch: precision.allocate(queue, (room(0) + room(1)).max(1))?,
+            half: room(0),
+        };
+        Ok(Self {
+            queue: queue.clone(),
+            runner,
+            plan,
+        })
+    }
+
+    /// The lengths have been checked.
+    pub(super) fn enqueue(&mut self, input: Bytes, output: Bytes) -> Result<()> {
+        match self.plan.shape.phases {
+            0 => Ok(()),
+            _ => self.runner.enqueue(&PassesJob {
+                plan: &self.plan,
+                input,
+                output,
+            }),
+        }
+    }
+}
+
+/// The length is smooth and above one, so this needs no spectrum of its own.
+fn spectrum(
+    queue: &Queue,
+    run: &Options,
+    precision: Precision,
+    filter: Vec<Complex64>,
+) -> Result<Vec<Complex64>> {
+    let axis = Axis {
+        outer: 1,
+        len: filter.len(),
+        inner: 1,
+    };
+    let mut engine = Engine::new(queue, run, precision, [2, 2], &mut |script| {
+        script.transform(axis)
+    })?;
+    let bins = precision.allocate(queue, filter.len())?;
+    engine.enqueue(precision.upload(queue, &filter)?, bins.clone())?;
+    precision.download(&bins)
+}
+
+struct PassesJob<'a> {
+    plan: &'a Plan,
+    input: Bytes,
+    output: Bytes,
+}
+
+impl Job for PassesJob<'_> {
+    type Program = Passes;
+    // SAFETY: the lengths are checked against the script, which was made with its table, and no
+    // index depends on the data.
+    const BOUNDS: Bounds = unsafe { Bounds::unchecked() };
+
+    fn shape(&self) -> Shape {
+        self.plan.shape
+    }
+
+    fn args(&self, bind: &mut Binder) -> ArgsLaunch {
+        let Plan {
+            precision,
+            layout,
+            shape,
+            passes,
+            table,
+            scratch,
+            half,
+        } = self.plan;
+        ArgsLaunch::new(
+            precision.element(),
+            layout.width,
+            layout.parts[0],
+            layout.parts[1],
+            MemoryLaunch::new(
+                bind.input(&self.input),
+                bind.output(&self.output),
+                bind.output(scratch),
+                bind.input(table),
+                *half as u32,
+                shape.phases,
+                layout.parts,
+            ),
+            bind.input(passes),
+            *layout,
+        )
+    }
+}

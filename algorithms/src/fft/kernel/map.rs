@@ -1,0 +1,90 @@
+//! Passes that go point by point.
+
+use super::memory::{INPUT_FACTORS, Memory, OUTPUT_FACTORS, Point, point};
+use super::points::number;
+use super::records::{CHIRP, MIRROR, Map, RESIZE, TANGLE, UNTANGLE};
+use cubecl::prelude::*;
+use gridstep_core::{Grid, Step};
+
+/// The points that a block takes at a time.
+pub(crate) const MAP_RUN: u32 = 1024;
+
+#[cube]
+pub(super) fn run<G: Grid>(memory: &mut Memory, map: &Map, at: &Step) {
+    let lanes = G::lanes();
+    for first in range_stepped(at.block * MAP_RUN, map.count, at.blocks * MAP_RUN) {
+        let end = min(first + MAP_RUN, map.count);
+        for nth in range_stepped(first + G::lane() as u32, end, comptime!(lanes as u32)) {
+            let result = mapped(&*memory, map, at.phase, nth);
+            if at.phase + 1 == memory.phases {
+                let factors = memory.table[OUTPUT_FACTORS];
+                memory.write_output(nth, result, factors);
+            } else {
+                memory.write_scratch(at.phase, nth, result);
+            }
+        }
+    }
+}
+
+#[cube]
+fn mapped(memory: &Memory, map: &Map, phase: u32, nth: u32) -> Point {
+    let along = nth / map.inner;
+    let (line, place) = (along / map.to_len, along % map.to_len);
+    let first = line * map.from_len * map.inner + nth % map.inner;
+    let mut result = Point::new(number(0.0));
+    if map.kind == UNTANGLE || map.kind == TANGLE {
+        let half = min(map.from_len, map.to_len);
+        let is_real = map.kind == TANGLE && place == 0;
+        let own = real_if(read(memory, phase, first + place % map.from_len), is_real);
+        let image = real_if(
+            read(memory, phase, first + (half - place) % map.from_len),
+            is_real,
+        );
+        let factor = memory.table[(map.factors + place) as usize];
+        result = conjugate(image) + product(own - conjugate(image), factor);
+    } else if place < map.from_len {
+        result = read(memory, phase, first + place * map.inner);
+        if map.kind == MIRROR {
+            result = real_if(result, place == 0 || 2 * place == map.to_len);
+        } else if map.kind != RESIZE {
+            let factor = memory.table[(map.factors + place) as usize];
+            result = product(select(map.kind == CHIRP, result, conjugate(result)), factor);
+        }
+    } else if map.kind == MIRROR {
+        result = conjugate(read(
+            memory,
+            phase,
+            first + (map.to_len - place) * map.inner,
+        ));
+    }
+    result
+}
+
+#[cube]
+fn read(memory: &Memory, phase: u32, at: u32) -> Point {
+    if phase == 0 {
+        memory.read_input(at, memory.table[INPUT_FACTORS])
+    } else {
+        memory.read_scratch(phase, at)
+    }
+}
+
+#[cube]
+fn conjugate(of: Point) -> Point {
+    point(of.extract(0usize), -of.extract(1usize))
+}
+
+#[cube]
+fn real_if(of: Point, is_real: bool) -> Point {
+    point(
+        of.extract(0usize),
+        select(is_real, number(0.0), of.extract(1usize)),
+    )
+}
+
+#[cube]
+fn product(one: Point, other: Point) -> Point {
+    let (a, b) = (one.extract(0usize), one.extract(1usize));
+    let (c, d) = (other.extract(0usize), other.extract(1usize));
+    point(a * c - b * d, a * d + b * c)
+}

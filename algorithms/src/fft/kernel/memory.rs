@@ -1,0 +1,65 @@
+//! Where a pass reads and writes. The first reads the input and the last writes the output. Between
+//! them the two halves of the scratch take turns.
+
+use super::points::number;
+use super::{InputParts, OutputParts, Real};
+use cubecl::prelude::*;
+
+pub(super) type Point = Vector<Real, Const<2>>;
+
+/// The table starts with what the parts of the input and of the output are multiplied by. An inverse
+/// is a forward transform between two conjugations.
+pub(crate) const INPUT_FACTORS: usize = 0;
+pub(crate) const OUTPUT_FACTORS: usize = 1;
+
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct Memory {
+    input: Box<[Vector<Real, InputParts>]>,
+    output: Box<[Vector<Real, OutputParts>]>,
+    scratch: Box<[Point]>,
+    pub(super) table: Box<[Point]>,
+    half: u32,
+    pub(super) phases: u32,
+    #[cube(comptime)]
+    parts: [usize; 2],
+}
+
+#[cube]
+impl Memory {
+    pub(super) fn read_input(&self, at: u32, factors: Point) -> Point {
+        let given = self.input[at as usize];
+        if comptime!(self.parts[0] == 2) {
+            point(
+                given.extract(0usize),
+                given.extract(1usize) * factors.extract(1usize),
+            )
+        } else {
+            point(given.extract(0usize), number(0.0))
+        }
+    }
+
+    pub(super) fn write_output(&mut self, at: u32, point: Point, factors: Point) {
+        let scaled = point * factors;
+        let mut result = Vector::<Real, OutputParts>::new(scaled.extract(0usize));
+        if comptime!(self.parts[1] == 2) {
+            result.insert(1usize, scaled.extract(1usize));
+        }
+        self.output[at as usize] = result;
+    }
+
+    pub(super) fn read_scratch(&self, phase: u32, at: u32) -> Point {
+        self.scratch[((phase + 1) % 2 * self.half + at) as usize]
+    }
+
+    pub(super) fn write_scratch(&mut self, phase: u32, at: u32, point: Point) {
+        let at = (phase % 2 * self.half + at) as usize;
+        self.scratch[at] = point;
+    }
+}
+
+#[cube]
+pub(super) fn point(re: Real, im: Real) -> Point {
+    let mut point = Point::new(re);
+    point.insert(1usize, im);
+    point
+}

@@ -1,0 +1,111 @@
+//! Runs a script of passes over device memory, one in each phase.
+//!
+//! A transform of length `a * b` is a pass of transforms of length `a` and one of length `b`. Both
+//! are stages of Stockham's algorithm, so the twiddles and the transposition between them are those
+//! that any stage has, and cost nothing more.
+
+#![allow(
+    clippy::needless_range_loop,
+    reason = "device code has no iterators that unroll"
+)]
+
+mod butterfly;
+mod layout;
+mod map;
+mod memory;
+mod packet;
+mod points;
+pub(super) mod records;
+mod stage;
+
+pub(super) use layout::{BANK_POINTS, Layout, RADICES};
+pub(super) use map::MAP_RUN;
+pub(super) use memory::{INPUT_FACTORS, MemoryLaunch, OUTPUT_FACTORS};
+
+use crate::declared::{Declared, DeclaredSize};
+use cubecl::prelude::*;
+use gridstep_core::{Grid, Program, Step};
+use memory::Memory;
+use records::{Columns, MAP, Map, PASS_WORDS, RECORD_WORDS};
+
+define_scalar!(pub(crate) Real);
+define_size!(pub(crate) Width);
+define_size!(pub(crate) InputParts);
+define_size!(pub(crate) OutputParts);
+
+#[derive(CubeLaunch, CubeType)]
+pub(super) struct Args {
+    _real: Declared<Real>,
+    _width: DeclaredSize<Width>,
+    _input_parts: DeclaredSize<InputParts>,
+    _output_parts: DeclaredSize<OutputParts>,
+    memory: Memory,
+    script: Box<[u32]>,
+    #[cube(comptime)]
+    layout: Layout,
+}
+
+pub(super) struct Passes;
+
+#[cube]
+impl Program for Passes {
+    type Args = Args;
+    /// The record of the pass. In device memory it would cost each stage a wait.
+    type State = Record;
+
+    fn state<G: Grid>(_args: &Args) -> Record {
+        Record {
+            words: G::local::<u32>(RECORD_WORDS),
+        }
+    }
+
+    fn load<G: Grid>(args: &Args, record: &mut Record, at: &Step) {
+        record.replace::<G>(&fetch::<G>(&args.script, at.phase));
+    }
+
+    fn step<G: Grid>(args: &mut Args, record: &mut Record, at: &mut Step) {
+        let next = fetch::<G>(&args.script, min(at.phase + 1, args.memory.phases - 1));
+        let columns = Columns::read(&record.words, 0usize);
+        if columns.stages > 0 {
+            stage::run::<G>(&mut args.memory, &record.words, &columns, &*at, args.layout);
+        } else {
+            map::run::<G>(&mut args.memory, &Map::read(&record.words, MAP), &*at);
+        }
+        G::block_sync();
+        record.replace::<G>(&next);
+    }
+
+    fn save<G: Grid>(_args: &mut Args, _record: &Record, _at: &Step) {}
+}
+
+#[derive(CubeType)]
+pub(super) struct Record {
+    words: Box<[u32]>,
+}
+
+#[cube]
+impl Record {
+    fn replace<G: Grid>(&mut self, own: &[u32]) {
+        let lanes = G::lanes();
+        #[unroll(lanes > 1)]
+        for turn in 0..comptime!(PASS_WORDS.div_ceil(lanes)) {
+            if turn * lanes + G::lane() < PASS_WORDS {
+                self.words[turn * lanes + G::lane()] = own[turn];
+            }
+        }
+    }
+}
+
+/// This lane's words of a pass's record.
+#[cube]
+fn fetch<G: Grid>(script: &[u32], phase: u32) -> Box<[u32]> {
+    let lanes = G::lanes();
+    let turns = comptime!(PASS_WORDS.div_ceil(lanes));
+    let mut own = G::private::<u32>(turns);
+    #[unroll(lanes > 1)]
+    for turn in 0..turns {
+        own[turn] =
+            script[phase as usize * PASS_WORDS + min(turn * lanes + G::lane(), PASS_WORDS - 1)];
+    }
+    own
+}

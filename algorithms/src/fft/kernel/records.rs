@@ -1,0 +1,107 @@
+//! What the host tells the kernel of each pass. Sizes are data, so one kernel serves all lengths.
+
+use bytemuck::{Pod, Zeroable};
+use cubecl::prelude::*;
+use std::mem::offset_of;
+
+/// The most stages of a pass: those of a tile of threes, there and back.
+pub(crate) const MOST_STAGES: usize = 16;
+
+macro_rules! records {
+    ($($(#[$about:meta])* $name:ident { $($(#[$meaning:meta])* $field:ident,)* })*) => {$(
+        $(#[$about])*
+        #[derive(CubeType, Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+        #[repr(C)]
+        pub(crate) struct $name {
+            $($(#[$meaning])* pub(crate) $field: u32,)*
+        }
+
+        #[cube]
+        impl $name {
+            pub(super) fn read(script: &[u32], at: usize) -> $name {
+                $name { $($field: script[at + comptime!(offset_of!($name, $field) / 4)],)* }
+            }
+        }
+    )*};
+}
+
+records! {
+    /// A pass of butterflies. It transforms *columns* of points that lie a stride apart, and a tile
+    /// is a few neighbouring columns.
+    Columns {
+        stages,
+        count,
+        len,
+        from_stride,
+        to_stride,
+        /// The product of the later axes, and that of the earlier passes' lengths.
+        inner,
+        done,
+        /// The packets of columns in a tile, and the points from each to the next in local memory.
+        packets,
+        pitch,
+    }
+
+    /// One level of butterflies.
+    Stage {
+        radix,
+        /// The butterflies of a column.
+        count,
+        /// The length of the transforms that it combines, within the pass.
+        done,
+        /// Where its roots and their fourth powers are in the table. Zero if they are all one.
+        roots,
+        fourths,
+        /// The same for a spectrum that its results are multiplied by.
+        filter,
+        /// The steps through the table: for a bin of this pass, and for one of the earlier passes,
+        /// among the roots and in the filter.
+        bin_step,
+        root_step,
+        filter_step,
+        /// Lanes form a rectangle of packets by butterflies. These are its sides, and for each the
+        /// shift that finds a lane's place.
+        packet_lanes,
+        packet_shift,
+        butterfly_lanes,
+        butterfly_shift,
+    }
+
+    /// A pass that makes each point from one or two others, and may change the length of an axis.
+    Map {
+        kind,
+        count,
+        from_len,
+        to_len,
+        inner,
+        factors,
+    }
+}
+
+// The kinds of a map.
+/// Cuts points off, or adds zeros.
+pub(crate) const RESIZE: u32 = 0;
+/// The same, times a factor: of the point, or of its conjugate.
+pub(crate) const CHIRP: u32 = 1;
+pub(crate) const UNCHIRP: u32 = 2;
+/// Completes the spectrum of a real signal from its first half.
+pub(crate) const MIRROR: u32 = 3;
+/// From the spectrum of a real signal that was taken as pairs to its own, and back.
+pub(crate) const UNTANGLE: u32 = 4;
+pub(crate) const TANGLE: u32 = 5;
+
+/// A map if it has no stages.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Pass {
+    pub(crate) columns: Columns,
+    pub(crate) stages: [Stage; MOST_STAGES],
+    pub(crate) map: Map,
+}
+
+pub(super) const PASS_WORDS: usize = size_of::<Pass>() / 4;
+/// Its room in local memory. The tiles after it stay aligned, so that a point is one access.
+pub(super) const RECORD_WORDS: usize = PASS_WORDS.next_multiple_of(4);
+pub(super) const STAGE_WORDS: usize = size_of::<Stage>() / 4;
+pub(super) const FIRST_STAGE: usize = offset_of!(Pass, stages) / 4;
+pub(super) const MAP: usize = offset_of!(Pass, map) / 4;

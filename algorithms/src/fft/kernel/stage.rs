@@ -1,0 +1,185 @@
+//! Passes of butterflies, in Stockham's order.
+
+use super::butterfly::{transform, twiddled};
+use super::layout::{Layout, RADICES};
+use super::memory::Memory;
+use super::packet::{Packet, Run};
+use super::points::{Part, Points};
+use super::records::{Columns, FIRST_STAGE, STAGE_WORDS, Stage};
+use cubecl::prelude::*;
+use gridstep_core::{Grid, Step};
+
+/// A stage of a tile.
+#[derive(CubeType)]
+struct Work {
+    phase: u32,
+    /// The stage's place in its pass.
+    nth: u32,
+    first_column: u32,
+    packets: u32,
+    #[cube(comptime)]
+    layout: Layout,
+}
+
+/// The first stage of a tile reads device memory and the last writes it. The others stay on chip.
+#[cube]
+pub(super) fn run<G: Grid>(
+    memory: &mut Memory,
+    record: &[u32],
+    columns: &Columns,
+    at: &Step,
+    #[comptime] layout: Layout,
+) {
+    let mut tiles = G::local::<Part>(comptime!(4 * layout.room()));
+    let width = comptime!(layout.width as u32);
+    let tile = columns.packets * width;
+    for first_column in range_stepped(at.block * tile, columns.count, at.blocks * tile) {
+        let packets = min(
+            columns.packets,
+            (columns.count - first_column + width - 1) / width,
+        );
+        for nth in 0..columns.stages {
+            let stage = Stage::read(record, FIRST_STAGE + nth as usize * STAGE_WORDS);
+            let work = Work {
+                phase: at.phase,
+                nth,
+                first_column,
+                packets,
+                layout,
+            };
+            #[unroll]
+            for choice in 0..comptime!(layout.radices()) {
+                let radix = comptime!(RADICES[choice]);
+                if stage.radix == comptime!(radix as u32) {
+                    run_stage::<G>(memory, &mut tiles, columns, &stage, &work, radix);
+                }
+            }
+            G::block_sync();
+        }
+    }
+}
+
+#[cube]
+fn run_stage<G: Grid>(
+    memory: &mut Memory,
+    tiles: &mut [Part],
+    columns: &Columns,
+    stage: &Stage,
+    work: &Work,
+    #[comptime] radix: usize,
+) {
+    let layout = comptime!(work.layout);
+    let (room, width) = comptime!((layout.room() as u32, layout.width as u32));
+    let mut parts = G::private::<Part>(comptime!(2 * radix));
+    let mut filter = G::private::<Part>(comptime!(2 * radix));
+    let lane = G::lane() as u32;
+    let first_packet = (lane >> stage.packet_shift) & (stage.packet_lanes - 1);
+    let first_butterfly = (lane >> stage.butterfly_shift) & (stage.butterfly_lanes - 1);
+    for own in range_stepped(first_packet, work.packets, stage.packet_lanes) {
+        let packet = Packet::new(columns, work.nth, work.first_column + own * width, layout);
+        let source = (work.nth + 1) % 2 * room + own * columns.pitch;
+        let destination = work.nth % 2 * room + own * columns.pitch;
+        for butterfly in range_stepped(first_butterfly, stage.count, stage.butterfly_lanes) {
+            let bin = butterfly % stage.done;
+            let from = Run {
+                first: butterfly,
+                step: stage.count,
+                len: radix,
+            };
+            let to = Run {
+                first: (butterfly - bin) * radix as u32 + bin,
+                step: stage.done,
+                len: radix,
+            };
+            // Ahead of the points, so that the waits overlap.
+            let root = packet.look_up(
+                &*memory,
+                stage.roots + bin * stage.bin_step,
+                stage.root_step,
+            );
+            let fourth = packet.look_up(
+                &*memory,
+                stage.fourths + bin * stage.bin_step,
+                stage.root_step,
+            );
+            if stage.filter > 0 {
+                #[unroll(layout.unrolls())]
+                for nth in 0..radix {
+                    let first = stage.filter + (to.first + nth as u32 * to.step) * stage.bin_step;
+                    set_points(
+                        &mut filter,
+                        nth,
+                        &packet.look_up(&*memory, first, stage.filter_step),
+                    );
+                }
+            }
+            if work.nth == 0 {
+                packet.gather(&*memory, columns, work.phase, &from, &mut parts);
+            } else {
+                #[unroll]
+                for nth in 0..radix {
+                    let at = from.local(source, nth);
+                    parts[2 * nth] = tiles[at];
+                    parts[2 * nth + 1] = tiles[at + 1];
+                }
+            }
+            if stage.roots > 0 {
+                let products = twiddled(&all_points(&parts, radix), &root, &fourth);
+                set_all_points(&mut parts, &products);
+            }
+            let bins = transform(&all_points(&parts, radix));
+            set_all_points(&mut parts, &bins);
+            if stage.filter > 0 {
+                #[unroll(layout.unrolls())]
+                for nth in 0..radix {
+                    let product = points(&parts, nth).times(&points(&filter, nth));
+                    // The forward stages that follow then make an inverse.
+                    parts[2 * nth] = product.re;
+                    parts[2 * nth + 1] = -product.im;
+                }
+            }
+            if work.nth + 1 == columns.stages {
+                packet.scatter(memory, columns, work.phase, &to, &parts);
+            } else {
+                #[unroll]
+                for nth in 0..radix {
+                    let at = to.local(destination, nth);
+                    tiles[at] = parts[2 * nth];
+                    tiles[at + 1] = parts[2 * nth + 1];
+                }
+            }
+        }
+    }
+}
+
+#[cube]
+fn all_points(parts: &[Part], #[comptime] radix: usize) -> Sequence<Points> {
+    let mut all = Sequence::<Points>::new();
+    #[unroll]
+    for nth in 0..radix {
+        all.push(points(parts, nth));
+    }
+    all
+}
+
+#[cube]
+fn set_all_points(parts: &mut [Part], all: &Sequence<Points>) {
+    #[unroll]
+    for nth in 0..all.len() {
+        set_points(parts, nth, &all[nth]);
+    }
+}
+
+#[cube]
+fn set_points(parts: &mut [Part], nth: usize, points: &Points) {
+    parts[2 * nth] = points.re;
+    parts[2 * nth + 1] = points.im;
+}
+
+#[cube]
+fn points(parts: &[Part], nth: usize) -> Points {
+    Points {
+        re: parts[2 * nth],
+        im: parts[2 * nth + 1],
+    }
+}

@@ -1,0 +1,159 @@
+//! The tiles of a device, and how a pass is laid out in them.
+
+use super::kernel::records::Stage;
+use super::kernel::{BANK_POINTS, Layout, RADICES};
+use crate::occupancy::{Occupancy, largest_fitting};
+use gridstep_core::{DeviceKind, Limits, Options, Shape};
+
+/// On an H100, tiles of half and of twice this are slower at 2^20 points and above.
+const TILE_BYTES: usize = 32 << 10;
+/// A third block would leave too few registers, and costs a sixth of the speed.
+const AT_ONCE: usize = 2;
+/// The least that a GPU should read or write in one place: a sector.
+const SECTOR_BYTES: usize = 32;
+/// A packet on the CPU is a line of its cache, and a column of them fits the second level.
+const CPU_LINE_BYTES: usize = 64;
+const CPU_TILE_PACKETS: usize = 1024;
+/// A pass over a point takes about as long as so many units of a shape's work.
+const UNITS_OF_A_POINT: u64 = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tiling<'a> {
+    pub(super) layout: Layout,
+    occupancy: Occupancy<'a>,
+    /// The fewest packets of a tile whose columns lie side by side.
+    least_packets: usize,
+}
+
+impl<'a> Tiling<'a> {
+    pub(super) fn new(
+        limits: &'a Limits,
+        run: &Options,
+        number_bytes: usize,
+        parts: [usize; 2],
+    ) -> Self {
+        let occupancy = Occupancy::new(limits, run);
+        let point_bytes = 2 * number_bytes;
+        let (width, largest, least_packets) = match limits.kind {
+            DeviceKind::Cpu => (CPU_LINE_BYTES / point_bytes, CPU_TILE_PACKETS, 1),
+            _ => (1, TILE_BYTES / point_bytes, SECTOR_BYTES / point_bytes),
+        };
+        let with_tile = |tile: usize| {
+            let lanes = occupancy.lanes((tile / RADICES[0]).max(32));
+            Layout {
+                lanes,
+                width,
+                tile,
+                is_mixed: false,
+                parts,
+            }
+        };
+        let fits = |tile| with_tile(tile).local_bytes(number_bytes) <= limits.local_bytes;
+        Self {
+            layout: with_tile(largest_fitting(64, largest, fits)),
+            occupancy,
+            least_packets,
+        }
+    }
+
+    /// The longest pass of an axis. One whose points are adjacent may fill a tile alone.
+    pub(super) fn longest(&self, len: usize, inner: usize) -> usize {
+        match inner == 1 && len <= self.layout.tile {
+            true => self.layout.tile,
+            false => self.layout.tile / self.least_packets,
+        }
+    }
+
+    /// The middle pass of a convolution can work on whole rows, and so fill a tile with one. That leaves
+    /// the outer ones shorter columns, and more of them side by side. Says whether it must.
+    pub(super) fn lengthen_last(&self, lengths: &mut [usize]) -> bool {
+        let [first, last] = lengths else {
+            return false;
+        };
+        while *first > RADICES[0].pow(2) && *first % 2 == 0 && *last * 2 <= self.layout.tile {
+            (*first, *last) = (*first / 2, *last * 2);
+        }
+        *last > self.layout.tile / self.least_packets
+    }
+
+    /// The packets in a tile and their pitch: as many as fit, unless multiprocessors would idle.
+    pub(super) fn packets(&self, len: usize, columns: usize, is_strided: bool) -> (usize, usize) {
+        let least = if is_strided { self.least_packets } else { 1 };
+        let suits = |packets: usize| {
+            let tiles = columns.div_ceil(packets * self.layout.width);
+            packets * pitch(len, packets) <= self.layout.room()
+                && tiles >= self.occupancy.limits.multiprocessors as usize
+        };
+        let packets = largest_fitting(least, self.layout.tile, suits);
+        (packets, pitch(len, packets))
+    }
+
+    /// Gives a stage its rectangle of lanes. Neighbouring lanes take neighbouring butterflies if the
+    /// points of a column are adjacent in memory, and else neighbouring columns.
+    pub(super) fn with_lanes(&self, stage: Stage, packets: usize, is_adjacent: bool) -> Stage {
+        let lanes = self.layout.lanes as u32;
+        let fast = lanes.min(if is_adjacent {
+            stage.count.next_power_of_two()
+        } else {
+            packets as u32
+        });
+        let sides = [(fast, 0), (lanes / fast, fast.ilog2())];
+        let (packet_lanes, packet_shift) = sides[usize::from(is_adjacent)];
+        let (butterfly_lanes, butterfly_shift) = sides[usize::from(!is_adjacent)];
+        Stage {
+            packet_lanes,
+            packet_shift,
+            butterfly_lanes,
+            butterfly_shift,
+            ..stage
+        }
+    }
+
+    /// For passes of at most so many tiles and points.
+    pub(super) fn shape(&self, passes: usize, tiles: usize, points: usize) -> Shape {
+        let blocks = match passes {
+            1 => self.occupancy.free_blocks(tiles, points),
+            _ => self.occupancy.blocks(AT_ONCE, points).min(tiles),
+        };
+        Shape::new(blocks as u32, self.layout.lanes as u32, passes as u32)
+            .with_work(points as u64 * UNITS_OF_A_POINT)
+            .with_at_once(AT_ONCE as u32)
+    }
+}
+
+/// Neighbouring packets start in different banks.
+fn pitch(len: usize, packets: usize) -> usize {
+    let padded = len + (len - 1) / BANK_POINTS;
+    match BANK_POINTS / packets {
+        _ if packets == 1 => padded,
+        0 | 1 => padded | 1,
+        offset => {
+            (padded + BANK_POINTS - offset).next_multiple_of(BANK_POINTS) + offset - BANK_POINTS
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pass_fits_its_tile() {
+        for (local_bytes, number_bytes) in [(16_000, 8), (48_000, 4), (200_000, 4), (200_000, 8)] {
+            let mut limits = Limits::default();
+            limits.local_bytes = local_bytes;
+            let tiling = Tiling::new(&limits, &Options::default(), number_bytes, [2, 2]);
+            assert!(tiling.layout.local_bytes(number_bytes) <= local_bytes);
+            for (inner, columns) in [(1, 1), (1, 1 << 20), (5, 5), (5, 1 << 20)] {
+                for len in 2..=tiling.longest(2, inner) {
+                    let (packets, pitch) = tiling.packets(len, columns, inner > 1);
+                    assert!(pitch > len - 1 + (len - 1) / BANK_POINTS);
+                    assert!(
+                        packets * pitch <= tiling.layout.room(),
+                        "{len} by {packets}"
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Smith-Waterman, by itself on a GPU, and against rust-bio on the CPU.
+
+use crate::Bench;
+use crate::board::{OURS, RELAUNCH};
+use crate::timing::{Timing, time_slow};
+use bio::alignment::pairwise;
+use gridstep::align::{self, Aligner, Matrix, Scoring};
+use gridstep::{AnyBackend, Backend, DeviceKind, Way};
+use gridstep_benches::{Proteins, Relatives, Result};
+use rayon::prelude::*;
+
+pub(crate) const LONG_PAIR: &str = "alignment of 1,000,000 by 1,000,000 bases";
+pub(crate) const SEARCH: &str = "alignment of 20 queries with 100 million residues";
+pub(crate) const SHORT_PAIR: &str = "alignment of 16,000 by 16,000 bases";
+pub(crate) const SMALL_SEARCH: &str = "alignment of 5 queries with 500 proteins";
+/// What rust-bio always finds.
+pub(crate) const PATHS: &str = "gridstep, with paths";
+
+const LONG: usize = 1_000_000;
+const RESIDUES: usize = 100_000_000;
+/// Of the 20 queries together.
+const QUERY_RESIDUES: usize = 41_752;
+pub(crate) const CELLS: [usize; 2] = [LONG * LONG, QUERY_RESIDUES * RESIDUES];
+
+struct Search {
+    queries: Vec<Vec<u8>>,
+    targets: Vec<Vec<u8>>,
+    scoring: Scoring,
+    scores: Vec<u32>,
+}
+
+pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
+    let is_cpu = backend.info().limits.kind == DeviceKind::Cpu;
+    let default = align::Options::default;
+    let relaunch = default().run(gridstep::Options::default().way(Way::Relaunch));
+    let variants = [
+        (OURS, default()),
+        (PATHS, default().paths(true)),
+        (RELAUNCH, relaunch),
+    ];
+    let (pair, search, len) = if is_cpu {
+        (SHORT_PAIR, SMALL_SEARCH, 16_000)
+    } else {
+        (LONG_PAIR, SEARCH, LONG)
+    };
+
+    let mut searches = Vec::new();
+    if bench.wants(pair) {
+        searches.push((pair, Search::of_relatives(len)?, if is_cpu { 2 } else { 3 }));
+    }
+    if bench.wants(search) {
+        match Proteins::read(&bench.arguments.data) {
+            Ok(proteins) if is_cpu => {
+                searches.push((search, Search::of_proteins(proteins, 5, 0)?, 2))
+            }
+            Ok(proteins) => {
+                searches.push((search, Search::of_proteins(proteins, 20, RESIDUES)?, 1))
+            }
+            Err(error) => eprintln!("skipping {search}: {error}"),
+        }
+    }
+    for (name, search, count) in searches {
+        for (variant, options) in &variants[..count] {
+            bench.board.add(
+                name,
+                backend,
+                variant,
+                false,
+                search.time(backend, options)?,
+            );
+        }
+        if is_cpu {
+            bench
+                .board
+                .add(name, backend, "rust-bio", true, search.time_rust_bio()?);
+        }
+    }
+    Ok(())
+}
+
+impl Search {
+    fn of_relatives(len: usize) -> Result<Self> {
+        let relatives = Relatives::new(len);
+        let scores = vec![relatives.score()];
+        let [queries, targets] = relatives.sequences.map(|sequence| vec![sequence]);
+        Ok(Self {
+            queries,
+            targets,
+            scoring: Relatives::scoring()?,
+            scores,
+        })
+    }
+
+    /// The proteins are repeated until they have so many residues.
+    fn of_proteins(proteins: Proteins, queries: usize, residues: usize) -> Result<Self> {
+        let (mut targets, distinct) = (proteins.targets.clone(), proteins.targets.len());
+        let mut total: usize = targets.iter().map(Vec::len).sum();
+        while total < residues {
+            let again = targets[targets.len() - distinct].clone();
+            total += again.len();
+            targets.push(again);
+        }
+        let rows = proteins.scores.chunks(distinct).take(queries);
+        Ok(Self {
+            queries: proteins.queries[..queries].to_vec(),
+            scores: rows
+                .flat_map(|row| row.iter().cycle().take(targets.len()))
+                .copied()
+                .collect(),
+            targets,
+            scoring: Scoring::new(Matrix::blosum62(), 11, 1)?,
+        })
+    }
+
+    fn check(&self, scores: impl Iterator<Item = u32>) -> Result<()> {
+        match scores.eq(self.scores.iter().copied()) {
+            true => Ok(()),
+            false => Err("an alignment has a wrong score".into()),
+        }
+    }
+
+    /// From sequences on the device to results on the host.
+    fn time(&self, backend: &AnyBackend, options: &align::Options) -> Result<Timing> {
+        let mut aligner = Aligner::new(backend, &self.scoring, options)?;
+        let (queries, targets) = (
+            aligner.upload(&self.queries)?,
+            aligner.upload(&self.targets)?,
+        );
+        let mut search = || aligner.search(&queries, &targets, None);
+        self.check(search()?.iter().map(align::Alignment::score))?;
+        time_slow(|| Ok(search().map(drop)?))
+    }
+
+    /// Its pairs are spread over all cores.
+    fn time_rust_bio(&self) -> Result<Timing> {
+        let mut table = vec![[0; 256]; 256];
+        for (query, row) in (0..=u8::MAX).zip(&mut table) {
+            *row = std::array::from_fn(|target| {
+                self.scoring
+                    .matrix()
+                    .score(query, target as u8)
+                    .unwrap_or(0)
+            });
+        }
+        let letters = |query: u8, target: u8| table[usize::from(query)][usize::from(target)];
+        let [open, both] = [1, 2].map(|len| self.scoring.gap(len) as i32);
+        let (queries, targets) = (&self.queries, &self.targets);
+        time_slow(|| {
+            let scores = (0..queries.len() * targets.len()).into_par_iter().map_init(
+                || pairwise::Aligner::new(-open, open - both, &letters),
+                |aligner, nth| {
+                    aligner
+                        .local(&queries[nth / targets.len()], &targets[nth % targets.len()])
+                        .score as u32
+                },
+            );
+            self.check(scores.collect::<Vec<_>>().into_iter())
+        })
+    }
+}

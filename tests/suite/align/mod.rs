@@ -1,0 +1,303 @@
+//! Smith-Waterman.
+
+mod oracle;
+
+use crate::harness::{Case, Outcome, Stop, tests};
+use gridstep::align::{self, Aligner, Alignment, Error, Matrix, Options, Scoring};
+use gridstep::{DeviceKind, Progress, Report};
+use oracle::{check, random_letters, relative};
+use rand::prelude::*;
+use std::ops::ControlFlow;
+
+tests! {
+    every_way: [a_long_pair_is_a_pipeline],
+    once: [
+        known_cases,
+        scores_pass_sixteen_bits,
+        random_pairs_have_paths,
+        a_gap_across_the_middle_is_opened_once,
+        a_database_is_searched,
+        a_read_is_found_in_a_long_target,
+        bad_input_is_named,
+        progress_is_told_and_can_cancel,
+        checking_mode_agrees,
+    ],
+}
+
+const BASES: &[u8] = b"ACGT";
+const RESIDUES: &[u8] = b"ARNDCQEGHILKMFPSTWYVXarn";
+
+fn uniform(equal: i32, other: i32, open: u32, extend: u32) -> Scoring {
+    Scoring::new(Matrix::uniform(equal, other).unwrap(), open, extend).unwrap()
+}
+
+fn blosum62() -> Scoring {
+    Scoring::new(Matrix::blosum62(), 11, 1).unwrap()
+}
+
+fn related_pair(seed: u64, len: usize) -> [Vec<u8>; 2] {
+    let random = &mut StdRng::seed_from_u64(seed);
+    let query = random_letters(random, BASES, len);
+    [relative(random, BASES, &query), query]
+}
+
+/// Aligns the pairs in one call, and checks each.
+fn checked(
+    case: &Case,
+    scoring: &Scoring,
+    run: gridstep::Options,
+    has_paths: bool,
+    pairs: &[[Vec<u8>; 2]],
+) -> Result<(Vec<Alignment>, Report), Stop> {
+    let mut aligner = Aligner::new(
+        &case.backend,
+        scoring,
+        &Options::default().run(run).paths(has_paths),
+    )?;
+    let all = aligner.upload(pairs.as_flattened())?;
+    let places: Vec<_> = (0..pairs.len()).map(|nth| (2 * nth, 2 * nth + 1)).collect();
+    let found = aligner.pairs(&all, &all, &places, None)?;
+    assert_eq!(found.len(), pairs.len());
+    for (alignment, [query, target]) in found.iter().zip(pairs) {
+        check(alignment, [query, target], scoring, has_paths);
+    }
+    Ok((found, aligner.report()))
+}
+
+fn a_long_pair_is_a_pipeline(case: &Case) -> Outcome {
+    let (scoring, pair) = (uniform(2, -3, 5, 2), [related_pair(1, 2500)]);
+    case.assert_ran_as_asked(checked(case, &scoring, case.options(), false, &pair)?.1);
+    checked(case, &scoring, case.options().window(3), false, &pair).map(drop)
+}
+
+fn known_cases(case: &Case) -> Outcome {
+    let pair = |query: &str, target: &str| {
+        align::pair(&case.backend, query, target, &uniform(3, -9, 4, 1))
+    };
+    let path = |found: Alignment| {
+        let (start, cigar) = (found.start().unwrap(), found.cigar().unwrap());
+        (found.score(), start.query, start.target, cigar.to_string())
+    };
+    assert_eq!(
+        path(pair("AAAACCCC", "AAAAGGCCCC")?),
+        (19, 0, 0, "4M2D4M".into())
+    );
+    assert_eq!(
+        path(pair("TaaaaGGcccc", "AAAACCCC")?),
+        (19, 1, 0, "4M2I4M".into())
+    );
+    // Of equals, the first in the target.
+    assert_eq!(path(pair("NNXX", "XXTTNN")?), (6, 2, 0, "2M".into()));
+    for (query, target) in [("", ""), ("", "A"), ("A", ""), ("AA", "CCC")] {
+        assert_eq!(pair(query, target)?, Alignment::default());
+    }
+    Ok(())
+}
+
+fn scores_pass_sixteen_bits(case: &Case) -> Outcome {
+    let len = if case.limits().kind == DeviceKind::Emulated {
+        2000
+    } else {
+        20_000
+    };
+    for (equal, len) in [
+        (40_000 / len, len),
+        (align::MAX_COST, align::MAX_SCORE / align::MAX_COST),
+    ] {
+        let (letters, most) = ("A".repeat(len as usize), align::MAX_COST);
+        let found = align::pair(
+            &case.backend,
+            &letters,
+            &letters,
+            &uniform(equal as i32, -(most as i32), most, most),
+        )?;
+        assert_eq!(
+            (found.score(), found.cigar().unwrap().to_string()),
+            (equal * len, format!("{len}M"))
+        );
+    }
+    Ok(())
+}
+
+fn random_pairs_have_paths(case: &Case) -> Outcome {
+    let random = &mut StdRng::seed_from_u64(2);
+    let lopsided: Matrix = "A C G T\n4 -1 -7 0\n-3 2 1 -2\n-2 -5 6 -1\n-4 -1 -3 3".parse()?;
+    for (scoring, alphabet) in [
+        (uniform(2, -3, 5, 2), BASES),
+        (uniform(1, -1, 1, 1), &b"AC"[..]),
+        (uniform(5, -4, 10, 0), BASES),
+        (uniform(1, 0, 0, 0), BASES),
+        (uniform(3, 1, 2, 1), BASES),
+        (uniform(4000, -1_000_000, 30_000, 900), BASES),
+        (Scoring::new(lopsided, 6, 1)?, BASES),
+        (blosum62(), RESIDUES),
+    ] {
+        let pair = |(nth, len): (usize, usize)| {
+            let query = random_letters(random, alphabet, len);
+            let other_len = random.random_range(1..300);
+            let target = match nth % 3 {
+                0 => random_letters(random, alphabet, other_len),
+                _ => relative(random, alphabet, &query),
+            };
+            [query, target]
+        };
+        let lens = [
+            1, 2, 7, 31, 32, 33, 64, 127, 128, 129, 255, 256, 257, 511, 512, 513, 700, 1100,
+        ];
+        let pairs: Vec<_> = lens.into_iter().enumerate().map(pair).collect();
+        checked(case, &scoring, case.options(), true, &pairs)?;
+    }
+    Ok(())
+}
+
+/// Gaps in the target that span one cut and several, and that end just at one.
+fn a_gap_across_the_middle_is_opened_once(case: &Case) -> Outcome {
+    let random = &mut StdRng::seed_from_u64(3);
+    let sizes = [
+        (200, 100, 200),
+        (150, 900, 150),
+        (300, 1, 299),
+        (299, 2, 299),
+        (300, 50, 250),
+        (250, 50, 300),
+    ];
+    let pairs = sizes.map(|(before, gap, after)| {
+        let [before, after] = [before, after].map(|len| random_letters(random, b"ACG", len));
+        [
+            [&before[..], &vec![b'T'; gap], &after].concat(),
+            [before, after].concat(),
+        ]
+    });
+    let (found, _) = checked(case, &uniform(10, -10, 40, 1), case.options(), true, &pairs)?;
+    for (alignment, (before, gap, after)) in found.iter().zip(sizes) {
+        assert_eq!(
+            alignment.cigar().unwrap().to_string(),
+            format!("{before}M{gap}I{after}M")
+        );
+    }
+    Ok(())
+}
+
+fn a_database_is_searched(case: &Case) -> Outcome {
+    let random = &mut StdRng::seed_from_u64(4);
+    let queries = [0, 40, 150, 600].map(|len| random_letters(random, RESIDUES, len));
+    // More than a GPU has crews, with a few that dwarf the rest.
+    let count = if case.is_gpu() { 3000 } else { 150 };
+    let mut target = |nth| {
+        random_letters(
+            random,
+            RESIDUES,
+            if nth % 100 == 1 { 1500 } else { nth * 37 % 90 },
+        )
+    };
+    let targets: Vec<_> = (0..count).map(&mut target).collect();
+    let mut aligner = Aligner::new(&case.backend, &blosum62(), &Options::default())?;
+    let found = aligner.search(&aligner.upload(&queries)?, &aligner.upload(&targets)?, None)?;
+    assert_eq!(found.len(), queries.len() * count);
+    for (nth, alignment) in found.iter().enumerate() {
+        check(
+            alignment,
+            [&queries[nth / count], &targets[nth % count]],
+            &blosum62(),
+            false,
+        );
+    }
+    Ok(())
+}
+
+/// The target is cut into windows, and the read lies across a cut or beside it.
+fn a_read_is_found_in_a_long_target(case: &Case) -> Outcome {
+    let target = random_letters(&mut StdRng::seed_from_u64(5), BASES, 30_000);
+    let pairs = [0, 4080, 4096, 8150, 29_940].map(|at| {
+        [
+            [&target[at..at + 25], &target[at + 35..at + 60]].concat(),
+            target.clone(),
+        ]
+    });
+    checked(case, &uniform(2, -3, 5, 2), case.options(), true, &pairs).map(drop)
+}
+
+fn bad_input_is_named(case: &Case) -> Outcome {
+    let mut aligner = Aligner::new(&case.backend, &blosum62(), &Options::default())?;
+    let bad_letter = Error::BadLetter {
+        sequence: 1,
+        position: 2,
+        letter: b'U',
+    };
+    assert_eq!(aligner.upload(&["ARN", "arU-"]).err(), Some(bad_letter));
+    let own = aligner.upload(&["ARN"])?;
+    let missing = Error::NoSuchSequence {
+        pair: 1,
+        sequence: 4,
+        sequences: 1,
+    };
+    assert_eq!(
+        aligner.pairs(&own, &own, &[(0, 0), (0, 4)], None),
+        Err(missing)
+    );
+
+    let scoring = uniform(1_000_000, -1, 1, 1);
+    let foreign = Aligner::new(&case.backend, &scoring, &Options::default())?.upload(&["ARN"])?;
+    assert_eq!(
+        aligner.search(&own, &foreign, None),
+        Err(Error::OtherAlphabet)
+    );
+    let too_large = Error::ScoreTooLarge {
+        query: 0,
+        target: 1,
+        bound: 251_000_000,
+    };
+    assert_eq!(
+        align::pair(&case.backend, [b'A'; 251], [b'A'; 300], &scoring),
+        Err(too_large)
+    );
+    assert_eq!(
+        Scoring::new(Matrix::blosum62(), 1, 4),
+        Err(Error::BadGaps { open: 1, extend: 4 })
+    );
+    assert_eq!(
+        Matrix::uniform(1, i32::MIN),
+        Err(Error::BadScore {
+            score: i32::MIN.into()
+        })
+    );
+    Ok(())
+}
+
+fn progress_is_told_and_can_cancel(case: &Case) -> Outcome {
+    let (scoring, pair) = (uniform(2, -3, 5, 2), related_pair(6, 1500));
+    let mut aligner = Aligner::new(
+        &case.backend,
+        &scoring,
+        &Options::default().run(case.options().window(2)),
+    )?;
+    let both = aligner.upload(&pair)?;
+    let cancelled = aligner.pairs(
+        &both,
+        &both,
+        &[(0, 1)],
+        Some(&mut |_| ControlFlow::Break(())),
+    );
+    assert_eq!(cancelled, Err(gridstep::Error::Cancelled.into()));
+
+    let mut fractions = Vec::new();
+    let mut note = |progress: Progress| {
+        fractions.push(progress.fraction());
+        ControlFlow::Continue(())
+    };
+    let found = aligner.pairs(&both, &both, &[(0, 1)], Some(&mut note))?;
+    check(&found[0], [&pair[0], &pair[1]], &scoring, false);
+    assert!(
+        fractions.len() > 2 && fractions.is_sorted() && fractions.last() > Some(&0.999),
+        "{fractions:?}"
+    );
+    Ok(())
+}
+
+fn checking_mode_agrees(case: &Case) -> Outcome {
+    let (scoring, pair) = (uniform(2, -3, 5, 2), [related_pair(7, 1200)]);
+    for seed in [0, 2] {
+        checked(case, &scoring, case.options().checking(seed), false, &pair)?;
+    }
+    Ok(())
+}
