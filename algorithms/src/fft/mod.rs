@@ -9,7 +9,7 @@
 //! - The error, relative to the result's norm, is a few epsilon times the logarithm of the length.
 //!   The last bits depend on the device. A NaN or an infinity spreads to its whole transform.
 //! - Lengths whose prime factors are at most 13 are fastest. Others go by Bluestein's convolution,
-//!   which takes about five times as long.
+//!   of at least twice the length.
 
 mod array;
 mod engine;

@@ -45,6 +45,8 @@ pub struct Runner {
     backlog: Duration,
     /// The same for the work that CubeCL may not have passed to the device yet.
     held_back: Duration,
+    /// And for the work that it has.
+    handed_over: Duration,
 }
 
 impl Runner {
@@ -87,7 +89,8 @@ impl Runner {
             waits,
             slots: None,
             backlog: Duration::ZERO,
-            held_back: BUNDLE_TIME,
+            held_back: Duration::ZERO,
+            handed_over: Duration::ZERO,
         })
     }
 
@@ -163,19 +166,19 @@ impl Runner {
         Ok(())
     }
 
-    /// Hands the first job after a wait to the device at once, and later ones in bundles, since
-    /// doing so for each doubles what a short launch costs the host.
+    /// Hands jobs to the device in bundles, since doing so for each doubles what a short launch costs
+    /// the host. After a wait they start with one job and grow, so that the device does not run dry.
     fn release(&mut self, time: Duration) {
         self.held_back = self.held_back.saturating_add(time);
-        if self.held_back >= BUNDLE_TIME {
+        if self.held_back >= self.handed_over.min(BUNDLE_TIME) {
             self.queue.hand_over();
-            self.held_back = Duration::ZERO;
+            self.handed_over = self.handed_over.saturating_add(std::mem::take(&mut self.held_back));
         }
     }
 
     fn note_wait(&mut self) -> Result<()> {
         self.refuse_if_recording()?;
-        (self.backlog, self.held_back) = (Duration::ZERO, BUNDLE_TIME);
+        [self.backlog, self.held_back, self.handed_over] = [Duration::ZERO; 3];
         Ok(())
     }
 
