@@ -3,7 +3,7 @@
 mod select;
 
 pub use gridstep_algorithms::{
-    align, apsp, fft, graph, knapsack, mst, scan, sort, stress, topk, tridiagonal,
+    align, apsp, balance, fft, graph, knapsack, mst, ocean, scan, sort, stress, topk, tridiagonal,
 };
 pub use gridstep_core::*;
 pub use select::{AnyBackend, BackendKind};

@@ -4,12 +4,16 @@
 
 pub mod align;
 pub mod apsp;
+pub mod balance;
 mod declared;
 pub mod fft;
 pub mod graph;
 pub mod knapsack;
+mod meter;
 pub mod mst;
 mod occupancy;
+pub mod ocean;
+mod precision;
 pub mod scan;
 pub mod sort;
 pub mod stress;

@@ -1,6 +1,6 @@
 //! The command line.
 
-use crate::{align, fft, graph, knapsack, order, selftest, tridiagonal};
+use crate::{align, assimilate, balance, fft, graph, knapsack, order, selftest, tridiagonal};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gridstep::{AnyBackend, BackendKind, Options, Way};
@@ -38,6 +38,10 @@ pub(crate) enum Command {
     Align(align::Arguments),
     /// Takes the Fourier transform of an array
     Fft(fft::Arguments),
+    /// Splits a sequence of costs into contiguous parts whose largest is least
+    Balance(balance::Arguments),
+    /// Corrects an ocean ensemble by observations
+    Assimilate(assimilate::Arguments),
 }
 
 #[derive(Args)]
@@ -79,6 +83,12 @@ enum Sync {
     Persistent,
     Crowded,
     Relaunch,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Precision {
+    F32,
+    F64,
 }
 
 impl Common {

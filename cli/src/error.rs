@@ -48,9 +48,19 @@ pub(crate) enum Error {
 
     #[error(transparent)]
     Fft(#[from] gridstep::fft::Error),
+
+    #[error(transparent)]
+    Balance(#[from] gridstep::balance::Error),
+
+    #[error(transparent)]
+    Ocean(#[from] gridstep::ocean::Error),
 }
 
 impl Error {
+    pub(crate) fn exit_status(&self) -> u8 {
+        if matches!(self, Self::Usage(_)) { 2 } else { 1 }
+    }
+
     /// Fails if any of `total` things has, each of which has been reported already.
     pub(crate) fn if_any(failed: usize, total: usize, what: &'static str) -> Result<()> {
         match failed {

@@ -16,6 +16,12 @@ pub(crate) enum Contents {
     Array(Array),
 }
 
+/// An array, or a NetCDF file that is still to be read.
+pub(crate) enum Binary {
+    Array(Array),
+    Netcdf(Box<dyn Read>),
+}
+
 /// Reads a file, or standard input for `-`, and unpacks and decodes it.
 pub(crate) fn read(path: &Path) -> Result<Contents> {
     match read_maybe_complex(path)? {
@@ -41,6 +47,21 @@ pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
     open(path)
         .and_then(|source| decode(source, most_bytes))
         .map_err(|cause| error(path, cause))
+}
+
+/// As [`read`], for a file that must be `.npy` or NetCDF.
+pub(crate) fn read_binary(path: &Path) -> Result<Binary> {
+    let read = || {
+        let (is_array, source) = starts_with(open(path)?, array::MAGIC)?;
+        let (is_classic, source) = starts_with(Box::new(source), b"CDF")?;
+        let (is_hdf, source) = starts_with(Box::new(source), b"\x89HDF")?;
+        match (is_array, is_classic || is_hdf) {
+            (true, _) => array::read(source).map(Binary::Array),
+            (_, true) => Ok(Binary::Netcdf(Box::new(source))),
+            _ => Err(io::Error::other("this is neither .npy nor NetCDF")),
+        }
+    };
+    read().map_err(|cause| error(path, cause))
 }
 
 fn error(path: &Path, cause: io::Error) -> Error {

@@ -3,6 +3,8 @@
 mod align;
 mod arguments;
 mod array;
+mod assimilate;
+mod balance;
 mod cell;
 mod devices;
 mod error;
@@ -30,11 +32,7 @@ fn main() -> ExitCode {
         Err(Error::Print(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             complain(&error);
-            ExitCode::from(if matches!(error, Error::Usage(_)) {
-                2
-            } else {
-                1
-            })
+            ExitCode::from(error.exit_status())
         }
     }
 }
@@ -51,6 +49,8 @@ fn run(Arguments { common, command }: &Arguments) -> Result<()> {
         Command::Apsp(arguments) => graph::apsp::run(common, arguments),
         Command::Align(arguments) => align::run(common, arguments),
         Command::Fft(arguments) => fft::run(common, arguments),
+        Command::Balance(arguments) => balance::run(common, arguments),
+        Command::Assimilate(arguments) => assimilate::run(common, arguments),
     }
 }
 

@@ -164,6 +164,10 @@ impl OutputFile {
         self.has_extension("npy")
     }
 
+    pub(crate) fn is_netcdf(&self) -> bool {
+        self.has_extension("nc") || self.has_extension("nc4")
+    }
+
     /// Whether writing the other would replace this one.
     fn is_same_as(&self, other: &Self) -> bool {
         !self.is_stream() && self.target().ok() == other.target().ok()
@@ -203,7 +207,10 @@ impl OutputFile {
         Ok((draft, target))
     }
 
-    fn replace(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub(crate) fn replace(
+        &self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         let fill = |file: &std::fs::File| {
             let mut sink = BufWriter::new(file);
             write(&mut sink).and_then(|()| sink.flush())

@@ -10,11 +10,13 @@ use crate::math::Shortcuts;
 use cubecl::ir::ContextExt;
 use cubecl::prelude::*;
 
+type Words<W> = SliceExpand<Atomic<W>>;
+
 /// A backend's own code for [`peek`] and [`poke`].
 #[derive(Clone, Copy, Debug)]
 pub struct Access<W: Int> {
-    pub peek: fn(&Scope, &SliceExpand<Atomic<W>>, NativeExpand<usize>) -> NativeExpand<W>,
-    pub poke: fn(&Scope, &SliceExpand<Atomic<W>>, NativeExpand<usize>, NativeExpand<W>),
+    pub peek: fn(&Scope, &Words<W>, NativeExpand<usize>) -> NativeExpand<W>,
+    pub poke: fn(&Scope, &Words<W>, NativeExpand<usize>, NativeExpand<W>),
 }
 
 /// Some value that the word has had since this phase began.

@@ -2,6 +2,7 @@
 
 use gridstep::{AnyBackend, Backend, BackendKind, DeviceKind, Limits, Options, Report, Way};
 use libtest_mimic::{Arguments, Completion, Trial};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 const WAYS: [Way; 3] = [Way::Persistent, Way::Crowded, Way::Relaunch];
@@ -26,6 +27,11 @@ pub(crate) fn skip_unless(condition: bool, reason: &str) -> Outcome {
     } else {
         Err(Stop::Skip(reason.into()))
     }
+}
+
+pub(crate) fn data_folder() -> PathBuf {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
+    std::env::var_os("GRIDSTEP_DATA").map_or_else(beside, PathBuf::from)
 }
 
 /// Where and how a test runs.

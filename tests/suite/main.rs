@@ -5,6 +5,7 @@
 //! - `GRIDSTEP_DATA` names the folder of published data, `../shared/data` by default.
 
 mod align;
+mod balance;
 mod barrier;
 mod buffers;
 mod checking;
@@ -12,6 +13,7 @@ mod fft;
 mod graph;
 mod harness;
 mod knapsack;
+mod ocean;
 mod order;
 mod programs;
 mod running;
@@ -31,5 +33,7 @@ fn main() -> std::process::ExitCode {
     graph::register(&mut suite);
     align::register(&mut suite);
     fft::register(&mut suite);
+    balance::register(&mut suite);
+    ocean::register(&mut suite);
     suite.run()
 }

@@ -1,10 +1,10 @@
 //! Many pairs under one scoring.
 
 use super::engine::{Device, Engine};
-use super::meter::Meter;
 use super::path::paths;
 use super::piece::Piece;
 use super::{Alignment, Error, MAX_SCORE, Options, Scoring, Sequences};
+use crate::meter::Meter;
 use gridstep_core::{Backend, Report, Watch};
 
 /// The pairs that are planned together, and the letters of queries whose paths are.

@@ -4,11 +4,11 @@ use super::alignment::Best;
 use super::jobs::{SweepJob, Swept, WalkJob};
 use super::kernel::walk::{DIAGONAL, DOWNWARDS, Walker};
 use super::kernel::{BEST_WORDS, NO_TASK};
-use super::meter::Meter;
 use super::piece::{Goal, Piece};
 use super::plan::{Batch, Plan};
 use super::schedule::Schedule;
 use super::{Scoring, Sequences};
+use crate::meter::Meter;
 use crate::occupancy::Occupancy;
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Options, Queue, Result, Runner, check_range};
 

@@ -72,12 +72,16 @@ impl FromStr for Matrix {
     fn from_str(text: &str) -> Result<Self, Error> {
         let bad = |line, reason| Error::BadMatrix { line, reason };
         let mut lines = (1..)
-            .zip(text.trim_start_matches('\u{feff}').lines())
+            .zip(
+                text.trim_start_matches('\u{feff}')
+                    .lines()
+                    .flat_map(|line| line.split('\r')),
+            )
             .map(|(line, text)| (line, cells_of(text)))
             .filter(|(_, cells)| !cells.is_empty());
         let is_header = |cells: &[&str]| cells.iter().all(|cell| letter_of(cell).is_some());
         let (first, header) = (lines.find(|(_, cells)| is_header(cells)))
-            .ok_or_else(|| bad(1, "and all after it lack a row of letters".into()))?;
+            .ok_or_else(|| bad(1, "should be a row of letters, and no line is".into()))?;
         let letters: Vec<u8> = header.iter().filter_map(|cell| letter_of(cell)).collect();
         check_letters(&letters).map_err(|reason| bad(first, reason))?;
 
@@ -187,10 +191,7 @@ mod tests {
     #[test]
     fn a_faulty_matrix_names_its_line() {
         for (text, message) in [
-            (
-                "",
-                "line 1 of the matrix and all after it lack a row of letters",
-            ),
+            ("", "line 1 of the matrix should be a row of letters"),
             ("A a", "line 1 of the matrix has A twice"),
             (
                 "#\nA C\nA 1 2",

@@ -17,7 +17,6 @@ mod error;
 mod jobs;
 mod kernel;
 mod matrix;
-mod meter;
 mod path;
 mod piece;
 mod plan;

@@ -4,60 +4,11 @@ use super::kernel::records::Pass;
 use super::kernel::{ArgsLaunch, Layout, MemoryLaunch, Passes};
 use super::script::{Axis, Script};
 use super::tiling::Tiling;
+use crate::precision::Precision;
 use crate::sort::binding::Bytes;
-use cubecl::ir::{ElemType, FloatKind};
-use gridstep_core::{Backend, Binder, Bounds, Buffer, DeviceBuffer, Error, Job, Options};
+use gridstep_core::{Backend, Binder, Bounds, DeviceBuffer, Job, Options};
 use gridstep_core::{Queue, Result, Runner, Shape};
-use num_complex::{Complex32, Complex64};
-
-pub(super) use sealed::Precision;
-
-mod sealed {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub enum Precision {
-        Single,
-        Double,
-    }
-}
-
-impl Precision {
-    fn element(self) -> ElemType {
-        ElemType::Float(if self == Self::Single {
-            FloatKind::F32
-        } else {
-            FloatKind::F64
-        })
-    }
-
-    fn allocate(self, queue: &Queue, points: usize) -> Result<Bytes> {
-        Ok(match self {
-            Self::Single => queue.allocate::<Complex32>(points)?.as_bytes(),
-            Self::Double => queue.allocate::<Complex64>(points)?.as_bytes(),
-        })
-    }
-
-    fn upload(self, queue: &Queue, points: &[Complex64]) -> Result<Bytes> {
-        let narrowed = |point: &Complex64| Complex32::new(point.re as f32, point.im as f32);
-        Ok(match self {
-            Self::Single => queue
-                .upload(&points.iter().map(narrowed).collect::<Vec<_>>())?
-                .as_bytes(),
-            Self::Double => queue.upload(points)?.as_bytes(),
-        })
-    }
-
-    fn download(self, points: &Bytes) -> Result<Vec<Complex64>> {
-        let bytes = points.download()?;
-        let widened = |point: Complex32| Complex64::new(point.re.into(), point.im.into());
-        Ok(match self {
-            Self::Single => bytemuck::pod_collect_to_vec(&bytes)
-                .into_iter()
-                .map(widened)
-                .collect(),
-            Self::Double => bytemuck::pod_collect_to_vec(&bytes),
-        })
-    }
-}
+use num_complex::Complex64;
 
 #[derive(Debug)]
 pub(super) struct Engine {
@@ -87,13 +38,8 @@ impl Engine {
         parts: [usize; 2],
         write: &mut dyn FnMut(&mut Script) -> Result<()>,
     ) -> Result<Self> {
-        let (info, bytes) = (queue.info(), precision.element().size());
-        if precision == Precision::Double && !info.limits.float64 {
-            return Err(Error::Unsupported {
-                what: "transforms in f64".into(),
-                device: info.name.clone(),
-            });
-        }
+        let (info, bytes) = (queue.info(), precision.bytes());
+        precision.check_support(queue, "transforms")?;
         let runner = Runner::new(queue, run)?;
         let spectrum = |filter| spectrum(queue, run, precision, filter);
         let tiling = Tiling::new(&info.limits, run, bytes, parts);
@@ -115,8 +61,8 @@ impl Engine {
             layout: script.tiling.layout,
             shape: script.shape(),
             passes: queue.upload(&script.passes)?,
-            table: precision.upload(queue, &script.table)?,
-            scratch: precision.allocate(queue, (room(0) + room(1)).max(1))?,
+            table: precision.upload(queue, bytemuck::cast_slice(&script.table))?,
+            scratch: precision.allocate(queue, 2 * (room(0) + room(1)).max(1))?,
             half: room(0),
         };
         Ok(Self {
@@ -154,9 +100,12 @@ fn spectrum(
     let mut engine = Engine::new(queue, run, precision, [2, 2], &mut |script| {
         script.transform(axis)
     })?;
-    let bins = precision.allocate(queue, filter.len())?;
-    engine.enqueue(precision.upload(queue, &filter)?, bins.clone())?;
-    precision.download(&bins)
+    let bins = precision.allocate(queue, 2 * filter.len())?;
+    engine.enqueue(
+        precision.upload(queue, bytemuck::cast_slice(&filter))?,
+        bins.clone(),
+    )?;
+    Ok(bytemuck::pod_collect_to_vec(&precision.download(&bins)?))
 }
 
 struct PassesJob<'a> {

@@ -1,6 +1,6 @@
 //! The numbers that are transformed.
 
-use super::engine::Precision;
+use crate::precision::Precision;
 use gridstep_core::Pod;
 use num_complex::{Complex, Complex64};
 

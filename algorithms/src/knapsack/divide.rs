@@ -4,12 +4,13 @@
 //! the capacity, and solve each half for its share. A level has half the items and the same
 //! capacity in all, so the levels together cost twice the first, and only rows are kept.
 
-use super::fill::{Fill, Meter, check_device};
+use super::fill::{Fill, check_device};
 use super::kernel::Value;
 use super::kernel::split::SplitJob;
 use super::plan::{Band, Plan};
 use super::presolve::{Instance, Reduced, assemble, flagged};
 use super::{Error, Options, Solution};
+use crate::meter::Meter;
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Runner};
 
 const SPLIT_LANES: u32 = 256;

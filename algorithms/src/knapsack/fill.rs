@@ -9,42 +9,8 @@ use super::kernel::sweep::tile::Descriptions;
 use super::kernel::sweep::trace::SweepTraceJob;
 use super::plan::{Band, PipelineStage, Plan, Stage, SweepStage, check_rows};
 use super::presolve::Instance;
-use gridstep_core::{Backend, Buffer, DeviceBuffer, Job, Progress, Queue, Result, Runner, Watch};
-
-/// Tells a caller's watch how many cells of all jobs are done.
-pub(super) struct Meter<'a> {
-    watch: Option<Watch<'a>>,
-    done: u64,
-    pub(super) total: u64,
-}
-
-impl<'a> Meter<'a> {
-    pub(super) fn new(watch: Option<Watch<'a>>) -> Self {
-        Self {
-            watch,
-            done: 0,
-            total: 0,
-        }
-    }
-
-    /// Enqueues a job that computes this many cells.
-    pub(super) fn enqueue(
-        &mut self,
-        runner: &mut Runner,
-        job: &impl Job,
-        cells: u64,
-    ) -> Result<()> {
-        let (before, total) = (self.done, self.total);
-        self.done += cells;
-        match &mut self.watch {
-            None => runner.enqueue(job),
-            Some(watch) => runner.enqueue_watched(job, &mut |own| {
-                let done = before + (own.fraction() * cells as f64) as u64;
-                watch(Progress::new(done.min(total), total))
-            }),
-        }
-    }
-}
+use crate::meter::Meter;
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Result, Runner};
 
 /// Refuses an instance that the device cannot hold `rows` rows of, or cannot count for.
 pub(super) fn check_device(

@@ -1,12 +1,13 @@
 //! Sorts problems into the small, which share launches, and the large, which take the whole device.
 
-use super::fill::{Meter, check_device};
+use super::fill::check_device;
 use super::kernel::Value;
 use super::kernel::small::SmallJob;
 use super::kernel::sweep::tile::{Descriptions, Tile};
 use super::plan::{Band, CPU_COLUMNS, table_words};
 use super::presolve::{Instance, Reduced, assemble, flagged};
 use super::{Error, Options, Problem, Solution, divide};
+use crate::meter::Meter;
 use gridstep_core::{Backend, Buffer, DeviceKind, Limits, Queue, Runner, Watch};
 
 /// The rows that are compiled, in cells. The shortest takes a block of one warp.

@@ -31,7 +31,7 @@ pub use options::{Method, Options};
 pub use problem::{Error, Problem, Solution};
 pub use solver::Solver;
 
-use fill::Meter;
+use crate::meter::Meter;
 use gridstep_core::{Backend, Runner, Watch};
 use presolve::Reduced;
 

@@ -1,9 +1,10 @@
 //! A problem kept on the device, to be enqueued without allocating or waiting.
 
-use super::fill::{Fill, Meter, check_device};
+use super::fill::{Fill, check_device};
 use super::plan::{Band, Plan};
 use super::presolve::{Item, Reduced, assemble, flagged};
 use super::{Error, Options, Problem, Solution};
+use crate::meter::Meter;
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Recording, Runner};
 
 /// A problem with its plan and all its memory on the device.

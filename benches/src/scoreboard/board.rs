@@ -23,9 +23,19 @@ pub(crate) struct Row {
     pub(crate) latency: f64,
 }
 
+/// A measurement that is no time.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Figure {
+    pub(crate) name: String,
+    pub(crate) platform: String,
+    pub(crate) value: f64,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Board {
     rows: Vec<Row>,
+    #[serde(default)]
+    pub(crate) figures: Vec<Figure>,
     /// The tridiagonal model's predictions, beside what was measured.
     #[serde(default)]
     pub(crate) surveys: Vec<Survey>,
@@ -67,6 +77,19 @@ impl Board {
         });
     }
 
+    pub(crate) fn add_figure(&mut self, name: &str, backend: &impl Backend, value: f64) {
+        let figure = Figure {
+            name: name.into(),
+            platform: platform(backend),
+            value,
+        };
+        eprintln!("{name}, {}: {value:.3}", figure.platform);
+        self.merge(Self {
+            figures: vec![figure],
+            ..Self::default()
+        });
+    }
+
     /// Adds another board's rows, in place of any that measured the same.
     pub(crate) fn merge(&mut self, other: Self) {
         self.extra_memory = self
@@ -77,6 +100,11 @@ impl Board {
         for survey in other.surveys {
             self.surveys.retain(|own| own.platform != survey.platform);
             self.surveys.push(survey);
+        }
+        for figure in other.figures {
+            self.figures
+                .retain(|own| (&own.name, &own.platform) != (&figure.name, &figure.platform));
+            self.figures.push(figure);
         }
         for row in other.rows {
             let key = |row: &Row| {

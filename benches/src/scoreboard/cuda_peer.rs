@@ -12,12 +12,13 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// They travel inside the scoreboard, so that a GPU machine needs nothing but the CUDA toolkit.
-const SOURCES: [(&str, &str); 6] = [
+const SOURCES: [(&str, &str); 7] = [
     ("timing.cuh", include_str!("../../peers/timing.cuh")),
     ("peers.cu", include_str!("../../peers/peers.cu")),
     ("cusparse.cu", include_str!("../../peers/cusparse.cu")),
     ("cub.cu", include_str!("../../peers/cub.cu")),
     ("cufft.cu", include_str!("../../peers/cufft.cu")),
+    ("cupy_letkf.py", include_str!("../../peers/cupy_letkf.py")),
     ("torch_topk.py", include_str!("../../peers/torch_topk.py")),
 ];
 
@@ -124,6 +125,25 @@ impl CudaPeer {
             SHORT_CALLS,
         )?;
         Ok((bytemuck::pod_collect_to_vec(&std::fs::read(path)?), timing))
+    }
+
+    /// `sizes` are the members, the points and the observations. Returns the analysis too.
+    pub(crate) fn cupy_letkf(
+        &self,
+        numbers: &[f32],
+        sizes: [usize; 3],
+        radius_km: f64,
+        search: &str,
+    ) -> Result<(Vec<f32>, Timing)> {
+        self.set_words(bytemuck::cast_slice(numbers))?;
+        let mut peer = Command::new("python3");
+        peer.args(["cupy_letkf.py", "words"])
+            .args(sizes.map(|size| size.to_string()));
+        let (_, timing) = self.time(peer, &[&radius_km.to_string(), search], 1)?;
+        Ok((
+            bytemuck::pod_collect_to_vec(&std::fs::read(self.folder.path().join("words"))?),
+            timing,
+        ))
     }
 
     fn time_on_words(&self, mut peer: Command, sizes: [usize; 3]) -> Result<(u64, Timing)> {

@@ -9,6 +9,7 @@ mod ecl_mst;
 mod fft;
 mod forest;
 mod knapsack;
+mod ocean;
 mod order;
 mod paths;
 mod survey;
@@ -32,6 +33,7 @@ const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     paths::measure,
     align::measure,
     fft::measure,
+    ocean::measure,
     tridiagonal::measure,
     survey::measure,
 ];

@@ -1,9 +1,9 @@
 //! The project's speed targets, judged against a board. A miss is shown, and fails nothing.
 
-use crate::board::{Board, GRAPH, OURS, duration};
+use crate::board::{Board, Figure, GRAPH, OURS, duration};
 use crate::order::{self, SORT_LOGS, TOP_LOGS, Top};
 use crate::tridiagonal::{self, Job};
-use crate::{align, barrier, fft, forest, knapsack, paths};
+use crate::{align, barrier, fft, forest, knapsack, ocean, paths};
 use gridstep_benches::Pattern;
 use std::fmt::Write;
 
@@ -98,6 +98,7 @@ pub(crate) fn table(board: &Board) -> String {
         + &graph_targets(board)
         + &align_targets(board)
         + &fft_targets(board)
+        + &ocean_targets(board)
 }
 
 fn tridiagonal_targets(board: &Board) -> String {
@@ -340,6 +341,44 @@ fn fft_targets(board: &Board) -> String {
             let ratio = against_peer(board, &name, platform, OURS);
             text += &speed_row(format!("{name}: {against}"), ratio, Some(must), Some(goal));
         }
+    }
+    text
+}
+
+fn ocean_targets(board: &Board) -> String {
+    let against = |name| against_peer(board, name, NVRTC, OURS);
+    let mut text = speed_row(
+        format!("{}: against CuPy", ocean::WHOLE),
+        against(ocean::WHOLE),
+        Some(3.0),
+        Some(10.0),
+    );
+    text += &speed_row(
+        format!("{}: against CuPy", ocean::COUNTED),
+        against(ocean::COUNTED),
+        None,
+        None,
+    );
+    for Figure {
+        name,
+        platform,
+        value,
+    } in &board.figures
+    {
+        let most = match name.as_str() {
+            ocean::ESTIMATED => [Some(1.01), None],
+            ocean::MEASURED => [Some(1.1), Some(1.03)],
+            _ => [None; 2],
+        };
+        let [must, goal] = most.map(|most| {
+            most.map_or(String::new(), |most| {
+                verdict(format!("at most {most}"), *value <= most)
+            })
+        });
+        _ = writeln!(
+            text,
+            "| {name}, {platform} | {value:.3} | {must} | {goal} |"
+        );
     }
     text
 }

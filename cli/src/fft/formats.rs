@@ -28,7 +28,7 @@ pub(super) fn read(text: &str) -> Result<Array, BadInput> {
         lens,
         uneven_line,
         names,
-    } = numbers::read(text)?;
+    } = numbers::read(text, numbers::VALUE_NAMES)?;
     let wanted = "a signal has one column, or the two columns re and im";
     match (&lens[..], uneven_line, names) {
         (_, Some(line), _) => Err(BadInput::at(

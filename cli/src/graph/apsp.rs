@@ -3,7 +3,7 @@
 use super::Source;
 use super::listing::{Listing, Weights};
 use super::vertices::Id;
-use crate::arguments::Common;
+use crate::arguments::{Common, Precision};
 use crate::cell::{Cell, Number, write_table};
 use crate::error::{BadInput, Error, Result};
 use crate::output::{OutputFile, print, render};
@@ -43,12 +43,6 @@ pub(crate) struct Arguments {
     /// Writes the vertices in the order of the matrix that --output writes
     #[arg(long, value_name = "FILE")]
     output_vertices: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Precision {
-    F32,
-    F64,
 }
 
 #[derive(Serialize)]

@@ -20,7 +20,7 @@ pub(super) fn read(contents: Contents) -> Result<Input, BadInput> {
     match contents {
         Contents::Array(array) => of_array(array),
         Contents::Text(text) => {
-            let Numbers { values, lens, .. } = numbers::read(&text)?;
+            let Numbers { values, lens, .. } = numbers::read(&text, numbers::VALUE_NAMES)?;
             let is_single = lens.len() == 1 || lens.len() == values.len();
             Ok(Input {
                 rows: match is_single {

@@ -3,8 +3,7 @@
 use super::{Header, Row, Table};
 use crate::error::BadInput;
 
-/// A header with one of these has its values in that column, whatever others there are.
-const VALUE_NAMES: &[&str] = &["value", "score", "key"];
+pub(crate) const VALUE_NAMES: &[&str] = &["value", "score", "key"];
 /// Words that stand where a number was meant, and so name no column.
 const BLANKS: [&str; 4] = ["n/a", "null", "none", "missing"];
 
@@ -19,14 +18,15 @@ pub(crate) struct Numbers {
     pub(crate) names: Option<Row>,
 }
 
-pub(crate) fn read(text: &str) -> Result<Numbers, BadInput> {
+/// A header with one of `wanted` has its values in that column, whatever others there are.
+pub(crate) fn read(text: &str, wanted: &[&str]) -> Result<Numbers, BadInput> {
     refuse_empty_cell(text)?;
     let mut table = Table::new(text)?;
     if has_decimal_commas(&table)? {
         table = Table::of_one_column(text)?;
     }
-    if let Some(header) = header_of_values(&table) {
-        let column = header.column(VALUE_NAMES)?.unwrap_or_default();
+    if let Some(header) = header_of_values(&table, wanted) {
+        let column = header.column(wanted)?.unwrap_or_default();
         let value = |row: Result<Row, BadInput>| table.real(&row?, column, "value");
         let values: Vec<f64> = header
             .rows(&[column])
@@ -87,8 +87,8 @@ fn refuse_empty_cell(text: &str) -> Result<(), BadInput> {
 }
 
 /// A title may have the same word, but is unlikely to be as wide as the rows just below it.
-fn header_of_values(table: &Table) -> Option<Header<'_>> {
-    let header = Header::find(table, &[VALUE_NAMES]);
+fn header_of_values<'a>(table: &'a Table, wanted: &[&str]) -> Option<Header<'a>> {
+    let header = Header::find(table, &[wanted]);
     header.filter(|header| {
         let (line, width) = (header.row().line, header.row().cells.len());
         let below = table.rows().filter(|row| row.line > line);
@@ -164,6 +164,10 @@ fn has_decimal_commas(table: &Table) -> Result<bool, BadInput> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn read(text: &str) -> Result<Numbers, BadInput> {
+        super::read(text, VALUE_NAMES)
+    }
 
     #[test]
     fn lines_keep_their_lengths() {

@@ -7,6 +7,7 @@
 mod align;
 mod fft;
 mod graph;
+mod ocean;
 mod order;
 mod process;
 mod published;
@@ -78,6 +79,7 @@ fn main() -> ExitCode {
             .chain(graph::TESTS)
             .chain(align::TESTS)
             .chain(fft::TESTS)
+            .chain(ocean::TESTS.iter().copied())
         {
             add(
                 name,

@@ -14,11 +14,18 @@ pub(crate) struct Finished {
     pub(crate) stderr: String,
 }
 
+pub(crate) fn program() -> String {
+    std::env::var("GRIDSTEP_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_gridstep").into())
+}
+
 pub(crate) fn start(arguments: &[&str], input: &[u8]) -> Running {
-    let program =
-        std::env::var("GRIDSTEP_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_gridstep").into());
-    let mut command = Command::new(program);
-    command.args(arguments).env_remove("GRIDSTEP_BACKEND");
+    let mut command = Command::new(program());
+    command.args(arguments);
+    spawn(command, input)
+}
+
+pub(crate) fn spawn(mut command: Command, input: &[u8]) -> Running {
+    command.env_remove("GRIDSTEP_BACKEND");
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

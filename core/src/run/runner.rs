@@ -172,7 +172,9 @@ impl Runner {
         self.held_back = self.held_back.saturating_add(time);
         if self.held_back >= self.handed_over.min(BUNDLE_TIME) {
             self.queue.hand_over();
-            self.handed_over = self.handed_over.saturating_add(std::mem::take(&mut self.held_back));
+            self.handed_over = self
+                .handed_over
+                .saturating_add(std::mem::take(&mut self.held_back));
         }
     }
 

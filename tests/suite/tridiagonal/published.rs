@@ -2,10 +2,10 @@
 
 use super::system::{System, forward_error, solve};
 use super::{needs_f64, options};
-use crate::harness::{Case, Outcome, Stop, tests};
+use crate::harness::{Case, Outcome, Stop, data_folder, tests};
 use gridstep::DeviceKind;
 use gridstep::tridiagonal::{Method, Status};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const BACKWARD_ERROR: f64 = 1e-12;
 /// Above this condition, only the backward error counts.
@@ -45,8 +45,7 @@ fn column(rows: &[Vec<String>], column: usize) -> Vec<f64> {
 }
 
 fn matrices() -> Result<Vec<Published>, Stop> {
-    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
-    let data = std::env::var_os("GRIDSTEP_DATA").map_or_else(beside, PathBuf::from);
+    let data = data_folder();
     let (generated, collected) = (
         data.join("tridiagonal/stability20"),
         data.join("tridiagonal/stcollection"),

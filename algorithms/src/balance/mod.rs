@@ -1,0 +1,125 @@
+//! Divides work of unequal costs, so that its parts end together.
+//!
+//! - [`split`] cuts a sequence of costs into contiguous parts, whose largest is as small as can be.
+//! - A [`Batch`] hands tasks to the blocks of your own program, by such a split or from a queue.
+//! - A [`CostModel`] learns the costs from measured times.
+//!
+//! # Contract
+//! - The split is optimal, and the same on every device. Costs are added exactly, after rounding each
+//!   to 2^-61 of their total, so whole numbers of a smaller total are not rounded at all.
+//! - Among optimal splits, each cut lies as near to its even share as the cuts before it allow.
+//!   Parts may be empty.
+
+mod batch;
+mod kernel;
+mod loads;
+mod model;
+mod solver;
+
+pub use batch::{Batch, NO_TASK, Policy, Tasks, TasksLaunch};
+pub use model::CostModel;
+
+use gridstep_core::{Backend, Report, check_range};
+use std::ops::Range;
+
+/// The most parts of a split.
+pub const MAX_PARTS: usize = 1 << 20;
+/// The most costs of a split, and tasks of a batch.
+pub const MAX_COSTS: usize = 1 << 30;
+
+/// Why work cannot be divided. Costs and parts count from 0.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum Error {
+    #[error("cost {index} is negative or not finite, or makes the total overflow")]
+    BadCost { index: usize },
+
+    #[error("the speed of part {part} must be positive and finite")]
+    BadSpeed { part: usize },
+
+    #[error("measurement {index} has a number that is negative or not finite")]
+    BadMeasurement { index: usize },
+
+    #[error(transparent)]
+    Device(#[from] gridstep_core::Error),
+}
+
+/// How to split.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Options {
+    run: gridstep_core::Options,
+}
+
+impl Options {
+    /// How the device's programs run.
+    pub fn run(mut self, run: gridstep_core::Options) -> Self {
+        self.run = run;
+        self
+    }
+}
+
+/// Contiguous parts of a sequence.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Split {
+    /// Where each part starts, and where the last ends.
+    pub bounds: Vec<usize>,
+    /// Each part's costs, divided by its speed.
+    pub loads: Vec<f64>,
+    /// The largest of those.
+    pub max_load: f64,
+    /// The largest load over that of a perfect division, or 1 without any costs.
+    pub imbalance: f64,
+    /// How the device ran.
+    pub report: Report,
+}
+
+impl Split {
+    /// The places of each part's costs.
+    pub fn parts(&self) -> impl ExactSizeIterator<Item = Range<usize>> {
+        self.bounds.windows(2).map(|pair| pair[0]..pair[1])
+    }
+}
+
+/// Cuts `costs` into so many parts.
+pub fn split(backend: &impl Backend, costs: &[f64], parts: usize) -> Result<Split, Error> {
+    check_parts(parts)?;
+    split_with(backend, costs, &vec![1.0; parts], &Options::default())
+}
+
+/// As [`split`], with a part for each of `speeds`. One of twice the speed takes twice the costs.
+pub fn split_with(
+    backend: &impl Backend,
+    costs: &[f64],
+    speeds: &[f64],
+    options: &Options,
+) -> Result<Split, Error> {
+    solver::split(backend.queue(), costs, speeds, &options.run)
+}
+
+fn check_parts(parts: usize) -> Result<(), Error> {
+    Ok(check_range(
+        "the number of parts",
+        parts as u64,
+        1..=MAX_PARTS as u64,
+    )?)
+}
+
+/// Their total.
+fn check_costs(costs: &[f64]) -> Result<f64, Error> {
+    check_range(
+        "the number of costs",
+        costs.len() as u64,
+        0..=MAX_COSTS as u64,
+    )?;
+    costs
+        .iter()
+        .enumerate()
+        .try_fold(0.0, |total: f64, (index, &cost)| {
+            (cost >= 0.0 && (total + cost).is_finite())
+                .then_some(total + cost)
+                .ok_or(Error::BadCost { index })
+        })
+}

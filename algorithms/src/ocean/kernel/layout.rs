@@ -1,0 +1,34 @@
+//! How a point's matrices are divided among lanes.
+
+/// Matrices are cut into square *patches*, whose rows are *packets*.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    /// The members, and as many empty ones as fill the last patch.
+    pub(crate) side: usize,
+    /// The side of a patch.
+    pub(crate) width: usize,
+    /// The terms of a product whose factors are in local memory at a time.
+    pub(crate) depth: usize,
+    /// One for each patch, or one for all.
+    pub(crate) lanes: usize,
+}
+
+impl Layout {
+    pub(crate) fn across(self) -> usize {
+        self.side / self.width
+    }
+
+    /// The patches of a lane.
+    pub(super) fn turns(self) -> usize {
+        self.across().pow(2) / self.lanes
+    }
+
+    /// A GPU keeps a lane's patches in registers only then.
+    pub(super) fn unrolls(self) -> bool {
+        self.lanes > 1
+    }
+
+    pub(crate) fn local_numbers(self) -> usize {
+        self.depth * (2 * self.side + self.width + 1) + self.side
+    }
+}

@@ -1,0 +1,131 @@
+//! Finds the observations near each point, a lane to each.
+//!
+//! Places are unit vectors, and observations are sorted into cubic cells at least a radius wide. So the
+//! poles and the date line are like anywhere else, and no sine is needed.
+
+use super::Real;
+use crate::declared::Declared;
+use cubecl::prelude::*;
+use gridstep_core::{Grid, Program, Step};
+
+// The constants, after the three coordinates of the cells' corner.
+const CELLS_IN_A_UNIT: usize = 3;
+/// The square of the straight distance that is just too far.
+const REACH: usize = 4;
+/// Halves of the radius in a radian.
+const HALVES: usize = 5;
+/// Enough for `f64`, once an angle has been halved to a sixteenth of a half turn.
+const SERIES_TERMS: i64 = 11;
+
+#[derive(CubeLaunch, CubeType)]
+pub(crate) struct SearchArgs {
+    _real: Declared<Real>,
+    /// Three coordinates each.
+    points: Box<[Real]>,
+    places: Box<[Real]>,
+    /// Each cell's first observation, with the last axis the fastest.
+    cells: Box<[u32]>,
+    constants: Box<[Real]>,
+    side: u32,
+    /// Without `lists`, each point's count goes here. With it, this is where its list starts, plus `base`.
+    offsets: Box<[u32]>,
+    observations: Box<[u32]>,
+    distances: Box<[Real]>,
+    first: u32,
+    end: u32,
+    base: u32,
+    lists: u32,
+}
+
+pub(crate) struct Search;
+
+#[cube]
+impl Program for Search {
+    type Args = SearchArgs;
+    type State = ();
+
+    fn state<G: Grid>(_args: &SearchArgs) {}
+
+    fn load<G: Grid>(_args: &SearchArgs, _state: &mut (), _at: &Step) {}
+
+    fn step<G: Grid>(args: &mut SearchArgs, _state: &mut (), at: &mut Step) {
+        let lanes = G::lanes();
+        let own = args.first as usize + at.block as usize * lanes + G::lane();
+        for point in range_stepped(own, args.end as usize, at.blocks as usize * lanes) {
+            search(args, point);
+        }
+    }
+
+    fn save<G: Grid>(_args: &mut SearchArgs, _state: &(), _at: &Step) {}
+}
+
+/// Counting and listing are one piece of code, so that they round alike.
+#[cube]
+fn search(args: &mut SearchArgs, point: usize) {
+    let (x, y, z) = (
+        args.points[3 * point],
+        args.points[3 * point + 1],
+        args.points[3 * point + 2],
+    );
+    let (first_x, end_x) = cells_around(&*args, x, 0usize);
+    let (first_y, end_y) = cells_around(&*args, y, 1usize);
+    let (first_z, end_z) = cells_around(&*args, z, 2usize);
+    let (side, reach) = (args.side as usize, args.constants[REACH]);
+    let mut next = select(args.lists != 0, args.offsets[point] - args.base, 0u32);
+    for cell_x in first_x..end_x {
+        for cell_y in first_y..end_y {
+            let line = (cell_x * side + cell_y) * side;
+            for place in args.cells[line + first_z] as usize..args.cells[line + end_z] as usize {
+                let (dx, dy, dz) = (
+                    args.places[3 * place] - x,
+                    args.places[3 * place + 1] - y,
+                    args.places[3 * place + 2] - z,
+                );
+                let square = fma(dx, dx, fma(dy, dy, dz * dz));
+                if square < reach {
+                    if args.lists != 0 {
+                        args.observations[next as usize] = place as u32;
+                        args.distances[next as usize] =
+                            min(angle(square) * args.constants[HALVES], Real::from_int(2));
+                    }
+                    next += 1;
+                }
+            }
+        }
+    }
+    if args.lists == 0 {
+        args.offsets[point] = next;
+    }
+}
+
+/// The first and the end of the three cells around a coordinate, as far as there are any.
+#[cube]
+fn cells_around(args: &SearchArgs, coordinate: Real, #[comptime] axis: usize) -> (usize, usize) {
+    let cell = (coordinate - args.constants[axis]) * args.constants[CELLS_IN_A_UNIT];
+    let end = u32::cast_from(clamp(
+        cell + Real::from_int(2),
+        Real::from_int(0),
+        Real::cast_from(args.side + 3),
+    ));
+    ((max(end, 3u32) - 3) as usize, min(end, args.side) as usize)
+}
+
+/// The angle between two unit vectors, from the square of their distance. Vulkan has no arcsine in `f64`.
+#[cube]
+fn angle(square: Real) -> Real {
+    let one = Real::from_int(1);
+    let cosine = max(Real::from_int(4) - square, Real::from_int(0)).sqrt();
+    // The tangent of a quarter of the angle, then of an eighth and of a sixteenth.
+    let mut tangent = square.sqrt() / (Real::from_int(2) + cosine);
+    #[unroll]
+    for _ in 0..2 {
+        tangent /= one + (one + tangent * tangent).sqrt();
+    }
+    let mut series = Real::from_int(0);
+    #[unroll]
+    for term in 0..SERIES_TERMS as usize {
+        series = one / Real::from_int(comptime!(2 * (SERIES_TERMS - term as i64) - 1))
+            - tangent * tangent * series;
+    }
+    Real::from_int(16) * tangent * series
+}

@@ -1,0 +1,97 @@
+//! Data assimilation by a local ensemble transform Kalman filter, on the sphere or anywhere.
+//!
+//! [`analyse`] takes an [`Ensemble`] on a [`Lattice`] and its [`Observation`]s. A [`Problem`] does the
+//! same in parts, for several devices or machines. A [`Filter`] works on a device's buffers, cycle after
+//! cycle, and also takes your own distances and your own ensemble in observation space.
+//!
+//! # Contract
+//! - Each point is analysed with the observations nearer than the radius. Each variance is divided by
+//!   its Gaspari-Cohn weight, which reaches zero there. The square root is the symmetric one.
+//! - All layers of a point get the same weights. A point without observations stays as it was, to the
+//!   bit, and so does a layer in which a member is NaN.
+//! - A point's result does not depend on which others are analysed with it. Its last bits depend on the
+//!   device, and its error is about epsilon times the *condition*: one plus the sum, over its
+//!   observations, of the weight times the ensemble's variance over the observation's.
+//! - A condition above 250,000 in `f32`, or 1e14 in `f64`, is an error.
+
+mod engine;
+mod error;
+mod field;
+mod filter;
+mod kernel;
+mod lattice;
+mod lists;
+mod observed;
+mod plan;
+mod problem;
+mod real;
+mod sphere;
+
+pub use error::Error;
+pub use field::{Ensemble, Observation};
+pub use filter::{Filter, Size};
+pub use lattice::Lattice;
+pub use observed::Observed;
+pub use problem::Problem;
+pub use real::Real;
+pub use sphere::{EARTH_RADIUS_KM, Place};
+
+use crate::balance::Policy;
+use gridstep_core::Backend;
+
+/// The most members of an ensemble.
+pub const MAX_MEMBERS: usize = 64;
+/// The most levels and variables of a point.
+pub const MAX_LAYERS: usize = 1 << 14;
+
+/// How to analyse.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Options {
+    run: gridstep_core::Options,
+    inflation: f64,
+    policy: Policy,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            run: gridstep_core::Options::default(),
+            inflation: 1.0,
+            policy: Policy::default(),
+        }
+    }
+}
+
+impl Options {
+    /// How the device's programs run.
+    pub fn run(mut self, run: gridstep_core::Options) -> Self {
+        self.run = run;
+        self
+    }
+
+    /// Multiplies the ensemble's covariance at each point that has observations. It is 1 by default.
+    pub fn inflation(mut self, inflation: f64) -> Self {
+        self.inflation = inflation;
+        self
+    }
+
+    /// How points come to the device's blocks. It changes no result.
+    pub fn policy(mut self, policy: Policy) -> Self {
+        self.policy = policy;
+        self
+    }
+}
+
+/// The analysis of a whole ensemble on one device.
+pub fn analyse<F: Real>(
+    backend: &impl Backend,
+    ensemble: &Ensemble<F>,
+    observations: &[Observation],
+    radius_km: f64,
+    options: &Options,
+) -> Result<Ensemble<F>, Error> {
+    let mut problem = Problem::new(ensemble.clone(), observations, radius_km)?;
+    problem.analyse(backend, 0..problem.points().len(), options, None)?;
+    Ok(problem.into_ensemble())
+}

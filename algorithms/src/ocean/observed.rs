@@ -1,0 +1,103 @@
+//! Observations beside the ensemble's view of them, and their form on the device.
+
+use super::{Error, Real};
+
+/// What a [`Filter`](super::Filter) needs to know of its observations, apart from where they are.
+///
+/// One is skipped if its value, its error or any member's view of it is NaN or infinite.
+#[derive(Clone, Copy, Debug)]
+pub struct Observed<'a, F> {
+    /// What was measured.
+    pub values: &'a [F],
+    /// The standard deviation of each.
+    pub errors: &'a [F],
+    /// The ensemble in observation space: for each member, what it gives for each observation.
+    pub ensemble: &'a [F],
+}
+
+impl<F: Real> Observed<'_, F> {
+    /// Those that are not skipped.
+    pub(super) fn usable(&self, members: usize) -> Result<Vec<usize>, Error> {
+        let count = self.values.len();
+        Error::check_length("array of errors", self.errors.len(), count)?;
+        Error::check_length(
+            "ensemble in observation space",
+            self.ensemble.len(),
+            members * count,
+        )?;
+        if let Some(observation) = (self.errors.iter().zip(self.values))
+            .position(|(&error, &value)| error.into() <= 0.0 && value.into().is_finite())
+        {
+            return Err(Error::BadObservation {
+                observation,
+                reason: "has an error that is not positive",
+            });
+        }
+        let mut is_usable = vec![true; count];
+        for numbers in self
+            .ensemble
+            .chunks(count.max(1))
+            .chain([self.values, self.errors])
+        {
+            is_usable
+                .iter_mut()
+                .zip(numbers)
+                .for_each(|(is_usable, &number)| *is_usable &= number.into().is_finite());
+        }
+        Ok((0..count)
+            .filter(|&observation| is_usable[observation])
+            .collect())
+    }
+
+    /// The perturbations of the observations in `order`, in rows of `side`, and their innovations.
+    pub(super) fn scaled(
+        &self,
+        order: &[usize],
+        [members, side]: [usize; 2],
+        inflation: f64,
+    ) -> Result<[Vec<F>; 2], Error> {
+        let count = self.values.len();
+        let mut rows = vec![usize::MAX; count];
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(row, &observation)| rows[observation] = row);
+        let (mut perturbations, mut innovations) = (
+            vec![F::zeroed(); order.len() * side],
+            vec![F::zeroed(); order.len()],
+        );
+        let (factor, mut views) = (
+            (inflation / (members - 1) as f64).sqrt(),
+            vec![0.0; members],
+        );
+        // In the caller's order, which reads each member's line of the cache once.
+        for (observation, &row) in rows
+            .iter()
+            .enumerate()
+            .filter(|(_, row)| **row != usize::MAX)
+        {
+            let own = self.ensemble[observation..].iter().step_by(count);
+            views
+                .iter_mut()
+                .zip(own)
+                .for_each(|(view, &number)| *view = number.into());
+            let (mean, scale) = (
+                views.iter().sum::<f64>() / members as f64,
+                factor / self.errors[observation].into(),
+            );
+            let scaled = perturbations[row * side..].iter_mut().zip(&views);
+            scaled
+                .for_each(|(perturbation, view)| *perturbation = F::nearest((view - mean) * scale));
+            let innovation = (self.values[observation].into() - mean) * scale;
+            // Beyond this the kernel's sums could overflow `f32`.
+            if !(..1e24).contains(&innovation.abs()) {
+                return Err(Error::BadObservation {
+                    observation,
+                    reason: "is 1e24 errors or more from the ensemble",
+                });
+            }
+            innovations[row] = F::nearest(innovation);
+        }
+        Ok([perturbations, innovations])
+    }
+}

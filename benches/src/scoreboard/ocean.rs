@@ -1,0 +1,252 @@
+//! The ocean analysis against CuPy, and how well its parts balance.
+
+#[path = "../../../tests/suite/ocean/oracle.rs"]
+mod oracle;
+#[path = "../../../examples/ocean/world.rs"]
+mod world;
+
+use crate::Bench;
+use crate::board::OURS;
+use crate::timing::{CALLS, SAMPLES, median, time_calls};
+use gridstep::balance::{self, Policy};
+use gridstep::ocean::{Filter, Options, Problem, Real};
+use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind};
+use gridstep_benches::Result;
+use oracle::{Reference, assert_close, by_member, haversine_km};
+use std::ops::Range;
+use std::time::Duration;
+use world::{MEMBERS, RADIUS_KM};
+
+pub(crate) const WHOLE: &str = "ocean analysis, from the observations on";
+pub(crate) const COUNTED: &str = "ocean analysis, once they are counted";
+pub(crate) const ESTIMATED: &str = "ocean, 64 balanced parts: largest over mean estimated cost";
+pub(crate) const MEASURED: &str = "ocean, 64 balanced parts: largest over mean measured time";
+const PARTS: usize = 64;
+/// The rounds of timing the parts and refitting their costs, before the one that counts.
+const REFITS: usize = 2;
+const MODELLED_RANKS: usize = 4000;
+/// One point in so many is checked, to so many degrees.
+const CHECKED_STEP: usize = 997;
+const TOLERANCE: f64 = 5e-3;
+
+pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
+    let (folder, limits) = (bench.arguments.data.join("ocean"), backend.info().limits);
+    if !bench.wants(WHOLE) {
+        return Ok(());
+    } else if !folder.is_dir() {
+        eprintln!("skipping {WHOLE}: {} is missing", folder.display());
+        return Ok(());
+    }
+    let (ensemble, observations) = world::argo::<f32>(&folder, 1)?;
+    let problem = Problem::new(ensemble, &observations, RADIUS_KM)?;
+    time_whole(bench, backend, &problem, OURS)?;
+    if limits.kind != DeviceKind::Cpu {
+        time_policies(bench, backend, &problem)?;
+        if limits.float64 {
+            let doubles =
+                Problem::new(world::argo::<f64>(&folder, 1)?.0, &observations, RADIUS_KM)?;
+            time_whole(bench, backend, &doubles, "gridstep, in f64")?;
+        }
+    }
+    time_parts(bench, backend, &problem)?;
+    if let Some(peer) = &bench.peer {
+        for (name, search) in [(WHOLE, "whole"), (COUNTED, "listed")] {
+            let (numbers, sizes) = peer_input(&problem)?;
+            let (found, timing) = peer.cupy_letkf(&numbers, sizes, RADIUS_KM, search)?;
+            check(&problem, &found)?;
+            bench.board.add(name, backend, "CuPy", true, timing);
+        }
+    }
+    Ok(())
+}
+
+fn all<F: Real>(problem: &Problem<F>) -> Range<usize> {
+    0..problem.points().len()
+}
+
+fn check<F: Real>(problem: &Problem<F>, found: &[F]) -> Result<()> {
+    let (observed, places) = problem.observed();
+    let [values, errors] = [observed.values, observed.errors]
+        .map(|numbers| numbers.iter().map(|&number| number.into()).collect());
+    let reference = Reference {
+        views: by_member(observed.ensemble, MEMBERS),
+        values,
+        errors,
+        inflation: 1.0,
+    };
+    let points: Vec<_> = all(problem).step_by(CHECKED_STEP).collect();
+    let [state, found] = [&problem.part(all(problem))?, found]
+        .map(|values| by_member(values, MEMBERS).select_rows(&points));
+    let distance = |nth: usize, observation: usize| {
+        haversine_km(problem.points()[points[nth]], places[observation]) / RADIUS_KM
+    };
+    assert_close(
+        &found,
+        &reference.analyse(&state, points.len(), distance),
+        TOLERANCE,
+    );
+    Ok(())
+}
+
+/// A filter, and an ensemble that it has analysed rightly. Later calls start from that, which is the same work.
+fn checked<F: Real>(
+    backend: &AnyBackend,
+    problem: &Problem<F>,
+    policy: Policy,
+) -> Result<(Filter<F>, DeviceBuffer<F>)> {
+    let mut filter = problem.filter(backend, all(problem), &Options::default().policy(policy))?;
+    let state = backend.upload(&problem.part(all(problem))?)?;
+    analyse(&mut filter, &state, all(problem), 1)?;
+    check(problem, &state.download()?)?;
+    Ok((filter, state))
+}
+
+fn analyse<F: Real>(
+    filter: &mut Filter<F>,
+    state: &DeviceBuffer<F>,
+    points: Range<usize>,
+    calls: usize,
+) -> Result<()> {
+    (0..calls).try_for_each(|_| filter.enqueue(state, points.clone(), None))?;
+    Ok(filter.finish().map(drop)?)
+}
+
+fn time_whole<F: Real>(
+    bench: &mut Bench,
+    backend: &AnyBackend,
+    problem: &Problem<F>,
+    variant: &str,
+) -> Result<()> {
+    let ((mut filter, state), (observed, places)) = (
+        checked(backend, problem, Policy::default())?,
+        problem.observed(),
+    );
+    let timing = time_calls(1, |_| {
+        filter.observe(&observed, places, RADIUS_KM)?;
+        analyse(&mut filter, &state, all(problem), 1)
+    })?;
+    bench.board.add(WHOLE, backend, variant, false, timing);
+    Ok(())
+}
+
+fn time_policies(bench: &mut Bench, backend: &AnyBackend, problem: &Problem<f32>) -> Result<()> {
+    for (variant, policy) in [
+        (OURS, Policy::Queue),
+        ("gridstep, blocks by the split", Policy::Split),
+        ("gridstep, blocks of equal size", Policy::Even),
+    ] {
+        let (mut filter, state) = checked(backend, problem, policy)?;
+        let timing = time_calls(1, |_| analyse(&mut filter, &state, all(problem), 1))?;
+        bench.board.add(COUNTED, backend, variant, false, timing);
+    }
+    Ok(())
+}
+
+/// Each part has the whole device, as it would on a rank of its own.
+fn time_parts(bench: &mut Bench, backend: &AnyBackend, problem: &Problem<f32>) -> Result<()> {
+    let ((mut filter, state), points) = (
+        checked(backend, problem, Policy::default())?,
+        problem.points().len(),
+    );
+    let calls = if backend.info().limits.kind == DeviceKind::Cpu {
+        1
+    } else {
+        CALLS
+    };
+    let even = |parts: usize| {
+        (0..parts).map(move |part| points * part / parts..points * (part + 1) / parts)
+    };
+    // Round by round, so that a slow spell does not fall on one part alone.
+    let timed = |filter: &mut Filter<f32>,
+                 parts: Vec<Range<usize>>|
+     -> Result<Vec<(Range<usize>, Duration)>> {
+        let mut times = vec![Vec::new(); parts.len()];
+        for nth in (0..SAMPLES).flat_map(|_| 0..parts.len()) {
+            let seconds = median(
+                &mut |calls| analyse(filter, &state, parts[nth].clone(), calls),
+                calls,
+                1,
+            )?;
+            times[nth].push(Duration::from_secs_f64(seconds));
+        }
+        times.iter_mut().for_each(|times| times.sort());
+        Ok(parts
+            .into_iter()
+            .zip(times.iter().map(|times| times[SAMPLES / 2]))
+            .collect())
+    };
+    let unbalanced = timed(&mut filter, even(PARTS).collect())?;
+    let (mut balanced, mut estimated) = (unbalanced.clone(), 0.0);
+    for _ in 0..=REFITS {
+        filter.refit(&balanced)?;
+        let split = balance::split(backend, &filter.costs(), PARTS)?;
+        (balanced, estimated) = (
+            timed(&mut filter, split.parts().collect())?,
+            split.imbalance,
+        );
+    }
+
+    let seconds = |times: &[(_, Duration)]| {
+        times
+            .iter()
+            .map(|(_, time)| time.as_secs_f64())
+            .collect::<Vec<_>>()
+    };
+    let (unbalanced, balanced, costs) = (seconds(&unbalanced), seconds(&balanced), filter.costs());
+    let largest = |loads: &[f64]| loads.iter().copied().fold(0.0, f64::max);
+    let imbalance = |loads: &[f64]| largest(loads) * loads.len() as f64 / loads.iter().sum::<f64>();
+    let even_loads: Vec<f64> = even(MODELLED_RANKS)
+        .map(|part| costs[part].iter().sum())
+        .collect();
+    for (name, value) in [
+        (ESTIMATED, estimated),
+        (MEASURED, imbalance(&balanced)),
+        (
+            "ocean, 64 parts of equal size: largest over mean measured time",
+            imbalance(&unbalanced),
+        ),
+        (
+            "ocean, 64 parts: the slowest of equal size over the slowest balanced",
+            largest(&unbalanced) / largest(&balanced),
+        ),
+        (
+            "ocean, modelled efficiency of 4,000 ranks of equal size",
+            1.0 / imbalance(&even_loads),
+        ),
+        (
+            "ocean, modelled efficiency of 4,000 balanced ranks",
+            1.0 / balance::split(backend, &costs, MODELLED_RANKS)?.imbalance,
+        ),
+    ] {
+        bench.board.add_figure(name, backend, value);
+    }
+    Ok(())
+}
+
+/// The peer's file without the skipped observations, and the numbers of members, points and observations.
+fn peer_input(problem: &Problem<f32>) -> Result<(Vec<f32>, [usize; 3])> {
+    let ((observed, places), points) = (problem.observed(), problem.points());
+    let used: Vec<_> = (0..places.len())
+        .filter(|&nth| observed.ensemble[nth].is_finite())
+        .collect();
+    let mut numbers = Vec::new();
+    for places in [
+        points.to_vec(),
+        used.iter().map(|&nth| places[nth]).collect(),
+    ] {
+        numbers.extend(
+            places
+                .iter()
+                .map(|place| place.lon as f32)
+                .chain(places.iter().map(|place| place.lat as f32)),
+        );
+    }
+    for array in [observed.values, observed.errors]
+        .into_iter()
+        .chain(observed.ensemble.chunks(places.len()))
+    {
+        numbers.extend(used.iter().map(|&nth| array[nth]));
+    }
+    numbers.extend(problem.part(all(problem))?);
+    Ok((numbers, [MEMBERS, points.len(), used.len()]))
+}
