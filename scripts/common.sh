@@ -11,8 +11,9 @@ if [ -d "${CUDA_PATH:-/usr/local/cuda}/include" ]; then
 else
     features=${GRIDSTEP_FEATURES:-cpu,wgpu,cuda}
 fi
-# One set of packages and features, so that commands share what they compile.
 build=(--locked --workspace --features "$features")
+# One set of packages and features for all checks, so that they share what they compile.
+checked=("${build[@]}" --features mpi,netcdf)
 
 say() {
     printf '== %s\n' "$*" >&2
@@ -55,4 +56,9 @@ prepare_build() {
         curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --no-modify-path >&2
     fi
     case $features in *cpu* | *cuda*) provide_llvm ;; esac
+}
+
+# What the command's mpi and netcdf features need.
+prepare_checks() {
+    install_packages libclang-dev libnetcdf-dev libopenmpi-dev openmpi-bin pkg-config
 }

@@ -24,7 +24,9 @@ WARM_UP_SECONDS = 1.0
 
 def unit_vectors(lon: cupy.ndarray, lat: cupy.ndarray) -> cupy.ndarray:
     lon, lat = cupy.radians(lon), cupy.radians(lat)
-    return cupy.stack([cupy.cos(lat) * cupy.cos(lon), cupy.cos(lat) * cupy.sin(lon), cupy.sin(lat)], 1)
+    return cupy.stack(
+        [cupy.cos(lat) * cupy.cos(lon), cupy.cos(lat) * cupy.sin(lon), cupy.sin(lat)], 1
+    )
 
 
 def gaspari_cohn(z: cupy.ndarray) -> cupy.ndarray:
@@ -40,7 +42,9 @@ def search(
     order = cupy.argsort(places[:, 2])
     places = places[order]
     firsts = range(0, len(points), POINTS_AT_ONCE)
-    ends = cupy.concatenate([points[first : first + POINTS_AT_ONCE][[0, -1], 2] for first in firsts])
+    ends = cupy.concatenate(
+        [points[first : first + POINTS_AT_ONCE][[0, -1], 2] for first in firsts]
+    )
     reach = cupy.arcsin(ends).reshape(-1, 2) + cupy.array([-radians, radians], cupy.float32)
     heights = cupy.sin(reach.clip(-math.pi / 2, math.pi / 2))
     bands = cupy.searchsorted(places[:, 2].copy(), heights.ravel()).reshape(-1, 2).tolist()

@@ -87,7 +87,11 @@ impl<F: Real> Filter<F> {
         }
         let cells = Cells::new(places, &usable, radius_km);
         let device = (&engine.queue, &engine.options.run, &mut engine.runner);
-        let lists = Lists::on_sphere(device, F::PRECISION, points, &cells, engine.plan.most_pairs)?;
+        let room = (
+            engine.plan.most_pairs,
+            engine.observations.as_ref().map(|earlier| &earlier.lists),
+        );
+        let lists = Lists::on_sphere(device, F::PRECISION, points, &cells, room)?;
         self.adopt(observed, &cells.order, lists)
     }
 

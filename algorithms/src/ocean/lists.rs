@@ -3,7 +3,7 @@
 use super::Error;
 use super::kernel::search::{Search, SearchArgsLaunch};
 use super::sphere::Cells;
-use crate::occupancy::Occupancy;
+use crate::occupancy::{MAX_BLOCKS, Occupancy};
 use crate::precision::Precision;
 use crate::sort::binding::Bytes;
 use gridstep_core::{
@@ -11,8 +11,9 @@ use gridstep_core::{
 };
 use std::ops::Range;
 
-/// Where the driver limits loops, each lane searches for one point.
-const TURNS_OF_A_POINT: usize = 1 << 16;
+/// The lanes that share the search for a point. A part of an analysis may have few points, and would
+/// wait for its most crowded if that had only one.
+const LANES: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Lists {
@@ -37,17 +38,20 @@ struct Index {
     constants: Bytes,
     side: u32,
     lanes: usize,
+    /// Those of a launch. Where the driver limits loops, each block has one point.
     most_blocks: usize,
+    most_points: usize,
 }
 
 impl Lists {
-    /// Counts the observations near each of `points`, which are unit vectors.
+    /// Counts the observations near each of `points`, which are unit vectors. It shares the room of
+    /// `earlier` lists of its kind, if that is enough.
     pub(super) fn on_sphere(
         (queue, run, runner): (&Queue, &Options, &mut Runner),
         precision: Precision,
         points: &Bytes,
         cells: &Cells,
-        most_pairs: usize,
+        (most_pairs, earlier): (usize, Option<&Self>),
     ) -> Result<Self> {
         let len = points.len() / precision.bytes() / 3;
         let occupancy = Occupancy::new(&queue.info().limits, run);
@@ -58,8 +62,12 @@ impl Lists {
             cells: queue.upload(&cells.starts)?,
             constants: precision.upload(queue, &cells.constants)?,
             side: cells.side as u32,
-            lanes: occupancy.lanes(128),
-            most_blocks: occupancy.free_blocks(usize::MAX, len.saturating_mul(TURNS_OF_A_POINT)),
+            lanes: occupancy.lanes(LANES),
+            most_blocks: occupancy.free_blocks(MAX_BLOCKS, usize::MAX),
+            most_points: occupancy
+                .limits
+                .loop_turns
+                .map_or(usize::MAX, |_| MAX_BLOCKS),
         };
         let counting = Self {
             counts: Vec::new(),
@@ -74,7 +82,12 @@ impl Lists {
         let (sums, offsets) = summed(queue, &counts)?;
         let longest = counts.iter().max().map_or(0, |&count| count as usize);
         let room = (sums[len] as usize).min(most_pairs).max(longest).max(1);
-        let (observations, distances) = (queue.allocate(room)?, precision.allocate(queue, room)?);
+        let (observations, distances) = match earlier
+            .filter(|earlier| earlier.index.is_some() && earlier.observations.len() >= room)
+        {
+            Some(earlier) => (earlier.observations.clone(), earlier.distances.clone()),
+            None => (queue.allocate(room)?, precision.allocate(queue, room)?),
+        };
         Ok(Self {
             counts,
             sums,
@@ -165,12 +178,12 @@ impl Index {
         points: Range<usize>,
         base: Option<u32>,
     ) -> Result<()> {
-        let most = self.lanes * crate::occupancy::MAX_BLOCKS;
+        let most = self.most_points;
         points.clone().step_by(most).try_for_each(|first| {
             runner.enqueue(&SearchJob {
                 index: self,
                 lists,
-                points: first..points.end.min(first + most),
+                points: first..points.end.min(first.saturating_add(most)),
                 base,
             })
         })
@@ -188,11 +201,7 @@ impl Job for SearchJob<'_> {
     type Program = Search;
 
     fn shape(&self) -> Shape {
-        let blocks = self
-            .points
-            .len()
-            .div_ceil(self.index.lanes)
-            .min(self.index.most_blocks);
+        let blocks = self.points.len().min(self.index.most_blocks);
         Shape::new(blocks as u32, self.index.lanes as u32, 1)
     }
 

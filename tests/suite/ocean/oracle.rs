@@ -42,6 +42,20 @@ pub(super) fn perturbations(members: &DMatrix<f64>) -> DMatrix<f64> {
     })
 }
 
+fn inverse(matrix: &DMatrix<f64>) -> DMatrix<f64> {
+    matrix.clone().lu().try_inverse().unwrap()
+}
+
+/// By Denman and Beavers' iteration. nalgebra's eigenvectors lose digits where eigenvalues repeat.
+fn root(matrix: DMatrix<f64>) -> DMatrix<f64> {
+    let start = (DMatrix::identity(matrix.nrows(), matrix.ncols()), matrix);
+    (0..20)
+        .fold(start, |(z, y), _| {
+            ((&z + inverse(&y)) / 2.0, (y + inverse(&z)) / 2.0)
+        })
+        .1
+}
+
 pub(super) struct Reference {
     /// A row for each observation.
     pub(super) views: DMatrix<f64>,
@@ -77,16 +91,11 @@ impl Reference {
             let local = views.select_rows(&near);
             let weighted = local.transpose() * DMatrix::from_diagonal(&precisions);
             let degrees = (members - 1) as f64;
-            let eigen = (DMatrix::identity(members, members) * degrees / self.inflation
-                + &weighted * local)
-                .symmetric_eigen();
-            let power = |exponent: f64| {
-                &eigen.eigenvectors
-                    * DMatrix::from_diagonal(&eigen.eigenvalues.map(|value| value.powf(exponent)))
-                    * eigen.eigenvectors.transpose()
-            };
-            let shift = power(-1.0) * weighted * each(&|nth| self.values[nth] - view_means[nth]);
-            let weights = power(-0.5) * degrees.sqrt() + shift * DMatrix::repeat(1, members, 1.0);
+            let precision =
+                DMatrix::identity(members, members) * degrees / self.inflation + &weighted * local;
+            let covariance = inverse(&precision);
+            let shift = &covariance * weighted * each(&|nth| self.values[nth] - view_means[nth]);
+            let weights = root(covariance * degrees) + shift * DMatrix::repeat(1, members, 1.0);
             for row in (point..state.nrows())
                 .step_by(points)
                 .filter(|&row| means[row].is_finite())

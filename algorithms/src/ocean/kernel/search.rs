@@ -1,4 +1,4 @@
-//! Finds the observations near each point, a lane to each.
+//! Finds the observations near each point, a block to each.
 //!
 //! Places are unit vectors, and observations are sorted into cubic cells at least a radius wide. So the
 //! poles and the date line are like anywhere else, and no sine is needed.
@@ -6,6 +6,7 @@
 use super::Real;
 use crate::declared::Declared;
 use cubecl::prelude::*;
+use gridstep_core::collective::block_prefix_sum;
 use gridstep_core::{Grid, Program, Step};
 
 // The constants, after the three coordinates of the cells' corner.
@@ -49,19 +50,38 @@ impl Program for Search {
     fn load<G: Grid>(_args: &SearchArgs, _state: &mut (), _at: &Step) {}
 
     fn step<G: Grid>(args: &mut SearchArgs, _state: &mut (), at: &mut Step) {
-        let lanes = G::lanes();
-        let own = args.first as usize + at.block as usize * lanes + G::lane();
-        for point in range_stepped(own, args.end as usize, at.blocks as usize * lanes) {
-            search(args, point);
+        for point in range_stepped(args.first + at.block, args.end, at.blocks) {
+            search::<G>(args, point as usize);
         }
     }
 
     fn save<G: Grid>(_args: &mut SearchArgs, _state: &(), _at: &Step) {}
 }
 
-/// Counting and listing are one piece of code, so that they round alike.
+/// Lanes count first, which tells each where to write.
 #[cube]
-fn search(args: &mut SearchArgs, point: usize) {
+fn search<G: Grid>(args: &mut SearchArgs, point: usize) {
+    let (before, count) = block_prefix_sum::<G, u32>(visit::<G>(args, point, 0u32, false));
+    if args.lists == 0 {
+        if G::lane() == 0 {
+            args.offsets[point] = count;
+        }
+    } else if count > 0 {
+        let first = args.offsets[point] - args.base + before;
+        visit::<G>(args, point, first, true);
+    }
+}
+
+/// Goes through this lane's share of the observations near a point, and returns where its list ends.
+/// The products are fused by hand, so that every visit rounds alike.
+#[cube]
+fn visit<G: Grid>(
+    args: &mut SearchArgs,
+    point: usize,
+    first: u32,
+    #[comptime] writes: bool,
+) -> u32 {
+    let lanes = G::lanes();
     let (x, y, z) = (
         args.points[3 * point],
         args.points[3 * point + 1],
@@ -71,11 +91,15 @@ fn search(args: &mut SearchArgs, point: usize) {
     let (first_y, end_y) = cells_around(&*args, y, 1usize);
     let (first_z, end_z) = cells_around(&*args, z, 2usize);
     let (side, reach) = (args.side as usize, args.constants[REACH]);
-    let mut next = select(args.lists != 0, args.offsets[point] - args.base, 0u32);
+    let mut next = first;
     for cell_x in first_x..end_x {
         for cell_y in first_y..end_y {
             let line = (cell_x * side + cell_y) * side;
-            for place in args.cells[line + first_z] as usize..args.cells[line + end_z] as usize {
+            let (start, end) = (
+                args.cells[line + first_z] as usize,
+                args.cells[line + end_z] as usize,
+            );
+            for place in range_stepped(start + G::lane(), end, lanes) {
                 let (dx, dy, dz) = (
                     args.places[3 * place] - x,
                     args.places[3 * place + 1] - y,
@@ -83,7 +107,7 @@ fn search(args: &mut SearchArgs, point: usize) {
                 );
                 let square = fma(dx, dx, fma(dy, dy, dz * dz));
                 if square < reach {
-                    if args.lists != 0 {
+                    if comptime!(writes) {
                         args.observations[next as usize] = place as u32;
                         args.distances[next as usize] =
                             min(angle(square) * args.constants[HALVES], Real::from_int(2));
@@ -93,9 +117,7 @@ fn search(args: &mut SearchArgs, point: usize) {
             }
         }
     }
-    if args.lists == 0 {
-        args.offsets[point] = next;
-    }
+    next
 }
 
 /// The first and the end of the three cells around a coordinate, as far as there are any.
