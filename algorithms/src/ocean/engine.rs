@@ -28,6 +28,8 @@ pub(super) struct Engine {
     pub(super) plan: Plan,
     pub(super) model: CostModel<FEATURES>,
     pub(super) observations: Option<Observations>,
+    /// The points of the last launch and their order, for another ensemble with the same observations.
+    pub(super) last: Option<(Range<usize>, Batch)>,
     precision: Precision,
     constants: Bytes,
     fault: DeviceBuffer<u32>,
@@ -93,6 +95,7 @@ impl Engine {
             plan,
             model: CostModel::new(guess),
             observations: None,
+            last: None,
             precision,
             constants: precision.upload(queue, &constants)?,
             fault: queue.upload(&[NO_FAULT])?,
@@ -150,13 +153,16 @@ impl Engine {
                     plan.blocks.min(counts.len()),
                     balance::Options::default().run(self.options.run.clone()),
                 );
-                let batch = Batch::new(
-                    &self.queue,
-                    &self.costs(counts, 0.0),
-                    blocks,
-                    self.options.policy,
-                    &run,
-                )?;
+                let batch = match self.last.take().filter(|(last, _)| *last == (first..end)) {
+                    Some((_, batch)) => batch.rewind().map(|()| batch)?,
+                    None => Batch::new(
+                        &self.queue,
+                        &self.costs(counts, 0.0),
+                        blocks,
+                        self.options.policy,
+                        &run,
+                    )?,
+                };
                 let tasks_in_a_phase = plan.tasks_in_a_phase(longest);
                 let job = AnalysisJob {
                     shape: plan.shape(blocks, batch.turns(), tasks_in_a_phase),
@@ -166,11 +172,12 @@ impl Engine {
                     buffers: [&ensemble, &self.constants],
                     fault: &self.fault,
                     observations,
-                    batch,
+                    batch: &batch,
                     scalars: [base, first as u32, tasks_in_a_phase],
                 };
                 meter.done = (first - points.start) as u64;
                 meter.enqueue(&mut self.runner, &job, counts.len() as u64)?;
+                self.last = Some((first..end, batch));
             }
             first = end;
         }
@@ -232,7 +239,7 @@ struct AnalysisJob<'a> {
     buffers: [&'a Bytes; 2],
     fault: &'a DeviceBuffer<u32>,
     observations: &'a Observations,
-    batch: Batch,
+    batch: &'a Batch,
     scalars: [u32; 3],
 }
 

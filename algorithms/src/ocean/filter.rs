@@ -135,6 +135,7 @@ impl<F: Real> Filter<F> {
             count: order.len(),
             lists,
         });
+        self.engine.last = None;
         Ok(order.len())
     }
 
@@ -170,6 +171,7 @@ impl<F: Real> Filter<F> {
             .iter()
             .map(measured)
             .collect::<Result<Vec<_>, Error>>()?;
+        self.engine.last = None;
         Ok(self.engine.model.refit(&measurements)?)
     }
 

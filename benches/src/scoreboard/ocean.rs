@@ -7,7 +7,7 @@ mod world;
 
 use crate::Bench;
 use crate::board::OURS;
-use crate::timing::{CALLS, SAMPLES, median, time_calls};
+use crate::timing::{SAMPLES, SHORT_CALLS, median, time_calls};
 use gridstep::balance::{self, Policy};
 use gridstep::ocean::{Filter, Options, Problem, Real};
 use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind};
@@ -151,7 +151,7 @@ fn time_parts(bench: &mut Bench, backend: &AnyBackend, problem: &Problem<f32>) -
     let calls = if backend.info().limits.kind == DeviceKind::Cpu {
         1
     } else {
-        CALLS
+        SHORT_CALLS
     };
     let even = |parts: usize| {
         (0..parts).map(move |part| points * part / parts..points * (part + 1) / parts)
