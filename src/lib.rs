@@ -6,6 +6,7 @@ pub use gridstep_algorithms::{
     align, apsp, balance, fft, graph, knapsack, mst, ocean, scan, sort, stress, topk, tridiagonal,
 };
 pub use gridstep_core::*;
+pub use gridstep_schedule as schedule;
 pub use select::{AnyBackend, BackendKind};
 
 #[cfg(feature = "cpu")]

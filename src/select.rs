@@ -123,6 +123,20 @@ impl AnyBackend {
         })
     }
 
+    /// Every real device of every backend, for a [`Pool`](crate::schedule::Pool). CUDA's come first,
+    /// so a card that wgpu sees too is used through CUDA.
+    pub fn all() -> Vec<Self> {
+        let devices = |&kind: &BackendKind| {
+            (0..kind.count().unwrap_or(0)).filter_map(move |index| kind.open_device(index).ok())
+        };
+        let is_real = |backend: &Self| backend.info().limits.kind != crate::DeviceKind::Emulated;
+        BackendKind::ALL
+            .iter()
+            .flat_map(devices)
+            .filter(is_real)
+            .collect()
+    }
+
     /// The backend named `auto`, `cpu`, `wgpu` or `cuda`. If it is missing, the error says why.
     pub fn named(name: &str) -> Result<Self> {
         match name.eq_ignore_ascii_case("auto") {

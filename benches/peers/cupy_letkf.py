@@ -8,18 +8,16 @@ by the analysis. With "listed", the search is not timed. It prints "pairs second
 """
 
 import math
-import statistics
 import sys
-import time
 
 import cupy
 import cupyx.scipy.sparse
 import numpy
+from timing import time_calls
 
 EARTH_RADIUS_KM = 6371.0
 # Points come row by row, so a run of them needs only a band of the observations.
 POINTS_AT_ONCE = 16384
-WARM_UP_SECONDS = 1.0
 
 
 def unit_vectors(lon: cupy.ndarray, lat: cupy.ndarray) -> cupy.ndarray:
@@ -104,18 +102,8 @@ def main() -> None:
         weights = listed if sys.argv[6] == "listed" else find()
         return analyse(state.reshape(members, -1), weights, observed)
 
-    def seconds() -> float:
-        start = time.perf_counter()
-        call()
-        cupy.cuda.Device().synchronize()
-        return time.perf_counter() - start
-
     call().get().tofile(sys.argv[1])
-    warmed = 0.0
-    while warmed < WARM_UP_SECONDS:
-        warmed += seconds()
-    median = statistics.median(seconds() for _ in range(int(sys.argv[8])))
-    print(listed.nnz, median, median)
+    print(listed.nnz, time_calls(call, cupy.cuda.Device().synchronize, *map(int, sys.argv[7:])))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <vector>
 
 static void check(cudaError_t status) {
@@ -35,9 +36,23 @@ struct Timing {
     double seconds, latency;
 };
 
+// Repeats the calls for REPEAT_SECONDS while the scoreboard reads the device's power, and notes when.
+template <typename Call> static void repeat(Call call, int calls) {
+    const auto now = [] { return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(); };
+    const char *const asked = std::getenv("REPEAT_SECONDS");
+    const double start = now();
+    long done = 0;
+    for (; asked && now() - start < std::atof(asked); done += calls) {
+        median_seconds(call, calls, 1);
+    }
+    std::ofstream("repeated") << std::fixed << start << ' ' << now() - start << ' ' << done;
+}
+
 template <typename Call> static Timing time_calls(Call call, int calls, int samples) {
     for (double warmed = 0; warmed < 1;) {
         warmed += median_seconds(call, 1, 1);
     }
-    return {median_seconds(call, calls, samples), median_seconds(call, 1, samples)};
+    const Timing timing = {median_seconds(call, calls, samples), median_seconds(call, 1, samples)};
+    repeat(call, calls);
+    return timing;
 }

@@ -7,27 +7,11 @@ cache. It prints "checksum seconds latency".
 """
 
 import itertools
-import statistics
 import sys
-import time
-from collections.abc import Callable
 
 import numpy
 import torch
-
-WARM_UP_SECONDS = 1.0
-
-
-def median_seconds(call: Callable[[], object], calls: int, samples: int) -> float:
-    """The median time of a call, when so many are enqueued before one wait."""
-    times = []
-    for _ in range(samples):
-        start = time.perf_counter()
-        for _ in range(calls):
-            call()
-        torch.cuda.synchronize()
-        times.append((time.perf_counter() - start) / calls)
-    return statistics.median(times)
+from timing import time_calls
 
 
 def main() -> None:
@@ -39,10 +23,7 @@ def main() -> None:
         return torch.topk(next(inputs), k).values
 
     checksum = call().cpu().numpy().view(numpy.uint32).sum(dtype=numpy.uint64)
-    warmed = 0.0
-    while warmed < WARM_UP_SECONDS:
-        warmed += median_seconds(call, 1, 1)
-    print(checksum, median_seconds(call, calls, samples), median_seconds(call, 1, samples))
+    print(checksum, time_calls(call, torch.cuda.synchronize, calls, samples))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 //! The command line.
 
-use crate::{align, assimilate, balance, fft, graph, knapsack, order, selftest, tridiagonal};
+use crate::{
+    align, assimilate, balance, fft, graph, knapsack, order, schedule, selftest, tridiagonal,
+};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use gridstep::{AnyBackend, BackendKind, Options, Way};
@@ -42,6 +44,8 @@ pub(crate) enum Command {
     Balance(balance::Arguments),
     /// Corrects an ocean ensemble by observations
     Assimilate(assimilate::Arguments),
+    /// Places tasks on unlike machines, for time or for energy
+    Schedule(schedule::Arguments),
 }
 
 #[derive(Args)]

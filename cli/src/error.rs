@@ -54,6 +54,9 @@ pub(crate) enum Error {
 
     #[error(transparent)]
     Ocean(#[from] gridstep::ocean::Error),
+
+    #[error(transparent)]
+    Schedule(#[from] gridstep::schedule::Error),
 }
 
 impl Error {

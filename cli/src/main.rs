@@ -15,6 +15,7 @@ mod knapsack;
 mod order;
 mod output;
 mod progress;
+mod schedule;
 mod selftest;
 mod table;
 mod tridiagonal;
@@ -51,6 +52,7 @@ fn run(Arguments { common, command }: &Arguments) -> Result<()> {
         Command::Fft(arguments) => fft::run(common, arguments),
         Command::Balance(arguments) => balance::run(common, arguments),
         Command::Assimilate(arguments) => assimilate::run(common, arguments),
+        Command::Schedule(arguments) => schedule::run(common, arguments),
     }
 }
 

@@ -5,6 +5,7 @@ use crate::{DeviceInfo, DeviceKind, Error, Result};
 use cubecl::client::ProfileWindow;
 use cubecl::prelude::*;
 use cubecl::server::{Handle, ProfilingToken};
+use cubecl_environment::stream::StreamId;
 use std::cell::Cell;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -45,6 +46,22 @@ impl Queue {
             info,
             barriers,
             alone: AnyBarrier::of::<Alone<O>>(),
+        }))
+    }
+
+    /// The same device on a stream of its own, whose work may overlap this one's.
+    #[must_use]
+    pub fn on_new_stream(&self) -> Self {
+        let (mut client, mut no_profile) = (self.0.client.clone(), self.0.no_profile);
+        no_profile.stream_id = StreamId::allocate();
+        // SAFETY: nothing has used the new stream, and CubeCL orders buffers that cross streams.
+        unsafe { client.set_stream(no_profile.stream_id) };
+        Self(Arc::new(Parts {
+            client,
+            no_profile,
+            info: self.0.info.clone(),
+            barriers: self.0.barriers.clone(),
+            alone: self.0.alone,
         }))
     }
 

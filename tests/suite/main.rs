@@ -15,6 +15,7 @@ mod harness;
 mod knapsack;
 mod ocean;
 mod order;
+mod pool;
 mod programs;
 mod running;
 mod straight_line;
@@ -35,5 +36,6 @@ fn main() -> std::process::ExitCode {
     fft::register(&mut suite);
     balance::register(&mut suite);
     ocean::register(&mut suite);
+    pool::register(&mut suite);
     suite.run()
 }

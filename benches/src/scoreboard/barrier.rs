@@ -16,13 +16,9 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         return Ok(());
     }
     let mut add = |variant: &str, is_peer, steps: u32, timing: Timing| {
-        let (seconds, latency) = (
-            timing.seconds / f64::from(steps),
-            timing.latency / f64::from(steps),
-        );
         bench
             .board
-            .add(STEP, backend, variant, is_peer, Timing { seconds, latency });
+            .add(STEP, backend, variant, is_peer, timing.per(steps));
     };
 
     let job = IdleJob::new(backend, BARRIERS);

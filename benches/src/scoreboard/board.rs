@@ -1,5 +1,6 @@
 //! The measured rows, as data and as text.
 
+use crate::joules::Energy;
 use crate::survey::Survey;
 use crate::timing::Timing;
 use gridstep::{Backend, DeviceKind};
@@ -21,6 +22,8 @@ pub(crate) struct Row {
     pub(crate) is_peer: bool,
     pub(crate) seconds: f64,
     pub(crate) latency: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) energy: Option<Energy>,
 }
 
 /// A measurement that is no time.
@@ -65,6 +68,7 @@ impl Board {
             is_peer,
             seconds: timing.seconds,
             latency: timing.latency,
+            energy: timing.energy,
         };
         eprintln!(
             "{benchmark}, {}, {variant}: {}",
@@ -161,7 +165,18 @@ impl Board {
         let mut text = String::new();
         for benchmark in self.benchmarks() {
             _ = writeln!(text, "\n### {benchmark}\n");
-            text += "| backend | program | time | latency | speed against the peer |\n|---|---|--:|--:|--:|\n";
+            let has_energy = self.rows(benchmark).any(|row| row.energy.is_some());
+            let more = if has_energy {
+                [" energy | watts | spread | idle |", "--:|--:|--:|--:|"]
+            } else {
+                [""; 2]
+            };
+            _ = writeln!(
+                text,
+                "| backend | program | time | latency | speed against the peer |{}",
+                more[0]
+            );
+            _ = writeln!(text, "|---|---|--:|--:|--:|{}", more[1]);
             for row in self.rows(benchmark) {
                 let peer = self
                     .rows(benchmark)
@@ -170,9 +185,23 @@ impl Board {
                     format!("{:.2}x", peer.seconds / row.seconds)
                 });
                 let (time, latency) = (duration(row.seconds), duration(row.latency));
+                let energy = match row.energy {
+                    Some(Energy {
+                        joules,
+                        watts,
+                        spread,
+                        idle_watts,
+                    }) => format!(" {joules:.2e} J | {watts:.0} | {spread:.0} | {idle_watts:.0} |"),
+                    None => if has_energy {
+                        " not available | | | |"
+                    } else {
+                        ""
+                    }
+                    .into(),
+                };
                 _ = writeln!(
                     text,
-                    "| {} | {} | {time} | {latency} | {ratio} |",
+                    "| {} | {} | {time} | {latency} | {ratio} |{energy}",
                     row.platform, row.variant
                 );
             }

@@ -1,5 +1,6 @@
 //! Builds and runs the programs in `peers/`.
 
+use crate::joules::{self, Energy};
 use crate::knapsack::expect;
 use crate::timing::{CALLS, SAMPLES, SHORT_CALLS, Timing};
 use gridstep::Shape;
@@ -9,11 +10,13 @@ use gridstep::tridiagonal::Batch;
 use gridstep_benches::{Number, Result};
 use std::fmt::Write;
 use std::process::Command;
+use std::time::{Duration, Instant, UNIX_EPOCH};
 use tempfile::TempDir;
 
 /// They travel inside the scoreboard, so that a GPU machine needs nothing but the CUDA toolkit.
-const SOURCES: [(&str, &str); 7] = [
+const SOURCES: [(&str, &str); 8] = [
     ("timing.cuh", include_str!("../../peers/timing.cuh")),
+    ("timing.py", include_str!("../../peers/timing.py")),
     ("peers.cu", include_str!("../../peers/peers.cu")),
     ("cusparse.cu", include_str!("../../peers/cusparse.cu")),
     ("cub.cu", include_str!("../../peers/cub.cu")),
@@ -177,6 +180,7 @@ impl CudaPeer {
     ) -> Result<(String, Timing)> {
         peer.args(arguments)
             .args([calls, SAMPLES].map(|count| count.to_string()));
+        peer.envs(joules::span().map(|span| ("REPEAT_SECONDS", span.as_secs_f64().to_string())));
         let output = output_of(peer.current_dir(self.folder.path()))?;
         let [found, seconds, latency] = output.split_whitespace().collect::<Vec<_>>()[..] else {
             return Err(format!("the peer printed {output:?}").into());
@@ -184,8 +188,23 @@ impl CudaPeer {
         let timing = Timing {
             seconds: seconds.parse()?,
             latency: latency.parse()?,
+            energy: self.energy()?,
         };
         Ok((found.into(), timing))
+    }
+
+    /// Of the calls that the last program repeated.
+    fn energy(&self) -> Result<Option<Energy>> {
+        let text = std::fs::read_to_string(self.folder.path().join("repeated"))?;
+        let [start, seconds, calls] = text.split(' ').collect::<Vec<_>>()[..] else {
+            return Err(format!("the peer noted {text:?}").into());
+        };
+        let ago = (UNIX_EPOCH + Duration::from_secs_f64(start.parse()?)).elapsed()?;
+        joules::of_span(
+            Instant::now() - ago,
+            Duration::from_secs_f64(seconds.parse()?),
+            calls.parse()?,
+        )
     }
 }
 

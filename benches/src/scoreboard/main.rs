@@ -8,10 +8,12 @@ mod cuda_peer;
 mod ecl_mst;
 mod fft;
 mod forest;
+mod joules;
 mod knapsack;
 mod ocean;
 mod order;
 mod paths;
+mod schedule;
 mod survey;
 mod targets;
 mod timing;
@@ -24,6 +26,7 @@ use gridstep::{AnyBackend, Backend, BackendKind, DeviceKind};
 use gridstep_benches::Result;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     barrier::measure,
@@ -34,6 +37,7 @@ const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     align::measure,
     fft::measure,
     ocean::measure,
+    schedule::measure,
     tridiagonal::measure,
     survey::measure,
 ];
@@ -56,6 +60,9 @@ struct Arguments {
     /// Keeps the graphs in this folder, in the binary format of ECL-MST
     #[arg(long, value_name = "FOLDER")]
     graphs: Option<PathBuf>,
+    /// Also repeats each call for so many seconds, to measure its joules
+    #[arg(long, value_name = "SECONDS")]
+    energy: Option<u64>,
     /// Adds the rows of an earlier run's JSON, as from a build with the other CUDA compiler
     #[arg(long, value_name = "FILE")]
     merge: Vec<PathBuf>,
@@ -75,10 +82,15 @@ struct Bench<'a> {
     peer: Option<CudaPeer>,
 }
 
+impl Arguments {
+    fn wants(&self, benchmark: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|text| benchmark.contains(text))
+    }
+}
+
 impl Bench<'_> {
     fn wants(&self, benchmark: &str) -> bool {
-        let only = &self.arguments.only;
-        only.is_empty() || only.iter().any(|text| benchmark.contains(text))
+        self.arguments.wants(benchmark)
     }
 }
 
@@ -97,7 +109,11 @@ fn run(arguments: &Arguments) -> Result<()> {
     for path in &arguments.merge {
         board.merge(serde_json::from_slice(&std::fs::read(path)?)?);
     }
-    for backend in backends(arguments)? {
+    let backends = backends(arguments)?;
+    // Before any meter starts, since one covers only one device.
+    schedule::measure_pool(&mut board, arguments, &backends)?;
+    for backend in backends {
+        joules::watch(&backend, arguments.energy.map(Duration::from_secs));
         let is_cuda = backend.info().backend == BackendKind::Cuda.name();
         let peer = is_cuda.then(CudaPeer::new).and_then(|built| {
             built

@@ -3,7 +3,7 @@
 use crate::board::{Board, Figure, GRAPH, OURS, duration};
 use crate::order::{self, SORT_LOGS, TOP_LOGS, Top};
 use crate::tridiagonal::{self, Job};
-use crate::{align, barrier, fft, forest, knapsack, ocean, paths};
+use crate::{align, barrier, fft, forest, knapsack, ocean, paths, schedule};
 use gridstep_benches::Pattern;
 use std::fmt::Write;
 
@@ -99,6 +99,8 @@ pub(crate) fn table(board: &Board) -> String {
         + &align_targets(board)
         + &fft_targets(board)
         + &ocean_targets(board)
+        + &schedule_targets(board)
+        + &figure_targets(board)
 }
 
 fn tridiagonal_targets(board: &Board) -> String {
@@ -359,6 +361,24 @@ fn ocean_targets(board: &Board) -> String {
         None,
         None,
     );
+    text
+}
+
+fn schedule_targets(board: &Board) -> String {
+    let row = |name, against, platform, must| {
+        speed_row(
+            format!("{name}: against {against}"),
+            against_peer(board, name, platform, OURS),
+            Some(must),
+            None,
+        )
+    };
+    row(schedule::MIN_MIN, "the textbook loop", "cpu/llvm", 20.0)
+        + &row(schedule::POOL, "the best single device", NVRTC, 1.15)
+}
+
+fn figure_targets(board: &Board) -> String {
+    let mut text = String::new();
     for Figure {
         name,
         platform,
@@ -368,6 +388,8 @@ fn ocean_targets(board: &Board) -> String {
         let most = match name.as_str() {
             ocean::ESTIMATED => [Some(1.01), None],
             ocean::MEASURED => [Some(1.1), Some(1.03)],
+            schedule::GAP => [Some(3.0), Some(1.0)],
+            schedule::OVER_BOUND => [None, Some(1.05)],
             _ => [None; 2],
         };
         let [must, goal] = most.map(|most| {

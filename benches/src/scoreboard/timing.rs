@@ -1,5 +1,6 @@
 //! How everything is timed, here and in `peers/timing.cuh`.
 
+use crate::joules::{self, Energy};
 use gridstep::{Backend, DeviceKind};
 use gridstep_benches::Result;
 use std::time::{Duration, Instant};
@@ -31,6 +32,7 @@ pub(crate) struct Timing {
     pub(crate) seconds: f64,
     /// From enqueueing one to having waited for it.
     pub(crate) latency: f64,
+    pub(crate) energy: Option<Energy>,
 }
 
 impl Timing {
@@ -39,6 +41,21 @@ impl Timing {
         Self {
             seconds,
             latency: seconds,
+            energy: None,
+        }
+    }
+
+    /// For one of so many steps in a call.
+    pub(crate) fn per(self, steps: u32) -> Self {
+        let steps = f64::from(steps);
+        let energy = self.energy.map(|energy| Energy {
+            joules: energy.joules / steps,
+            ..energy
+        });
+        Self {
+            seconds: self.seconds / steps,
+            latency: self.latency / steps,
+            energy,
         }
     }
 }
@@ -63,12 +80,21 @@ pub(crate) fn time_calls(calls: usize, mut run: impl FnMut(usize) -> Result<()>)
     } else {
         latency
     };
-    Ok(Timing { seconds, latency })
+    let energy = joules::of_calls(calls, || run(calls))?;
+    Ok(Timing {
+        seconds,
+        latency,
+        energy,
+    })
 }
 
 /// Times work on the host that may take seconds, and needs no warm-up.
 pub(crate) fn time_slow(mut run: impl FnMut() -> Result<()>) -> Result<Timing> {
-    median(&mut |_| run(), 1, SLOW_SAMPLES).map(Timing::of_one)
+    let timing = Timing::of_one(median(&mut |_| run(), 1, SLOW_SAMPLES)?);
+    Ok(Timing {
+        energy: joules::of_calls(1, run)?,
+        ..timing
+    })
 }
 
 /// The median time of a call, when `calls` of them are enqueued before one wait.

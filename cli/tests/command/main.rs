@@ -11,6 +11,7 @@ mod ocean;
 mod order;
 mod process;
 mod published;
+mod schedule;
 mod tridiagonal;
 
 use libtest_mimic::{Arguments, Completion, Trial};
@@ -53,7 +54,7 @@ fn main() -> ExitCode {
     ];
     let devices = start(&["devices", "--json"], b"").finish().records();
     let required = std::env::var("GRIDSTEP_REQUIRE").unwrap_or_default();
-    let mut trials = Vec::new();
+    let mut trials = Vec::from(schedule::trials());
     for backend in BACKENDS {
         let device = devices
             .iter()

@@ -1,0 +1,257 @@
+//! Tables of run times, and of power.
+
+use crate::error::BadInput;
+use crate::table::{Header, Row, Table, name_of};
+use gridstep::schedule::{Power, State};
+
+/// A first column of such a name holds labels, even if they are numbers.
+const LABEL_NAMES: [&str; 5] = ["", "task", "job", "id", "name"];
+/// They bar a task from a machine, as an infinity does.
+const BARS: [&str; 3] = ["-", "x", "barred"];
+const IDLE_NAMES: &[&str] = &["idle", "idle_watt", "idle watt", "idle_power", "idle power"];
+const BUSY_NAMES: &[&str] = &[
+    "busy",
+    "busy_watt",
+    "busy watt",
+    "busy_power",
+    "busy power",
+    "peak",
+];
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Times {
+    pub(super) machines: usize,
+    pub(super) cells: Vec<f64>,
+    /// Whether they count operations, and so need the machines' rates.
+    pub(super) are_operations: bool,
+}
+
+pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInput> {
+    let table = Table::new(text)?;
+    let is_time = |cell: &String| {
+        BARS.contains(&cell.to_lowercase().as_str())
+            || cell.starts_with(|first: char| first.is_numeric() || "+-.".contains(first))
+    };
+    let is_heading = |row: &Row| {
+        row.cells[0].is_empty()
+            || !(row.has_no_words()
+                || row
+                    .cells
+                    .iter()
+                    .skip(usize::from(row.cells.len() > 1))
+                    .any(is_time))
+    };
+    let mut rows = table.rows().peekable();
+    let header = std::iter::from_fn(|| rows.next_if(is_heading)).last();
+    let mut rows: Vec<_> = rows.collect();
+    let first = rows
+        .first()
+        .ok_or_else(|| BadInput::of_file("there are no rows of times"))?
+        .clone();
+    let announces =
+        first.cells.len() == 3 && rows.get(1).is_some_and(|second| second.cells.len() == 1);
+    let announced = announces
+        .then(|| announcement(&table, &rows.remove(0)))
+        .transpose()?;
+
+    let width = rows[0].cells.len();
+    let names_labels = header.is_some_and(|header| {
+        header.cells.len() == width && LABEL_NAMES.contains(&name_of(&header.cells[0]).as_str())
+    });
+    let labels = usize::from(
+        width > 1
+            && (names_labels
+                || rows
+                    .iter()
+                    .all(|row| row.cells[0].parse::<f64>().is_err() && !is_time(&row.cells[0]))),
+    );
+    let mut cells = Vec::new();
+    for row in &rows {
+        if row.cells.len() != width {
+            return Err(BadInput::at(
+                row.line,
+                format!(
+                    "there are {} cells, and the first row has {width}; inf bars a machine",
+                    row.cells.len()
+                ),
+            ));
+        }
+        for column in labels..width {
+            cells.push(
+                match BARS.contains(&row.cells[column].to_lowercase().as_str()) {
+                    true => f64::INFINITY,
+                    false => table.real(row, column, "time")?,
+                },
+            );
+        }
+    }
+    let own = announced
+        .map(|[_, machines, _]| machines)
+        .or((width > 1).then_some(width - labels));
+    let count = own.or(machines).ok_or_else(|| {
+        BadInput::of_file("there is one number a line, so --machines must say how many make a task")
+    })?;
+    match announced {
+        _ if machines.is_some_and(|machines| machines != count) => Err(BadInput::of_file(format!(
+            "the file has {count} machines, unlike --machines"
+        ))),
+        Some([tasks, ..]) if tasks.saturating_mul(count) != cells.len() => Err(BadInput::at(
+            first.line,
+            format!(
+                "{tasks} tasks by {count} machines are announced, and {} numbers follow",
+                cells.len()
+            ),
+        )),
+        _ => Ok(Times {
+            machines: count,
+            cells,
+            are_operations: announced.is_some_and(|[.., kind]| kind == 1),
+        }),
+    }
+}
+
+/// The tasks, the machines, and 1 for operations.
+fn announcement(table: &Table, row: &Row) -> Result<[usize; 3], BadInput> {
+    Ok([
+        table.number(row, 0, "number of tasks")?,
+        table.number(row, 1, "number of machines")?,
+        table.number(row, 2, "kind of table")?,
+    ])
+}
+
+/// Each machine's power, and its operations a second if the file has those.
+pub(super) fn power(text: &str) -> Result<(Vec<Power>, Option<Vec<f64>>), BadInput> {
+    let table = Table::new(text)?;
+    if let Some(header) = Header::find(&table, &[IDLE_NAMES, BUSY_NAMES]) {
+        return Ok((named_power(&table, &header)?, None));
+    }
+    let rows: Vec<_> = table.rows().skip_while(|row| row.numbers() < 2).collect();
+    let wanted = "power needs a header with idle and busy, just those two columns, or cores, rate, idle and peak";
+    let width = rows
+        .first()
+        .map(|row| row.cells.len())
+        .filter(|width| [2, 4].contains(width))
+        .ok_or_else(|| BadInput::of_file(wanted))?;
+    let power = |row: &Row| match row.cells.len() == width {
+        true => Ok(Power::new(
+            table.number(row, width - 2, "idle power")?,
+            table.number(row, width - 1, "busy power")?,
+        )),
+        false => Err(BadInput::at(row.line, wanted)),
+    };
+    let rate = |row: &Row| match table.number(row, 1, "rate")? {
+        rate if rate > 0.0 => Ok(rate),
+        _ => Err(BadInput::at(row.line, "the rate must be positive")),
+    };
+    let rates = (width == 4)
+        .then(|| rows.iter().map(rate).collect())
+        .transpose()?;
+    Ok((rows.iter().map(power).collect::<Result<_, _>>()?, rates))
+}
+
+/// Rows that name the same machine are its states. Machines that are all numbered go by their numbers.
+fn named_power(table: &Table, header: &Header) -> Result<Vec<Power>, BadInput> {
+    let [idle, busy] =
+        [header.column(IDLE_NAMES)?, header.column(BUSY_NAMES)?].map(Option::unwrap_or_default);
+    let (machine, speed) = (header.column(&["machine"])?, header.column(&["speed"])?);
+    let mut machines: Vec<(Option<String>, Power)> = Vec::new();
+    for row in header.rows(&[idle, busy]) {
+        let row = &row?;
+        let (name, idle) = (
+            machine.and_then(|column| row.cells.get(column).cloned()),
+            table.number(row, idle, "idle power")?,
+        );
+        let speed = speed.map_or(Ok(1.0), |column| table.number(row, column, "speed"))?;
+        let state = State {
+            speed,
+            busy: table.number(row, busy, "busy power")?,
+        };
+        match machines
+            .iter_mut()
+            .find(|(own, _)| own.is_some() && *own == name)
+        {
+            Some((_, power)) if power.idle != idle => {
+                return Err(BadInput::at(
+                    row.line,
+                    "this machine has another idle power above",
+                ));
+            }
+            Some((_, power)) => power.states.push(state),
+            None => machines.push((
+                name,
+                Power {
+                    idle,
+                    states: vec![state],
+                },
+            )),
+        }
+    }
+    let number = |(name, _): &(Option<String>, Power)| name.as_ref()?.parse::<u64>().ok();
+    if machines.iter().all(|machine| number(machine).is_some()) {
+        machines.sort_by_key(number);
+    }
+    Ok(machines.into_iter().map(|(_, power)| power).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_read_alike_however_they_are_saved() {
+        let right = Times {
+            machines: 2,
+            cells: vec![1.5, 2.0, f64::INFINITY, 4.0],
+            are_operations: false,
+        };
+        for (text, machines) in [
+            ("1.5 2\ninf 4\n", None),
+            ("My jobs\ntask;cpu;gpu\n7;1,5;2\n8;-;4\n", Some(2)),
+            ("a,1.5,2\nb,x,4\n", None),
+            (",0,1\n0,1.5,2\n1,inf,4\n", None),
+            ("1.5\r\n2\r\ninf\r\n4\r\n", Some(2)),
+            ("2 2 0\n1.5\n2\ninf\n4\n", None),
+        ] {
+            assert_eq!(times(text, machines).as_ref(), Ok(&right), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn faulty_times_are_named() {
+        for (text, machines, cause) in [
+            ("", None, "there are no rows"),
+            ("1\n2\n", None, "there is one number a line"),
+            ("1 2\n3 4\n", Some(3), "the file has 2 machines"),
+            ("1 2\n3\n", None, "line 2: there are 1 cells"),
+            ("n/a,2\n3,4\n", None, "line 1: the time \"n/a\""),
+            (
+                "1000000000000 2 0\n1\n2\n",
+                None,
+                "line 1: 1000000000000 tasks by 2",
+            ),
+        ] {
+            let message = times(text, machines).unwrap_err().to_string();
+            assert!(message.starts_with(cause), "{text:?}: {message}");
+        }
+    }
+
+    #[test]
+    fn power_has_three_forms() {
+        let plain = vec![Power::new(1.0, 5.0), Power::new(2.0, 9.0)];
+        assert_eq!(power("1 5\n2 9\n"), Ok((plain.clone(), None)));
+        assert_eq!(
+            power("4\t100\t1\t5\n2\t50\t2\t9\n"),
+            Ok((plain.clone(), Some(vec![100.0, 50.0])))
+        );
+        let (mut states, _) =
+            power("machine,Busy (W),Idle (W),speed\n1,9,2,1\n0,5,1,1\n1,3,2,0.5\n").unwrap();
+        assert_eq!(
+            states[1].states.pop(),
+            Some(State {
+                speed: 0.5,
+                busy: 3.0
+            })
+        );
+        assert_eq!(states, plain);
+    }
+}
