@@ -19,6 +19,7 @@ const LARGE_ALLOCATION: u64 = 256 << 20;
 #[derive(Clone)]
 pub struct Queue(Arc<Parts>);
 
+#[derive(Clone)]
 struct Parts {
     client: Client,
     /// A profile that was never started, for [`Queue::hand_over`].
@@ -52,17 +53,20 @@ impl Queue {
     /// The same device on a stream of its own, whose work may overlap this one's.
     #[must_use]
     pub fn on_new_stream(&self) -> Self {
-        let (mut client, mut no_profile) = (self.0.client.clone(), self.0.no_profile);
-        no_profile.stream_id = StreamId::allocate();
+        let mut parts = Parts::clone(&self.0);
+        parts.no_profile.stream_id = StreamId::allocate();
         // SAFETY: nothing has used the new stream, and CubeCL orders buffers that cross streams.
-        unsafe { client.set_stream(no_profile.stream_id) };
-        Self(Arc::new(Parts {
-            client,
-            no_profile,
-            info: self.0.info.clone(),
-            barriers: self.0.barriers.clone(),
-            alone: self.0.alone,
-        }))
+        unsafe { parts.client.set_stream(parts.no_profile.stream_id) };
+        Self(Arc::new(parts))
+    }
+
+    /// The same stream, with plans made for at most so many multiprocessors or cores.
+    #[must_use]
+    pub fn narrowed(&self, multiprocessors: u32) -> Self {
+        let mut parts = Parts::clone(&self.0);
+        let limits = &mut parts.info.limits;
+        limits.set_multiprocessors(multiprocessors.min(limits.multiprocessors));
+        Self(Arc::new(parts))
     }
 
     /// The CubeCL client, for kernels of one's own on the same stream.

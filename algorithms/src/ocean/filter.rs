@@ -27,6 +27,8 @@ pub struct Filter<F> {
     engine: Engine,
     /// The unit vector of each point.
     vectors: Option<Bytes>,
+    /// What the parts that were last timed took, over what the model gives for them.
+    corrections: Vec<(Range<usize>, f64)>,
     real: PhantomData<F>,
 }
 
@@ -37,6 +39,7 @@ impl<F: Real> Filter<F> {
         Ok(Self {
             engine,
             vectors: None,
+            corrections: Vec::new(),
             real: PhantomData,
         })
     }
@@ -72,7 +75,7 @@ impl<F: Real> Filter<F> {
         let points = self.vectors.as_ref().ok_or(Error::NoPlaces)?;
         Error::check_radius(radius_km)?;
         Error::check_length("array of places", places.len(), observed.values.len())?;
-        let mut usable = observed.usable(engine.size.members)?;
+        let (mut usable, means) = observed.usable(engine.size.members)?;
         usable.retain(|&observation| {
             !places[observation].lon.is_nan() && !places[observation].lat.is_nan()
         });
@@ -92,7 +95,7 @@ impl<F: Real> Filter<F> {
             engine.observations.as_ref().map(|earlier| &earlier.lists),
         );
         let lists = Lists::on_sphere(device, F::PRECISION, points, &cells, room)?;
-        self.adopt(observed, &cells.order, lists)
+        self.adopt(observed, (&cells.order, &means), lists)
     }
 
     /// As [`observe`](Self::observe), with a list for each point of observations and their distances,
@@ -105,19 +108,19 @@ impl<F: Real> Filter<F> {
     ) -> Result<usize, Error> {
         Error::check_radius(radius)?;
         Error::check_length("array of lists", lists.len(), self.engine.size.points)?;
-        let usable = observed.usable(self.engine.size.members)?;
+        let (usable, means) = observed.usable(self.engine.size.members)?;
         let mut rows = vec![None; observed.values.len()];
         (0..)
             .zip(&usable)
             .for_each(|(row, &observation)| rows[observation] = Some(row));
         let lists = Lists::listed(&self.engine.queue, F::PRECISION, lists, &rows, radius)?;
-        self.adopt(observed, &usable, lists)
+        self.adopt(observed, (&usable, &means), lists)
     }
 
     fn adopt(
         &mut self,
         observed: &Observed<'_, F>,
-        order: &[usize],
+        (order, means): (&[usize], &[f64]),
         lists: Lists,
     ) -> Result<usize, Error> {
         let Engine {
@@ -127,8 +130,11 @@ impl<F: Real> Filter<F> {
             options,
             ..
         } = &self.engine;
-        let [perturbations, innovations] =
-            observed.scaled(order, [size.members, plan.layout.side], options.inflation)?;
+        let [perturbations, innovations] = observed.scaled(
+            (order, means),
+            [size.members, plan.layout.side],
+            options.inflation,
+        )?;
         self.engine.observations = Some(Observations {
             perturbations: queue.upload(&perturbations)?.as_bytes(),
             innovations: queue.upload(&innovations)?.as_bytes(),
@@ -150,11 +156,18 @@ impl<F: Real> Filter<F> {
     /// The estimated cost of each of those points, for [`balance::split`](crate::balance::split).
     /// After a [`refit`](Self::refit) it is in seconds.
     pub fn costs(&self) -> Vec<f64> {
-        self.engine.costs(self.counts(), 1.0)
+        let modelled = self.engine.costs(self.counts(), 1.0);
+        let mut costs = modelled.clone();
+        for (points, factor) in &self.corrections {
+            points
+                .clone()
+                .for_each(|point| costs[point] = factor * modelled[point]);
+        }
+        costs
     }
 
     /// Learns the costs from the times that some parts took, with the observations that it has now.
-    /// Earlier times count too.
+    /// Earlier times count too. What the model cannot explain of these stays with their points.
     pub fn refit(&mut self, times: &[(Range<usize>, Duration)]) -> Result<(), Error> {
         let measured = |(points, time): &(Range<usize>, Duration)| {
             Error::check_points(points, self.counts().len())?;
@@ -172,7 +185,21 @@ impl<F: Real> Filter<F> {
             .map(measured)
             .collect::<Result<Vec<_>, Error>>()?;
         self.engine.last = None;
-        Ok(self.engine.model.refit(&measurements)?)
+        let model = &mut self.engine.model;
+        model.refit(&measurements)?;
+        let launch = model.weights()[FEATURES - 1];
+        let correction = |((points, _), (sums, seconds)): (&(Range<usize>, _), &(_, f64))| {
+            let factor = (seconds - launch) / (model.cost(sums) - launch);
+            factor
+                .is_finite()
+                .then(|| (points.clone(), factor.clamp(0.5, 2.0)))
+        };
+        self.corrections = times
+            .iter()
+            .zip(&measurements)
+            .filter_map(correction)
+            .collect();
+        Ok(())
     }
 
     /// Enqueues the analysis of some of the ensemble's points. `watch` is told of progress, and may cancel.

@@ -16,8 +16,8 @@ pub struct Observed<'a, F> {
 }
 
 impl<F: Real> Observed<'_, F> {
-    /// Those that are not skipped.
-    pub(super) fn usable(&self, members: usize) -> Result<Vec<usize>, Error> {
+    /// Those that are not skipped, and the mean of the members for all.
+    pub(super) fn usable(&self, members: usize) -> Result<(Vec<usize>, Vec<f64>), Error> {
         let count = self.values.len();
         Error::check_length("array of errors", self.errors.len(), count)?;
         Error::check_length(
@@ -33,26 +33,26 @@ impl<F: Real> Observed<'_, F> {
                 reason: "has an error that is not positive",
             });
         }
-        let mut is_usable = vec![true; count];
-        for numbers in self
-            .ensemble
-            .chunks(count.max(1))
-            .chain([self.values, self.errors])
-        {
-            is_usable
+        let mut means = vec![0.0; count];
+        for member in self.ensemble.chunks(count.max(1)) {
+            means
                 .iter_mut()
-                .zip(numbers)
-                .for_each(|(is_usable, &number)| *is_usable &= number.into().is_finite());
+                .zip(member)
+                .for_each(|(sum, &view)| *sum += view.into());
         }
-        Ok((0..count)
-            .filter(|&observation| is_usable[observation])
-            .collect())
+        means.iter_mut().for_each(|sum| *sum /= members as f64);
+        let is_usable = |&nth: &usize| {
+            [means[nth], self.values[nth].into(), self.errors[nth].into()]
+                .iter()
+                .all(|number| number.is_finite())
+        };
+        Ok(((0..count).filter(is_usable).collect(), means))
     }
 
     /// The perturbations of the observations in `order`, in rows of `side`, and their innovations.
     pub(super) fn scaled(
         &self,
-        order: &[usize],
+        (order, means): (&[usize], &[f64]),
         [members, side]: [usize; 2],
         inflation: f64,
     ) -> Result<[Vec<F>; 2], Error> {
@@ -66,28 +66,21 @@ impl<F: Real> Observed<'_, F> {
             vec![F::zeroed(); order.len() * side],
             vec![F::zeroed(); order.len()],
         );
-        let (factor, mut views) = (
-            (inflation / (members - 1) as f64).sqrt(),
-            vec![0.0; members],
-        );
+        let factor = (inflation / (members - 1) as f64).sqrt();
         // In the caller's order, which reads each member's line of the cache once.
         for (observation, &row) in rows
             .iter()
             .enumerate()
             .filter(|(_, row)| **row != usize::MAX)
         {
-            let own = self.ensemble[observation..].iter().step_by(count);
-            views
+            let (mean, scale) = (means[observation], factor / self.errors[observation].into());
+            for (member, perturbation) in perturbations[row * side..][..members]
                 .iter_mut()
-                .zip(own)
-                .for_each(|(view, &number)| *view = number.into());
-            let (mean, scale) = (
-                views.iter().sum::<f64>() / members as f64,
-                factor / self.errors[observation].into(),
-            );
-            let scaled = perturbations[row * side..].iter_mut().zip(&views);
-            scaled
-                .for_each(|(perturbation, view)| *perturbation = F::nearest((view - mean) * scale));
+                .enumerate()
+            {
+                *perturbation =
+                    F::nearest((self.ensemble[member * count + observation].into() - mean) * scale);
+            }
             let innovation = (self.values[observation].into() - mean) * scale;
             // Beyond this the kernel's sums could overflow `f32`.
             if !(..1e24).contains(&innovation.abs()) {

@@ -33,8 +33,14 @@ impl Place {
     }
 
     pub(super) fn vector(self) -> [f64; 3] {
+        // A remainder is exact, but slow.
+        let turned = if self.lon.abs() < 720.0 {
+            self.lon
+        } else {
+            self.lon % 360.0
+        };
         let (lon, lat) = (
-            (self.lon % 360.0).to_radians().sin_cos(),
+            turned.to_radians().sin_cos(),
             self.lat.to_radians().sin_cos(),
         );
         [lat.1 * lon.1, lat.1 * lon.0, lat.0]

@@ -23,7 +23,7 @@ pub(crate) const ESTIMATED: &str = "ocean, 64 balanced parts: largest over mean 
 pub(crate) const MEASURED: &str = "ocean, 64 balanced parts: largest over mean measured time";
 const PARTS: usize = 64;
 /// The rounds of timing the parts and refitting their costs, before the one that counts.
-const REFITS: usize = 2;
+const REFITS: usize = 3;
 const MODELLED_RANKS: usize = 4000;
 /// One point in so many is checked, to so many degrees.
 const CHECKED_STEP: usize = 997;

@@ -14,8 +14,9 @@ use std::time::Instant;
 pub(crate) const GAP: &str = "schedule of the 12 Braun matrices: mean percent above the LP bound";
 pub(crate) const MIN_MIN: &str = "schedule by min-min of 4,000 tasks on 64 machines";
 pub(crate) const POOL: &str = "schedule of 1,000 jobs on a pool";
+pub(crate) const ONE_STREAM: &str = "schedule of 1,000 jobs, with one stream on the GPU";
 pub(crate) const OVER_BOUND: &str =
-    "schedule of 1,000 jobs: time over the bound from measured times";
+    "schedule of 1,000 jobs, with one stream: time over the bound from measured times";
 const JOBS: usize = 1000;
 
 /// Planning is host code, so it is listed with the CPU.
@@ -198,7 +199,7 @@ pub(crate) fn measure_pool(
         scoring: Relatives::scoring()?,
         graph: Network::Grid(512).edge_list()?,
     };
-    let mut alone = [&gpu, &cpu].map(|backend| Pool::new([backend.clone()]));
+    let mut alone = [&gpu, &cpu].map(|backend| Pool::new([backend.clone()]).sharing(false));
     let (mut times, mut answers) = (Vec::new(), Vec::new());
     for dish in 0..Menu::DISHES {
         let mut medians = [0.0; 2];
@@ -232,6 +233,7 @@ pub(crate) fn measure_pool(
         // The pool learns its estimates in the first run.
         run().and_then(|()| time_slow(run))
     };
+    let mut alone = alone.map(|pool| pool.sharing(true));
     let mut singles = [
         ("the GPU alone", time(&mut alone[0])?),
         ("the CPU alone", time(&mut alone[1])?),
@@ -241,22 +243,13 @@ pub(crate) fn measure_pool(
         .into_iter()
         .for_each(|(variant, timing)| board.add(POOL, &gpu, variant, true, timing));
     let both = || Pool::new([gpu.clone(), cpu.clone()]);
-    let timing = time(&mut both())?;
-    board.add(POOL, &gpu, OURS, false, timing);
-    board.add(
-        POOL,
-        &gpu,
-        "gridstep, with a second stream",
-        false,
-        time(&mut both().sharing(true))?,
+    board.add(POOL, &gpu, OURS, false, time(&mut both())?);
+    let (on_one, timing) = (
+        time(&mut Pool::new([gpu.clone()]).sharing(false))?,
+        time(&mut both().sharing(false))?,
     );
-    board.add(
-        POOL,
-        &gpu,
-        "the GPU alone, with a second stream",
-        false,
-        time(&mut Pool::new([gpu.clone()]).sharing(true))?,
-    );
+    board.add(ONE_STREAM, &gpu, "the GPU alone", true, on_one);
+    board.add(ONE_STREAM, &gpu, OURS, false, timing);
 
     let jobs: Vec<_> = dishes.iter().map(|&dish| times[dish]).collect();
     let at_best = |on_cpu: bool| {

@@ -375,6 +375,7 @@ fn schedule_targets(board: &Board) -> String {
     };
     row(schedule::MIN_MIN, "the textbook loop", "cpu/llvm", 20.0)
         + &row(schedule::POOL, "the best single device", NVRTC, 1.15)
+        + &row(schedule::ONE_STREAM, "the GPU alone", NVRTC, 1.15)
 }
 
 fn figure_targets(board: &Board) -> String {

@@ -6,8 +6,10 @@ use std::collections::VecDeque;
 
 /// The search's steps for each job, which cost far less than any job does.
 const STEPS_OF_A_JOB: u64 = 100;
-/// A job of up to so many seconds is taken to leave a GPU half empty.
-const SMALL_SECONDS: f64 = 0.01;
+/// A job of more than this part of the makespan goes first, so that no device ends on one.
+const LARGE_PART: f64 = 0.02;
+/// The waiting jobs among which a partner is looked for.
+const PARTNERS: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Board {
@@ -82,6 +84,11 @@ impl Board {
                 })
                 .collect();
         }
+        for (device, queue) in self.queues.iter_mut().enumerate() {
+            queue
+                .make_contiguous()
+                .sort_by_key(|&job| self.times[job][device] <= LARGE_PART * planned.makespan);
+        }
         let price = |power: &Power| power.states[0].busy - power.idle;
         self.prices = power
             .filter(|_| options.objective == Objective::Energy)
@@ -96,20 +103,17 @@ impl Board {
             .or_else(|| self.take_over(device))
     }
 
-    /// For a second stream: the first small job, and if there is one, of another bottleneck than `beside`.
+    /// For a second stream: the first job that `shares`, and if there is one, of another bottleneck than `beside`.
     pub(super) fn next_to_share(
         &mut self,
         device: usize,
         beside: Option<Bottleneck>,
-        bottleneck: impl Fn(usize) -> Option<Bottleneck>,
+        shares: impl Fn(usize) -> Option<Bottleneck>,
     ) -> Option<usize> {
         let queue = &mut self.queues[device];
-        let is_small =
-            |job: usize| self.times[job][device] <= SMALL_SECONDS && bottleneck(job).is_some();
-        let unlike = queue
-            .iter()
-            .position(|&job| is_small(job) && bottleneck(job) != beside);
-        queue.remove(unlike.or_else(|| queue.iter().position(|&job| is_small(job)))?)
+        let mut near = queue.iter().take(PARTNERS);
+        let unlike = near.position(|&job| shares(job).is_some_and(|own| Some(own) != beside));
+        queue.remove(unlike.or_else(|| queue.iter().position(|&job| shares(job).is_some()))?)
     }
 
     /// Of the waiting jobs that it would finish before their own device is through, the one that suits it best.
@@ -141,12 +145,12 @@ mod tests {
 
     const TIMES: [[f64; 2]; 4] = [[1.0, 9.0], [1.0, 2.0], [1.0, 3.0], [1.0, f64::INFINITY]];
 
-    fn all_on_the_first(scale: f64, power: Option<&[Power]>, options: Options) -> Board {
+    fn all_on_the_first(power: Option<&[Power]>, options: Options) -> Board {
         let mut board = Board::new(2, 4);
         board
             .plan(
                 &[0, 1, 2, 3],
-                |job, device| scale * TIMES[job][device],
+                |job, device| TIMES[job][device],
                 (power, &options.heuristic(Heuristic::Met)),
             )
             .unwrap();
@@ -155,7 +159,7 @@ mod tests {
 
     #[test]
     fn an_idle_device_takes_over_what_it_finishes_sooner() {
-        let mut board = all_on_the_first(1.0, None, Options::default());
+        let mut board = all_on_the_first(None, Options::default());
         assert_eq!(
             [1, 1, 1, 0].map(|device| board.next(device)),
             [Some(1), Some(2), None, Some(0)]
@@ -167,19 +171,18 @@ mod tests {
     fn it_keeps_to_the_objective_and_to_the_cap() {
         let power = [Power::new(1.0, 6.0), Power::new(1.0, 3.0)];
         let mut board = all_on_the_first(
-            1.0,
             Some(&power),
             Options::default().objective(Objective::Energy),
         );
         assert_eq!([1, 1].map(|device| board.next(device)), [Some(1), None]);
         assert_eq!(
-            all_on_the_first(1.0, Some(&power), Options::default().power_cap(7.0)).next(1),
+            all_on_the_first(Some(&power), Options::default().power_cap(7.0)).next(1),
             None
         );
     }
 
     #[test]
-    fn a_second_stream_prefers_small_jobs_of_the_other_kind() {
+    fn a_second_stream_prefers_jobs_of_the_other_kind() {
         let bottleneck = |job| {
             [
                 None,
@@ -188,14 +191,10 @@ mod tests {
                 None,
             ][job]
         };
-        let mut board = all_on_the_first(1e-3, None, Options::default());
+        let mut board = all_on_the_first(None, Options::default());
         assert_eq!(
             [0; 3].map(|device| board.next_to_share(device, Some(Bottleneck::Memory), bottleneck)),
             [Some(2), Some(1), None]
-        );
-        assert_eq!(
-            all_on_the_first(1.0, None, Options::default()).next_to_share(0, None, bottleneck),
-            None
         );
     }
 }

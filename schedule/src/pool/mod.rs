@@ -11,6 +11,13 @@ pub use job::{Bottleneck, Job, JobError};
 use crate::{Error, Options, Power};
 use estimates::Estimates;
 use gridstep_core::{Backend, DeviceInfo, DeviceKind, Queue};
+use job::Size;
+
+/// A job of up to so many seconds, transfers included, is taken to leave a GPU half empty.
+const SMALL_SECONDS: f64 = 0.02;
+/// The cores that the CPU leaves to the threads that feed a GPU. A thread without a core of its own
+/// holds up all the others at every barrier.
+const CORES_OF_A_GPU: u32 = 6;
 
 /// Devices that share piles of independent jobs.
 ///
@@ -31,6 +38,24 @@ struct Device {
     estimates: Estimates,
 }
 
+impl Device {
+    /// The bottleneck of a job that may run beside another here.
+    fn shares(&self, size: &Size) -> Option<Bottleneck> {
+        size.bottleneck
+            .filter(|_| self.second.is_some() && self.estimates.seconds(size) <= SMALL_SECONDS)
+    }
+
+    /// For how long a job takes up the whole device.
+    fn seconds(&self, size: &Size) -> f64 {
+        self.estimates.seconds(size)
+            / if self.shares(size).is_some() {
+                2.0
+            } else {
+                1.0
+            }
+    }
+}
+
 /// What became of a job.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -46,21 +71,33 @@ pub struct Done<T> {
 impl Pool {
     /// A card that several backends see counts once, through the first of them. So does the CPU.
     pub fn new(backends: impl IntoIterator<Item = impl Backend>) -> Self {
-        let mut devices: Vec<Device> = Vec::new();
+        let mut queues: Vec<Queue> = Vec::new();
         for queue in backends.into_iter().map(|backend| backend.queue().clone()) {
-            if !devices.iter().any(|device| is_same(&device.queue, &queue)) {
-                devices.push(Device {
-                    estimates: Estimates::new(queue.info()),
-                    queue,
-                    second: None,
-                });
+            if !queues.iter().any(|known| is_same(known, &queue)) {
+                queues.push(queue);
             }
         }
+        let spare = CORES_OF_A_GPU * queues.iter().filter(|queue| is_gpu(queue)).count() as u32;
+        let device = |queue: &Queue| {
+            let cores = queue.info().limits.multiprocessors;
+            let queue = queue.narrowed(if is_gpu(queue) {
+                cores
+            } else {
+                cores.saturating_sub(spare).max(cores / 4)
+            });
+            Device {
+                estimates: Estimates::new(queue.info()),
+                queue,
+                second: None,
+            }
+        };
+        let devices = queues.iter().map(device).collect();
         Self {
             devices,
             options: Options::default(),
             power: None,
         }
+        .sharing(true)
     }
 
     /// The devices that count.
@@ -89,11 +126,11 @@ impl Pool {
     }
 
     /// Whether each GPU runs small jobs on a second stream, beside one of the other [`Bottleneck`] if it can.
+    /// It does by default.
     #[must_use]
     pub fn sharing(mut self, shares: bool) -> Self {
         for device in &mut self.devices {
-            device.second = (shares && device.queue.info().limits.kind == DeviceKind::Gpu)
-                .then(|| device.queue.on_new_stream());
+            device.second = (shares && is_gpu(&device.queue)).then(|| device.queue.on_new_stream());
         }
         self
     }
@@ -114,6 +151,10 @@ impl Pool {
                 .chain(device.second.clone().map(|queue| (nth, queue, true)))
         })
     }
+}
+
+fn is_gpu(queue: &Queue) -> bool {
+    queue.info().limits.kind == DeviceKind::Gpu
 }
 
 fn is_same(one: &Queue, other: &Queue) -> bool {

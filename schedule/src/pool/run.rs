@@ -112,7 +112,7 @@ impl<'j, T> Run<'_, 'j, T> {
             ..
         } = &*self.pool;
         let time = |job: usize, device: usize| match &self.facts[job] {
-            (size, suits) if suits[device] => devices[device].estimates.seconds(size),
+            (size, suits) if suits[device] => devices[device].seconds(size),
             _ => f64::INFINITY,
         };
         let mut options = options.clone();
@@ -128,15 +128,17 @@ impl<'j, T> Run<'_, 'j, T> {
     }
 
     fn take(&mut self, device: usize, is_second: bool) -> Option<(usize, Job<'j, T>)> {
-        let bottleneck = |job: usize| self.facts[job].0.bottleneck;
+        let size = |job: usize| &self.facts[job].0;
         let nth = match is_second {
             true => self
                 .board
-                .next_to_share(device, self.running[device], bottleneck)?,
+                .next_to_share(device, self.running[device], |job| {
+                    self.pool.devices[device].shares(size(job))
+                })?,
             false => self
                 .board
                 .next(device)
-                .inspect(|&job| self.running[device] = bottleneck(job))?,
+                .inspect(|&job| self.running[device] = size(job).bottleneck)?,
         };
         Some((nth, self.jobs[nth].take()?))
     }
