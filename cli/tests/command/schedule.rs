@@ -36,7 +36,7 @@ fn objectives_and_limits() {
     let run = |more: &str| {
         run(
             &format!("- {more}").replace('@', &format!("--power {power}")),
-            "1 2\n1 3\n2 inf\n",
+            "1 2\n1 4\n2 inf\n",
         )
     };
     let plans = |more: &str| -> Value {
@@ -49,13 +49,13 @@ fn objectives_and_limits() {
     assert_eq!(plans("--seed 1"), json!([[3.0, [1, 0, 0], null]]));
     assert_eq!(
         plans("@ --objective energy"),
-        json!([[5.0, [1, 1, 0], 25.0]])
+        json!([[6.0, [1, 1, 0], 26.0]])
     );
     assert_eq!(plans("@ --deadline 4"), json!([[3.0, [1, 0, 0], 32.0]]));
     assert_eq!(plans("@ --power-cap 10"), json!([[4.0, [0, 0, 0], 40.0]]));
     assert_eq!(
         plans(&format!("@ --curve --chart {chart}")),
-        json!([[3.0, [1, 0, 0], 32.0], [5.0, [1, 1, 0], 25.0]])
+        json!([[3.0, [1, 0, 0], 32.0], [6.0, [1, 1, 0], 26.0]])
     );
     assert_eq!(
         std::fs::read_to_string(&chart)

@@ -6,8 +6,6 @@ use std::collections::VecDeque;
 
 /// The search's steps for each job, which cost far less than any job does.
 const STEPS_OF_A_JOB: u64 = 100;
-/// A job of more than this part of the makespan goes first, so that no device ends on one.
-const LARGE_PART: f64 = 0.02;
 /// The waiting jobs among which a partner is looked for.
 const PARTNERS: usize = 16;
 
@@ -83,11 +81,6 @@ impl Board {
                     }
                 })
                 .collect();
-        }
-        for (device, queue) in self.queues.iter_mut().enumerate() {
-            queue
-                .make_contiguous()
-                .sort_by_key(|&job| self.times[job][device] <= LARGE_PART * planned.makespan);
         }
         let price = |power: &Power| power.states[0].busy - power.idle;
         self.prices = power
