@@ -193,7 +193,7 @@ impl Board {
                         idle_watts,
                     }) => format!(" {joules:.2e} J | {watts:.0} | {spread:.0} | {idle_watts:.0} |"),
                     None => if has_energy {
-                        " not available | | | |"
+                        " not measured | | | |"
                     } else {
                         ""
                     }
