@@ -12,7 +12,7 @@ use cubecl::prelude::*;
 
 type Words<W> = SliceExpand<Atomic<W>>;
 
-/// A backend's own code for [`peek`] and [`poke`].
+/// A backend's own code for [`peek()`] and [`poke()`].
 #[derive(Clone, Copy, Debug)]
 pub struct Access<W: Int> {
     pub peek: fn(&Scope, &Words<W>, NativeExpand<usize>) -> NativeExpand<W>,
