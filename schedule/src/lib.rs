@@ -9,7 +9,7 @@
 //! # use gridstep_schedule::{Options, Table, plan};
 //! let table = Table::new(2, vec![3.0, 5.0, 2.0, 2.0, 4.0, f64::INFINITY])?;
 //! let best = plan(&table, &Options::default())?;
-//! assert_eq!((best.assignment, best.makespan), (vec![0, 1, 0], 7.0));
+//! assert_eq!((best.assignment, best.makespan), (vec![1, 0, 0], 6.0));
 //! # Ok::<(), gridstep_schedule::Error>(())
 //! ```
 

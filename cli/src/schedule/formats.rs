@@ -1,10 +1,10 @@
 //! Tables of run times, and of power.
 
 use crate::error::BadInput;
-use crate::table::{Header, Row, Table, name_of};
+use crate::table::{Header, Row, TOTAL_NAMES, Table, name_of};
 use gridstep::schedule::{Power, State};
 
-/// A first column of such a name holds labels, even if they are numbers.
+/// A column of such a name holds labels, even if they are numbers.
 const LABEL_NAMES: [&str; 5] = ["", "task", "job", "id", "name"];
 /// They bar a task from a machine, as an infinity does.
 const BARS: [&str; 3] = ["-", "x", "barred"];
@@ -55,16 +55,19 @@ pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInp
         .transpose()?;
 
     let width = rows[0].cells.len();
-    let names_labels = header.is_some_and(|header| {
-        header.cells.len() == width && LABEL_NAMES.contains(&name_of(&header.cells[0]).as_str())
-    });
-    let labels = usize::from(
-        width > 1
-            && (names_labels
-                || rows
-                    .iter()
-                    .all(|row| row.cells[0].parse::<f64>().is_err() && !is_time(&row.cells[0]))),
-    );
+    let header = header.filter(|header| header.cells.len() == width);
+    let is_label = |column: usize| {
+        let is_word = |cell: &String| cell.parse::<f64>().is_err() && !is_time(cell);
+        let is_named =
+            |header: &Row| LABEL_NAMES.contains(&name_of(&header.cells[column]).as_str());
+        // Without a header, words in a later column are more likely a slip than a remark.
+        let may_be = column == 0 || header.is_some();
+        let has_words = rows
+            .iter()
+            .all(|row| row.cells.get(column).is_some_and(is_word));
+        width > 1 && may_be && (header.as_ref().is_some_and(is_named) || has_words)
+    };
+    let (labels, columns): (Vec<_>, Vec<_>) = (0..width).partition(|&column| is_label(column));
     let mut cells = Vec::new();
     for row in &rows {
         if row.cells.len() != width {
@@ -76,7 +79,16 @@ pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInp
                 ),
             ));
         }
-        for column in labels..width {
+        if labels
+            .iter()
+            .any(|&column| TOTAL_NAMES.contains(&name_of(&row.cells[column]).as_str()))
+        {
+            return Err(BadInput::at(
+                row.line,
+                "this looks like a row of totals; remove it, or give it another name",
+            ));
+        }
+        for &column in &columns {
             cells.push(
                 match BARS.contains(&row.cells[column].to_lowercase().as_str()) {
                     true => f64::INFINITY,
@@ -87,7 +99,7 @@ pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInp
     }
     let own = announced
         .map(|[_, machines, _]| machines)
-        .or((width > 1).then_some(width - labels));
+        .or((width > 1).then_some(columns.len()));
     let count = own.or(machines).ok_or_else(|| {
         BadInput::of_file("there is one number a line, so --machines must say how many make a task")
     })?;
@@ -207,6 +219,7 @@ mod tests {
         for (text, machines) in [
             ("1.5 2\ninf 4\n", None),
             ("My jobs\ntask;cpu;gpu\n7;1,5;2\n8;-;4\n", Some(2)),
+            ("cpu,task,gpu,note\n1.5,a,2,new\nx,b,4,old\n", None),
             ("a,1.5,2\nb,x,4\n", None),
             (",0,1\n0,1.5,2\n1,inf,4\n", None),
             ("1.5\r\n2\r\ninf\r\n4\r\n", Some(2)),
@@ -222,6 +235,11 @@ mod tests {
             ("", None, "there are no rows"),
             ("1\n2\n", None, "there is one number a line"),
             ("1 2\n3 4\n", Some(3), "the file has 2 machines"),
+            (
+                "a 1 2\nTotal 1 2\n",
+                None,
+                "line 2: this looks like a row of totals",
+            ),
             ("1 2\n3\n", None, "line 2: there are 1 cells"),
             ("n/a,2\n3,4\n", None, "line 1: the time \"n/a\""),
             (

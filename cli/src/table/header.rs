@@ -3,6 +3,8 @@
 use super::{Row, Table, comment_mark};
 use crate::error::BadInput;
 
+pub(crate) const TOTAL_NAMES: [&str; 3] = ["total", "grand total", "sum"];
+
 /// The row that names a table's columns. What stands above it is a title.
 pub(crate) struct Header<'a> {
     table: &'a Table,
@@ -92,8 +94,7 @@ impl<'a> Header<'a> {
     fn vet(&self, row: Row, columns: &[usize]) -> Result<Option<Row>, BadInput> {
         let (cells, expected) = (row.cells.len(), self.names.len());
         let has_numbers = columns.iter().all(|&column| row.has_number(column));
-        let is_total =
-            |cell: &String| ["total", "grand total", "sum"].contains(&name_of(cell).as_str());
+        let is_total = |cell: &String| TOTAL_NAMES.contains(&name_of(cell).as_str());
         let cause = if row.is_comment {
             // A mark that stands apart from the first word is no part of a name.
             let mark = comment_mark(&row.cells[0]).unwrap_or_default();

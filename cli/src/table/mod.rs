@@ -4,7 +4,7 @@ mod header;
 mod number;
 pub(crate) mod numbers;
 
-pub(crate) use header::{Header, name_of};
+pub(crate) use header::{Header, TOTAL_NAMES, name_of};
 
 use crate::error::BadInput;
 use csv::{ReaderBuilder, StringRecord, Trim};
