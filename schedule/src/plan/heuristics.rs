@@ -69,6 +69,35 @@ pub(super) fn min_min(table: &Table) -> Vec<usize> {
     assignment
 }
 
+/// From MET, the fullest machine hands on the tasks that lose least by it. Where tasks differ widely in size,
+/// min-min spreads the long ones over unsuited machines, and no single move or swap undoes that.
+pub(super) fn relieved(table: &Table) -> Vec<usize> {
+    let mut assignment = met(table);
+    let mut loads = table.loads(&assignment);
+    for _ in 0..table.machines() {
+        let fullest = Choice::among(loads.iter().map(|load| -load)).machine;
+        let way_out = |task: usize, loads: &[f64]| {
+            let row = table.row(task);
+            Choice::among(row.iter().zip(loads).map(|(time, load)| match load + time < loads[fullest] {
+                true => time / row[fullest],
+                false => f64::INFINITY,
+            }))
+        };
+        let own = (0..table.tasks()).filter(|&task| assignment[task] == fullest);
+        let mut tasks: Vec<_> = own.map(|task| (way_out(task, &loads).best, task)).collect();
+        tasks.sort_by(|one, other| one.0.total_cmp(&other.0));
+        for (_, task) in tasks {
+            let Choice { best, machine, .. } = way_out(task, &loads);
+            if best.is_finite() {
+                loads[fullest] -= table.row(task)[fullest];
+                loads[machine] += table.row(task)[machine];
+                assignment[task] = machine;
+            }
+        }
+    }
+    assignment
+}
+
 pub(super) fn max_min(table: &Table) -> Vec<usize> {
     by_urgency(table, |choice| choice.best)
 }

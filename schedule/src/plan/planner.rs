@@ -113,13 +113,12 @@ impl<'a> Planner<'a> {
             (Heuristic::MaxMin, _) => heuristics::max_min(table),
             (Heuristic::Sufferage, _) => heuristics::sufferage(table),
             (Heuristic::Search, None) => exact::best(table, goal),
-            (Heuristic::Search, Some(steps)) => anneal::improve(
-                table,
-                goal,
-                heuristics::min_min(table),
-                steps,
-                &mut self.random,
-            ),
+            (Heuristic::Search, Some(steps)) => {
+                let score = |start: &[usize]| goal.score(&table.loads(start));
+                let (one, other) = (heuristics::min_min(table), heuristics::relieved(table));
+                let start = if score(&other) < score(&one) { other } else { one };
+                anneal::improve(table, goal, start, steps, &mut self.random)
+            }
         };
         Some(self.slackened(assignment, setting))
     }

@@ -120,8 +120,8 @@ impl Board {
                     .prices
                     .as_ref()
                     .is_none_or(|prices| own * prices[thief] <= theirs * prices[owner]);
-                // Its owner is busy, so the job would wait there for at least as long again.
-                if own < backlog + theirs && is_thrifty && own / theirs <= best.0 {
+                // Its owner is busy, so the job would wait there for about half as long again.
+                if own < backlog + theirs / 2.0 && is_thrifty && own / theirs <= best.0 {
                     best = (own / theirs, Some((owner, place)));
                 }
             }
