@@ -3,8 +3,9 @@
 mod host_call;
 mod order;
 
+use cubecl::device::DeviceId;
 use cubecl::prelude::*;
-use cubecl_cpu::{CpuDevice, CpuRuntime};
+use cubecl_cpu::CpuRuntime;
 use cubecl_runtime::runtime::Runtime;
 use gridstep_core::barrier::{AnyBarrier, Counter, Flags, Tree};
 use gridstep_core::{Backend, DeviceInfo, DeviceKind, Error, Queue, Result, Waiting};
@@ -12,6 +13,13 @@ use order::Threads;
 
 /// What a block may declare of its thread's stack, of which CubeCL reserves at least 16 MiB.
 const LOCAL_BYTES: usize = 4 << 20;
+
+/// CubeCL has a server thread for each id, and gives the CPU the id of the first GPU. A CPU that was
+/// compiling or being waited for would then hold up that GPU. This type is no runtime's.
+const OWN_ID: DeviceId = DeviceId {
+    type_id: 0x6700,
+    index_id: 0,
+};
 
 /// The CPU as a [`Backend`].
 ///
@@ -27,8 +35,10 @@ impl CpuBackend {
     pub const NAME: &'static str = "cpu";
 
     /// Opens the CPU, with all cores that this process may use.
+    ///
+    /// It has a client of its own. To share handles with other users of CubeCL, use [`from_client`](Self::from_client).
     pub fn open() -> Result<Self> {
-        Self::from_client(CpuRuntime::client(&CpuDevice))
+        Self::from_client(Client::load::<<CpuRuntime as Runtime>::Server>(OWN_ID))
     }
 
     /// Uses a client of CubeCL's CPU runtime, on the stream that it has now.

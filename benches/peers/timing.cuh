@@ -37,7 +37,7 @@ struct Timing {
 };
 
 // Repeats the calls for REPEAT_SECONDS while the scoreboard reads the device's power, and notes when.
-template <typename Call> static void repeat(Call call, int calls) {
+template <typename Call> static double repeat(Call call, int calls) {
     const auto now = [] { return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count(); };
     const char *const asked = std::getenv("REPEAT_SECONDS");
     const double start = now();
@@ -46,13 +46,14 @@ template <typename Call> static void repeat(Call call, int calls) {
         median_seconds(call, calls, 1);
     }
     std::ofstream("repeated") << std::fixed << start << ' ' << now() - start << ' ' << done;
+    return now() - start;
 }
 
 template <typename Call> static Timing time_calls(Call call, int calls, int samples) {
-    for (double warmed = 0; warmed < 1;) {
+    // The first call may load a library. The repeated ones warm the device too.
+    median_seconds(call, 1, 1);
+    for (double warmed = repeat(call, calls); warmed < 1;) {
         warmed += median_seconds(call, 1, 1);
     }
-    const Timing timing = {median_seconds(call, calls, samples), median_seconds(call, 1, samples)};
-    repeat(call, calls);
-    return timing;
+    return {median_seconds(call, calls, samples), median_seconds(call, 1, samples)};
 }

@@ -21,15 +21,15 @@ def time_calls(
         wait()
         return (time.perf_counter() - start) / count
 
-    warmed = 0.0
-    while warmed < WARM_UP_SECONDS:
-        warmed += seconds(1)
-    medians = [statistics.median(seconds(count) for _ in range(samples)) for count in (calls, 1)]
-
-    # The scoreboard reads the device's power meanwhile.
+    # The first call may compile. The scoreboard reads the device's power during the next ones,
+    # which warm it too.
+    seconds(1)
     start, done = time.time(), 0
     while time.time() - start < float(os.environ.get("REPEAT_SECONDS", "0")):
         seconds(calls)
         done += calls
     Path("repeated").write_text(f"{start} {time.time() - start} {done}")
+    while time.time() - start < WARM_UP_SECONDS:
+        seconds(1)
+    medians = [statistics.median(seconds(count) for _ in range(samples)) for count in (calls, 1)]
     return " ".join(map(str, medians))

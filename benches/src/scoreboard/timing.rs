@@ -70,6 +70,8 @@ pub(crate) fn time_calls(calls: usize, mut run: impl FnMut(usize) -> Result<()>)
     // The first call compiles the kernels, while the device idles.
     run(1)?;
     let start = Instant::now();
+    // These calls warm the device too.
+    let energy = joules::of_calls(calls, || run(calls))?;
     while start.elapsed() < WARM_UP {
         run(1)?;
     }
@@ -80,7 +82,6 @@ pub(crate) fn time_calls(calls: usize, mut run: impl FnMut(usize) -> Result<()>)
     } else {
         latency
     };
-    let energy = joules::of_calls(calls, || run(calls))?;
     Ok(Timing {
         seconds,
         latency,

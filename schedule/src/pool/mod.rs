@@ -158,6 +158,9 @@ fn is_gpu(queue: &Queue) -> bool {
 }
 
 fn is_same(one: &Queue, other: &Queue) -> bool {
+    let are_cpus = [one, other]
+        .iter()
+        .all(|queue| queue.info().limits.kind == DeviceKind::Cpu);
     let [one, other] = [one.client(), other.client()];
     let cards = one
         .properties()
@@ -165,6 +168,7 @@ fn is_same(one: &Queue, other: &Queue) -> bool {
         .physical
         .as_ref()
         .zip(other.properties().identity.physical.as_ref());
-    one.service_id() == other.service_id()
+    are_cpus
+        || one.service_id() == other.service_id()
         || cards.is_some_and(|(one, other)| one.is_same_card(other))
 }
