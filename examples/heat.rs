@@ -36,15 +36,10 @@ struct Args {
 struct Explicit;
 
 #[cube]
-impl Program for Explicit {
+impl Stateless for Explicit {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let (lanes, stride) = (G::lanes(), args.stride as usize);
         for y in range_stepped(at.block as usize, INNER, at.blocks as usize) {
             for x in range_stepped(G::lane(), INNER, lanes) {
@@ -55,8 +50,6 @@ impl Program for Explicit {
             }
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 struct ExplicitJob<'a> {

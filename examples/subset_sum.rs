@@ -14,24 +14,16 @@ struct Args {
 struct SubsetSum;
 
 #[cube]
-impl Program for SubsetSum {
+impl Stateless for SubsetSum {
     type Args = Args;
-    // The row stays in device memory, so there is nothing to load or save.
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
-        let (lanes, len) = (G::lanes(), args.rows.len() / 2);
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
+        let len = args.rows.len() / 2;
         let from = at.phase as usize % 2 * len;
         let number = args.numbers[at.phase as usize];
         let (words, bits) = (number as usize / 32, number % 32);
 
-        let share = len.div_ceil(at.blocks as usize);
-        let start = at.block as usize * share;
-        for word in range_stepped(start + G::lane(), min(start + share, len), lanes) {
+        for word in at.share::<G>(len) {
             let mut sums = args.rows[from + word];
             if word >= words {
                 sums |= args.rows[from + word - words] << bits;
@@ -69,18 +61,13 @@ fn reachable(
     numbers: &[u32],
     most: usize,
 ) -> gridstep::Result<Vec<bool>> {
-    let (limits, len) = (backend.info().limits, most / 32 + 1);
+    let len = most / 32 + 1;
     let mut rows = vec![0; 2 * len];
     rows[0] = 1;
     let job = SubsetSumJob {
         rows: backend.upload(&rows)?,
         numbers: backend.upload(numbers)?,
-        shape: Shape::new(
-            limits.multiprocessors,
-            limits.max_lanes.min(256),
-            numbers.len() as u32,
-        )
-        .with_work(len as u64),
+        shape: Shape::covering(backend, len, numbers.len() as u32),
     };
     backend.run(&job, options)?;
     let row = job.rows.slice(numbers.len() % 2 * len..)?.download()?;

@@ -11,9 +11,9 @@ if [ -d "${CUDA_PATH:-/usr/local/cuda}/include" ]; then
 else
     features=${GRIDSTEP_FEATURES:-cpu,wgpu,cuda}
 fi
-build=(--locked --workspace --features "$features")
+build=(--locked --workspace --exclude gridstep-burn --features "$features")
 # One set of packages and features for all checks, so that they share what they compile.
-checked=("${build[@]}" --features mpi,netcdf)
+checked=(--locked --workspace --features "$features,flex,mpi,netcdf")
 
 say() {
     printf '== %s\n' "$*" >&2
@@ -27,9 +27,9 @@ install_packages() {
     [ ${#missing[@]} -gt 0 ] || return 0
     say "installing Debian packages: ${missing[*]}"
     [ "$(id -u)" = 0 ] || root_only=(sudo)
-    "${root_only[@]}" apt-get update -qq >&2
-    "${root_only[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    # Scripts may run side by side, and apt would refuse the second.
+    "${root_only[@]}" flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive \
+        sh -c 'apt-get update -qq && apt-get install -y -qq --no-install-recommends "$@"' sh "${missing[@]}" >&2
 }
 
 # CubeCL's build downloads LLVM from GitHub unless it finds a folder marked as installed.

@@ -1,14 +1,19 @@
 #![doc = include_str!("../docs/crate.md")]
 
+#[cfg(feature = "cache")]
+mod cache;
 mod select;
 
 pub use gridstep_algorithms::{
-    align, apsp, balance, fft, graph, knapsack, mst, ocean, scan, sort, stress, topk, tridiagonal,
+    align, apsp, balance, conformance, fft, graph, knapsack, mst, ocean, scan, sort, stress, topk,
+    tridiagonal,
 };
 pub use gridstep_core::*;
 pub use gridstep_schedule as schedule;
 pub use select::{AnyBackend, BackendKind};
 
+#[cfg(feature = "cache")]
+pub use cache::KernelCache;
 #[cfg(feature = "cpu")]
 pub use gridstep_backend_cpu::CpuBackend;
 #[cfg(feature = "cuda")]
@@ -19,9 +24,15 @@ pub use gridstep_backend_wgpu::WgpuBackend;
 /// The CubeCL that gridstep is built on. Its macros need this name in scope.
 pub use cubecl;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 /// What a kernel of one's own needs: CubeCL's prelude, and gridstep's traits and types.
 pub mod prelude {
     pub use crate::{AnyBackend, Backend, Binder, Buffer, Coupling, DeviceBuffer, Grid, Group};
-    pub use crate::{Job, Kernel, KernelJob, Options, Program, Runner, Shape, Step, Way};
+    pub use crate::{
+        Job, Kernel, KernelJob, Options, Program, Runner, Shape, Stateless, Step, Way,
+    };
     pub use cubecl::{self, prelude::*};
 }

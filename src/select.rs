@@ -1,5 +1,6 @@
 //! Picks a backend at run time.
 
+use cubecl::prelude::Client;
 use gridstep_core::{Backend, Error, Queue, Result};
 use std::fmt;
 use std::str::FromStr;
@@ -42,7 +43,7 @@ impl BackendKind {
             #[cfg(feature = "cpu")]
             Self::Cpu => Ok(1),
             #[allow(unreachable_patterns)]
-            _ => Err(self.unavailable(format!("this build lacks the `{self}` feature"))),
+            _ => Err(self.not_built()),
         }
     }
 
@@ -63,6 +64,10 @@ impl BackendKind {
             Self::Cpu if index == 0 => crate::CpuBackend::open().map(AnyBackend::new),
             _ => Err(self.unavailable(format!("there is no device {index} among {count}"))),
         }
+    }
+
+    fn not_built(self) -> Error {
+        self.unavailable(format!("this build lacks the `{self}` feature"))
     }
 
     fn unavailable(self, reason: String) -> Error {
@@ -101,6 +106,21 @@ impl AnyBackend {
     pub fn new(backend: impl Backend) -> Self {
         let queue = backend.queue().clone();
         Self { queue }
+    }
+
+    /// Uses a client of one of CubeCL's runtimes, on the stream that it has now.
+    pub fn from_client(client: Client) -> Result<Self> {
+        let runtime = client.name().split('<').next().unwrap_or_default();
+        match runtime.parse::<BackendKind>()? {
+            #[cfg(feature = "cuda")]
+            BackendKind::Cuda => crate::CudaBackend::from_client(client).map(Self::new),
+            #[cfg(feature = "wgpu")]
+            BackendKind::Wgpu => crate::WgpuBackend::from_client(client).map(Self::new),
+            #[cfg(feature = "cpu")]
+            BackendKind::Cpu => crate::CpuBackend::from_client(client).map(Self::new),
+            #[allow(unreachable_patterns)]
+            kind => Err(kind.not_built()),
+        }
     }
 
     /// The best device there is: a GPU through CUDA, a GPU through wgpu, or else the CPU.

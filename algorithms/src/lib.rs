@@ -5,6 +5,7 @@
 pub mod align;
 pub mod apsp;
 pub mod balance;
+pub mod conformance;
 mod declared;
 pub mod fft;
 pub mod graph;

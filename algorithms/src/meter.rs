@@ -24,14 +24,22 @@ impl<'a> Meter<'a> {
         job: &impl Job,
         units: u64,
     ) -> Result<()> {
+        self.part(units, |watch| match watch {
+            Some(watch) => runner.enqueue_watched(job, watch),
+            None => runner.enqueue(job),
+        })
+    }
+
+    /// Does work of so many units, which reports in its own.
+    pub(crate) fn part<T>(&mut self, units: u64, work: impl FnOnce(Option<Watch<'_>>) -> T) -> T {
         let (done, total) = (self.done, self.total);
         self.done = done.saturating_add(units);
         match &mut self.watch {
-            Some(watch) => runner.enqueue_watched(job, &mut |own: Progress| {
+            Some(watch) => work(Some(&mut |own: Progress| {
                 let done = done.saturating_add((own.fraction() * units as f64) as u64);
                 watch(Progress::new(done.min(total), total))
-            }),
-            None => runner.enqueue(job),
+            })),
+            None => work(None),
         }
     }
 }

@@ -24,14 +24,10 @@ impl IdleJob {
 pub struct Idle;
 
 #[cube]
-impl Program for Idle {
+impl Stateless for Idle {
     type Args = ();
-    type State = ();
 
-    fn state<G: Grid>(_args: &()) {}
-    fn load<G: Grid>(_args: &(), _state: &mut (), _at: &Step) {}
-    fn step<G: Grid>(_args: &mut (), _state: &mut (), _at: &mut Step) {}
-    fn save<G: Grid>(_args: &mut (), _state: &(), _at: &Step) {}
+    fn step<G: Grid>(_args: &mut (), _at: &mut Step) {}
 }
 
 impl Job for IdleJob {

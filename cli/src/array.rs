@@ -273,4 +273,23 @@ mod tests {
             assert!(message.contains(cause), "{message}");
         }
     }
+
+    #[test]
+    fn damaged_files_get_an_answer() {
+        let file = |header: &str| {
+            [
+                MAGIC,
+                &[1, 0, header.len() as u8, 0],
+                header.as_bytes(),
+                &[7; 16],
+            ]
+            .concat()
+        };
+        let plain = file("{'descr': '<f4', 'fortran_order': True, 'shape': (2, 2), }\n");
+        let complex = file("{'descr': '>c8', 'fortran_order': False, 'shape': (2,), }\n");
+        crate::fuzz::bytes(&[&plain, &complex], |bytes| read(bytes).is_ok());
+        // Damage inside a header, whose length then still holds.
+        let seed = "{'descr': '<i2', 'fortran_order': True, 'shape': (2, 1, 4), }\n";
+        crate::fuzz::texts(&[seed], |header| read(&file(header)[..]).is_ok());
+    }
 }

@@ -25,11 +25,19 @@ pub(crate) enum Binary {
 /// Reads a file, or standard input for `-`, and unpacks and decodes it.
 pub(crate) fn read(path: &Path) -> Result<Contents> {
     match read_maybe_complex(path)? {
-        Contents::Array(array) if array.is_complex => Err(error(
-            path,
-            io::Error::other("the array holds complex numbers, not real ones"),
+        Contents::Array(array) => real(array)
+            .map(Contents::Array)
+            .map_err(|cause| error(path, cause)),
+        text => Ok(text),
+    }
+}
+
+fn real(array: Array) -> io::Result<Array> {
+    match array.is_complex {
+        true => Err(io::Error::other(
+            "the array holds complex numbers, not real ones",
         )),
-        contents => Ok(contents),
+        false => Ok(array),
     }
 }
 
@@ -56,7 +64,7 @@ pub(crate) fn read_binary(path: &Path) -> Result<Binary> {
         let (is_classic, source) = starts_with(Box::new(source), b"CDF")?;
         let (is_hdf, source) = starts_with(Box::new(source), b"\x89HDF")?;
         match (is_array, is_classic || is_hdf) {
-            (true, _) => array::read(source).map(Binary::Array),
+            (true, _) => array::read(source).and_then(real).map(Binary::Array),
             (_, true) => Ok(Binary::Netcdf(Box::new(source))),
             _ => Err(io::Error::other("this is neither .npy nor NetCDF")),
         }

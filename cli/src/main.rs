@@ -7,11 +7,15 @@ mod assimilate;
 mod balance;
 mod cell;
 mod devices;
+mod draft;
 mod error;
 mod fft;
+#[cfg(test)]
+mod fuzz;
 mod graph;
 mod input;
 mod knapsack;
+mod memory;
 mod order;
 mod output;
 mod progress;
@@ -27,7 +31,10 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match run(&Arguments::parse()) {
+    let arguments = Arguments::parse();
+    #[cfg(feature = "cache")]
+    let _cache = gridstep::KernelCache::from_env();
+    match run(&arguments) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has all that it wants.
         Err(Error::Print(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,

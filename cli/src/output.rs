@@ -1,6 +1,7 @@
 //! Results, on standard output and in files.
 
 use crate::arguments::Common;
+use crate::draft;
 use crate::error::{Error, Result};
 use npyz::WriterBuilder;
 use serde::{Serialize, Serializer};
@@ -197,10 +198,7 @@ impl OutputFile {
         if target.is_dir() {
             return Err(io::ErrorKind::IsADirectory.into());
         }
-        // Made like any new file, where a temporary one would be private.
-        let create = |path: &Path| std::fs::File::create_new(path);
-        let draft =
-            tempfile::Builder::new().make_in(target.parent().unwrap_or(Path::new(".")), create)?;
+        let draft = draft::new_in(target.parent().unwrap_or(Path::new(".")))?;
         if let Ok(existing) = target.metadata() {
             draft.as_file().set_permissions(existing.permissions())?;
         }

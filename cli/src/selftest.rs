@@ -58,10 +58,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
     let file = OutputFile::for_text(common)?;
     let backend = common.open()?;
     let start = Instant::now();
-    // An empty report names the way that these options lead to, or they are refused here.
-    let usual = gridstep::Runner::new(&backend, &common.options())?
-        .finish()?
-        .way;
+    let usual = gridstep::Report::blank(&backend, &common.options())?.way;
     let others = backend
         .info()
         .ways()

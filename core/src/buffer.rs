@@ -45,6 +45,20 @@ pub trait Buffer<T: Pod> {
         self.device_buffer().lineage.check()
     }
 
+    /// As [`check`](Self::check) without a wait, for memory that is read through its [`handle`](Self::handle):
+    /// if a run fails, the device sets every bit of the elements, which makes them NaN or -1.
+    ///
+    /// It covers whole words of four bytes, and fails for a slice that could not be bound to a launch.
+    fn poison_if_failed(&self) -> Result<()> {
+        let buffer = self.device_buffer();
+        let (words, _) = buffer.words();
+        if !buffer.bytes().is_empty() {
+            buffer.queue.check_alignment(&words)?;
+            buffer.lineage.guard(&words);
+        }
+        Ok(())
+    }
+
     /// A view of some elements. It shares their memory.
     fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceBuffer<T>>
     where

@@ -9,77 +9,134 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Why a call has no result. The backend stays usable after any of these.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
+    /// It is not there to be used.
     #[error("the {backend} backend is unavailable: {reason}")]
     Unavailable {
+        /// Its name.
         backend: &'static str,
+        /// Why.
         reason: String,
     },
 
+    /// No backend has this name.
     #[error("there is no backend named {name:?}; the names are auto, cpu, wgpu and cuda")]
-    UnknownBackend { name: String },
+    UnknownBackend {
+        /// As it was given.
+        name: String,
+    },
 
+    /// The way that was forced could hang or give wrong results.
     #[error("the {way} way is not safe on {device}: {reason}")]
     UnsafeWay {
+        /// The way.
         way: Way,
+        /// The device's name.
         device: String,
+        /// Why.
         reason: &'static str,
     },
 
+    /// The device lacks a type or a feature.
     #[error("{device} does not support {what}")]
-    Unsupported { what: String, device: String },
+    Unsupported {
+        /// What it is about.
+        what: String,
+        /// The device's name.
+        device: String,
+    },
 
+    /// A size or an index is beyond its limit.
     #[error("{what} must be from {least} to {most}, not {asked}")]
     OutOfRange {
+        /// What it is about.
         what: &'static str,
+        /// What was given.
         asked: u64,
+        /// The least that is allowed.
         least: u64,
+        /// The most that is allowed.
         most: u64,
     },
 
+    /// Something does not fit on the device.
     #[error(
         "{what} needs {} of device memory, and the limit is {}",
         bytes(*needed),
         bytes(u128::from(*available))
     )]
     OutOfMemory {
+        /// What it is about.
         what: &'static str,
+        /// The bytes that it takes.
         needed: u128,
+        /// The bytes that there are.
         available: u64,
     },
 
+    /// A buffer was given to a backend that did not make it.
     #[error("the buffer belongs to another device")]
     ForeignBuffer,
 
+    /// An output overlaps another buffer of its launch.
     #[error("a launch binds the same memory twice, and writes to it")]
     AliasedBuffer,
 
+    /// A slice does not start at a multiple of [`Limits::alignment`](crate::Limits::alignment).
     #[error(
         "a slice at byte {offset} cannot be used here: it must start at a multiple of {alignment}"
     )]
-    MisalignedBuffer { offset: u64, alignment: u64 },
+    MisalignedBuffer {
+        /// Its first byte.
+        offset: u64,
+        /// The bytes of which that must be a multiple.
+        alignment: u64,
+    },
 
+    /// The roll call found fewer blocks than the options ask for.
     #[error("{required} blocks must run at once, and only {present} could")]
-    TooFewBlocks { required: u32, present: u32 },
+    TooFewBlocks {
+        /// The blocks that were asked for.
+        required: u32,
+        /// The blocks that came.
+        present: u32,
+    },
 
+    /// A wait ran out.
     #[error("a block did not reach the barrier after phase {phase} within {timeout:?}")]
-    Stalled { phase: u32, timeout: Duration },
+    Stalled {
+        /// The phase before the barrier.
+        phase: u32,
+        /// How long blocks were to wait.
+        timeout: Duration,
+    },
 
+    /// The driver limits the turns of loops, and the kernel needed more.
     #[error("the driver ended a loop of the kernel early, so its result is not to be trusted")]
     LoopsCut,
 
+    /// Some blocks left no completion mark.
     #[error("{finished} of {launched} launched blocks reached the end of the kernel")]
-    Incomplete { finished: u32, launched: u32 },
+    Incomplete {
+        /// The blocks that left one.
+        finished: u32,
+        /// The blocks that should have.
+        launched: u32,
+    },
 
+    /// A [`Watch`](crate::Watch) ended the run.
     #[error("the run was cancelled")]
     Cancelled,
 
+    /// [`verify`](crate::verify) found results that differ.
     #[error(
         "the program's result changes in checking mode with seed {seed}: it keeps state that it \
          does not save, or reads what another block may still be writing"
     )]
-    FaultyProgram { seed: u64 },
+    FaultyProgram {
+        /// The seed that showed it.
+        seed: u64,
+    },
 
     /// CubeCL or the driver failed, most often to compile a kernel.
     #[error("the device failed: {0}")]

@@ -7,6 +7,7 @@ use cubecl::ir::dialect::general::ReinterpretCastOp;
 use cubecl::ir::types::{ArrayType, AtomicType, PointerType};
 use cubecl::ir::{AddressSpace, ContextExt};
 use cubecl::prelude::*;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Words in a line of the CPU's cache. Arrays start on one, so that vectors do not straddle two.
 const LINE_WORDS: usize = 16;
@@ -153,11 +154,19 @@ pub(crate) struct Setting {
     pub(crate) poison: Option<u32>,
 }
 
+static COMPILED: AtomicU64 = AtomicU64::new(0);
+
+/// How many programs and kernels this process has compiled so far. One that came from a cache does not count.
+pub fn kernels_compiled() -> u64 {
+    COMPILED.load(Ordering::Relaxed)
+}
+
 /// Makes `setting` known to all code that is expanded after it.
 #[cube]
 #[allow(unused_variables)]
 pub(crate) fn adopt(#[comptime] setting: Setting) {
     intrinsic!(|scope| {
+        COMPILED.fetch_add(1, Ordering::Relaxed);
         scope.ctx_mut().set_aux_ty(setting);
         crate::math::Shortcuts::default().adopt(scope);
     })

@@ -2,8 +2,13 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
-use crate::{Binder, Bounds, Grid};
+use crate::{Backend, Binder, Bounds, Grid};
 use cubecl::prelude::*;
+
+/// The elements that [`Shape::covering`] gives a block at least, and its most lanes.
+const BLOCK_ELEMENTS: u32 = 256;
+/// The most elements that it gives a lane where the driver limits loops.
+const LANE_ELEMENTS: u64 = 1024;
 
 /// The device side of an algorithm: what a block keeps, and what it does in a phase.
 ///
@@ -34,6 +39,30 @@ pub trait Program: Send + Sync + 'static {
     fn save<G: Grid>(args: &mut Self::Args, state: &Self::State, at: &Step);
 }
 
+/// A [`Program`] that keeps all its data in buffers, and so is only a step.
+#[cube]
+pub trait Stateless: Send + Sync + 'static {
+    /// Buffers, scalars and compile-time sizes.
+    type Args: LaunchArg;
+
+    /// Runs a phase of a block. It may not read what another block writes in the same phase.
+    fn step<G: Grid>(args: &mut Self::Args, at: &mut Step);
+}
+
+#[cube]
+impl<S: Stateless> Program for S {
+    type Args = <S as Stateless>::Args;
+    type State = ();
+
+    fn state<G: Grid>(_args: &Self::Args) {}
+    fn load<G: Grid>(_args: &Self::Args, _state: &mut (), _at: &Step) {}
+    fn save<G: Grid>(_args: &mut Self::Args, _state: &(), _at: &Step) {}
+
+    fn step<G: Grid>(args: &mut Self::Args, _state: &mut (), at: &mut Step) {
+        <S as Stateless>::step::<G>(args, at);
+    }
+}
+
 /// Which block is running, and in which phase.
 #[derive(CubeType)]
 pub struct Step {
@@ -61,6 +90,40 @@ impl Step {
             phase,
             wish: false,
         }
+    }
+
+    /// This lane's first element, the end of its block's, and the distance between the lane's.
+    fn portion<G: Grid>(&self, len: usize) -> (usize, usize, usize) {
+        let (block, blocks, lanes) = (self.block as usize, self.blocks as usize, G::lanes());
+        let (each, rest) = (len / blocks, len % blocks);
+        let start = block * each + min(block, rest);
+        (
+            start + G::lane(),
+            start + each + usize::cast_from(block < rest),
+            lanes.runtime(),
+        )
+    }
+}
+
+impl Step {
+    /// This lane's part of the indices below `len`, for a `for` loop. Each block has a range of them,
+    /// and its lanes take turns. They are the same in every phase.
+    pub fn share<G: Grid>(&self, len: usize) -> impl Iterator<Item = usize> + use<G> {
+        let (start, end, stride) = self.portion::<G>(len);
+        range_stepped(start, end, stride)
+    }
+}
+
+// `#[cube]` cannot return a range.
+impl StepExpand {
+    #[doc(hidden)]
+    pub fn __expand_share_method<G: Grid>(
+        &self,
+        scope: &Scope,
+        len: NativeExpand<usize>,
+    ) -> SteppedRangeExpand<usize> {
+        let (start, end, stride) = self.__expand_portion_method::<G>(scope, len);
+        range_stepped::expand(scope, start, end, stride)
     }
 }
 
@@ -115,6 +178,20 @@ impl Shape {
             work: u64::from(blocks) * u64::from(lanes),
             at_once: None,
         }
+    }
+
+    /// Blocks and lanes that suit the device, for phases that each [`share`](Step::share) so many elements.
+    pub fn covering(backend: &impl Backend, elements: usize, phases: u32) -> Self {
+        let (limits, elements) = (&backend.info().limits, elements as u64);
+        let lanes = limits.max_lanes.min(BLOCK_ELEMENTS);
+        let useful = elements
+            .div_ceil(BLOCK_ELEMENTS.into())
+            .clamp(1, limits.multiprocessors.into());
+        let needed = limits
+            .loop_turns
+            .map_or(0, |_| elements / (u64::from(lanes) * LANE_ELEMENTS));
+        let blocks = useful.max(needed).try_into().unwrap_or(u32::MAX);
+        Self::new(blocks, lanes, phases).with_work(elements)
     }
 
     /// Sets [`coupling`](Self::coupling).

@@ -101,6 +101,17 @@ impl Queue {
         }
     }
 
+    pub(crate) fn check_alignment(&self, handle: &Handle) -> Result<()> {
+        let (offset, alignment) = (
+            handle.offset_start.unwrap_or(0),
+            self.0.info.limits.alignment,
+        );
+        match offset.is_multiple_of(alignment) {
+            true => Ok(()),
+            false => Err(Error::MisalignedBuffer { offset, alignment }),
+        }
+    }
+
     pub(crate) fn reserve(&self, bytes: u128) -> Result<Handle> {
         let limit = self.0.info.limits.buffer_bytes;
         if bytes > u128::from(limit) {

@@ -176,22 +176,15 @@ struct TallyArgs {
 struct Tally;
 
 #[cube]
-impl Program for Tally {
+impl Stateless for Tally {
     type Args = TallyArgs;
-    type State = ();
 
-    fn state<G: Grid>(_args: &TallyArgs) {}
-
-    fn load<G: Grid>(_args: &TallyArgs, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut TallyArgs, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut TallyArgs, at: &mut Step) {
         let task = args.tasks.take::<G>(at.block);
         if task != NO_TASK {
             args.visits[task as usize].fetch_add(1u32);
         }
     }
-
-    fn save<G: Grid>(_args: &mut TallyArgs, _state: &(), _at: &Step) {}
 }
 
 struct TallyJob<'a>(&'a Batch, &'a DeviceBuffer<u32>, Shape);

@@ -90,7 +90,9 @@ fn neighbours_keep_within_their_lead(case: &Case) -> Outcome {
 struct Countdown;
 
 #[cube]
-impl Body for Countdown {
+impl Stateless for Countdown {
+    type Args = Args;
+
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let lanes = G::lanes();
         if G::lane() == 0 {
@@ -118,8 +120,7 @@ fn a_vote_ends_the_run(case: &Case) -> Outcome {
         ] {
             let shape =
                 Shape::new(case.blocks(), case.lanes(), limit).with_coupling(Coupling::Vote);
-            let job =
-                TestJob::<Stateless<Countdown>>::new(&case.backend, shape, shape.blocks, wishes)?;
+            let job = TestJob::<Countdown>::new(&case.backend, shape, shape.blocks, wishes)?;
             runner.enqueue(&job)?;
             runner.enqueue(&job)?;
             let report = runner.finish()?;
@@ -139,7 +140,9 @@ struct Tallies;
 const RESULTS: usize = 6;
 
 #[cube]
-impl Body for Tallies {
+impl Stateless for Tallies {
+    type Args = Args;
+
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let (lanes, words) = (G::lanes(), args.parameter as usize);
         let place = at.block * comptime!(lanes as u32) + G::lane() as u32;
@@ -173,7 +176,7 @@ fn tallies_arrive_in_the_next_phase(case: &Case) -> Outcome {
     let shape = Shape::new(case.blocks(), case.lanes(), 4);
     let words = tally::words(shape.blocks);
     let len = 4 * words + 3 * RESULTS;
-    let job = TestJob::<Stateless<Tallies>>::new(&case.backend, shape, len as u32, words as u32)?;
+    let job = TestJob::<Tallies>::new(&case.backend, shape, len as u32, words as u32)?;
     case.backend.run(&job, &case.options())?;
 
     let size = (shape.blocks * shape.lanes) as i32;
@@ -253,7 +256,9 @@ fn two_streams_share_a_device(case: &Case) -> Outcome {
 struct LongLoop;
 
 #[cube]
-impl Body for LongLoop {
+impl Stateless for LongLoop {
+    type Args = Args;
+
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         if at.block + 1 == at.blocks && G::lane() == 0 {
             for _ in 0..args.parameter {
@@ -265,7 +270,7 @@ impl Body for LongLoop {
 
 fn a_long_loop_is_right_or_an_error(case: &Case) -> Outcome {
     let shape = Shape::new(3, case.lanes(), 1);
-    let mut job = TestJob::<Stateless<LongLoop>>::new(&case.backend, shape, 1, 100_000)?;
+    let mut job = TestJob::<LongLoop>::new(&case.backend, shape, 1, 100_000)?;
     let mut runner = Runner::new(&case.backend, &case.options())?;
     runner.enqueue(&job)?;
     match case.limits().loop_turns {

@@ -1,7 +1,7 @@
 //! Typed device memory.
 
 use crate::harness::{Case, Outcome, Stop, tests};
-use crate::programs::{Args, Body, Stateless, TestJob, census};
+use crate::programs::{Args, TestJob, census};
 use gridstep::prelude::*;
 use gridstep::{BackendKind, Error, Pod, bf16, f16};
 
@@ -97,7 +97,9 @@ fn a_launch_refuses_overlapping_and_misaligned_buffers(case: &Case) -> Outcome {
 struct Stray;
 
 #[cube]
-impl Body for Stray {
+impl Stateless for Stray {
+    type Args = Args;
+
     fn step<G: Grid>(args: &mut Args, _at: &mut Step) {
         let mut local = G::local::<u32>(4usize);
         local[3] = 1u32;
@@ -108,8 +110,7 @@ impl Body for Stray {
 
 fn a_stray_index_stays_inside_its_memory(case: &Case) -> Outcome {
     for index in [4, 1 << 30] {
-        let mut job =
-            TestJob::<Stateless<Stray>>::new(&case.backend, Shape::new(1, 1, 1), 6, index)?;
+        let mut job = TestJob::<Stray>::new(&case.backend, Shape::new(1, 1, 1), 6, index)?;
         let memory = job.data.clone();
         job.data = memory.slice(..4)?;
         case.backend.run(&job, &Options::default())?;

@@ -78,7 +78,9 @@ fn unsaved_state_is_found(case: &Case) -> Outcome {
 struct Hasty;
 
 #[cube]
-impl Body for Hasty {
+impl Stateless for Hasty {
+    type Args = Args;
+
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         if G::lane() == 0 && at.block > 0 {
             let from = (at.phase + 1 + args.parameter) % 2 * at.blocks + at.block - 1;
@@ -89,11 +91,8 @@ impl Body for Hasty {
 }
 
 fn a_read_in_the_same_phase_is_found(case: &Case) -> Outcome {
-    assert_eq!(
-        verified::<Stateless<Hasty>>(case, 6, 1)?,
-        [0, 1, 2, 3, 4, 4]
-    );
-    assert_faulty(verified::<Stateless<Hasty>>(case, 6, 0));
+    assert_eq!(verified::<Hasty>(case, 6, 1)?, [0, 1, 2, 3, 4, 4]);
+    assert_faulty(verified::<Hasty>(case, 6, 0));
     Ok(())
 }
 

@@ -9,8 +9,10 @@ mod balance;
 mod barrier;
 mod buffers;
 mod checking;
+mod conformance;
 mod fft;
 mod graph;
+mod guide;
 mod harness;
 mod knapsack;
 mod ocean;
@@ -18,6 +20,7 @@ mod order;
 mod pool;
 mod programs;
 mod running;
+mod soak;
 mod straight_line;
 mod tridiagonal;
 
@@ -28,6 +31,7 @@ fn main() -> std::process::ExitCode {
     straight_line::register(&mut suite);
     running::register(&mut suite);
     checking::register(&mut suite);
+    conformance::register(&mut suite);
     knapsack::register(&mut suite);
     tridiagonal::register(&mut suite);
     order::register(&mut suite);
@@ -37,5 +41,7 @@ fn main() -> std::process::ExitCode {
     balance::register(&mut suite);
     ocean::register(&mut suite);
     pool::register(&mut suite);
+    guide::register(&mut suite);
+    soak::register(&mut suite);
     suite.run()
 }

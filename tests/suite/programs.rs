@@ -11,26 +11,6 @@ pub(crate) struct Args {
     pub(crate) parameter: u32,
 }
 
-#[cube]
-pub(crate) trait Body: Send + Sync + 'static {
-    fn step<G: Grid>(args: &mut Args, at: &mut Step);
-}
-
-pub(crate) struct Stateless<B>(PhantomData<B>);
-
-#[cube]
-impl<B: Body> Program for Stateless<B> {
-    type Args = Args;
-    type State = ();
-
-    fn state<G: Grid>(_args: &Args) {}
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
-        B::step::<G>(args, at);
-    }
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
-}
-
 /// Runs any program or straight-line kernel `P` that takes [`Args`].
 pub(crate) struct TestJob<P> {
     pub(crate) shape: Shape,
@@ -92,10 +72,12 @@ impl<K: Kernel<Args = Args>> KernelJob for TestJob<K> {
 
 /// In even phases every block counts itself, and in odd ones it notes the count.
 pub(crate) struct Census;
-pub(crate) type CensusJob = TestJob<Stateless<Census>>;
+pub(crate) type CensusJob = TestJob<Census>;
 
 #[cube]
-impl Body for Census {
+impl Stateless for Census {
+    type Args = Args;
+
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         if G::lane() == 0 {
             if at.phase % 2 == 0 {
@@ -122,7 +104,9 @@ pub(crate) struct Relay;
 pub(crate) const RELAY_LEAD: u32 = 3;
 
 #[cube]
-impl Body for Relay {
+impl Stateless for Relay {
+    type Args = Args;
+
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let (slots, block) = (args.parameter, at.block as usize);
         if G::lane() == 0 {
@@ -149,7 +133,7 @@ pub(crate) fn relay(
     slots: u32,
 ) -> Result<(Vec<u32>, gridstep::Report)> {
     let shape = shape.with_coupling(Coupling::Left { lead: RELAY_LEAD });
-    let job = TestJob::<Stateless<Relay>>::new(backend, shape, shape.blocks * (1 + slots), slots)?;
+    let job = TestJob::<Relay>::new(backend, shape, shape.blocks * (1 + slots), slots)?;
     let report = backend.run(&job, options)?;
     Ok((job.data.slice(..shape.blocks as usize)?.download()?, report))
 }

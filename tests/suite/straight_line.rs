@@ -170,6 +170,7 @@ fn a_block_that_skips_a_sync_is_an_error(case: &Case) -> Outcome {
         let start = Instant::now();
         runner.enqueue_kernel(&job)?;
         runner.enqueue_kernel(&job)?;
+        assert_eq!(guarded(case, &job.data)?, [u32::MAX]);
         assert_eq!(job.data.download(), Err(stalled.clone()), "{barrier}");
         assert_eq!(runner.finish(), Err(stalled));
         assert!(
@@ -179,10 +180,17 @@ fn a_block_that_skips_a_sync_is_an_error(case: &Case) -> Outcome {
 
         job.parameter = 0;
         runner.enqueue_kernel(&job)?;
+        assert_eq!(guarded(case, &job.data)?, [1]);
         assert_eq!(job.data.download()?, [1]);
         runner.finish()?;
     }
     Ok(())
+}
+
+/// What a reader of the bare handle would see.
+fn guarded(case: &Case, data: &DeviceBuffer<u32>) -> gridstep::Result<Vec<u32>> {
+    data.poison_if_failed()?;
+    DeviceBuffer::from_handle(&case.backend, data.handle(), data.len())?.download()
 }
 
 struct Deserter;

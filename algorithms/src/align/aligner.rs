@@ -28,9 +28,9 @@ impl Aligner {
         scoring: &Scoring,
         options: &Options,
     ) -> Result<Self, Error> {
-        let mut device = Device::new(backend.queue(), scoring, &options.run)?;
+        let device = Device::new(backend.queue(), scoring, &options.run)?;
         Ok(Self {
-            report: device.runner.finish()?,
+            report: Report::blank(backend, &options.run)?,
             device,
             wants_paths: options.paths,
         })

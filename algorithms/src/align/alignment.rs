@@ -38,9 +38,10 @@ impl Alignment {
 
 /// A letter of each sequence, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub struct Position {
+    /// That of the query.
     pub query: usize,
+    /// That of the target.
     pub target: usize,
 }
 
@@ -50,6 +51,7 @@ pub struct Cigar(Vec<(Operation, u32)>);
 
 /// What a run of an alignment holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Operation {
     /// `M`: letters of both sequences, equal or not.
     Match,

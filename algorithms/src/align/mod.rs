@@ -9,6 +9,18 @@
 //!   query. It starts as late as it can, in the target and then in the query.
 //! - Between those points, equally good paths are decided alike on every device and in every way.
 //! - Memory is linear in the lengths, also for paths.
+//! - A letter outside the alphabet, or a cost above [`MAX_COST`], is an [`Error`].
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! use gridstep::align::{self, Matrix, Scoring};
+//!
+//! let scoring = Scoring::new(Matrix::uniform(3, -9)?, 4, 1)?;
+//! let found = align::pair(&backend, "AAAACCCC", "AAAAGGCCCC", &scoring)?;
+//! assert_eq!((found.score(), found.cigar().unwrap().to_string()), (19, "4M2D4M".into()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod aligner;
 mod alignment;

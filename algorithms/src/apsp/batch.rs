@@ -6,8 +6,9 @@ use super::plan::MAX_WIDTH;
 use super::solver::{Solver, check_memory, largest_matrix};
 use super::{Error, Options, Outcome};
 use crate::graph::{Graph, Weight};
+use crate::meter::Meter;
 use crate::occupancy::usable_memory;
-use gridstep_core::{Backend, Buffer, DeviceBuffer, DeviceKind, Progress, Queue, Watch};
+use gridstep_core::{Backend, Buffer, DeviceBuffer, DeviceKind, Queue, Watch};
 use std::cmp::Reverse;
 
 /// Graphs of up to this many vertices share a launch however unlike they are, up to so many cells.
@@ -36,7 +37,7 @@ pub(super) fn solve<W: Weight>(
     queue: &Queue,
     graphs: &[Graph<W>],
     options: &Options,
-    mut watch: Option<Watch<'_>>,
+    watch: Option<Watch<'_>>,
 ) -> Result<Vec<Outcome<W::Distance>>, Error> {
     let (mut members, mut outcomes) = (Vec::new(), Vec::new());
     for (number, graph) in graphs.iter().enumerate() {
@@ -50,23 +51,15 @@ pub(super) fn solve<W: Weight>(
         false => most_cells::<W::Distance>(queue, options),
     });
 
-    let (mut done, total) = (0, groups.iter().map(Group::updates).sum());
+    let mut meter = Meter::new(watch);
+    meter.total = groups.iter().map(Group::updates).sum();
     for group in groups {
-        let updates = group.updates();
-        let mut share = watch.as_mut().map(|watch| {
-            move |own: Progress| {
-                watch(Progress::new(
-                    done + (own.fraction() * updates as f64) as u64,
-                    total,
-                ))
-            }
-        });
-        let watch = share.as_mut().map(|share| share as Watch<'_>);
-        outcomes.extend(match group.members[0].is_narrow {
-            true => group.solve(queue, options, watch, Sealed::narrowed, Sealed::widened)?,
-            false => group.solve(queue, options, watch, |same| same, |same| same)?,
-        });
-        done += updates;
+        outcomes.extend(
+            meter.part(group.updates(), |watch| match group.members[0].is_narrow {
+                true => group.solve(queue, options, watch, Sealed::narrowed, Sealed::widened),
+                false => group.solve(queue, options, watch, |same| same, |same| same),
+            })?,
+        );
     }
     outcomes.sort_by_key(|(number, _)| *number);
     Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())

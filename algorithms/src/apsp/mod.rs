@@ -12,6 +12,18 @@
 //!   distances are exact. They are found in `i32` if that is enough, and else in `i64`.
 //! - Floats are added in an order that depends on the device and the size. A cycle whose weight is
 //!   within rounding of zero may therefore count as negative.
+//! - The square of the number of vertices must fit on the device and on the host. If not, the error comes at once.
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! use gridstep::{apsp, graph::Graph};
+//!
+//! let graph = Graph::from_edges(3, [(0, 1, 5i32), (0, 2, 2), (2, 1, -1)])?;
+//! let distances = apsp::solve(&backend, &graph)?;
+//! assert_eq!((distances.get(0, 1), distances.route(0, 1)), (Some(1), Some(vec![0, 2, 1])));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod batch;
 mod distances;

@@ -5,7 +5,7 @@
 //! grows with `j` and the second falls, so a binary search finds where they cross.
 
 use cubecl::prelude::*;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 /// Integers in words from the lowest, since not every device has 64 bits.
 type Long = Vector<u32, Const<2>>;
@@ -25,15 +25,10 @@ pub(super) struct Args {
 pub(super) struct Parts;
 
 #[cube]
-impl Program for Parts {
+impl Stateless for Parts {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let (lanes, part) = (G::lanes(), at.phase as usize);
         let (first, last) = (
             args.bands[2 * part] as usize,
@@ -49,8 +44,6 @@ impl Program for Parts {
             args.times[place] = time;
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 #[cube]

@@ -9,6 +9,15 @@
 //!   to 2^-61 of their total, so whole numbers of a smaller total are not rounded at all.
 //! - Among optimal splits, each cut lies as near to its even share as the cuts before it allow.
 //!   Parts may be empty.
+//! - A cost that is negative or not finite is an [`Error`], as are more than [`MAX_COSTS`] or [`MAX_PARTS`].
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! let split = gridstep::balance::split(&backend, &[4.0, 1.0, 1.0, 2.5], 2)?;
+//! assert_eq!((split.bounds, split.max_load), (vec![0, 1, 4], 4.5));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod batch;
 mod kernel;
@@ -30,17 +39,29 @@ pub const MAX_COSTS: usize = 1 << 30;
 /// Why work cannot be divided. Costs and parts count from 0.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
+    /// A cost is out of range.
     #[error("cost {index} is negative or not finite, or makes the total overflow")]
-    BadCost { index: usize },
+    BadCost {
+        /// Which one.
+        index: usize,
+    },
 
+    /// A speed is out of range.
     #[error("the speed of part {part} must be positive and finite")]
-    BadSpeed { part: usize },
+    BadSpeed {
+        /// Which part.
+        part: usize,
+    },
 
+    /// A measurement is out of range.
     #[error("measurement {index} has a number that is negative or not finite")]
-    BadMeasurement { index: usize },
+    BadMeasurement {
+        /// Which one.
+        index: usize,
+    },
 
+    /// From the device, or from a limit that all algorithms share.
     #[error(transparent)]
     Device(#[from] gridstep_core::Error),
 }

@@ -3,30 +3,55 @@
 /// Why an array cannot be transformed. Axes count from 0.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
+    /// An axis is out of range.
     #[error("there is no axis {axis} in an array of {axes}")]
-    NoSuchAxis { axis: usize, axes: usize },
+    NoSuchAxis {
+        /// Which axis.
+        axis: usize,
+        /// How many there are.
+        axes: usize,
+    },
 
+    /// An axis would be transformed twice.
     #[error("axis {axis} is named twice")]
-    RepeatedAxis { axis: usize },
+    RepeatedAxis {
+        /// Which axis.
+        axis: usize,
+    },
 
+    /// A transform would have no points.
     #[error("axis {axis} has no points to transform")]
-    EmptyAxis { axis: usize },
+    EmptyAxis {
+        /// Which axis.
+        axis: usize,
+    },
 
+    /// There is nothing to transform along.
     #[error("no axis is named")]
     NoAxis,
 
+    /// The filter is empty or too long.
     #[error("a filter must have from 1 to {most} points, not {len}")]
-    BadFilter { len: usize, most: usize },
-
-    #[error("the {array} has {len} elements, and should have {expected}")]
-    WrongLength {
-        array: &'static str,
+    BadFilter {
+        /// Its length.
         len: usize,
-        expected: usize,
+        /// The most that is allowed.
+        most: usize,
     },
 
+    /// An array does not have the size that the call needs.
+    #[error("{array} has {len} elements, and needs {needed}")]
+    WrongLength {
+        /// Its name.
+        array: &'static str,
+        /// Its length.
+        len: usize,
+        /// The length that it should have.
+        needed: usize,
+    },
+
+    /// From the device, or from a limit that all algorithms share.
     #[error(transparent)]
     Device(#[from] gridstep_core::Error),
 }

@@ -10,6 +10,17 @@
 //!   The last bits depend on the device. A NaN or an infinity spreads to its whole transform.
 //! - Lengths whose prime factors are at most 13 are fastest. Others go by Bluestein's convolution,
 //!   of at least twice the length.
+//! - An empty or missing axis is an [`Error`]. So is an array whose scratch does not fit in one of the device's buffers.
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! use gridstep::fft::{self, Complex};
+//!
+//! let bins = fft::forward_real(&backend, &[1.0f32, 2.0, 3.0, 4.0])?;
+//! assert!((bins[1] - Complex::new(-2.0, 2.0)).norm_sqr() < 1e-10);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod array;
 mod engine;

@@ -208,16 +208,12 @@ impl<I: Sample, O: Sample> Transform<I, O> {
         input: &impl Buffer<I>,
         output: &impl Buffer<O>,
     ) -> Result<(), Error> {
-        for (array, len, expected) in [
+        for (array, len, needed) in [
             ("input", input.len(), self.lengths[0]),
             ("output", output.len(), self.lengths[1]),
         ] {
-            if len != expected {
-                return Err(Error::WrongLength {
-                    array,
-                    len,
-                    expected,
-                });
+            if len != needed {
+                return Err(Error::WrongLength { array, len, needed });
             }
         }
         Ok(self.engine.enqueue(

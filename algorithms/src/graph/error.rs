@@ -3,38 +3,78 @@
 /// Why a graph was refused, or has no forest or no distances.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
+    /// An edge names a vertex that is not there.
     #[error("edge {edge} has an end outside the graph's {vertices} vertices")]
-    VertexOutOfRange { edge: usize, vertices: usize },
+    VertexOutOfRange {
+        /// Which edge.
+        edge: usize,
+        /// How many vertices there are.
+        vertices: usize,
+    },
 
+    /// A weight is no number.
     #[error("the weight of edge {edge} is NaN")]
-    NanWeight { edge: usize },
+    NanWeight {
+        /// Which edge.
+        edge: usize,
+    },
 
+    /// The offsets are not those of CSR.
     #[error("offset {at} is out of order: offsets must start at 0, never fall, and end at {edges}")]
-    BadOffset { at: usize, edges: usize },
+    BadOffset {
+        /// Which offset.
+        at: usize,
+        /// How many edges there are.
+        edges: usize,
+    },
 
+    /// An array does not have the size that the call needs.
     #[error("{array} has {len} elements, and needs {needed}")]
     WrongLength {
+        /// Its name.
         array: &'static str,
+        /// Its length.
         len: usize,
+        /// The length that it should have.
         needed: usize,
     },
 
+    /// Some paths get ever shorter.
     #[error("vertex {vertex} is on a cycle of negative weight, so some paths have no shortest")]
-    NegativeCycle { vertex: u32 },
+    NegativeCycle {
+        /// A vertex of the cycle.
+        vertex: u32,
+    },
 
+    /// A distance might overflow.
     #[error("the weight of edge {edge} is so large that a path's length might overflow {number}")]
-    WeightTooLarge { edge: usize, number: &'static str },
+    WeightTooLarge {
+        /// Which edge.
+        edge: usize,
+        /// The type of number.
+        number: &'static str,
+    },
 
+    /// A matrix on the device holds a weight that is out of range.
     #[error(
         "the weight from {from} to {to} is NaN, or so large that a path's length might overflow"
     )]
-    BadCell { from: u32, to: u32 },
+    BadCell {
+        /// Its row.
+        from: u32,
+        /// Its column.
+        to: u32,
+    },
 
+    /// The result does not fit in the host's memory.
     #[error("the distances need {} MB of the host's memory, which it does not have", needed / 1_000_000)]
-    OutOfHostMemory { needed: u64 },
+    OutOfHostMemory {
+        /// The bytes that it takes.
+        needed: u64,
+    },
 
+    /// From the device, or from a limit that all algorithms share.
     #[error(transparent)]
     Device(#[from] gridstep_core::Error),
 }

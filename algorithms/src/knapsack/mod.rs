@@ -14,6 +14,14 @@
 //!   [`Options::table_budget`], they are recomputed in parts, in about twice the time.
 //! - After the presolve, the capacity may be up to [`MAX_CAPACITY`] and the rows must fit on the
 //!   device. Otherwise the error comes at once, with the memory needed.
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! let solution = gridstep::knapsack::solve(&backend, &[3, 2, 2], &[5, 3, 3], 4)?;
+//! assert_eq!((solution.value, solution.items), (6, vec![1, 2]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod decimal;
 mod divide;

@@ -8,6 +8,19 @@
 //! - Of equal weights the lowest edge wins, so the forest is the same on every device and in every
 //!   run. The two zeros are equal, and infinities are weights like any other.
 //! - Every type of [`Weight`] works on every device, since weights are compared as bits.
+//! - A graph may have up to [`MAX_VERTICES`](crate::graph::MAX_VERTICES) and [`MAX_EDGES`](crate::graph::MAX_EDGES).
+//!   A NaN, or a vertex out of range, is an [`Error`] that names the edge.
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! use gridstep::{graph::Graph, mst};
+//!
+//! let graph = Graph::from_edges(4, [(0, 1, 5u32), (1, 2, 1), (0, 2, 2)])?;
+//! let forest = mst::solve(&backend, &graph)?;
+//! assert_eq!((forest.edges, forest.weight), (vec![1, 2], 3));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod kernel;
 mod plan;

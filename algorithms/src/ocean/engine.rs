@@ -102,14 +102,16 @@ impl Engine {
         })
     }
 
-    /// The cost of each point. Those without observations cost `idle` times theirs.
-    pub(super) fn costs(&self, counts: &[u32], idle: f64) -> Vec<f64> {
+    /// The cost of each point. Those without observations cost nothing if they are `skipped`.
+    pub(super) fn costs(&self, counts: &[u32], skipped: bool) -> Vec<f64> {
         let longest = counts.iter().copied().max().unwrap_or(0);
         // A fit may leave no weight, and a point without a cost would be passed over.
         let mut costs: Vec<_> = (0..=longest)
             .map(|count| self.model.cost(&features(count)).max(1e-30))
             .collect();
-        costs[0] *= idle;
+        if skipped {
+            costs[0] = 0.0;
+        }
         counts.iter().map(|&count| costs[count as usize]).collect()
     }
 
@@ -135,11 +137,7 @@ impl Engine {
             total: points.len() as u64,
         };
         while first < points.end {
-            let fitting = first
-                ..points
-                    .end
-                    .min(lists.end_of_room(first))
-                    .min(first + balance::MAX_COSTS);
+            let fitting = first..points.end.min(lists.end_of_room(first));
             let end = fitting
                 .clone()
                 .filter(|&point| lists.counts[point] > 0)
@@ -157,7 +155,7 @@ impl Engine {
                     Some((_, batch)) => batch.rewind().map(|()| batch)?,
                     None => Batch::new(
                         &self.queue,
-                        &self.costs(counts, 0.0),
+                        &self.costs(counts, true),
                         blocks,
                         self.options.policy,
                         &run,

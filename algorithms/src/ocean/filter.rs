@@ -156,7 +156,7 @@ impl<F: Real> Filter<F> {
     /// The estimated cost of each of those points, for [`balance::split`](crate::balance::split).
     /// After a [`refit`](Self::refit) it is in seconds.
     pub fn costs(&self) -> Vec<f64> {
-        let modelled = self.engine.costs(self.counts(), 1.0);
+        let modelled = self.engine.costs(self.counts(), false);
         let mut costs = modelled.clone();
         for (points, factor) in &self.corrections {
             points

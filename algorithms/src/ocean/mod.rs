@@ -13,6 +13,21 @@
 //!   device, and its error is about epsilon times the *condition*: one plus the sum, over its
 //!   observations, of the weight times the ensemble's variance over the observation's.
 //! - A condition above 250,000 in `f32`, or 1e14 in `f64`, is an error.
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! use gridstep::ocean::{self, Ensemble, Lattice, Observation, Options, Place};
+//!
+//! // Two members, at 10 and 12 degrees everywhere.
+//! let lattice = Lattice::new(&[0.0, 1.0], &[0.0, 1.0])?;
+//! let ensemble = Ensemble::new(lattice, 2, 1, [[10.0f32; 4], [12.0; 4]].concat())?;
+//! let place = Place { lon: 0.0, lat: 0.0 };
+//! let warm = Observation { place, layer: 0, value: 14.0, error: 1.0 };
+//! let analysis = ocean::analyse(&backend, &ensemble, &[warm], 500.0, &Options::default())?;
+//! assert!(((analysis.values()[0] + analysis.values()[4]) / 2.0 - 13.0).abs() < 1e-3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod engine;
 mod error;

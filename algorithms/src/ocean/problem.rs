@@ -1,8 +1,9 @@
 //! One analysis of an ensemble on a lattice, in parts that any device may take.
 
 use super::{Ensemble, Error, Filter, Observation, Observed, Options, Place, Real, Size};
+use crate::meter::Meter;
 use crate::occupancy::usable_memory;
-use gridstep_core::{Backend, Progress, Report, Watch};
+use gridstep_core::{Backend, Report, Watch};
 use std::ops::Range;
 
 /// An ensemble with its observations. Its *points* are the wet cells, row by row.
@@ -98,10 +99,7 @@ impl<F: Real> Problem<F> {
         options: &Options,
     ) -> Result<Filter<F>, Error> {
         Error::check_points(&points, self.points.len())?;
-        let size = Size {
-            points: points.len(),
-            ..self.ensemble.size
-        };
+        let size = self.size_of(points.len());
         let mut filter = Filter::on_sphere(backend, size, &self.points[points], options)?;
         let (observed, places) = self.observed();
         filter
@@ -121,15 +119,7 @@ impl<F: Real> Problem<F> {
     /// Replaces a [`part`](Self::part), as with one that another machine has analysed.
     pub fn set_part(&mut self, points: Range<usize>, values: &[F]) -> Result<(), Error> {
         Error::check_points(&points, self.points.len())?;
-        Error::check_length(
-            "part",
-            values.len(),
-            Size {
-                points: points.len(),
-                ..self.ensemble.size
-            }
-            .values(),
-        )?;
+        Error::check_length("part", values.len(), self.size_of(points.len()).values())?;
         let fields = self.ensemble.values.chunks_mut(self.ensemble.size.points);
         for (field, own) in fields.zip(values.chunks(points.len().max(1))) {
             self.cells[points.clone()]
@@ -147,32 +137,22 @@ impl<F: Real> Problem<F> {
         backend: &impl Backend,
         points: Range<usize>,
         options: &Options,
-        mut watch: Option<Watch<'_>>,
+        watch: Option<Watch<'_>>,
     ) -> Result<Report, Error> {
         Error::check_points(&points, self.points.len())?;
         let limits = &backend.info().limits;
         let room = (limits.buffer_bytes.min(usable_memory(limits) / 4) / size_of::<F>() as u64)
             .min(u32::MAX.into());
-        let most = (room as usize
-            / Size {
-                points: 1,
-                ..self.ensemble.size
-            }
-            .values())
-        .max(1);
-        let mut report = gridstep_core::Runner::new(backend, &options.run)?.finish()?;
+        let most = (room as usize / self.size_of(1).values()).max(1);
+        let (mut report, mut meter) = (Report::blank(backend, &options.run)?, Meter::new(watch));
+        meter.total = points.len() as u64;
         for first in points.clone().step_by(most) {
             let own = first..points.end.min(first + most);
-            let done = (first - points.start) as u64;
-            let mut overall = watch.as_mut().map(|watch| {
-                let total = points.len() as u64;
-                move |progress: Progress| watch(Progress::new(done + progress.done, total))
-            });
-            let mut filter = self.filter(backend, own.clone(), options)?;
-            let outcome = filter.run(
-                &self.part(own.clone())?,
-                overall.as_mut().map(|watch| watch as Watch<'_>),
+            let (mut filter, part) = (
+                self.filter(backend, own.clone(), options)?,
+                self.part(own.clone())?,
             );
+            let outcome = meter.part(own.len() as u64, |watch| filter.run(&part, watch));
             let (values, ran) = outcome.map_err(|error| match error {
                 Error::IllConditioned { point, number } => Error::IllConditioned {
                     point: first + point,
@@ -194,6 +174,13 @@ impl<F: Real> Problem<F> {
     /// As [`ensemble`](Self::ensemble), with no copy.
     pub fn into_ensemble(self) -> Ensemble<F> {
         self.ensemble
+    }
+
+    fn size_of(&self, points: usize) -> Size {
+        Size {
+            points,
+            ..self.ensemble.size
+        }
     }
 }
 

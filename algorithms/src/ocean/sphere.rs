@@ -9,9 +9,10 @@ const MARGIN: f64 = 2e-6;
 
 /// In degrees. Longitudes may be in any range.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[allow(missing_docs)]
 pub struct Place {
+    /// East of Greenwich.
     pub lon: f64,
+    /// North of the equator.
     pub lat: f64,
 }
 

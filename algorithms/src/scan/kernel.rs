@@ -4,7 +4,7 @@ use crate::declared::Declared;
 use crate::sort::kernel::Tile;
 use cubecl::prelude::*;
 use gridstep_core::collective::{Sum, block_prefix_sum, block_reduce};
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 define_scalar!(pub(super) Number);
 
@@ -25,15 +25,10 @@ pub(super) struct Args {
 pub(super) struct Scan;
 
 #[cube]
-impl Program for Scan {
+impl Stateless for Scan {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let (tile, block) = (comptime!(args.tile), at.block as usize);
         let start = block * args.span_len as usize;
         let end = start + min(args.span_len as usize, args.len as usize - start);
@@ -59,8 +54,6 @@ impl Program for Scan {
             args.totals[block] = total;
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 #[cube]

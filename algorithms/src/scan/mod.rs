@@ -8,6 +8,13 @@
 //!   is the same in every run there.
 //! - The input is not written.
 //! - An array may have up to [`MAX_VALUES`] values. A type that the device lacks is an error.
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! assert_eq!(gridstep::scan::inclusive(&backend, &[3u32, 1, 4])?, [3, 4, 8]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod kernel;
 

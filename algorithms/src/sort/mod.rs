@@ -9,6 +9,13 @@
 //! - Values come out with the bits that they had, and inputs are not written.
 //! - An index counts from the start of its row.
 //! - A call may have up to [`MAX_VALUES`] values. A type that the device lacks is an error.
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! assert_eq!(gridstep::sort::argsort(&backend, &[2.5f32, f32::NAN, -1.0, 2.5])?, [2, 0, 3, 1]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub(crate) mod binding;
 pub(crate) mod element;

@@ -105,7 +105,8 @@ impl<T: Sortable> GridSelect<T> {
 
     fn new<G: Grid>(#[comptime] k: usize, flip: T::Key) -> GridSelect<T> {
         let lanes = G::lanes();
-        let mut list = Shortlist::<T::Key>::new::<G>(k.runtime(), comptime!(slots_for(k, lanes)));
+        let slots = comptime!(slots_for(k, lanes));
+        let mut list = Shortlist::<T::Key>::new::<G>(k.runtime(), slots.runtime(), slots);
         list.clear::<G>();
         GridSelect::<T> {
             list,

@@ -10,6 +10,14 @@
 //! - k is from 0 to the length of the longest row. A ragged row that is shorter yields all it has.
 //! - Values come out with the bits that they had, and the input is not written.
 //! - A call may have up to [`MAX_VALUES`] values. A type that the device lacks is an error.
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! let best = gridstep::topk::largest(&backend, &[3u32, 9, 4, 9], 3)?;
+//! assert_eq!((best.values, best.indices), (vec![9, 9, 4], vec![1, 3, 2]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod grid_select;
 mod kernel;

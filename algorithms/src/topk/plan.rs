@@ -98,6 +98,8 @@ fn most_listed(format: &Format, occupancy: Occupancy) -> usize {
 pub(super) struct StreamScheme {
     pub(super) tile: Tile,
     pub(super) slots: usize,
+    /// The slots that are compiled. They are the same for every small k, so that one kernel serves them all.
+    pub(super) room: usize,
     pub(super) spans: usize,
     pub(super) span_len: usize,
     pub(super) blocks: usize,
@@ -120,6 +122,7 @@ impl StreamScheme {
         Ok(Self {
             tile,
             slots: slots_for(k, tile.lanes).min(2 * most),
+            room: slots_for(k.max(SMALL_K), tile.lanes).min(2 * most),
             spans,
             span_len,
             blocks: match spans {

@@ -91,8 +91,9 @@ impl Job for Called<'_, StreamStage> {
             stage.binding.group.keep as u32,
             stage.scheme.spans as u32,
             stage.scheme.span_len as u32,
+            stage.scheme.slots as u32,
             stage.scheme.tile,
-            stage.scheme.slots,
+            stage.scheme.room,
         )
     }
 }

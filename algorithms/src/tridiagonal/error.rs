@@ -5,33 +5,51 @@ use super::Method;
 /// Why systems were not solved. What became of each of a batch is its [`Status`](super::Status).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
+    /// The one system has [failed](super::Status::Failed).
     #[error("the matrix is singular, or the data or the solution is not finite")]
     Unsolvable,
 
+    /// An array does not have the size that the call needs.
     #[error("{array} has {len} elements, and needs {needed}")]
     WrongLength {
+        /// Its name.
         array: &'static str,
+        /// Its length.
         len: usize,
+        /// The length that it should have.
         needed: u128,
     },
 
+    /// Two unknowns would be written to one element.
     #[error("the strides of x put two unknowns in one place")]
     OverlappingOutput,
 
+    /// A ragged batch was given a strided view.
     #[error("{array} has strides, which a ragged batch cannot use")]
-    RaggedStrides { array: &'static str },
+    RaggedStrides {
+        /// Its name.
+        array: &'static str,
+    },
 
+    /// The method that was forced cannot do this.
     #[error("the {method} method {limit}")]
-    Unsuited { method: Method, limit: String },
+    Unsuited {
+        /// The method.
+        method: Method,
+        /// What it cannot do.
+        limit: String,
+    },
 
+    /// Refinement was asked for where there is none.
     #[error("only f64 can be refined, and not from stored factors")]
     CannotRefine,
 
+    /// Outcomes were asked for before a solve.
     #[error("nothing has been solved yet")]
     NotStarted,
 
+    /// From the device, or from a limit that all algorithms share.
     #[error(transparent)]
     Device(#[from] gridstep_core::Error),
 }

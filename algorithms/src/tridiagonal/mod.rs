@@ -14,6 +14,15 @@
 //! - Inputs are not written, except the right-hand side of a call that says it is in place.
 //! - The same plan on the same device gives the same bits. Other plans round differently.
 //! - A batch may have up to [`MAX_ROWS`] rows in all. A type that the device lacks is an error.
+//!
+//! # Example
+//! ```
+//! # let backend = gridstep::AnyBackend::from_env()?;
+//! let (side, diag) = ([-1.0f32; 3], [2.0; 3]);
+//! let solution = gridstep::tridiagonal::solve(&backend, &side, &diag, &side, &[1.0, 0.0, 1.0])?;
+//! assert!(solution.x.iter().all(|x| (x - 1.0).abs() < 1e-6));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod batch;
 mod calibrate;

@@ -146,4 +146,18 @@ mod tests {
             assert!(message.starts_with(cause), "{text:?}: {message}");
         }
     }
+
+    #[test]
+    fn damaged_files_get_an_answer() {
+        crate::fuzz::texts(
+            &[
+                ">a x\nACGT\nAC\n>b\nGG\n",
+                "@a\nACGT\n+\nIIII\n@b\nG\n+\nI\n",
+            ],
+            |text| Records::read(text).is_ok(),
+        );
+        crate::fuzz::texts(&["# x\n  A C\nA 1 -1\nC -1 2\n"], |text| {
+            text.parse::<gridstep::align::Matrix>().is_ok()
+        });
+    }
 }

@@ -71,9 +71,6 @@ impl Fields {
 
     fn of_array(array: Array, spacing: Spacing) -> std::result::Result<Self, BadInput> {
         let (members, levels, rows, columns) = match array.shape[..] {
-            _ if array.is_complex => {
-                return Err(BadInput::of_file("the array holds complex numbers"));
-            }
             [members, rows, columns] if array.values.len() > 0 => (members, 1, rows, columns),
             [members, levels, rows, columns] if array.values.len() > 0 => {
                 (members, levels, rows, columns)

@@ -84,7 +84,7 @@ pub(super) fn read(source: impl Read, names: &[String]) -> Result<Fields> {
 
 /// The library reads zeros past the end of a classic file, but pads one that it could have written.
 fn copied(source: impl Read) -> Result<NamedTempFile> {
-    let mut copy = NamedTempFile::new()?;
+    let mut copy = crate::draft::new()?;
     let bytes = io::copy(&mut source.take(MAX_BYTES + 1), &mut copy)?;
     if bytes > MAX_BYTES {
         return Err(format!(
@@ -321,7 +321,7 @@ pub(super) fn write<F: Number>(fields: &Fields, values: &[F], sink: &mut dyn Wri
 }
 
 fn created<F: Number>(lattice: &Lattice, shape: &[usize], values: &[F]) -> Result<NamedTempFile> {
-    let draft = NamedTempFile::new()?;
+    let draft = crate::draft::new()?;
     let mut file = netcdf::create(draft.path())?;
     let names: &[&str] = if shape.len() == 3 {
         &["member", "lat", "lon"]

@@ -252,4 +252,17 @@ mod tests {
             assert!(layer(text).unwrap_err().starts_with(cause), "{text:?}");
         }
     }
+
+    #[test]
+    fn damaged_files_get_an_answer() {
+        let seeds = [
+            "lon,lat,value,error\n1,2,3,0.5\n4,5,nan,1\n",
+            "1 2 3 0.5\n",
+            "lon;lat;value;error;level;variable\n1;2;3,5;1;1;salt\n",
+        ];
+        crate::fuzz::texts(&seeds, |text| {
+            read(text, &PLAIN, &variables(&[1])).is_ok()
+                | read(text, &PLAIN, &variables(&[2, 3])).is_ok()
+        });
+    }
 }

@@ -116,4 +116,12 @@ mod tests {
             assert!(message.starts_with(cause), "{text:?}: {message}");
         }
     }
+
+    #[test]
+    fn damaged_files_get_an_answer() {
+        crate::fuzz::texts(
+            &["re,im\n1,2\n3,4\n", "1\n2.5\n3\n", "title\n\n1;2,5\n3;4\n"],
+            |text| read(text).is_ok(),
+        );
+    }
 }

@@ -136,3 +136,15 @@ fn what_could_be_misread_is_refused() {
         assert!(error.contains(message), "{text:?}: {error}");
     }
 }
+
+#[test]
+fn damaged_files_get_an_answer() {
+    let seeds = [
+        "c x\np sp 3 2\na 1 2 5\na 2 3 -1\n",
+        "%%MatrixMarket matrix coordinate real symmetric\n% x\n3 3 2\n2 1 0.5\n3 2 1\n",
+        "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n",
+        "source,target,weight\na,b,1.5\nb,\"c d\",2\n",
+        "# x\n0 1 2\n1 7 3\n",
+    ];
+    crate::fuzz::texts(&seeds, |text| edges_by(text, Weighing::AsFound).is_ok());
+}

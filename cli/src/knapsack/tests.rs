@@ -122,3 +122,17 @@ fn bad_files_are_refused_with_the_line_and_the_cause() {
             .contains("--capacity")
     );
 }
+
+#[test]
+fn damaged_files_get_an_answer() {
+    let seeds = [
+        "3 4\n5 3\n3 2\n3 2\n0 1 1\n",
+        "first\nn 2\nc 5\nz 3\ntime 0.0\n1,3,4,1\n2,1,2,0\n-----\n",
+        "2\n0 3 4\n1 1 2\n5\n",
+        "2\n5\n\n3 4\n1 2\n",
+        "name;weight;profit\n\"a\";1,5;2\nb;2;3,25\n",
+    ];
+    crate::fuzz::texts(&seeds, |text| {
+        problems(text, None).is_ok() | problems(text, Some(7)).is_ok()
+    });
+}

@@ -73,4 +73,16 @@ mod tests {
             assert_eq!(input.rows, Rows::single(3), "{text:?}");
         }
     }
+
+    #[test]
+    fn damaged_files_get_an_answer() {
+        crate::fuzz::texts(
+            &[
+                "value\n1\n2,5\n",
+                "1,2,3\n4,5\n",
+                "# x\nname\tscore\na\t1e3\nb\tnan\n",
+            ],
+            |text| read(Contents::Text(text.into())).is_ok(),
+        );
+    }
 }

@@ -272,4 +272,23 @@ mod tests {
         );
         assert_eq!(states, plain);
     }
+
+    #[test]
+    fn damaged_files_get_an_answer() {
+        crate::fuzz::texts(
+            &[
+                "task,a,b\none,1,2\ntwo,-,3.5\n",
+                "2 2 0\n1\n2\n3\n4\n",
+                "1\n2\n3\n4\n",
+            ],
+            |text| times(text, None).is_ok() | times(text, Some(2)).is_ok(),
+        );
+        crate::fuzz::texts(
+            &[
+                "10 50\n20 90\n",
+                "machine,idle,busy,speed\na,10,50,1\na,10,30,0.5\n",
+            ],
+            |text| power(text).is_ok(),
+        );
+    }
 }

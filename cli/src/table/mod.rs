@@ -7,7 +7,7 @@ pub(crate) mod numbers;
 pub(crate) use header::{Header, TOTAL_NAMES, name_of};
 
 use crate::error::BadInput;
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::{ReaderBuilder, StringRecord};
 use number::{Marks, is_number, non_finite};
 use std::cmp::Reverse;
 use std::str::FromStr;
@@ -136,20 +136,26 @@ impl Table {
         builder
             .delimiter(self.delimiter)
             .has_headers(false)
-            .flexible(true)
-            .trim(Trim::All);
+            .flexible(true);
+        let (mut reader, mut record) = (
+            builder.from_reader(self.text.as_bytes()),
+            StringRecord::new(),
+        );
         // Valid text in memory, with rows of any length, leaves the reader nothing to fail on.
-        let records = builder
-            .from_reader(self.text.as_bytes())
-            .into_records()
-            .flatten();
-        records.filter_map(|record| self.row(&record))
+        let next = move || {
+            reader
+                .read_record(&mut record)
+                .ok()?
+                .then(|| self.row(&record))
+        };
+        std::iter::from_fn(next).flatten()
     }
 
     fn row(&self, record: &StringRecord) -> Option<Row> {
         let is_gap = |cell: &&str| self.delimiter == b' ' && cell.is_empty();
         let mut cells: Vec<String> = record
             .iter()
+            .map(str::trim)
             .filter(|cell| !is_gap(cell))
             .map(String::from)
             .collect();

@@ -220,4 +220,16 @@ mod tests {
                 .contains("the lower is missing")
         );
     }
+
+    #[test]
+    fn damaged_files_get_an_answer() {
+        let seeds = [
+            "lower,diag,upper,rhs\n,2,1,3\n1,2,,3\n",
+            "0 2 1 3\n1 2 0 3\n",
+            "2\n1 2.0 1.0\n2 2.0 0.0\n",
+        ];
+        crate::fuzz::texts(&seeds, |text| {
+            parse(text, false).is_ok() | parse(text, true).is_ok()
+        });
+    }
 }

@@ -4,7 +4,10 @@
 //! - `GRIDSTEP_DATA` names the folder of published instances, `../shared/data` by default.
 //! - `GRIDSTEP_COMMAND` names the command, where it is not where cargo built it.
 
+mod abuse;
 mod align;
+#[cfg(feature = "cache")]
+mod cache;
 mod fft;
 mod graph;
 mod ocean;
@@ -75,6 +78,7 @@ fn main() -> ExitCode {
         };
         for (name, test) in once
             .into_iter()
+            .chain(abuse::TESTS)
             .chain(tridiagonal::TESTS)
             .chain(order::TESTS)
             .chain(graph::TESTS)
@@ -92,6 +96,14 @@ fn main() -> ExitCode {
         }
         for (name, test) in published::tests(backend, device) {
             add(&name, test);
+        }
+        #[cfg(feature = "cache")]
+        {
+            let device = device.clone();
+            add(
+                "a_bad_cache_changes_nothing",
+                Box::new(move || cache::a_bad_cache_changes_nothing(backend, &device)),
+            );
         }
         let is_gpu = device["kind"] == "gpu";
         add(

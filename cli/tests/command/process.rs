@@ -26,6 +26,9 @@ pub(crate) fn start(arguments: &[&str], input: &[u8]) -> Running {
 
 pub(crate) fn spawn(mut command: Command, input: &[u8]) -> Running {
     command.env_remove("GRIDSTEP_BACKEND");
+    if !command.get_envs().any(|(name, _)| name == "GRIDSTEP_CACHE") {
+        command.env("GRIDSTEP_CACHE", "off");
+    }
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -64,20 +64,16 @@ impl Binder {
     }
 
     fn admit(&self, handle: &Handle, written: bool) -> Result<()> {
-        let offset = handle.offset_start.unwrap_or(0);
-        let alignment = self.queue.device_info().limits.alignment;
         let clashes = |(other, other_written): &(Handle, bool)| {
             (written || *other_written) && overlap(handle, other)
         };
         if handle.service != self.queue.client().service_id() {
             Err(Error::ForeignBuffer)
-        } else if !offset.is_multiple_of(alignment) {
-            Err(Error::MisalignedBuffer { offset, alignment })
         } else if self.bound.iter().any(clashes) {
             // Compilers are told that a kernel's buffers do not overlap.
             Err(Error::AliasedBuffer)
         } else {
-            Ok(())
+            self.queue.check_alignment(handle)
         }
     }
 }

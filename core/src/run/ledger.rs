@@ -1,6 +1,6 @@
 //! A runner's control words, and what the host expects to find in them.
 
-use super::{Report, Way, lock};
+use super::{Report, Way, lock, poison};
 use crate::control::{self, *};
 use crate::queue::gate;
 use crate::{Error, Queue, Result};
@@ -236,6 +236,22 @@ impl Ticket {
     pub(super) fn redeem(&self) -> Result<()> {
         self.settle();
         self.verdict.report()
+    }
+
+    /// Enqueues the poisoning of `words`, should the launches fail. It waits for nothing.
+    pub(super) fn guard(&self, words: &Handle) {
+        gate::shared(|| {
+            // While this is held, nobody reads the status and clears it.
+            let books = lock(&self.ledger.books);
+            let marks = match self.verdict.outcome.get() {
+                Some(Ok(())) => return,
+                Some(Err(_)) => None,
+                None => books
+                    .unchecked
+                    .map(|entry| books.marks.wrapping_add(entry.workers)),
+            };
+            poison::enqueue(&self.ledger.queue, &self.ledger.control, marks, words);
+        });
     }
 
     pub(super) fn succeeded(&self) -> bool {

@@ -3,6 +3,7 @@
 use super::ledger::Ticket;
 use super::lock;
 use crate::Result;
+use cubecl::server::Handle;
 use std::sync::{Arc, Mutex};
 
 /// A buffer that has collected more open tickets than this has its oldest checked.
@@ -20,6 +21,11 @@ impl Lineage {
         let outcomes: Vec<_> = tickets.iter().map(Ticket::redeem).collect();
         lock(&self.0).retain(|ticket| !ticket.succeeded());
         outcomes.into_iter().collect()
+    }
+
+    /// Has the device poison `words` if any of them fails.
+    pub(crate) fn guard(&self, words: &Handle) {
+        self.tickets().iter().for_each(|ticket| ticket.guard(words));
     }
 
     /// Forgets failures that the caller has been told of, since it is writing the buffer anew.

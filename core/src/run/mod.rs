@@ -5,6 +5,7 @@ mod launch;
 mod ledger;
 mod lineage;
 mod options;
+mod poison;
 mod recording;
 mod report;
 mod runner;

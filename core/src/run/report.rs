@@ -1,6 +1,7 @@
 //! What a run tells its caller.
 
-use super::Way;
+use super::{Options, Way};
+use crate::{Backend, Error, Result, Waiting};
 use std::ops::ControlFlow;
 
 /// How the launches since the last [`finish`](super::Runner::finish) ran.
@@ -24,16 +25,35 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn empty(way: Way, barrier: Option<&'static str>) -> Self {
-        Self {
+    /// The report of no launches, with the way and the barrier that these options lead to. Fails if the
+    /// backend does not have them.
+    pub fn blank(backend: &impl Backend, options: &Options) -> Result<Self> {
+        let info = backend.info();
+        let way = match (options.way, info.waiting) {
+            _ if options.checking.is_some() => Way::Relaunch,
+            (None, Waiting::Preferred) => Way::Persistent,
+            (None | Some(Way::Relaunch), _) => Way::Relaunch,
+            (Some(way), Waiting::Unsafe(reason)) => {
+                let device = info.name.clone();
+                return Err(Error::UnsafeWay {
+                    way,
+                    device,
+                    reason,
+                });
+            }
+            (Some(way), _) => way,
+        };
+        let barrier =
+            (way != Way::Relaunch).then(|| backend.queue().barrier(options.barrier.as_deref()));
+        Ok(Self {
             way,
-            barrier,
+            barrier: barrier.transpose()?.map(|barrier| barrier.name()),
             planned: 0,
             present: 0,
             launches: 0,
             phases: 0,
             ended_by_vote: false,
-        }
+        })
     }
 
     /// The report of this run followed by a `later` one.

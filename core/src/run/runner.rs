@@ -5,13 +5,13 @@ use super::ledger::{Entry, Ledger};
 use super::lineage::Flow;
 use super::recording::Tape;
 use super::{Binder, Options, Progress, Report, Watch, Way};
+use crate::Units;
 use crate::barrier::AnyBarrier;
 use crate::collective::tally;
 use crate::driver::drive;
 use crate::error::check_range;
 use crate::kernel::conduct;
 use crate::{Backend, Buffer, Cubes, DeviceBuffer, Error, Grid, Job, KernelJob, Queue, Result};
-use crate::{Units, Waiting};
 use cubecl::prelude::BufferArg;
 use cubecl::server::Handle;
 use std::ops::Range;
@@ -57,29 +57,12 @@ impl Runner {
         let timeout_ms = options.timeout.as_millis().try_into().unwrap_or(u64::MAX);
         check_range("the time-out in ms", timeout_ms, 1..=MAX_TIMEOUT_MS)?;
 
-        let way = match (options.way, info.waiting) {
-            _ if options.checking.is_some() => Way::Relaunch,
-            (None, Waiting::Preferred) => Way::Persistent,
-            (None | Some(Way::Relaunch), _) => Way::Relaunch,
-            (Some(way), Waiting::Unsafe(reason)) => {
-                let device = info.name.clone();
-                return Err(Error::UnsafeWay {
-                    way,
-                    device,
-                    reason,
-                });
-            }
-            (Some(way), _) => way,
-        };
-        let waits = way != Way::Relaunch;
+        let blank = Report::blank(backend, options)?;
+        let waits = blank.way != Way::Relaunch;
         let (barrier, waiting_workers) = match waits {
-            true => (
-                queue.barrier(options.barrier.as_deref())?,
-                info.limits.max_present,
-            ),
+            true => (queue.barrier(blank.barrier)?, info.limits.max_present),
             false => (queue.alone(), 0),
         };
-        let blank = Report::empty(way, waits.then_some(barrier.name()));
         Ok(Self {
             ledger: Ledger::new(&queue, waiting_workers, options.timeout, blank)?,
             queue,
@@ -266,7 +249,7 @@ impl Runner {
     }
 }
 
-fn whole(words: &Handle) -> BufferArg {
+pub(super) fn whole(words: &Handle) -> BufferArg {
     let len = words.size_in_used() as usize / size_of::<u32>();
     // SAFETY: the length is the handle's own.
     unsafe { BufferArg::from_raw_parts(words.clone(), len) }

@@ -26,13 +26,22 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// Why there are no joules. It is never reported as zero.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
+    /// It is not there to be used.
     #[error("energy is not available: {reason}")]
-    Unavailable { reason: String },
+    Unavailable {
+        /// Why.
+        reason: String,
+    },
 
+    /// The counter is too coarse for the time.
     #[error("{time:?} is too short to measure: the counter advanced {steps} times, and must {} times", WINDOWS + 1)]
-    TooShort { time: Duration, steps: usize },
+    TooShort {
+        /// How long was measured.
+        time: Duration,
+        /// How often the counter advanced.
+        steps: usize,
+    },
 }
 
 /// The power over a span of time.

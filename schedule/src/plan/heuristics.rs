@@ -78,9 +78,11 @@ pub(super) fn relieved(table: &Table) -> Vec<usize> {
         let fullest = Choice::among(loads.iter().map(|load| -load)).machine;
         let way_out = |task: usize, loads: &[f64]| {
             let row = table.row(task);
-            Choice::among(row.iter().zip(loads).map(|(time, load)| match load + time < loads[fullest] {
-                true => time / row[fullest],
-                false => f64::INFINITY,
+            Choice::among(row.iter().zip(loads).map(|(time, load)| {
+                match load + time < loads[fullest] {
+                    true => time / row[fullest],
+                    false => f64::INFINITY,
+                }
             }))
         };
         let own = (0..table.tasks()).filter(|&task| assignment[task] == fullest);

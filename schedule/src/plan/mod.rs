@@ -19,43 +19,89 @@ pub const MAX_QUADRATIC_TASKS: usize = 1 << 15;
 /// Why there is no plan. Tasks and machines count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
+    /// The times do not fill whole rows, or are too many.
     #[error("{times} times make no table of {machines} machines and at most {MAX_CELLS} cells")]
-    BadShape { times: usize, machines: usize },
+    BadShape {
+        /// How many times were given.
+        times: usize,
+        /// How many machines there are.
+        machines: usize,
+    },
 
+    /// A cell of the table is no time.
     #[error("the time of task {task} on machine {machine} is negative, NaN or above 1e100")]
-    BadTime { task: usize, machine: usize },
+    BadTime {
+        /// Which task.
+        task: usize,
+        /// Which machine.
+        machine: usize,
+    },
 
+    /// A row has no finite time.
     #[error("task {task} is barred from every machine")]
-    Unplaceable { task: usize },
+    Unplaceable {
+        /// Which task.
+        task: usize,
+    },
 
+    /// There is not one power for each machine.
     #[error("power is given for {given} machines, and there are {machines}")]
-    PowerOfOthers { given: usize, machines: usize },
+    PowerOfOthers {
+        /// How many were given.
+        given: usize,
+        /// How many machines there are.
+        machines: usize,
+    },
 
+    /// A machine's watts or speeds make no sense.
     #[error("machine {machine} {reason}")]
     BadPower {
+        /// Which machine.
         machine: usize,
+        /// Why.
         reason: &'static str,
     },
 
+    /// The table has no power, and the options need it.
     #[error("planning for energy, or under a cap, needs the machines' power")]
     NoPower,
 
+    /// The deadline or the cap is negative or NaN.
     #[error("the {what} must be zero or more, not {value}")]
-    BadLimit { what: &'static str, value: f64 },
+    BadLimit {
+        /// What it is about.
+        what: &'static str,
+        /// As it was given.
+        value: f64,
+    },
 
+    /// The heuristic would take too long.
     #[error("{heuristic} takes at most {MAX_QUADRATIC_TASKS} tasks, not {tasks}")]
     TooManyTasks {
+        /// Its name.
         heuristic: &'static str,
+        /// How many tasks there are.
         tasks: usize,
     },
 
+    /// The deadline was not met.
     #[error("no plan was found that ends by {deadline}; the best ends at {}", best.makespan)]
-    Deadline { deadline: f64, best: Box<Plan> },
+    Deadline {
+        /// As it was given.
+        deadline: f64,
+        /// The plan that came nearest.
+        best: Box<Plan>,
+    },
 
+    /// The cap was not kept.
     #[error("no plan was found that stays within {cap} W; the best draws {} W", best.peak_power.unwrap_or_default())]
-    PowerCap { cap: f64, best: Box<Plan> },
+    PowerCap {
+        /// As it was given.
+        cap: f64,
+        /// The plan that came nearest.
+        best: Box<Plan>,
+    },
 }
 
 /// Where each task runs. Each machine runs its own without a pause, in any order.

@@ -116,7 +116,11 @@ impl<'a> Planner<'a> {
             (Heuristic::Search, Some(steps)) => {
                 let score = |start: &[usize]| goal.score(&table.loads(start));
                 let (one, other) = (heuristics::min_min(table), heuristics::relieved(table));
-                let start = if score(&other) < score(&one) { other } else { one };
+                let start = if score(&other) < score(&one) {
+                    other
+                } else {
+                    one
+                };
                 anneal::improve(table, goal, start, steps, &mut self.random)
             }
         };

@@ -251,7 +251,7 @@ fn inputs_stay_and_bad_ones_are_named(case: &Case) -> Outcome {
     let short = Error::WrongLength {
         array: "output",
         len: 8,
-        expected: 8192,
+        needed: 8192,
     };
     assert_eq!(transform.enqueue(&input, &output.slice(..8)?), Err(short));
     assert_eq!(

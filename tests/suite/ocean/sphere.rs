@@ -405,7 +405,7 @@ fn bad_input_is_named(case: &Case) -> Outcome {
         Err(Error::WrongLength {
             array: "ensemble",
             len: 1,
-            expected: 2
+            needed: 2
         })
     );
     Ok(())

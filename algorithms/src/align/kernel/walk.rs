@@ -3,7 +3,7 @@
 use super::layout::TRACED_ROWS;
 use bytemuck::{Pod, Zeroable};
 use cubecl::prelude::*;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 // A cell's move: where its score came from, and whether the gaps that leave it came into it.
 pub(crate) const DIAGONAL: u32 = 0;
@@ -45,23 +45,16 @@ pub(crate) struct WalkArgs {
 pub(crate) struct Walk;
 
 #[cube]
-impl Program for Walk {
+impl Stateless for Walk {
     type Args = WalkArgs;
-    type State = ();
 
-    fn state<G: Grid>(_args: &WalkArgs) {}
-
-    fn load<G: Grid>(_args: &WalkArgs, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut WalkArgs, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut WalkArgs, at: &mut Step) {
         let lanes = G::lanes();
         let first = at.block as usize * lanes + G::lane();
         for walker in range_stepped(first, args.count as usize, at.blocks as usize * lanes) {
             walk(args, walker * WORDS);
         }
     }
-
-    fn save<G: Grid>(_args: &mut WalkArgs, _state: &(), _at: &Step) {}
 }
 
 #[cube]

@@ -21,7 +21,7 @@ use crate::declared::{Declared, DeclaredSize};
 use cells::Cells;
 use cubecl::prelude::*;
 use gridstep_core::racy::peek;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 use matrices::{Matrices, Number, Place, StoredWidth, Width};
 use operands::Operands;
 
@@ -49,15 +49,10 @@ pub(super) struct Args {
 pub(super) struct FloydWarshall;
 
 #[cube]
-impl Program for FloydWarshall {
+impl Stateless for FloydWarshall {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let side = comptime!(args.matrices.tile.side as u32);
         let rounds = (args.matrices.vertices + side - 1) / side;
         let tasks = tiles_of_phase(at.phase, rounds) * args.graphs;
@@ -73,8 +68,6 @@ impl Program for FloydWarshall {
             }
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 #[cube]

@@ -5,7 +5,7 @@ use super::sweep::tile::{Cells, TOP, Tile, WORDS, read_item};
 use super::sweep::trace::walk;
 use super::{PLANNED, Value};
 use cubecl::prelude::*;
-use gridstep_core::{Binder, Bounds, Buffer, DeviceBuffer, Grid, Job, Program, Shape, Step};
+use gridstep_core::{Binder, Bounds, Buffer, DeviceBuffer, Grid, Job, Shape, Stateless, Step};
 use std::marker::PhantomData;
 
 #[derive(CubeLaunch, CubeType)]
@@ -27,15 +27,10 @@ pub(crate) struct Args<V: Value> {
 pub(crate) struct Small<V>(PhantomData<V>);
 
 #[cube]
-impl<V: Value> Program for Small<V> {
+impl<V: Value> Stateless for Small<V> {
     type Args = Args<V>;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args<V>) {}
-
-    fn load<G: Grid>(_args: &Args<V>, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args<V>, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args<V>, at: &mut Step) {
         let mut row = G::local::<V>(args.row_len);
         let mut cells = Cells::<V>::new::<G>(args.tile);
         for instance in range_stepped(
@@ -75,8 +70,6 @@ impl<V: Value> Program for Small<V> {
             );
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args<V>, _state: &(), _at: &Step) {}
 }
 
 /// Small instances, on the device.

@@ -3,7 +3,7 @@
 use super::Value;
 use cubecl::prelude::*;
 use gridstep_core::collective::{Max, Min, block_reduce};
-use gridstep_core::{Binder, Buffer, DeviceBuffer, Grid, Job, Program, Shape, Step};
+use gridstep_core::{Binder, Buffer, DeviceBuffer, Grid, Job, Shape, Stateless, Step};
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
@@ -22,15 +22,10 @@ pub(crate) struct Args<V: Value> {
 pub(crate) struct Split<V>(PhantomData<V>);
 
 #[cube]
-impl<V: Value> Program for Split<V> {
+impl<V: Value> Stateless for Split<V> {
     type Args = Args<V>;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args<V>) {}
-
-    fn load<G: Grid>(_args: &Args<V>, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args<V>, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args<V>, at: &mut Step) {
         let lanes = G::lanes();
         let length = (args.most - args.least) / at.blocks + 1;
         let start = (args.least + at.block * length) as usize;
@@ -51,8 +46,6 @@ impl<V: Value> Program for Split<V> {
             args.shares[at.block as usize] = share;
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args<V>, _state: &(), _at: &Step) {}
 }
 
 /// Two rows to join, on the device.

@@ -25,7 +25,7 @@ use crate::declared::{Declared, DeclaredSize};
 use column::Ensemble;
 use cubecl::prelude::*;
 use gather::Nearby;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 use matrix::{Factors, Matrix};
 
 define_scalar!(pub(crate) Real);
@@ -61,15 +61,10 @@ pub(super) struct Args {
 pub(super) struct Analysis;
 
 #[cube]
-impl Program for Analysis {
+impl Stateless for Analysis {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         for _ in 0..args.tasks_in_a_phase {
             let task = args.tasks.take::<G>(at.block);
             if task == NO_TASK {
@@ -79,8 +74,6 @@ impl Program for Analysis {
             analyse::<G>(args, point);
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 #[cube]

@@ -7,7 +7,7 @@ use super::Real;
 use crate::declared::Declared;
 use cubecl::prelude::*;
 use gridstep_core::collective::block_prefix_sum;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 // The constants, after the three coordinates of the cells' corner.
 const CELLS_IN_A_UNIT: usize = 3;
@@ -41,21 +41,14 @@ pub(crate) struct SearchArgs {
 pub(crate) struct Search;
 
 #[cube]
-impl Program for Search {
+impl Stateless for Search {
     type Args = SearchArgs;
-    type State = ();
 
-    fn state<G: Grid>(_args: &SearchArgs) {}
-
-    fn load<G: Grid>(_args: &SearchArgs, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut SearchArgs, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut SearchArgs, at: &mut Step) {
         for point in range_stepped(args.first + at.block, args.end, at.blocks) {
             search::<G>(args, point as usize);
         }
     }
-
-    fn save<G: Grid>(_args: &mut SearchArgs, _state: &(), _at: &Step) {}
 }
 
 /// Lanes count first, which tells each where to write.

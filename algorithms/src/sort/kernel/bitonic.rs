@@ -8,7 +8,7 @@ use super::entry::{Entries, Entry};
 use super::network::{Bench, HAND, HAND_LOG, Round, merge_hand};
 use super::view::{Key, Row, View};
 use cubecl::prelude::*;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 #[derive(CubeLaunch, CubeType)]
 pub(crate) struct Args {
@@ -34,15 +34,10 @@ pub(crate) fn phases_of_merge(merge_log: usize, tile_log: usize) -> usize {
 pub(crate) struct Bitonic;
 
 #[cube]
-impl Program for Bitonic {
+impl Stateless for Bitonic {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let tile_log = comptime!(args.tile.len().ilog2() as usize);
         let mut bench = Bench::<Key>::new::<G>(comptime!(args.tile.len()));
         // Which merge this phase belongs to, and how many of its phases are still to come.
@@ -68,8 +63,6 @@ impl Program for Bitonic {
             }
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 /// A slot of a tile, as a place in a row.

@@ -24,16 +24,15 @@ pub(crate) struct Shortlist<K: Int> {
     /// What a newcomer must precede.
     bar: Entry<K>,
     k: usize,
-    #[cube(comptime)]
     slots: usize,
 }
 
 #[cube]
 impl<K: Int> Shortlist<K> {
-    /// It must be cleared before use.
-    pub(crate) fn new<G: Grid>(k: usize, #[comptime] slots: usize) -> Shortlist<K> {
+    /// It uses `slots` of its `room`, and must be cleared first.
+    pub(crate) fn new<G: Grid>(k: usize, slots: usize, #[comptime] room: usize) -> Shortlist<K> {
         Shortlist::<K> {
-            bench: Bench::<K>::new::<G>(slots),
+            bench: Bench::<K>::new::<G>(room),
             taken: Counters::new::<G>(1usize),
             bar: Entry::<K>::padding(),
             k,

@@ -9,7 +9,7 @@ use crate::sort::kernel::Tile;
 use crate::sort::kernel::entry::{Entries, Entry};
 use crate::sort::kernel::view::{Key, Row, View};
 use cubecl::prelude::*;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 #[derive(CubeLaunch, CubeType)]
 pub(crate) struct Args {
@@ -20,27 +20,23 @@ pub(crate) struct Args {
     spans: u32,
     /// At least `k`, so that only a row's last lists have padding.
     span_len: u32,
+    slots: u32,
     #[cube(comptime)]
     tile: Tile,
     #[cube(comptime)]
-    slots: usize,
+    room: usize,
 }
 
 pub(crate) struct Stream;
 
 #[cube]
-impl Program for Stream {
+impl Stateless for Stream {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let (k, merges) = (args.k as usize, at.phase > 0);
         let spans = select(merges, 1usize, args.spans as usize);
-        let mut list = Shortlist::<Key>::new::<G>(k, args.slots);
+        let mut list = Shortlist::<Key>::new::<G>(k, args.slots as usize, args.room);
         let tasks = args.view.rows as usize * spans;
         for task in range_stepped(at.block as usize, tasks, at.blocks as usize) {
             let row = args.view.row(task / spans);
@@ -66,8 +62,6 @@ impl Program for Stream {
             }
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 /// Where an entry of a row's lists is. A place past their end stands for the last.

@@ -4,7 +4,7 @@ use super::magnitude::magnitude;
 use super::real::{Packet, Real, Types, literal, narrowed, widened};
 use cubecl::prelude::*;
 use gridstep_core::math::reciprocal;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 /// The multiply-adds of a turn of [`Args::arithmetic`], none of which waits for another.
 pub(crate) const TURN_OPERATIONS: usize = 16;
@@ -31,15 +31,10 @@ pub(crate) struct Args {
 pub(crate) struct Gauge;
 
 #[cube]
-impl Program for Gauge {
+impl Stateless for Gauge {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let lanes = G::lanes();
         let first = at.block as usize * lanes * max(args.copies, 1u32) as usize + G::lane();
         for copy in 0..args.copies as usize {
@@ -51,8 +46,6 @@ impl Program for Gauge {
             args.target[first] = result;
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 #[cube]

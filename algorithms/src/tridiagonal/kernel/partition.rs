@@ -11,7 +11,7 @@ use super::table::Table;
 use super::tile::{Tile, Tiling};
 use super::verdict::{Norms, Tally, dominance};
 use cubecl::prelude::*;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 /// PCR finds each unknown by another route, so its residual grows with the condition. It is used
 /// only on rows that are dominant by this share of the diagonal, which bounds that by 200.
@@ -54,15 +54,10 @@ struct Work {
 pub(crate) struct Partition;
 
 #[cube]
-impl Program for Partition {
+impl Stateless for Partition {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let tile = comptime!(args.tile);
         let tiling = Tiling::new(args.width_log as usize, args.interleaved != 0, tile);
         let mut work = Work {
@@ -82,8 +77,6 @@ impl Program for Partition {
             publish::<G>(args, &work, &tiling, first_system);
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 /// Writes each row in terms of the next, and of the last unknown of the slot before. The board gets

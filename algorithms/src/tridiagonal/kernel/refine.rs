@@ -6,7 +6,7 @@ use super::table::Table;
 use super::tile::Tile;
 use super::verdict::{BY_STABLE, DECLINED, SOLVED};
 use cubecl::prelude::*;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 /// A row has converged when its residual is within so many epsilons of the sum of its terms.
 const TOLERANCE: f32 = 4.0;
@@ -44,15 +44,10 @@ pub(crate) struct Args {
 pub(crate) struct Refine;
 
 #[cube]
-impl Program for Refine {
+impl Stateless for Refine {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let lanes = G::lanes();
         let mut rows = Table::private::<G>(4usize, 1usize);
         let (systems, len) = (args.data.systems as usize, args.data.rows as usize);
@@ -76,8 +71,6 @@ impl Program for Refine {
             }
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 #[cube]

@@ -13,7 +13,7 @@ use super::view::{Key, Row, Tag, Tags, View};
 use cubecl::prelude::*;
 use gridstep_core::collective::Counters;
 use gridstep_core::collective::block_prefix_sum;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 pub(crate) const DIGIT_BITS: usize = 8;
 pub(crate) const DIGITS: usize = 1 << DIGIT_BITS;
@@ -53,16 +53,11 @@ struct Task {
 pub(crate) struct Radix;
 
 #[cube]
-impl Program for Radix {
+impl Stateless for Radix {
     type Args = Args;
-    type State = ();
-
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
 
     /// Each odd phase counts. The phase before it clears the sums that it adds to.
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let (spans, phase) = (args.spans as usize, at.phase as usize);
         let tasks = args.view.rows as usize * spans;
         let mut places = G::local::<u32>(DIGITS);
@@ -91,8 +86,6 @@ impl Program for Radix {
             }
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 #[cube]

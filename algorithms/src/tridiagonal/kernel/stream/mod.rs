@@ -13,7 +13,7 @@ use super::table::Table;
 use super::tile::{Tile, Tiling};
 use super::verdict::{Norms, Tally, dominance};
 use cubecl::prelude::*;
-use gridstep_core::{Grid, Program, Step};
+use gridstep_core::{Grid, Stateless, Step};
 
 /// Words of scratch for each row: its `after` and its `rhs`.
 pub(crate) const SCRATCH_WORDS: usize = 2;
@@ -68,15 +68,10 @@ struct Work {
 pub(crate) struct Stream;
 
 #[cube]
-impl Program for Stream {
+impl Stateless for Stream {
     type Args = Args;
-    type State = ();
 
-    fn state<G: Grid>(_args: &Args) {}
-
-    fn load<G: Grid>(_args: &Args, _state: &mut (), _at: &Step) {}
-
-    fn step<G: Grid>(args: &mut Args, _state: &mut (), at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let (tile, depth) = (comptime!(args.tile), comptime!(args.depth));
         let tiling = Tiling::new(depth, args.interleaved, tile);
         let board_records = comptime!(if depth > 0 {
@@ -124,8 +119,6 @@ impl Program for Stream {
             publish::<G>(args, &mut work, &tiling);
         }
     }
-
-    fn save<G: Grid>(_args: &mut Args, _state: &(), _at: &Step) {}
 }
 
 /// On the CPU a slot's system follows that of its last tile in memory, so that the hardware

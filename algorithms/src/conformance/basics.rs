@@ -1,0 +1,85 @@
+//! Buffers, limits and barriers.
+
+use super::kernels::{Collectives, Countdown, Filling, Probe, Truant};
+use super::{Outcome, expect, words};
+use crate::stress;
+use gridstep_core::{Backend, Buffer, Coupling, Error, Options, Queue, Runner, Shape};
+use std::time::Duration;
+
+pub(super) fn buffers(queue: &Queue, _: &Options) -> Outcome {
+    let mut bytes: Vec<_> = words(1001).into_iter().map(|word| word as u8).collect();
+    let buffer = queue.upload(&bytes)?;
+    buffer.slice(5..8)?.upload(&[1, 2, 3])?;
+    bytes[5..8].copy_from_slice(&[1, 2, 3]);
+    expect(
+        buffer.download()? == bytes,
+        "a buffer does not hold what was written",
+    )
+}
+
+/// A block with all lanes and all local memory, on a slice at the least alignment.
+pub(super) fn limits(queue: &Queue, options: &Options) -> Outcome {
+    let limits = queue.info().limits;
+    let (lanes, start) = (limits.max_lanes, (limits.alignment as usize).div_ceil(4));
+    let mut job = Probe::<Filling>::new(queue, Shape::new(1, lanes, 1), start + lanes as usize)?;
+    (job.data, job.size) = (job.data.slice(start..)?, limits.local_bytes / 4);
+    queue.run(&job, options)?;
+    let sum = job.data.download()?.into_iter().fold(0, u32::wrapping_add);
+    expect(
+        sum == (0..job.size as u32).fold(0, u32::wrapping_add),
+        "local memory does not hold what was written",
+    )
+}
+
+pub(super) fn fresh_reads(queue: &Queue, options: &Options) -> Outcome {
+    let stale = stress::run(queue, options, 500)?.stale_reads;
+    expect(
+        stale == 0,
+        &format!("{stale} reads missed a write from before the barrier"),
+    )
+}
+
+pub(super) fn bounded_wait(queue: &Queue, options: &Options) -> Outcome {
+    let job = Probe::<Truant>::new(queue, whole_device(queue, 1), 1)?;
+    let mut runner = Runner::new(queue, &options.clone().timeout(Duration::from_millis(300)))?;
+    runner.enqueue_kernel(&job)?;
+    match runner.finish() {
+        Err(Error::Stalled { .. }) => Ok(()),
+        outcome => expect(
+            outcome?.present == 1,
+            "the barrier let blocks pass while one was missing",
+        ),
+    }
+}
+
+pub(super) fn votes(queue: &Queue, options: &Options) -> Outcome {
+    let mut job = Probe::<Countdown>::new(
+        queue,
+        whole_device(queue, 1000).with_coupling(Coupling::Vote),
+        1,
+    )?;
+    job.size = 37;
+    let report = queue.run(&job, options)?;
+    expect(
+        report.ended_by_vote && job.data.download()? == [37],
+        "the run did not end with the votes",
+    )
+}
+
+pub(super) fn collectives(queue: &Queue, options: &Options) -> Outcome {
+    let shape = whole_device(queue, 1);
+    let job = Probe::<Collectives>::new(queue, shape, (shape.blocks * shape.lanes) as usize)?;
+    let mut runner = Runner::new(queue, options)?;
+    runner.enqueue_kernel(&job)?;
+    let size = runner.finish()?.present * shape.lanes;
+    let found = job.data.slice(..size as usize)?.download()?;
+    expect(
+        found.into_iter().eq(size..2 * size),
+        "a sum over the grid is wrong",
+    )
+}
+
+fn whole_device(queue: &Queue, phases: u32) -> Shape {
+    let limits = &queue.info().limits;
+    Shape::new(limits.multiprocessors, limits.max_lanes.min(64), phases)
+}

@@ -1,0 +1,59 @@
+//! Sorts and selections. A selection of all values is a sort.
+
+use super::{Call, Plan};
+use crate::error::Result;
+use crate::task::Task;
+use gridstep::topk::{Element, Options, Rows, Selector};
+use gridstep::{AnyBackend, Buffer, check_range, sort};
+
+struct Ranking<T> {
+    selector: Selector<T>,
+    elements: usize,
+}
+
+pub(super) fn plan<T: Element + Send>(
+    backend: &AnyBackend,
+    task: &Task,
+    keep: usize,
+    descends: bool,
+) -> Result<Box<dyn Plan>> {
+    // Indices are signed.
+    check_range(
+        "the length of a row",
+        task.len() as u64,
+        0..=i32::MAX as u64,
+    )?;
+    if keep > task.len() {
+        return Err(sort::Error::TooFewValues {
+            k: keep,
+            len: task.len(),
+        }
+        .into());
+    }
+    let rows = Rows::uniform(task.lines(), task.len());
+    let selector = Selector::<T>::new(
+        backend,
+        &rows,
+        keep,
+        &Options::default().smallest(!descends),
+    )?;
+    Ok(Box::new(Ranking {
+        selector,
+        elements: rows.elements(),
+    }))
+}
+
+impl<T: Element + Send> Plan for Ranking<T> {
+    fn enqueue(&mut self, call: &Call) -> Result<()> {
+        let kept = self.selector.result_rows().elements();
+        let (values, indices) = (call.output(0, kept)?, call.output(1, kept)?);
+        self.selector
+            .enqueue(&call.input(0, self.elements)?, &values, &indices)?;
+        values.poison_if_failed()?;
+        Ok(indices.poison_if_failed()?)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        Ok(self.selector.finish().map(drop)?)
+    }
+}

@@ -1,0 +1,74 @@
+//! The calls on each of Burn's devices, against answers from the host.
+//!
+//! `GRIDSTEP_REQUIRE=cpu,wgpu` makes a missing device a failure in place of a skip.
+
+mod fourier;
+mod knapsack;
+mod order;
+mod tensors;
+mod tridiagonal;
+
+use burn_tensor::{Device, DeviceKind};
+use gridstep::{Backend, BackendKind, Limits};
+use libtest_mimic::{Arguments, Completion, Trial};
+
+type Test = (&'static str, fn(&Device, &Limits));
+
+macro_rules! tests {
+    ($($test:ident),* $(,)?) => {
+        pub(crate) const TESTS: &[crate::Test] = &[$((concat!(module_path!(), "::", stringify!($test)), $test)),*];
+    };
+}
+use tests;
+
+fn open(name: &str) -> Result<(Device, Limits), String> {
+    let kind = name.parse().unwrap_or(BackendKind::Cpu);
+    let backend = kind.open().map_err(|error| error.to_string())?;
+    let device = match name {
+        #[cfg(feature = "cuda")]
+        "cuda" => Device::cuda(0),
+        #[cfg(feature = "cpu")]
+        "cpu" => Device::cpu(),
+        #[cfg(feature = "flex")]
+        "flex" => Device::flex(),
+        "wgpu" if backend.info().compiler == "wgsl" => {
+            return Err("Burn would use SPIR-V, which this driver cannot run".into());
+        }
+        "wgpu" => Device::wgpu(DeviceKind::DefaultDevice),
+        _ => return Err(format!("this build lacks the `{name}` feature")),
+    };
+    Ok((device, backend.info().limits))
+}
+
+fn main() -> std::process::ExitCode {
+    let required = std::env::var("GRIDSTEP_REQUIRE").unwrap_or_default();
+    let mut trials = Vec::new();
+    for name in ["cuda", "wgpu", "cpu", "flex"] {
+        let is_required = required.split(',').any(|own| own.trim() == name);
+        for (test_name, test) in [
+            order::TESTS,
+            tridiagonal::TESTS,
+            fourier::TESTS,
+            knapsack::TESTS,
+        ]
+        .concat()
+        {
+            trials.push(Trial::ignorable_test(
+                format!("{name}::once::{test_name}"),
+                move || match open(name) {
+                    Ok((device, limits)) => {
+                        test(&device, &limits);
+                        gridstep_burn::check(&device)?;
+                        Ok(Completion::Completed)
+                    }
+                    Err(reason) if is_required && !reason.contains("SPIR-V") => Err(reason.into()),
+                    Err(reason) => Ok(Completion::ignored_with(reason)),
+                },
+            ));
+        }
+    }
+    let mut arguments = Arguments::from_args();
+    // A persistent run wants the whole device.
+    arguments.test_threads.get_or_insert(1);
+    libtest_mimic::run(&arguments, trials).exit_code()
+}
