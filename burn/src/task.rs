@@ -21,13 +21,6 @@ pub(crate) enum Kind {
 }
 
 impl Task {
-    pub(crate) fn with_kind(&self, kind: Kind) -> Self {
-        Self {
-            kind,
-            ..self.clone()
-        }
-    }
-
     pub(crate) fn len(&self) -> usize {
         self.shape[self.dim]
     }

@@ -76,6 +76,15 @@ impl<B: Ops, C: CheckpointStrategy> Ops for Autodiff<B, C> {
     }
 }
 
+impl Task {
+    fn with_kind(&self, kind: Kind) -> Self {
+        Self {
+            kind,
+            ..self.clone()
+        }
+    }
+}
+
 /// What the backward pass needs of the forward one.
 #[derive(Clone, Debug)]
 enum Saved<B: Backend> {
