@@ -36,8 +36,7 @@ pub trait Buffer<T: Pod> {
 
     /// Waits for the runs that wrote this buffer, and copies it to the host if they all succeeded.
     fn download(&self) -> Result<Vec<T>> {
-        self.check()?;
-        self.device_buffer().read()
+        self.device_buffer().read(|| self.check())
     }
 
     /// Waits for the runs that this buffer's contents came from, and fails if any of them did.
@@ -177,14 +176,17 @@ impl<T: Pod> DeviceBuffer<T> {
         })
     }
 
-    fn read(&self) -> Result<Vec<T>> {
+    fn read(&self, check: impl FnOnce() -> Result<()>) -> Result<Vec<T>> {
         if self.bytes().is_empty() {
-            return Ok(vec![T::zeroed(); self.len]);
+            return check().map(|()| vec![T::zeroed(); self.len]);
         }
         let (words, inside) = self.words();
-        Ok(bytemuck::pod_collect_to_vec(
-            &self.queue.read(words)?[inside],
-        ))
+        let bytes = match self.lineage.is_all_on(&self.queue) {
+            true => self.queue.read_during(words, check)?,
+            // The copy would not wait for the other streams.
+            false => check().and_then(|()| self.queue.read(words))?,
+        };
+        Ok(bytemuck::pod_collect_to_vec(&bytes[inside]))
     }
 
     fn write(&self, data: &[T]) -> Result<()> {

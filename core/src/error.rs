@@ -1,6 +1,7 @@
 //! What can go wrong on a device.
 
 use crate::Way;
+use cubecl::server::{IoError, ServerError};
 use std::time::Duration;
 
 /// A result whose error is [`Error`].
@@ -72,6 +73,13 @@ pub enum Error {
         needed: u128,
         /// The bytes that there are.
         available: u64,
+    },
+
+    /// A buffer is within the limits, but too little memory is free.
+    #[error("the device has no room left for a buffer of {}", bytes(*needed))]
+    DeviceFull {
+        /// The bytes that it takes.
+        needed: u128,
     },
 
     /// A buffer was given to a backend that did not make it.
@@ -146,6 +154,20 @@ pub enum Error {
 impl Error {
     pub(crate) fn device(cause: impl std::fmt::Display) -> Self {
         Self::Device(cause.to_string())
+    }
+
+    /// Why `needed` bytes were not allocated.
+    pub(crate) fn of_allocation(cause: &ServerError, needed: u128) -> Self {
+        match cause {
+            ServerError::Io(IoError::OutOfMemory { .. } | IoError::BufferTooBig { .. }) => {
+                Self::DeviceFull { needed }
+            }
+            ServerError::Unwritten { root, .. } => Self::of_allocation(root, needed),
+            ServerError::Several { errors, .. } if errors.len() == 1 => {
+                Self::of_allocation(&errors[0], needed)
+            }
+            other => Self::device(other),
+        }
     }
 }
 

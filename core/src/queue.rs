@@ -2,9 +2,11 @@
 
 use crate::barrier::{Alone, AnyBarrier, Order};
 use crate::{DeviceInfo, DeviceKind, Error, Result};
+use cubecl::bytes::Bytes;
 use cubecl::client::ProfileWindow;
 use cubecl::prelude::*;
 use cubecl::server::{Handle, ProfilingToken};
+use cubecl_environment::future::reader::read_sync;
 use cubecl_environment::stream::StreamId;
 use std::cell::Cell;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -128,7 +130,7 @@ impl Queue {
             }
             // wgpu binds no empty buffer, and copies whole words only.
             let handle = client.empty((bytes as usize).max(1).next_multiple_of(16));
-            client.check([&handle]).map_err(Error::device)?;
+            (client.check([&handle])).map_err(|cause| Error::of_allocation(&cause, bytes))?;
             Ok(handle)
         })
     }
@@ -144,12 +146,31 @@ impl Queue {
     }
 
     pub(crate) fn write(&self, handle: &Handle, data: Vec<u8>) {
-        let data = cubecl::bytes::Bytes::from_bytes_vec(data);
+        let data = Bytes::from_bytes_vec(data);
         gate::shared(|| self.client().write(handle, data));
     }
 
-    pub(crate) fn read(&self, handle: Handle) -> Result<cubecl::bytes::Bytes> {
-        gate::shared(|| self.client().read_one(handle)).map_err(Error::device)
+    pub(crate) fn read(&self, handle: Handle) -> Result<Bytes> {
+        self.read_during(handle, || Ok(()))
+    }
+
+    /// Enqueues the copy before `other` waits for this stream, so that one wait serves both.
+    pub(crate) fn read_during(
+        &self,
+        handle: Handle,
+        other: impl FnOnce() -> Result<()>,
+    ) -> Result<Bytes> {
+        gate::shared(|| {
+            let copy = self.client().read_async(vec![handle]);
+            let outcome = other();
+            // Even after a failure, since the device may still be writing to the host's memory.
+            let bytes = read_sync(copy);
+            outcome.and_then(|()| Ok(bytes.map_err(Error::device)?.remove(0)))
+        })
+    }
+
+    pub(crate) fn shares_stream_with(&self, other: &Self) -> bool {
+        self.0.no_profile.stream_id == other.0.no_profile.stream_id
     }
 }
 

@@ -1,6 +1,6 @@
 //! Typed device memory.
 
-use crate::harness::{Case, Outcome, Stop, tests};
+use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
 use crate::programs::{Args, TestJob, census};
 use gridstep::prelude::*;
 use gridstep::{BackendKind, Error, Pod, bf16, f16};
@@ -11,6 +11,8 @@ tests! {
         every_type_and_slice_round_trips,
         handles_are_shared_without_a_copy,
         bad_sizes_are_refused,
+        a_full_device_says_so_and_works_again,
+        a_download_waits_for_another_stream,
         a_stray_index_stays_inside_its_memory,
         a_launch_refuses_overlapping_and_misaligned_buffers,
         a_buffer_of_another_device_is_refused,
@@ -70,6 +72,40 @@ fn bad_sizes_are_refused(case: &Case) -> Outcome {
         Err(Error::OutOfMemory { .. })
     ));
     assert_eq!(buffer.download()?, [0; 4]);
+    Ok(())
+}
+
+fn a_full_device_says_so_and_works_again(case: &Case) -> Outcome {
+    skip_unless(
+        case.is_gpu() && std::env::var_os("GRIDSTEP_SLOW").is_some(),
+        "it takes all memory of a GPU; set GRIDSTEP_SLOW=1",
+    )?;
+    let bytes = case.limits().buffer_bytes.min(1 << 30);
+    let mut held = Vec::new();
+    let refusal = (0..=case.limits().memory_bytes / bytes).try_for_each(|_| {
+        (case.backend.allocate::<u8>(bytes as usize)).map(|buffer| held.push(buffer))
+    });
+    assert_eq!(
+        refusal,
+        Err(Error::DeviceFull {
+            needed: bytes.into()
+        })
+    );
+    drop(held);
+    let job = census(&case.backend, 2, 1, 1)?;
+    case.backend.run(&job, &Options::default())?;
+    assert_eq!(job.data.download()?[..2], [2; 2]);
+    Ok(())
+}
+
+fn a_download_waits_for_another_stream(case: &Case) -> Outcome {
+    let (job, alike) = (
+        census(&case.backend, 2, 1, 200)?,
+        census(&case.backend, 2, 1, 200)?,
+    );
+    case.backend.run(&alike, &Options::default())?;
+    Runner::new(&case.backend.queue().on_new_stream(), &Options::default())?.enqueue(&job)?;
+    assert_eq!(job.data.download()?, alike.data.download()?);
     Ok(())
 }
 

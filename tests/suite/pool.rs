@@ -5,13 +5,14 @@ use gridstep::align::{Matrix, Scoring};
 use gridstep::fft::Complex;
 use gridstep::graph::Graph;
 use gridstep::schedule::energy::{self, Meter};
-use gridstep::schedule::{Error, Job, JobError, Objective, Options, Pool};
+use gridstep::schedule::{Bottleneck, Error, Job, JobError, Objective, Options, Pool};
 use gridstep::{AnyBackend, Backend, BackendKind, DeviceKind, sort};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 tests! {
     every_way: [],
-    once: [results_keep_their_order_and_failures_their_place, every_kind_of_job_runs, times_are_learnt, a_card_counts_once, energy_is_read],
+    once: [results_keep_their_order_and_failures_their_place, every_kind_of_job_runs, times_are_learnt, only_small_jobs_share_a_gpu, a_card_counts_once, energy_is_read],
 }
 
 /// The case's device, and the CPU if that is another.
@@ -126,6 +127,28 @@ fn times_are_learnt(case: &Case) -> Outcome {
         .planning(Options::default().deadline(1e-3))
         .run((0..6).map(job));
     assert!(matches!(refusal, Err(Error::Deadline { .. })));
+    Ok(())
+}
+
+fn only_small_jobs_share_a_gpu(case: &Case) -> Outcome {
+    skip_unless(case.is_gpu(), "it needs a GPU")?;
+    let running = AtomicUsize::new(0);
+    for (work, millis, most) in [(1, 2, 2), (1 << 44, 50, 1)] {
+        let job = |_| {
+            Job::new("sleeping", work, |_| {
+                let at_once = running.fetch_add(1, Ordering::SeqCst) + 1;
+                std::thread::sleep(Duration::from_millis(millis));
+                running.fetch_sub(1, Ordering::SeqCst);
+                Ok::<_, Error>(at_once)
+            })
+            .bound_by(Bottleneck::Memory)
+        };
+        let done = Pool::new([case.backend.clone()]).run((0..20).map(job))?;
+        assert_eq!(
+            done.into_iter().flat_map(|done| done.result).max(),
+            Some(most)
+        );
+    }
     Ok(())
 }
 

@@ -254,6 +254,10 @@ impl Ticket {
         });
     }
 
+    pub(super) fn is_on(&self, queue: &Queue) -> bool {
+        self.ledger.queue.shares_stream_with(queue)
+    }
+
     pub(super) fn succeeded(&self) -> bool {
         self.verdict.outcome.get().is_some_and(Result::is_ok)
     }

@@ -2,7 +2,7 @@
 
 use super::ledger::Ticket;
 use super::lock;
-use crate::Result;
+use crate::{Queue, Result};
 use cubecl::server::Handle;
 use std::sync::{Arc, Mutex};
 
@@ -21,6 +21,11 @@ impl Lineage {
         let outcomes: Vec<_> = tickets.iter().map(Ticket::redeem).collect();
         lock(&self.0).retain(|ticket| !ticket.succeeded());
         outcomes.into_iter().collect()
+    }
+
+    /// Whether all of them are on the stream of `queue`.
+    pub(crate) fn is_all_on(&self, queue: &Queue) -> bool {
+        lock(&self.0).iter().all(|ticket| ticket.is_on(queue))
     }
 
     /// Has the device poison `words` if any of them fails.

@@ -5,13 +5,14 @@ use super::ledger::{Entry, Ledger};
 use super::lineage::Flow;
 use super::recording::Tape;
 use super::{Binder, Options, Progress, Report, Watch, Way};
-use crate::Units;
 use crate::barrier::AnyBarrier;
 use crate::collective::tally;
 use crate::driver::drive;
 use crate::error::check_range;
 use crate::kernel::conduct;
-use crate::{Backend, Buffer, Cubes, DeviceBuffer, Error, Grid, Job, KernelJob, Queue, Result};
+use crate::{
+    Backend, Buffer, Cubes, DeviceBuffer, Error, Grid, Job, KernelJob, Queue, Result, Units,
+};
 use cubecl::prelude::BufferArg;
 use cubecl::server::Handle;
 use std::ops::Range;
