@@ -66,7 +66,6 @@ inline await(condition) {
 }
 
 inline answer() {
-    atomic { rank = roll; roll++ };
     if
     :: FAULT == TRUSTS_THE_LAUNCH -> present = WORKERS
     :: FAULT != TRUSTS_THE_LAUNCH && rank == 0 ->
@@ -150,6 +149,7 @@ proctype worker() {
     bool healthy = true;
 
     atomic { room > 0 -> room-- };
+    atomic { rank = roll; roll++ };
     if :: stalled :: else -> answer() fi;
     if
     :: rank < present ->

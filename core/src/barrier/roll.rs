@@ -7,16 +7,20 @@ use cubecl::prelude::*;
 /// Added to the count of tickets when the roll closes. It is above every count.
 const CLOSED: u32 = 1 << 30;
 
-/// Takes a ticket, which is this worker's rank, and learns how many hold one. A worker that comes
-/// after the roll has closed learns that none is present. Only lane 0 calls it.
+/// A ticket, which is this worker's rank. Only lane 0 takes one.
+#[cube]
+pub(super) fn take_ticket(seat: &Seat) -> u32 {
+    seat.control[ROLL].fetch_add(1u32)
+}
+
+/// Learns how many hold a ticket. A worker that came after the roll had closed learns that none does.
 ///
 /// A worker with a ticket has started, and so is safe to wait for. Whether a ticket counts is
 /// decided by the order of atomics on one word, so all agree. If that word is seen to reach the
 /// number launched while still open, everyone is here, and nobody needs to close it.
 #[cube]
-pub(super) fn answer<O: Order>(seat: &mut Seat) -> (u32, u32) {
+pub(super) fn answer<O: Order>(seat: &mut Seat, rank: u32) -> u32 {
     let (workers, patience) = (seat.workers, seat.terms.patience);
-    let rank = seat.control[ROLL].fetch_add(1u32);
     let mut present = 0u32;
     if rank == 0 {
         present = close::<O>(seat);
@@ -30,7 +34,7 @@ pub(super) fn answer<O: Order>(seat: &mut Seat) -> (u32, u32) {
             seat.raise_stall();
         }
     }
-    (rank, present)
+    present
 }
 
 /// Holds the roll open for the required workers as long as any wait, and for the rest briefly.

@@ -237,18 +237,24 @@ pub(super) fn join<O: Order>(seat: &mut Seat) {
     O::prologue(comptime!(seat.waits));
     if comptime!(seat.waits || seat.votes) {
         if seat.lane == 0 {
-            let mut over = seat.control[STALLED].load() != 0;
+            // Nothing is tested before all are asked for, so they share one trip to memory.
+            let stalled = seat.control[STALLED].load();
+            let mut go_on = 1u32;
             if comptime!(seat.votes) {
-                over = over || (seat.terms.first > 0 && seat.control[GO_ON].load() == 0);
+                go_on = seat.control[GO_ON].load();
             }
-            seat.mail[RANK] = seat.rank;
+            let mut rank = seat.rank;
+            if comptime!(seat.waits) {
+                rank = roll::take_ticket(&*seat);
+            }
+            let over = stalled != 0 || (seat.terms.first > 0 && go_on == 0);
+            seat.mail[RANK] = rank;
             seat.mail[COUNT] = select(over, 0u32, seat.present);
             seat.mail[GAVE_UP] = 0u32;
             seat.mail[WISH] = 0u32;
             if comptime!(seat.waits) {
                 if !over {
-                    let (rank, present) = roll::answer::<O>(seat);
-                    seat.mail[RANK] = rank;
+                    let present = roll::answer::<O>(seat, rank);
                     seat.mail[COUNT] = present;
                     if rank == 0 && present < seat.terms.planned {
                         seat.control[ABSENT].fetch_max(seat.terms.planned - present);
