@@ -6,7 +6,7 @@ use gridstep_core::{DeviceKind, Limits};
 use std::ops::Range;
 
 /// Lanes, and cells for each, of the tiles that a GPU may use.
-const GPU_TILES: [(usize, usize); 5] = [(256, 4), (512, 4), (512, 8), (512, 16), (512, 32)];
+const GPU_TILES: [(usize, usize); 5] = [(256, 4), (256, 8), (512, 8), (512, 16), (512, 32)];
 const CPU_TILES: [(usize, usize); 4] = [(1, 2048), (1, 16_384), (1, 32_768), (1, 65_536)];
 /// The least edge that is compiled, so that the usual weights share one kernel.
 const LEAST_EDGE: usize = 1024;
@@ -70,7 +70,8 @@ impl PipelineStage {
 
     pub(crate) fn ring_len(&self) -> usize {
         let between_passes = 2 * if self.passes() > 1 { self.batches() } else { 1 };
-        (self.blocks * SLOTS + between_passes) * BATCH * self.tile.halo()
+        // Many lanes store their messages up to a halo further on.
+        ((self.blocks * SLOTS + between_passes) * BATCH + 1) * self.tile.halo()
     }
 
     /// The predicted time, in µs. The GPU's constants are fitted to tiles of 1,024 to 8,192 cells on

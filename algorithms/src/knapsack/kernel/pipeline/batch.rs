@@ -1,9 +1,11 @@
 //! A batch of items, applied to one tile.
 //!
 //! Local memory holds a halo and then the tile, so that a cell finds the one `weight` below it at
-//! a fixed distance. An item's message is the end of the tile, and fills the next tile's halo.
-//! Many lanes keep their cells in registers, and show them to each other before every item.
-//! A lone lane has nobody to show them to, and works in place.
+//! a fixed distance. An item's message is the last `weight` cells of the tile.
+//!
+//! Many lanes keep their cells in registers, and show them to each other before every item. They
+//! store a message `weight` further on, where each cell of it is fetched by the lane that needs it,
+//! and so they never fill the halo. A lone lane works in place, and copies messages to its halo.
 
 use super::{Args, BATCH, MAX_RING_LEN, State, Turn};
 use crate::knapsack::kernel::Value;
@@ -63,7 +65,7 @@ fn apply_group<G: Grid, V: Value>(
         comptime!(tile.edge),
         comptime!(tile.halo()),
     );
-    let lane = G::lane();
+    let (lane, inner) = (G::lane(), comptime!(tile.cells - tile.edge));
 
     // A group at a time, since a GPU that waits for one load waits for those after it too.
     #[unroll]
@@ -83,24 +85,39 @@ fn apply_group<G: Grid, V: Value>(
     for slot in 0..comptime!(tile.group) {
         let (weight, profit) = item_of::<V>(&*state, first + slot);
         let copy = slot % comptime!(tile.copies) * comptime!(halo + tile.len());
+        let own = copy + halo + lane;
+        let message = bounded(messages + weight, MAX_RING_LEN) + slot * halo;
         #[unroll]
-        for k in 0..comptime!(tile.cells) {
-            state.scratch[copy + halo + lane + k * lanes] = state.best[k];
+        for k in 0..inner {
+            state.scratch[own + k * lanes] = state.best[k];
         }
         #[unroll]
         for k in 0..edge {
             if lane + weight >= halo - k * lanes {
-                args.ring[messages + slot * halo + k * lanes] =
-                    state.best[comptime!(tile.cells) - edge + k];
+                args.ring[message + k * lanes] = state.best[inner + k];
+            } else {
+                state.scratch[own + (inner + k) * lanes] = state.best[inner + k];
             }
-            state.scratch[copy + lane + k * lanes] =
-                received::<V>(turn, state.inbox[slot * edge + k], profit);
         }
         G::block_sync();
 
         let shifted = bounded(halo + lane - weight, comptime!(2 * halo));
         #[unroll]
-        for k in 0..comptime!(tile.cells) {
+        for k in 0..edge {
+            let mut below = received::<V>(turn, state.inbox[slot * edge + k], profit);
+            if shifted >= halo - k * lanes {
+                below = state.scratch[copy + shifted + k * lanes];
+            }
+            state.best[k] = decide::<V>(
+                state.best[k],
+                below + profit,
+                &mut state.bits,
+                k,
+                args.decides,
+            );
+        }
+        #[unroll]
+        for k in edge..comptime!(tile.cells) {
             let with_item = state.scratch[copy + shifted + k * lanes] + profit;
             state.best[k] = decide::<V>(state.best[k], with_item, &mut state.bits, k, args.decides);
         }
@@ -195,14 +212,14 @@ fn decide<V: Value>(
 /// Starts to load the messages of a group of items.
 #[cube]
 fn fetch<G: Grid, V: Value>(args: &Args<V>, state: &mut State<V>, from: usize) {
-    let first = bounded(from + G::lane(), MAX_RING_LEN);
+    let first = bounded(from + G::lane(), MAX_RING_LEN) + comptime!(args.tile.halo());
     #[unroll]
     for k in 0..comptime!(args.tile.inbox_len()) {
         state.next_inbox[k] = args.ring[first + k * comptime!(args.tile.lanes)];
     }
 }
 
-/// The first tile gets no messages. Its halo cancels the profit, so that the item is not taken.
+/// The first tile gets no messages. What it takes for one cancels the profit, so that the item is not taken.
 #[cube]
 fn received<V: Value>(turn: &Turn, message: V, profit: V) -> V {
     select(turn.tile > 0, message, V::from_int(0) - profit)
