@@ -31,8 +31,11 @@ impl Nearby {
         pulls: &mut Matrix,
     ) {
         let layout = comptime!(squares.layout);
-        let (width, across) = comptime!((layout.width, layout.across()));
+        let (width, across, loads) = comptime!((layout.width, layout.across(), layout.loads()));
         let mut innovations = G::local::<Real>(layout.depth);
+        let mut members = G::private::<Packet>(loads);
+        let mut innovation = G::private::<Real>(loads);
+        let mut distance = G::private::<Real>(loads);
         let start = (self.offsets[point as usize] - self.base) as usize;
         let end = (self.offsets[point as usize + 1] - self.base) as usize;
         squares.clear();
@@ -40,25 +43,36 @@ impl Nearby {
         for first in range_stepped(start, end, layout.depth) {
             let groups = (min(end - first, layout.depth) + width - 1) / width;
             G::block_sync();
-            for nth in range_stepped(G::lane(), groups * width * across, layout.lanes) {
-                let (slot, packet) = (nth / across, nth % across);
-                let at = min(first + slot, end - 1);
-                let observation = min(self.observations[at], self.count - 1) as usize;
-                let weight = select(
-                    first + slot < end,
-                    gaspari_cohn(self.distances[at]),
-                    Real::from_int(0),
-                );
-                let members = self.perturbations[observation * across + packet];
-                factors.set_left(
-                    slot / width,
-                    slot % width,
-                    packet,
-                    members * Packet::new(weight),
-                );
-                factors.set_right(slot / width, slot % width, packet, members);
-                if packet == 0 {
-                    innovations[slot] = self.innovations[observation];
+            for share in range_stepped(G::lane(), groups * width * across, loads * layout.lanes) {
+                // Nothing is stored before all is asked for, so the trips to memory overlap.
+                #[unroll]
+                for load in 0..loads {
+                    let nth = share + load * layout.lanes;
+                    let at = min(first + nth / across, end - 1);
+                    let observation = min(self.observations[at], self.count - 1) as usize;
+                    members[load] = self.perturbations[observation * across + nth % across];
+                    innovation[load] = self.innovations[observation];
+                    distance[load] = self.distances[at];
+                }
+                #[unroll]
+                for load in 0..loads {
+                    let nth = share + load * layout.lanes;
+                    let (slot, packet) = (nth / across, nth % across);
+                    let weight = select(
+                        first + slot < end,
+                        gaspari_cohn(distance[load]),
+                        Real::from_int(0),
+                    );
+                    factors.set_left(
+                        slot / width,
+                        slot % width,
+                        packet,
+                        members[load] * Packet::new(weight),
+                    );
+                    factors.set_right(slot / width, slot % width, packet, members[load]);
+                    if packet == 0 {
+                        innovations[slot] = innovation[load];
+                    }
                 }
             }
             G::block_sync();
