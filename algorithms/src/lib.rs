@@ -16,6 +16,7 @@ mod occupancy;
 pub mod ocean;
 mod precision;
 pub mod scan;
+mod scratch;
 pub mod sort;
 pub mod stress;
 pub mod topk;

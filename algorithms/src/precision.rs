@@ -1,6 +1,6 @@
 //! The two float types, for code that learns at run time which it has.
 
-use crate::sort::binding::Bytes;
+use crate::scratch::Bytes;
 use cubecl::ir::{ElemType, FloatKind};
 use gridstep_core::{Backend, Buffer, Error, Queue, Result};
 

@@ -58,9 +58,9 @@ fn knapsacks(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
             &problem,
             &knapsack::Options::default().presolve(false),
         )?;
-        assert_eq!(solver.solution()?.value, plain_knapsack(&problem));
+        assert_eq!(solver.finish()?.value, plain_knapsack(&problem));
         group.bench_function(BenchmarkId::from_parameter(capacity), |bencher| {
-            bencher.iter(|| solver.solution().expect("it ran before"));
+            bencher.iter(|| solver.finish().expect("it ran before"));
         });
     }
     Ok(())

@@ -156,7 +156,8 @@ pub(crate) struct Setting {
 
 static COMPILED: AtomicU64 = AtomicU64::new(0);
 
-/// How many programs and kernels this process has compiled so far. One that came from a cache does not count.
+/// For gridstep's own tests: the kernels that this process has compiled, other than from a cache.
+#[doc(hidden)]
 pub fn kernels_compiled() -> u64 {
     COMPILED.load(Ordering::Relaxed)
 }

@@ -106,12 +106,7 @@ fn twin() -> Result<(Ensemble<f32>, Vec<Observation>)> {
         };
         let value =
             climate(place) + truth.at(place) + 3f64.sqrt() * ERROR * random.random_range(-1.0..1.0);
-        Observation {
-            place,
-            layer: 0,
-            value,
-            error: ERROR,
-        }
+        Observation::new(place, 0, value, ERROR)
     };
     let observations = (0..3000).map(float).collect();
     Ok((world::ensemble([120, 60], climate)?, observations))

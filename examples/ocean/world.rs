@@ -96,12 +96,9 @@ pub(crate) fn argo<F: Real>(
             .map(|cell| cell.trim().parse())
             .collect::<std::result::Result<Vec<f64>, _>>()?[..]
         {
-            [lon, lat, _, value, ..] if lat.abs() < 90.0 => Ok(Observation {
-                place: Place { lon, lat },
-                layer: 0,
-                value,
-                error: ERROR,
-            }),
+            [lon, lat, _, value, ..] if lat.abs() < 90.0 => {
+                Ok(Observation::new(Place { lon, lat }, 0, value, ERROR))
+            }
             _ => Err(format!("{line:?} is no profile").into()),
         }
     };

@@ -74,14 +74,12 @@ fn random_table(random: &mut StdRng, tasks: usize, machines: usize, most_states:
             f64::from(random.random_range(0..8)),
             f64::from(random.random_range(8..80)),
         );
-        let state = |speed: f64| State {
-            speed,
-            busy: idle + dynamic * speed.powi(3),
-        };
-        Power {
+        let state = |speed: f64| State::new(speed, idle + dynamic * speed.powi(3));
+        let states = [1.0, 0.5, 0.25].map(state);
+        Power::with_states(
             idle,
-            states: [1.0, 0.5, 0.25].map(state)[..random.random_range(1..=most_states)].to_vec(),
-        }
+            states[..random.random_range(1..=most_states)].to_vec(),
+        )
     };
     table
         .with_power((0..machines).map(power).collect())

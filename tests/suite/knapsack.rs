@@ -282,15 +282,16 @@ fn a_solver_runs_again(case: &Case) -> Outcome {
         &problem,
         &options(case).method(Method::Pipeline),
     )?;
-    let first = solver.solution()?;
+    let first = solver.finish()?;
     assert_optimal(&problem, &first, plain_loop(&problem));
-    if case.limits().kind != DeviceKind::Cpu {
-        solver.record()?;
-    }
+    let recording = (case.limits().kind != DeviceKind::Cpu).then(|| solver.record());
     // These start from the rows, tables and cursor that the last run left.
     solver.enqueue()?;
-    solver.enqueue()?;
-    let again = solver.solution()?;
+    match recording {
+        Some(recording) => solver.replay(&recording?)?,
+        None => solver.enqueue()?,
+    }
+    let again = solver.finish()?;
     assert_eq!(
         (again.items, again.report.launches),
         (first.items, 2 * first.report.launches)

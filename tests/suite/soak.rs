@@ -86,12 +86,7 @@ const JOBS: [fn(&Queue, u32) -> Checked; 10] = [
             1,
             [[10.0f32; 4], [12.0; 4]].concat(),
         )?;
-        let warm = Observation {
-            place: Place::default(),
-            layer: 0,
-            value: 14.0,
-            error: 1.0,
-        };
+        let warm = Observation::new(Place::default(), 0, 14.0, 1.0);
         let values = ocean::analyse(queue, &ensemble, &[warm], 500.0, &ocean::Options::default())?
             .into_values();
         Ok((values[0] + values[4] - 26.0).abs() < 1e-3)

@@ -4,7 +4,7 @@ use super::element::{Element, check_support};
 use super::kernel::{ArgsLaunch, FAULT_WORDS, FloydWarshall, MatricesLaunch, NO_FAULT};
 use super::plan::Plan;
 use super::{Error, Options};
-use crate::sort::binding::Bytes;
+use crate::scratch::Bytes;
 use gridstep_core::{Backend, Binder, Bounds, Buffer, DeviceBuffer, Job, Limits};
 use gridstep_core::{Report, Runner, Shape, Watch};
 use std::marker::PhantomData;

@@ -5,7 +5,7 @@ use super::kernel::{ArgsLaunch, Layout, MemoryLaunch, Passes};
 use super::script::{Axis, Script};
 use super::tiling::Tiling;
 use crate::precision::Precision;
-use crate::sort::binding::Bytes;
+use crate::scratch::Bytes;
 use gridstep_core::{Backend, Binder, Bounds, DeviceBuffer, Job, Options};
 use gridstep_core::{Queue, Result, Runner, Shape};
 use num_complex::Complex64;

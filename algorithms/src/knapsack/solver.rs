@@ -18,7 +18,6 @@ pub struct Solver {
     fill: AnyFill,
     cells: u64,
     runner: Runner,
-    recording: Option<Recording>,
     enqueued: bool,
 }
 
@@ -58,36 +57,39 @@ impl Solver {
             fill,
             cells: plan.cells(),
             runner,
-            recording: None,
             enqueued: false,
         })
     }
 
     /// Enqueues the whole solution, items included, and returns.
     pub fn enqueue(&mut self) -> Result<(), Error> {
-        match &self.recording {
-            Some(recording) => self.runner.replay(recording)?,
-            None => self.fill.enqueue(&mut self.runner)?,
-        }
+        self.fill.enqueue(&mut self.runner)?;
         self.enqueued = true;
         Ok(())
     }
 
-    /// Records the launches as a graph, which [`enqueue`](Self::enqueue) replays from then on.
-    pub fn record(&mut self) -> Result<(), Error> {
-        self.recording = Some(self.runner.record(|runner| self.fill.enqueue(runner))?);
+    /// Solves once, waits, and records the launches as a graph. The CPU has no graphs.
+    pub fn record(&mut self) -> Result<Recording, Error> {
+        let recording = self.runner.record(|runner| self.fill.enqueue(runner))?;
         self.runner.finish()?;
+        Ok(recording)
+    }
+
+    /// Enqueues a solution that this solver recorded.
+    pub fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
+        self.runner.replay(recording)?;
+        self.enqueued = true;
         Ok(())
     }
 
     /// Waits for what was enqueued since the last call, or else for a new run, and reads the result.
-    pub fn solution(&mut self) -> Result<Solution, Error> {
+    pub fn finish(&mut self) -> Result<Solution, Error> {
         if !self.enqueued {
             self.enqueue()?;
         }
         self.enqueued = false;
-        let report = self.runner.finish()?;
         let (flags, optimum) = self.fill.result();
+        let report = self.runner.finish()?;
         let taken = flagged(&self.open, &flags.download()?);
         assemble(&self.problem, &self.fixed, &taken, optimum?, report)
     }

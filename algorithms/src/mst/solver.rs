@@ -5,7 +5,7 @@ use super::plan::Plan;
 use super::{Error, Options};
 use crate::graph::{Layout, Weight, check_size};
 use crate::occupancy::usable_memory;
-use crate::sort::binding::{Allocator, Bytes};
+use crate::scratch::{Allocator, Bytes};
 use gridstep_core::collective::tally;
 use gridstep_core::{Backend, Binder, Bounds, Buffer, DeviceBuffer, Job, Queue};
 use gridstep_core::{Report, Runner, Shape};
@@ -136,8 +136,9 @@ impl Scratch {
     }
 
     fn summary(&self, runner: &mut Runner) -> Result<Summary, Error> {
-        let report = runner.finish()?;
-        let notes = self.notes.download()?;
+        // In this order, the two wait only once.
+        let notes = self.notes.download();
+        let (report, notes) = (runner.finish()?, notes?);
         let noted = |note: usize| (notes[note] != u32::MAX).then_some(notes[note] as usize);
         let (vertices, edges) = (self.plan.vertices, self.plan.edges);
         if let Some(at) = noted(note::BAD_OFFSET) {

@@ -7,7 +7,7 @@ use super::{Error, MAX_MEMBERS, Options, Size};
 use crate::balance::{self, Batch, CostModel};
 use crate::meter::Meter;
 use crate::precision::Precision;
-use crate::sort::binding::Bytes;
+use crate::scratch::Bytes;
 use gridstep_core::{
     Backend, Binder, Bounds, Buffer, DeviceBuffer, Job, Queue, Report, Runner, Shape, Watch,
     check_range,
@@ -183,10 +183,9 @@ impl Engine {
     }
 
     pub(super) fn finish(&mut self) -> Result<Report, Error> {
-        let outcome = self
-            .runner
-            .finish()
-            .and_then(|report| Ok((report, self.fault.download()?[0])));
+        // In this order, the two wait only once.
+        let fault = self.fault.download();
+        let outcome = (self.runner.finish()).and_then(|report| Ok((report, fault?[0])));
         if let Ok((report, NO_FAULT)) = outcome {
             return Ok(report);
         }

@@ -4,6 +4,7 @@ use super::{Error, Lattice, Place, Real, Size};
 
 /// A measurement of one layer.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Observation {
     /// Where it was made.
     pub place: Place,
@@ -13,6 +14,35 @@ pub struct Observation {
     pub value: f64,
     /// Its standard deviation.
     pub error: f64,
+}
+
+impl Observation {
+    /// Of `value` with the standard deviation `error`.
+    pub fn new(place: Place, layer: usize, value: f64, error: f64) -> Self {
+        Self {
+            place,
+            layer,
+            value,
+            error,
+        }
+    }
+
+    pub(super) fn check(&self, layers: usize) -> Result<(), &'static str> {
+        let Self {
+            place,
+            layer,
+            value,
+            error,
+        } = *self;
+        match () {
+            // What is missing often has no error or place either.
+            () if !value.is_finite() => Ok(()),
+            () if layer >= layers => Err("is of a layer that the ensemble does not have"),
+            () if place.lat.abs() > 90.0 || place.lon.is_infinite() => Err("is not on the sphere"),
+            () if error <= 0.0 => Err("has an error that is not positive"),
+            () => Ok(()),
+        }
+    }
 }
 
 /// Values by member, layer, latitude and longitude. Where any member has NaN, that layer is land.

@@ -4,7 +4,7 @@ use super::engine::{Engine, FEATURES, Observations, features};
 use super::lists::Lists;
 use super::sphere::Cells;
 use super::{Error, Observed, Options, Place, Real};
-use crate::sort::binding::Bytes;
+use crate::scratch::Bytes;
 use gridstep_core::{Backend, Buffer, Report, Watch};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -27,8 +27,8 @@ pub struct Filter<F> {
     engine: Engine,
     /// The unit vector of each point.
     vectors: Option<Bytes>,
-    /// What the parts that were last timed took, over what the model gives for them.
-    corrections: Vec<(Range<usize>, f64)>,
+    /// For each point that has been timed, what its parts took over what the model gave for them.
+    corrections: Vec<Option<f32>>,
     real: PhantomData<F>,
 }
 
@@ -156,18 +156,16 @@ impl<F: Real> Filter<F> {
     /// The estimated cost of each of those points, for [`balance::split`](crate::balance::split).
     /// After a [`refit`](Self::refit) it is in seconds.
     pub fn costs(&self) -> Vec<f64> {
-        let modelled = self.engine.costs(self.counts(), false);
-        let mut costs = modelled.clone();
-        for (points, factor) in &self.corrections {
-            points
-                .clone()
-                .for_each(|point| costs[point] = factor * modelled[point]);
+        let mut costs = self.engine.costs(self.counts(), false);
+        for (cost, correction) in costs.iter_mut().zip(&self.corrections) {
+            *cost *= correction.map_or(1.0, f64::from);
         }
         costs
     }
 
     /// Learns the costs from the times that some parts took, with the observations that it has now.
-    /// Earlier times count too. What the model cannot explain of these stays with their points.
+    /// Earlier times count too. What the model cannot explain stays with the points, and the latest
+    /// time makes half of that.
     pub fn refit(&mut self, times: &[(Range<usize>, Duration)]) -> Result<(), Error> {
         let measured = |(points, time): &(Range<usize>, Duration)| {
             Error::check_points(points, self.counts().len())?;
@@ -188,29 +186,37 @@ impl<F: Real> Filter<F> {
         let model = &mut self.engine.model;
         model.refit(&measurements)?;
         let launch = model.weights()[FEATURES - 1];
-        let correction = |((points, _), (sums, seconds)): (&(Range<usize>, _), &(_, f64))| {
+        self.corrections.resize(self.engine.size.points, None);
+        for ((points, _), (sums, seconds)) in times.iter().zip(&measurements) {
             let factor = (seconds - launch) / (model.cost(sums) - launch);
-            factor
-                .is_finite()
-                .then(|| (points.clone(), factor.clamp(0.5, 2.0)))
-        };
-        self.corrections = times
-            .iter()
-            .zip(&measurements)
-            .filter_map(correction)
-            .collect();
+            if factor.is_finite() {
+                let factor = factor.clamp(0.5, 2.0) as f32;
+                // A GPU's time jumps where its blocks need one more turn, and whole steps would swing across that.
+                for correction in &mut self.corrections[points.clone()] {
+                    *correction = Some(correction.unwrap_or(factor).midpoint(factor));
+                }
+            }
+        }
         Ok(())
     }
 
-    /// Enqueues the analysis of some of the ensemble's points. `watch` is told of progress, and may cancel.
+    /// Enqueues the analysis of some of the ensemble's points.
     pub fn enqueue(
         &mut self,
         ensemble: &impl Buffer<F>,
         points: Range<usize>,
-        watch: Option<Watch<'_>>,
     ) -> Result<(), Error> {
-        self.engine
-            .enqueue(ensemble.device_buffer().as_bytes(), points, watch)
+        (self.engine).enqueue(ensemble.device_buffer().as_bytes(), points, None)
+    }
+
+    /// As [`enqueue`](Self::enqueue), but stays just ahead of the device, and tells `watch`.
+    pub fn enqueue_watched(
+        &mut self,
+        ensemble: &impl Buffer<F>,
+        points: Range<usize>,
+        watch: Watch<'_>,
+    ) -> Result<(), Error> {
+        (self.engine).enqueue(ensemble.device_buffer().as_bytes(), points, Some(watch))
     }
 
     /// Waits for all that was enqueued. A point that is [ill-conditioned](Error::IllConditioned) has
@@ -226,7 +232,7 @@ impl<F: Real> Filter<F> {
         watch: Option<Watch<'_>>,
     ) -> Result<(Vec<F>, Report), Error> {
         let buffer = self.engine.queue.upload(ensemble)?;
-        let enqueued = self.enqueue(&buffer, 0..self.engine.size.points, watch);
+        let enqueued = (self.engine).enqueue(buffer.as_bytes(), 0..self.engine.size.points, watch);
         let report = enqueued.and(self.finish())?;
         Ok((buffer.download()?, report))
     }

@@ -5,7 +5,7 @@ use super::kernel::search::{Search, SearchArgsLaunch};
 use super::sphere::Cells;
 use crate::occupancy::{MAX_BLOCKS, Occupancy};
 use crate::precision::Precision;
-use crate::sort::binding::Bytes;
+use crate::scratch::Bytes;
 use gridstep_core::{
     Backend, Binder, Buffer, DeviceBuffer, Job, Options, Queue, Result, Runner, Shape, check_range,
 };

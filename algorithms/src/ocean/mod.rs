@@ -23,7 +23,7 @@
 //! let lattice = Lattice::new(&[0.0, 1.0], &[0.0, 1.0])?;
 //! let ensemble = Ensemble::new(lattice, 2, 1, [[10.0f32; 4], [12.0; 4]].concat())?;
 //! let place = Place { lon: 0.0, lat: 0.0 };
-//! let warm = Observation { place, layer: 0, value: 14.0, error: 1.0 };
+//! let warm = Observation::new(place, 0, 14.0, 1.0); // the layer, the value and its error
 //! let analysis = ocean::analyse(&backend, &ensemble, &[warm], 500.0, &Options::default())?;
 //! assert!(((analysis.values()[0] + analysis.values()[4]) / 2.0 - 13.0).abs() < 1e-3);
 //! # Ok::<(), Box<dyn std::error::Error>>(())

@@ -183,22 +183,3 @@ impl<F: Real> Problem<F> {
         }
     }
 }
-
-impl Observation {
-    fn check(&self, layers: usize) -> Result<(), &'static str> {
-        let Self {
-            place,
-            layer,
-            value,
-            error,
-        } = *self;
-        match () {
-            // What is missing often has no error or place either.
-            () if !value.is_finite() => Ok(()),
-            () if layer >= layers => Err("is of a layer that the ensemble does not have"),
-            () if place.lat.abs() > 90.0 || place.lon.is_infinite() => Err("is not on the sphere"),
-            () if error <= 0.0 => Err("has an error that is not positive"),
-            () => Ok(()),
-        }
-    }
-}

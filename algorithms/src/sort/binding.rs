@@ -5,10 +5,8 @@ use super::kernel::entry::EntriesLaunch;
 use super::kernel::view::{Key, Tags, ViewLaunch};
 use super::rows::Group;
 use super::{Error, Rows};
-use gridstep_core::{Backend, Binder, Buffer, DeviceBuffer, Queue, Result};
-
-/// A buffer of a type that is chosen at run time.
-pub(crate) type Bytes = DeviceBuffer<u8>;
+use crate::scratch::{Allocator, Bytes};
+use gridstep_core::{Binder, Buffer, DeviceBuffer, Result};
 
 /// What is sorted, and which way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,32 +52,7 @@ pub(crate) fn checked<T: Element>(
     Ok(buffer.device_buffer().as_bytes())
 }
 
-/// Allocates scratch, and counts it.
-#[derive(Debug)]
-pub(crate) struct Allocator<'a> {
-    queue: &'a Queue,
-    pub(crate) bytes: usize,
-}
-
-impl<'a> Allocator<'a> {
-    pub(crate) fn new(queue: &'a Queue) -> Self {
-        Self { queue, bytes: 0 }
-    }
-
-    /// Words of four or eight bytes. There is at least one, since binding none would allocate.
-    pub(crate) fn words(&mut self, len: usize, word_bytes: usize) -> Result<Bytes> {
-        let buffer = match word_bytes {
-            8 => self.queue.allocate::<u64>(len.max(1))?.as_bytes(),
-            _ => self.queue.allocate::<u32>(len.max(1))?.as_bytes(),
-        };
-        self.bytes += buffer.len();
-        Ok(buffer)
-    }
-
-    pub(crate) fn counts(&mut self, len: usize) -> Result<Bytes> {
-        self.words(len, size_of::<u32>())
-    }
-
+impl Allocator<'_> {
     pub(crate) fn entries(&mut self, len: usize, format: &Format) -> Result<EntryBuffers> {
         Ok(EntryBuffers {
             keys: self.words(len, format.key_bytes())?,
@@ -89,11 +62,10 @@ impl<'a> Allocator<'a> {
 
     pub(crate) fn binding(&mut self, group: &Group, format: &Format) -> Result<Binding> {
         let members = group.members.as_deref().unwrap_or(&[[0; _]]).as_flattened();
-        self.bytes += size_of_val(members);
         Ok(Binding {
             group: group.clone(),
             format: *format,
-            members: self.queue.upload(members)?,
+            members: self.upload(members)?,
             unwanted: self.words(1, size_of::<u64>())?,
         })
     }

@@ -1,7 +1,8 @@
 //! What a sorter and a selector are, without their element types: launches, and a runner for them.
 
-use super::binding::{Allocator, Call};
+use super::binding::Call;
 use super::rows::Group;
+use crate::scratch::Allocator;
 use gridstep_core::{Options, Queue, Recording, Result, Runner};
 use std::fmt::Debug;
 

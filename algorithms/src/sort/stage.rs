@@ -1,12 +1,13 @@
 //! Each method at work on a group of rows: its memory, and the job that binds it.
 
-use super::binding::{Allocator, Binding, Bytes, Call, EntryBuffers};
+use super::binding::{Binding, Call, EntryBuffers};
 use super::engine::{Called, Stage};
 use super::kernel::PLANNED;
 use super::kernel::bitonic::{self, Bitonic};
 use super::kernel::radix::{self, DIGIT_BITS, DIGITS, Radix};
 use super::kernel::view::Tags;
 use super::plan::{BitonicScheme, RADIX_AT_ONCE, RadixScheme, Scheme};
+use crate::scratch::{Allocator, Bytes};
 use gridstep_core::{Binder, Bounds, Job, Result, Runner, Shape};
 
 /// How many elements of a plain loop a value is worth in a phase, to size a launch.

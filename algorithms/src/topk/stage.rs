@@ -3,7 +3,8 @@
 use super::kernel::air::{self, Air, NOTE_WORDS, TABLE_WORDS, rounds};
 use super::kernel::stream::{self, Stream};
 use super::plan::{AirScheme, Scheme, StreamScheme};
-use crate::sort::binding::{Allocator, Binding, Bytes, Call, EntryBuffers};
+use crate::scratch::{Allocator, Bytes};
+use crate::sort::binding::{Binding, Call, EntryBuffers};
 use crate::sort::engine::{Called, Stage, Stages};
 use crate::sort::kernel::PLANNED;
 use crate::sort::stage::{BitonicStage, stage_of};

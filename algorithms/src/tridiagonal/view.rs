@@ -18,6 +18,7 @@ pub struct View<T> {
 
 /// The three bands. Row `i` of a system reads `lower[i] x[i - 1] + diag[i] x[i] + upper[i] x[i + 1]`.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Matrix<T> {
     /// The band below the diagonal.
     pub lower: View<T>,

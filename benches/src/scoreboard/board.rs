@@ -1,5 +1,6 @@
 //! The measured rows, as data and as text.
 
+use crate::growth::Growth;
 use crate::joules::Energy;
 use crate::survey::Survey;
 use crate::timing::Timing;
@@ -42,6 +43,8 @@ pub(crate) struct Board {
     /// The tridiagonal model's predictions, beside what was measured.
     #[serde(default)]
     pub(crate) surveys: Vec<Survey>,
+    #[serde(default)]
+    pub(crate) growths: Vec<Growth>,
     /// The most that a GPU allocated to solve one huge tridiagonal system, as a share of the input.
     #[serde(default)]
     pub(crate) extra_memory: Option<f64>,
@@ -94,6 +97,11 @@ impl Board {
         });
     }
 
+    pub(crate) fn add_growth(&mut self, growth: Growth) {
+        (self.growths).retain(|own| (&own.job, &own.platform) != (&growth.job, &growth.platform));
+        self.growths.push(growth);
+    }
+
     /// Adds another board's rows, in place of any that measured the same.
     pub(crate) fn merge(&mut self, other: Self) {
         self.extra_memory = self
@@ -104,6 +112,9 @@ impl Board {
         for survey in other.surveys {
             self.surveys.retain(|own| own.platform != survey.platform);
             self.surveys.push(survey);
+        }
+        for growth in other.growths {
+            self.add_growth(growth);
         }
         for figure in other.figures {
             self.figures

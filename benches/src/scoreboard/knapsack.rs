@@ -4,7 +4,7 @@ use crate::Bench;
 use crate::board::{GRAPH, OURS, RELAUNCH};
 use crate::timing::{Timing, time};
 use gridstep::knapsack::{Options, Problem, Solver};
-use gridstep::{AnyBackend, Backend, DeviceKind, Way};
+use gridstep::{AnyBackend, Backend, DeviceKind, Recording, Way};
 use gridstep_benches::{Result, jooken_instances, plain_knapsack, random_instance};
 
 pub(crate) const SMALL: &str = "knapsack, capacity 1e5";
@@ -44,15 +44,13 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         variants.extend((!on_cpu).then_some((GRAPH, &relaunch)));
         for (variant, run) in variants {
             let mut solver = solver(backend, &problem, run)?;
-            if variant == GRAPH {
-                solver.record()?;
-            }
+            let recording = (variant == GRAPH).then(|| solver.record()).transpose()?;
             bench.board.add(
                 name,
                 backend,
                 variant,
                 false,
-                time_solver(&mut solver, optimum)?,
+                time_solver(&mut solver, recording.as_ref(), optimum)?,
             );
         }
     }
@@ -67,7 +65,7 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
                 backend,
                 &name,
                 false,
-                time_solver(&mut solver, optimum)?,
+                time_solver(&mut solver, None, optimum)?,
             );
         }
     }
@@ -83,10 +81,13 @@ fn solver(backend: &AnyBackend, problem: &Problem, run: &gridstep::Options) -> R
 }
 
 /// Each wait includes downloading the items, and checking that they add up.
-fn time_solver(solver: &mut Solver, optimum: u64) -> Result<Timing> {
+fn time_solver(solver: &mut Solver, recording: Option<&Recording>, optimum: u64) -> Result<Timing> {
     time(|calls| {
-        (0..calls).try_for_each(|_| solver.enqueue())?;
-        expect(solver.solution()?.value, optimum)
+        (0..calls).try_for_each(|_| match recording {
+            Some(recording) => solver.replay(recording),
+            None => solver.enqueue(),
+        })?;
+        expect(solver.finish()?.value, optimum)
     })
 }
 

@@ -8,6 +8,7 @@ mod cuda_peer;
 mod ecl_mst;
 mod fft;
 mod forest;
+mod growth;
 mod joules;
 mod knapsack;
 mod ocean;
@@ -40,6 +41,7 @@ const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     schedule::measure,
     tridiagonal::measure,
     survey::measure,
+    growth::measure,
 ];
 
 /// Times gridstep and its peers. Every result is checked before it is timed.
@@ -133,6 +135,7 @@ fn run(arguments: &Arguments) -> Result<()> {
     }
 
     print!("{}", board.tables());
+    print!("{}", growth::table(&board));
     print!("{}", targets::table(&board));
     save(&board, arguments)?;
     match &arguments.output {

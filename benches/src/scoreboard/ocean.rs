@@ -3,7 +3,7 @@
 #[path = "../../../tests/suite/ocean/oracle.rs"]
 mod oracle;
 #[path = "../../../examples/ocean/world.rs"]
-mod world;
+pub(crate) mod world;
 
 use crate::Bench;
 use crate::board::OURS;
@@ -53,7 +53,7 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         for (name, search) in [(WHOLE, "whole"), (COUNTED, "listed")] {
             let (numbers, sizes) = peer_input(&problem)?;
             let (found, timing) = peer.cupy_letkf(&numbers, sizes, RADIUS_KM, search)?;
-            check(&problem, &found)?;
+            check_analysis(&problem, &found)?;
             bench.board.add(name, backend, "CuPy", true, timing);
         }
     }
@@ -64,7 +64,7 @@ fn all<F: Real>(problem: &Problem<F>) -> Range<usize> {
     0..problem.points().len()
 }
 
-fn check<F: Real>(problem: &Problem<F>, found: &[F]) -> Result<()> {
+pub(crate) fn check_analysis<F: Real>(problem: &Problem<F>, found: &[F]) -> Result<()> {
     let (observed, places) = problem.observed();
     let [values, errors] = [observed.values, observed.errors]
         .map(|numbers| numbers.iter().map(|&number| number.into()).collect());
@@ -97,7 +97,7 @@ fn checked<F: Real>(
     let mut filter = problem.filter(backend, all(problem), &Options::default().policy(policy))?;
     let state = backend.upload(&problem.part(all(problem))?)?;
     analyse(&mut filter, &state, all(problem), 1)?;
-    check(problem, &state.download()?)?;
+    check_analysis(problem, &state.download()?)?;
     Ok((filter, state))
 }
 
@@ -107,7 +107,7 @@ fn analyse<F: Real>(
     points: Range<usize>,
     calls: usize,
 ) -> Result<()> {
-    (0..calls).try_for_each(|_| filter.enqueue(state, points.clone(), None))?;
+    (0..calls).try_for_each(|_| filter.enqueue(state, points.clone()))?;
     Ok(filter.finish().map(drop)?)
 }
 

@@ -63,8 +63,8 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
     let model = Model::calibrate(backend)?;
     let calibration_seconds = start.elapsed().as_secs_f64();
     eprintln!("{NAME}: calibrated in {calibration_seconds:.2} s to {model:?}");
-    // The shapes of seeds 2022 to 2025 have had a part in fitting the model.
-    let mut rng = StdRng::seed_from_u64(2026);
+    // The shapes of seeds 2022 to 2026 have had a part in fitting the model.
+    let mut rng = StdRng::seed_from_u64(2027);
     let mut shapes = survey::<f32>(backend, &mut rng)?;
     shapes.extend(survey::<f64>(backend, &mut rng)?);
     let platform = platform(backend);

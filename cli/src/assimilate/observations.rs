@@ -161,17 +161,15 @@ impl Columns {
                 ),
             ));
         }
-        Ok(Observation {
-            place: Place {
-                lon: number(self.lon, "longitude")?,
-                lat: number(self.lat, "latitude")?,
-            },
-            layer: variables[..nth].iter().map(|own| own.levels).sum::<usize>() + level as usize,
-            value: number(self.value, "value")?,
-            error: choices
-                .error
-                .map_or_else(|| number(self.error.unwrap_or_default(), "error"), Ok)?,
-        })
+        let place = Place {
+            lon: number(self.lon, "longitude")?,
+            lat: number(self.lat, "latitude")?,
+        };
+        let layer = variables[..nth].iter().map(|own| own.levels).sum::<usize>() + level as usize;
+        let value = number(self.value, "value")?;
+        let error =
+            (choices.error).map_or_else(|| number(self.error.unwrap_or_default(), "error"), Ok)?;
+        Ok(Observation::new(place, layer, value, error))
     }
 }
 
@@ -213,15 +211,15 @@ mod tests {
             let (found, _) = read(text, choices, &variables(&[3])).unwrap();
             assert_eq!(
                 found[0],
-                Observation {
-                    place: Place {
+                Observation::new(
+                    Place {
                         lon: 380.0,
                         lat: -1.5
                     },
-                    layer: 0,
-                    value: 2.0,
-                    error: 0.5
-                }
+                    0,
+                    2.0,
+                    0.5
+                )
             );
             assert!(found.len() == 2 && found[1].value.is_nan(), "{text:?}");
         }

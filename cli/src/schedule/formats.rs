@@ -174,10 +174,7 @@ fn named_power(table: &Table, header: &Header) -> Result<Vec<Power>, BadInput> {
             table.number(row, idle, "idle power")?,
         );
         let speed = speed.map_or(Ok(1.0), |column| table.number(row, column, "speed"))?;
-        let state = State {
-            speed,
-            busy: table.number(row, busy, "busy power")?,
-        };
+        let state = State::new(speed, table.number(row, busy, "busy power")?);
         match machines
             .iter_mut()
             .find(|(own, _)| own.is_some() && *own == name)
@@ -189,13 +186,7 @@ fn named_power(table: &Table, header: &Header) -> Result<Vec<Power>, BadInput> {
                 ));
             }
             Some((_, power)) => power.states.push(state),
-            None => machines.push((
-                name,
-                Power {
-                    idle,
-                    states: vec![state],
-                },
-            )),
+            None => machines.push((name, Power::with_states(idle, vec![state]))),
         }
     }
     let number = |(name, _): &(Option<String>, Power)| name.as_ref()?.parse::<u64>().ok();
@@ -263,13 +254,7 @@ mod tests {
         );
         let (mut states, _) =
             power("machine,Busy (W),Idle (W),speed\n1,9,2,1\n0,5,1,1\n1,3,2,0.5\n").unwrap();
-        assert_eq!(
-            states[1].states.pop(),
-            Some(State {
-                speed: 0.5,
-                busy: 3.0
-            })
-        );
+        assert_eq!(states[1].states.pop(), Some(State::new(0.5, 3.0)));
         assert_eq!(states, plain);
     }
 

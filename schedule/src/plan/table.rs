@@ -19,6 +19,7 @@ pub struct Table {
 
 /// What a machine draws, in watts.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Power {
     /// While it waits for the others to finish.
     pub idle: f64,
@@ -28,6 +29,7 @@ pub struct Power {
 
 /// A frequency of a machine, as a model. Nothing here changes a device's clocks.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct State {
     /// The table's times are divided by it.
     pub speed: f64,
@@ -35,13 +37,22 @@ pub struct State {
     pub busy: f64,
 }
 
+impl State {
+    /// At this speed, the machine draws `busy` watts.
+    pub fn new(speed: f64, busy: f64) -> Self {
+        Self { speed, busy }
+    }
+}
+
 impl Power {
     /// Of a machine with one state.
     pub fn new(idle: f64, busy: f64) -> Self {
-        Self {
-            idle,
-            states: vec![State { speed: 1.0, busy }],
-        }
+        Self::with_states(idle, vec![State::new(1.0, busy)])
+    }
+
+    /// Of a machine that may work in any of these.
+    pub fn with_states(idle: f64, states: Vec<State>) -> Self {
+        Self { idle, states }
     }
 
     fn fault(&self) -> Option<&'static str> {

@@ -224,12 +224,7 @@ fn plane(member: usize, layer: usize, place: Place) -> f64 {
 }
 
 fn observation(lon: f64, lat: f64, layer: usize, value: f64) -> Observation {
-    Observation {
-        place: Place { lon, lat },
-        layer,
-        value,
-        error: 0.5,
-    }
+    Observation::new(Place { lon, lat }, layer, value, 0.5)
 }
 
 fn a_lattice_is_interpolated(case: &Case) -> Outcome {
@@ -311,7 +306,7 @@ fn precise_observations_are_solved_or_refused(case: &Case) -> Outcome {
         scene.filter(case, 900.0, Options::default())?,
         case.backend.upload(&scene.state)?,
     );
-    filter.enqueue(&state, 0..POINTS, None)?;
+    filter.enqueue(&state, 0..POINTS)?;
     assert_eq!(
         filter.finish(),
         Err(Error::IllConditioned {
@@ -320,7 +315,7 @@ fn precise_observations_are_solved_or_refused(case: &Case) -> Outcome {
         })
     );
     assert_eq!(state.download()?[1], scene.state[1]);
-    filter.enqueue(&state, 0..1, None)?;
+    filter.enqueue_watched(&state, 0..1, &mut |_| std::ops::ControlFlow::Continue(()))?;
     Ok(filter.finish().map(drop)?)
 }
 
@@ -340,6 +335,22 @@ fn costs_are_refitted(case: &Case) -> Outcome {
     };
     filter.refit(&(0..POINTS).map(timed).map(time).collect::<Vec<_>>())?;
     assert_close(&by_member(&filter.costs(), 1), &by_member(&right, 1), 2e-3);
+
+    for swing in [[0.8, 1.2], [1.2, 0.8]] {
+        let time = |point: usize| {
+            (
+                point..point + 1,
+                Duration::from_secs_f64(0.5 + right[point] * swing[point % 2]),
+            )
+        };
+        filter.refit(&(0..POINTS).map(time).collect::<Vec<_>>())?;
+    }
+    let swings = filter
+        .costs()
+        .into_iter()
+        .zip(&right)
+        .map(|(cost, right)| (cost - right).abs());
+    assert!(swings.sum::<f64>() < 0.1 * right.iter().sum::<f64>());
     Ok(())
 }
 
@@ -352,14 +363,14 @@ fn bad_input_is_named(case: &Case) -> Outcome {
     let good = observation(172.0, 7.0, 0, 2.0);
     assert_eq!(refusal(good, 0.0), "the radius must be positive, not 0");
     assert_eq!(
-        refusal(Observation { error: 0.0, ..good }, 1.0),
+        refusal(Observation::new(good.place, 0, 2.0, 0.0), 1.0),
         "observation 0 has an error that is not positive"
     );
     assert_eq!(
         refusal(observation(7.0, 172.0, 0, 2.0), 1.0),
         "observation 0 is not on the sphere"
     );
-    assert!(refusal(Observation { layer: 2, ..good }, 1.0).contains("layer"));
+    assert!(refusal(observation(172.0, 7.0, 2, 2.0), 1.0).contains("layer"));
 
     let filter = |members, options| {
         Filter::<f32>::new(
