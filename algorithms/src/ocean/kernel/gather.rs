@@ -31,74 +31,71 @@ impl Nearby {
         pulls: &mut Matrix,
     ) {
         let layout = comptime!(squares.layout);
-        let (width, across, loads) = comptime!((layout.width, layout.across(), layout.loads()));
-        let mut innovations = G::local::<Real>(layout.depth);
-        let mut members = G::private::<Packet>(loads);
-        let mut innovation = G::private::<Real>(loads);
-        let mut distance = G::private::<Real>(loads);
+        let (width, across) = comptime!((layout.width, layout.across()));
+        // Each lane sums `y d` for the packets that it loads, which takes no local memory.
+        let kept = comptime!(across.div_ceil(layout.lanes));
+        let mut sums = G::private::<Packet>(kept);
+        #[unroll]
+        for packet in 0..kept {
+            sums[packet] = Packet::new(Real::from_int(0));
+        }
         let start = (self.offsets[point as usize] - self.base) as usize;
         let end = (self.offsets[point as usize + 1] - self.base) as usize;
         squares.clear();
-        pulls.clear();
         for first in range_stepped(start, end, layout.depth) {
             let groups = (min(end - first, layout.depth) + width - 1) / width;
             G::block_sync();
-            for share in range_stepped(G::lane(), groups * width * across, loads * layout.lanes) {
-                // Nothing is stored before all is asked for, so the trips to memory overlap.
-                #[unroll]
-                for load in 0..loads {
-                    let nth = share + load * layout.lanes;
-                    let at = min(first + nth / across, end - 1);
-                    let observation = min(self.observations[at], self.count - 1) as usize;
-                    members[load] = self.perturbations[observation * across + nth % across];
-                    innovation[load] = self.innovations[observation];
-                    distance[load] = self.distances[at];
-                }
-                #[unroll]
-                for load in 0..loads {
-                    let nth = share + load * layout.lanes;
-                    let (slot, packet) = (nth / across, nth % across);
-                    let weight = select(
-                        first + slot < end,
-                        gaspari_cohn(distance[load]),
-                        Real::from_int(0),
-                    );
-                    factors.set_left(
-                        slot / width,
-                        slot % width,
-                        packet,
-                        members[load] * Packet::new(weight),
-                    );
-                    factors.set_right(slot / width, slot % width, packet, members[load]);
-                    if packet == 0 {
-                        innovations[slot] = innovation[load];
-                    }
-                }
+            for nth in range_stepped(G::lane(), groups * width * across, layout.lanes) {
+                let (slot, packet) = (nth / across, nth % across);
+                let at = min(first + slot, end - 1);
+                let observation = min(self.observations[at], self.count - 1) as usize;
+                let weight = select(
+                    first + slot < end,
+                    gaspari_cohn(self.distances[at]),
+                    Real::from_int(0),
+                );
+                let members = self.perturbations[observation * across + packet];
+                let innovation = Packet::new(self.innovations[observation]);
+                let weighted = members * Packet::new(weight);
+                factors.set_left(slot / width, slot % width, packet, weighted);
+                factors.set_right(slot / width, slot % width, packet, members);
+                sums[packet % kept] = fma(weighted, innovation, sums[packet % kept]);
             }
             G::block_sync();
             squares.add_terms::<G>(&*factors, groups);
-            add_pulls(pulls, &*factors, &innovations, groups);
         }
+        add_up::<G>(pulls, factors, &sums, kept);
     }
 }
 
+/// Every column of `pulls` becomes the total of the lanes' sums, of which each has `kept`.
 #[cube]
-fn add_pulls(pulls: &mut Matrix, factors: &Factors, innovations: &[Real], groups: usize) {
+fn add_up<G: Grid>(
+    pulls: &mut Matrix,
+    factors: &mut Factors,
+    sums: &[Packet],
+    #[comptime] kept: usize,
+) {
     let layout = comptime!(pulls.layout);
+    let (width, across) = comptime!((layout.width, layout.across()));
+    let slots = comptime!(layout.lanes.div_ceil(across).min(layout.depth));
+    G::block_sync();
+    for nth in range_stepped(G::lane(), slots * across, layout.lanes) {
+        let (slot, packet) = (nth / across, nth % across);
+        factors.set_left(slot / width, slot % width, packet, sums[packet % kept]);
+    }
+    G::block_sync();
     #[unroll(layout.unrolls())]
     for turn in 0..comptime!(layout.turns()) {
         let (down, _) = pulls.patch(turn);
-        let mut sum = Packet::new(Real::from_int(0));
-        for group in 0..groups {
-            #[unroll]
-            for term in 0..layout.width {
-                let innovation = Packet::new(innovations[group * layout.width + term]);
-                sum = fma(factors.left(group, term, down), innovation, sum);
-            }
+        let mut total = Packet::new(Real::from_int(0));
+        #[unroll]
+        for slot in 0..slots {
+            total += factors.left(slot / width, slot % width, down);
         }
         #[unroll]
-        for row in 0..layout.width {
-            pulls.packets[turn * layout.width + row] += Packet::new(sum.extract(row));
+        for row in 0..width {
+            pulls.packets[turn * width + row] = Packet::new(total.extract(row));
         }
     }
 }

@@ -28,16 +28,7 @@ impl Layout {
         self.lanes > 1
     }
 
-    /// The packets of observations that a lane loads at once. Those of all lanes fill a whole factor.
-    pub(super) fn loads(self) -> usize {
-        if self.unrolls() && self.depth == self.side {
-            self.width
-        } else {
-            1
-        }
-    }
-
     pub(crate) fn local_numbers(self) -> usize {
-        self.depth * (2 * self.side + self.width + 1) + self.side
+        self.depth * (2 * self.side + self.width) + self.side
     }
 }
