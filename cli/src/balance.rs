@@ -5,6 +5,7 @@ use crate::error::{BadInput, Error, Result};
 use crate::input::{self, Contents};
 use crate::output::{Float, OutputFile, print, render, write_shortened};
 use crate::table::numbers::{self, Numbers};
+use crate::table::{Row, Table};
 use gridstep::{Backend, balance};
 use serde::Serialize;
 use std::fmt;
@@ -89,7 +90,7 @@ fn costs_of(contents: Contents) -> std::result::Result<Vec<f64>, BadInput> {
             "the shape is {:?}, and must have one axis",
             array.shape
         ))),
-        Contents::Text(text) => match numbers::read(&text, COST_NAMES)? {
+        Contents::Text(text) => match numbers::read_with(&text, COST_NAMES, cost)? {
             Numbers { values, lens, .. } if lens.len() == 1 || lens.len() == values.len() => {
                 Ok(values)
             }
@@ -104,6 +105,16 @@ fn costs_of(contents: Contents) -> std::result::Result<Vec<f64>, BadInput> {
                 "there are several columns; give one cost a line, or name a column cost",
             )),
         },
+    }
+}
+
+fn cost(table: &Table, row: &Row, column: usize) -> std::result::Result<f64, BadInput> {
+    match table.real(row, column, "cost")? {
+        cost if (0.0..f64::INFINITY).contains(&cost) => Ok(cost),
+        cost => Err(BadInput::at(
+            row.line,
+            format!("the cost {cost} is negative or not finite"),
+        )),
     }
 }
 

@@ -5,8 +5,10 @@ use crate::joules::Energy;
 use crate::survey::Survey;
 use crate::timing::Timing;
 use gridstep::{Backend, DeviceKind};
+use gridstep_benches::Result;
 use serde::{Deserialize, Serialize};
 use std::fmt::Write;
+use std::path::PathBuf;
 
 pub(crate) const OURS: &str = "gridstep";
 pub(crate) const RELAUNCH: &str = "gridstep, relaunched";
@@ -48,9 +50,28 @@ pub(crate) struct Board {
     /// The most that a GPU allocated to solve one huge tridiagonal system, as a share of the input.
     #[serde(default)]
     pub(crate) extra_memory: Option<f64>,
+    #[serde(skip)]
+    folder: Option<PathBuf>,
 }
 
 impl Board {
+    pub(crate) fn saved_in(folder: Option<PathBuf>) -> Self {
+        Self {
+            folder,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn save(&self) -> Result<()> {
+        if let Some(folder) = &self.folder {
+            std::fs::create_dir_all(folder)?;
+            let json = serde_json::to_string_pretty(self)? + "\n";
+            std::fs::write(folder.join("scoreboard.json"), json)?;
+        }
+        Ok(())
+    }
+
+    /// Saves the board too, so that a run that is cut short keeps its rows. The next [`save`](Self::save) reports a failure.
     pub(crate) fn add(
         &mut self,
         benchmark: &str,
@@ -82,6 +103,7 @@ impl Board {
             rows: vec![row],
             ..Self::default()
         });
+        _ = self.save();
     }
 
     pub(crate) fn add_figure(&mut self, name: &str, backend: &impl Backend, value: f64) {

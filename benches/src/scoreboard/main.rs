@@ -107,7 +107,7 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Result<()> {
-    let mut board = Board::default();
+    let mut board = Board::saved_in(arguments.output.clone());
     for path in &arguments.merge {
         board.merge(serde_json::from_slice(&std::fs::read(path)?)?);
     }
@@ -129,28 +129,18 @@ fn run(arguments: &Arguments) -> Result<()> {
         };
         for measure in BENCHMARKS {
             measure(&mut bench, &backend)?;
-            // A run that is cut short keeps what it has measured.
-            save(bench.board, arguments)?;
+            bench.board.save()?;
         }
     }
 
     print!("{}", board.tables());
     print!("{}", growth::table(&board));
     print!("{}", targets::table(&board));
-    save(&board, arguments)?;
+    board.save()?;
     match &arguments.output {
         Some(folder) => chart::draw_all(&board, folder),
         None => Ok(()),
     }
-}
-
-fn save(board: &Board, arguments: &Arguments) -> Result<()> {
-    if let Some(folder) = &arguments.output {
-        std::fs::create_dir_all(folder)?;
-        let json = serde_json::to_string_pretty(board)? + "\n";
-        std::fs::write(folder.join("scoreboard.json"), json)?;
-    }
-    Ok(())
 }
 
 fn backends(arguments: &Arguments) -> Result<Vec<AnyBackend>> {

@@ -62,7 +62,10 @@ fn named_parts(table: &Table) -> Result<Option<Vec<f64>>, BadInput> {
         parts.push(table.real(&row, columns[0], "real part")?);
         parts.push(table.real(&row, columns[1], "imaginary part")?);
     }
-    Ok(Some(parts))
+    match parts.is_empty() {
+        true => Err(BadInput::of_file("there are no rows of numbers")),
+        false => Ok(Some(parts)),
+    }
 }
 
 #[cfg(test)]
@@ -110,6 +113,7 @@ mod tests {
             ("1.5,2\n3.5\n", "line 2: this row is unlike"),
             ("time,volts\n0,1.5\n1,2\n", "line 1: a signal has"),
             ("1,2,3\n4,5,6\n", "there are 3 columns"),
+            ("re,im\n", "there are no rows"),
             ("re,im\n1,\n", "line 2: the imaginary part is missing"),
         ] {
             let message = read(text).unwrap_err().to_string();

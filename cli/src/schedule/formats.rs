@@ -68,6 +68,13 @@ pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInp
         width > 1 && may_be && (header.as_ref().is_some_and(is_named) || has_words)
     };
     let (labels, columns): (Vec<_>, Vec<_>) = (0..width).partition(|&column| is_label(column));
+    if columns.is_empty() {
+        let line = header.map_or(first.line, |header| header.line);
+        return Err(BadInput::at(
+            line,
+            "every column is taken for labels; name the machines in one row, just above their times",
+        ));
+    }
     let mut cells = Vec::new();
     for row in &rows {
         if row.cells.len() != width {
@@ -89,12 +96,7 @@ pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInp
             ));
         }
         for &column in &columns {
-            cells.push(
-                match BARS.contains(&row.cells[column].to_lowercase().as_str()) {
-                    true => f64::INFINITY,
-                    false => table.real(row, column, "time")?,
-                },
-            );
+            cells.push(time(&table, row, column)?);
         }
     }
     let own = announced
@@ -119,6 +121,19 @@ pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInp
             cells,
             are_operations: announced.is_some_and(|[.., kind]| kind == 1),
         }),
+    }
+}
+
+fn time(table: &Table, row: &Row, column: usize) -> Result<f64, BadInput> {
+    if BARS.contains(&row.cells[column].to_lowercase().as_str()) {
+        return Ok(f64::INFINITY);
+    }
+    match table.real(row, column, "time")? {
+        time if time >= 0.0 => Ok(time),
+        time => Err(BadInput::at(
+            row.line,
+            format!("the time is {time}, and must be zero or more; inf bars a machine"),
+        )),
     }
 }
 
@@ -232,6 +247,13 @@ mod tests {
                 "line 2: this looks like a row of totals",
             ),
             ("1 2\n3\n", None, "line 2: there are 1 cells"),
+            ("1 2\n3 NaN\n", None, "line 2: the time is NaN"),
+            ("1 -2\n3 4\n", None, "line 1: the time is -2"),
+            (
+                "task,a,b\n,-,-\nx1,1,2\n",
+                None,
+                "line 2: every column is taken",
+            ),
             ("n/a,2\n3,4\n", None, "line 1: the time \"n/a\""),
             (
                 "1000000000000 2 0\n1\n2\n",

@@ -20,6 +20,17 @@ pub(crate) struct Numbers {
 
 /// A header with one of `wanted` has its values in that column, whatever others there are.
 pub(crate) fn read(text: &str, wanted: &[&str]) -> Result<Numbers, BadInput> {
+    read_with(text, wanted, |table, row, column| {
+        table.real(row, column, "value")
+    })
+}
+
+/// As [`read`], with `value` to read and check a row's cell in a column.
+pub(crate) fn read_with(
+    text: &str,
+    wanted: &[&str],
+    value: impl Fn(&Table, &Row, usize) -> Result<f64, BadInput>,
+) -> Result<Numbers, BadInput> {
     refuse_empty_cell(text)?;
     let mut table = Table::new(text)?;
     if has_decimal_commas(&table)? {
@@ -27,10 +38,9 @@ pub(crate) fn read(text: &str, wanted: &[&str]) -> Result<Numbers, BadInput> {
     }
     if let Some(header) = header_of_values(&table, wanted) {
         let column = header.column(wanted)?.unwrap_or_default();
-        let value = |row: Result<Row, BadInput>| table.real(&row?, column, "value");
         let values: Vec<f64> = header
             .rows(&[column])
-            .map(value)
+            .map(|row| value(&table, &row?, column))
             .collect::<Result<_, _>>()?;
         return Ok(Numbers {
             lens: vec![1; values.len()],
@@ -57,7 +67,7 @@ pub(crate) fn read(text: &str, wanted: &[&str]) -> Result<Numbers, BadInput> {
         lens.push(columns.len());
         uneven_line = uneven_line.or((columns.len() != lens[0]).then_some(row.line));
         for column in columns {
-            values.push(table.real(&row, column, "value")?);
+            values.push(value(&table, &row, column)?);
         }
     }
     Ok(Numbers {

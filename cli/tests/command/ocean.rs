@@ -109,7 +109,7 @@ fn costs_are_split(backend: &str) {
         answer(run(&["--speeds", "3,1"], "name,Cost\na,4\nb,1\nc,1\nd,2\n")),
         json!([[0, 3, 4], 2.0])
     );
-    run(&["--parts", "2"], "1\n-2\n").assert_fails(1, "cost 1 is negative");
+    run(&["--parts", "2"], "1\n-2\n").assert_fails(1, "line 2: the cost -2 is negative");
     run(&["--parts", "2"], "1 2\n3 4\n").assert_fails(1, "several columns");
     run(&["--parts", "0"], "1\n").assert_fails(2, "--parts");
     run(&["--parts", "3", "--speeds", "1,2"], "1\n").assert_fails(2, "2 speeds for 3 parts");
