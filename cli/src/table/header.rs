@@ -4,6 +4,8 @@ use super::{Row, Table, comment_mark};
 use crate::error::BadInput;
 
 pub(crate) const TOTAL_NAMES: [&str; 3] = ["total", "grand total", "sum"];
+/// More rows of numbers than this are data, and no header is looked for below them.
+const MOST_TITLE_ROWS: usize = 1000;
 
 /// The row that names a table's columns. What stands above it is a title.
 pub(crate) struct Header<'a> {
@@ -19,6 +21,7 @@ impl<'a> Header<'a> {
     /// written as a comment counts only if there is no other, and it is as wide as the data.
     pub(crate) fn find(table: &'a Table, columns: &[&[&str]]) -> Option<Self> {
         let (mut plain, mut commented) = (None, None::<Self>);
+        let mut rows_of_numbers = 0;
         for row in table.rows_and_comments() {
             let numbers = row.numbers();
             if row.is_comment || numbers < row.cells.len() {
@@ -39,6 +42,10 @@ impl<'a> Header<'a> {
                 commented.take_if(|header| header.names.len() != row.cells.len());
                 if plain.is_some() || commented.is_some() {
                     return plain.or(commented);
+                }
+                rows_of_numbers += 1;
+                if rows_of_numbers > MOST_TITLE_ROWS {
+                    break;
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! Numbers as locales spell them: with a decimal point or comma, and digits in groups.
 
+use std::borrow::Cow;
+
 /// Characters that can only separate groups of digits.
 const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
@@ -31,7 +33,7 @@ impl Readings {
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
-    is_digits(cell)
+    usual(cell).is_some()
         || read(cell, '.', ',')
             .or_else(|| read(cell, ',', '.'))
             .is_some()
@@ -58,7 +60,9 @@ impl Marks {
     }
 
     pub(super) fn observe(&mut self, cell: &str) {
-        if !is_digits(cell) {
+        if usual(cell).is_some() {
+            self.point |= cell.contains('.');
+        } else {
             let Readings { point, comma } = Readings::of(cell);
             self.point |= point.is_some() && comma.is_none();
             self.comma |= comma.is_some() && point.is_none();
@@ -66,10 +70,14 @@ impl Marks {
     }
 
     /// A cell in Rust's spelling, or what is wrong with it.
-    pub(super) fn plain(&self, cell: &str) -> Result<String, &'static str> {
-        if is_digits(cell) {
-            return Ok(cell.into());
-        }
+    pub(super) fn plain<'a>(&self, cell: &'a str) -> Result<Cow<'a, str>, &'static str> {
+        usual(cell).map_or_else(
+            || self.respelt(cell).map(Cow::from),
+            |plain| Ok(plain.into()),
+        )
+    }
+
+    fn respelt(&self, cell: &str) -> Result<String, &'static str> {
         let (point, comma) = match Readings::of(cell) {
             Readings {
                 point: Some(point),
@@ -86,6 +94,17 @@ impl Marks {
             ),
         }
     }
+}
+
+/// What [`read`] gives, without allocating, for the cells that programs write and that have one meaning.
+fn usual(cell: &str) -> Option<&str> {
+    let unsigned = cell.strip_prefix('-').unwrap_or(cell);
+    let Some((whole, fraction)) = unsigned.split_once('.') else {
+        return is_digits(unsigned).then_some(cell);
+    };
+    let may_be_grouped = fraction.len() == 3 && whole.len() <= 3 && !whole.starts_with('0');
+    (is_digits(whole) && is_digits(fraction) && !may_be_grouped)
+        .then(|| cell.trim_end_matches('0').trim_end_matches('.'))
 }
 
 fn read(cell: &str, decimal_mark: char, group_mark: char) -> Option<String> {
@@ -117,4 +136,25 @@ fn read(cell: &str, decimal_mark: char, group_mark: char) -> Option<String> {
 
 fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn usual_cells_read_as_all_others_do() {
+        let mut cells = vec![String::new()];
+        for _ in 0..7 {
+            cells = (cells.iter())
+                .flat_map(|cell| "01.,-".chars().map(move |next| format!("{cell}{next}")))
+                .collect();
+            for (cell, plain) in cells.iter().filter_map(|cell| Some((cell, usual(cell)?))) {
+                let Readings { point, comma } = Readings::of(cell);
+                assert_eq!(point.as_deref(), Some(plain));
+                assert_eq!(comma, point.filter(|_| !cell.contains('.')), "{cell}");
+            }
+        }
+        assert_eq!(usual("-10.50"), Some("-10.5"));
+    }
 }
