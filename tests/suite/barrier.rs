@@ -159,7 +159,7 @@ impl Stateless for Tallies {
                 args.data[out] = sum as u32;
                 args.data[out + 1] = prefix as u32;
                 args.data[out + 2] = least as u32;
-                args.data[out + 3] = most as i32 as u32;
+                args.data[out + 3] = u32::reinterpret(i32::cast_from(most));
                 args.data[out + 4] = u32::cast_from(any);
                 args.data[out + 5] = u32::cast_from(all);
             }
