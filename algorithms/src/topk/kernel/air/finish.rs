@@ -1,6 +1,6 @@
 //! From a row's selected entries to the result.
 
-use super::{Args, State, Task, selected_at};
+use super::{Args, State, Task, own_places, selected_at};
 use crate::sort::kernel::entry::{Entries, Entry};
 use crate::sort::kernel::view::Key;
 use cubecl::prelude::*;
@@ -11,12 +11,8 @@ const LOADS: usize = 4;
 
 #[cube]
 pub(super) fn copy<G: Grid>(args: &mut Args, task: &Task) {
-    let lanes = comptime!(args.tile.lanes);
-    for rank in range_stepped(
-        task.span * lanes + G::lane(),
-        task.row.kept,
-        args.spans as usize * lanes,
-    ) {
+    let (first, end, step) = own_places::<G>(&*args, task, task.row.kept);
+    for rank in range_stepped(first, end, step) {
         let index = args.selected.indices[selected_at(&*args, task, rank)];
         args.view.deliver(&task.row, rank, index);
     }

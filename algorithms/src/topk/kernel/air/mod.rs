@@ -227,16 +227,24 @@ fn histogram_of(task: &Task, round: usize) -> usize {
 
 #[cube]
 fn clear_next_histogram<G: Grid>(args: &mut Args, task: &Task) {
-    let (lanes, first) = (
-        comptime!(args.tile.lanes),
-        histogram_of(task, task.round + 1),
-    );
-    for bin in range_stepped(
-        task.span * lanes + G::lane(),
-        BINS,
-        args.spans as usize * lanes,
-    ) {
-        args.tables[first + bin].store(0u32);
+    let histogram = histogram_of(task, task.round + 1);
+    let (first, end, step) = own_places::<G>(&*args, task, BINS);
+    for bin in range_stepped(first, end, step) {
+        args.tables[histogram + bin].store(0u32);
+    }
+}
+
+/// The first, the end and the step of the places that a lane writes, of `len` that the row's blocks share.
+#[cube]
+fn own_places<G: Grid>(args: &Args, task: &Task, len: usize) -> (usize, usize, usize) {
+    let (lanes, spans) = (comptime!(args.tile.lanes), args.spans as usize);
+    if comptime!(lanes == 1) {
+        // Cores that took places in turn would fight over every cache line.
+        let piece = len / spans + 1;
+        let first = task.span * piece;
+        (first, min(first + piece, len), 1usize.runtime())
+    } else {
+        (task.span * lanes + G::lane(), len, spans * lanes)
     }
 }
 
