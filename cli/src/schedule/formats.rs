@@ -28,46 +28,26 @@ pub(super) struct Times {
 
 pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInput> {
     let table = Table::new(text)?;
-    let is_time = |cell: &String| {
-        BARS.contains(&cell.to_lowercase().as_str())
-            || cell.starts_with(|first: char| first.is_numeric() || "+-.".contains(first))
-    };
-    let is_heading = |row: &Row| {
-        row.cells[0].is_empty()
-            || !(row.has_no_words()
-                || row
-                    .cells
-                    .iter()
-                    .skip(usize::from(row.cells.len() > 1))
-                    .any(is_time))
-    };
-    let mut rows = table.rows().peekable();
-    let header = std::iter::from_fn(|| rows.next_if(is_heading)).last();
-    let mut rows: Vec<_> = rows.collect();
-    let first = rows
-        .first()
-        .ok_or_else(|| BadInput::of_file("there are no rows of times"))?
-        .clone();
+    let (headings, header) = (table.rows().take_while(is_heading))
+        .fold((0, None), |(count, _), row| (count + 1, Some(row)));
+    let mut top = table.rows().skip(headings);
+    let first = top
+        .next()
+        .ok_or_else(|| BadInput::of_file("there are no rows of times"))?;
     let announces =
-        first.cells.len() == 3 && rows.get(1).is_some_and(|second| second.cells.len() == 1);
+        first.cells.len() == 3 && top.next().is_some_and(|second| second.cells.len() == 1);
     let announced = announces
-        .then(|| announcement(&table, &rows.remove(0)))
+        .then(|| announcement(&table, &first))
         .transpose()?;
+    // Rows are read again and not kept: as text, a cell takes seven times the memory of its number.
+    let rows = || table.rows().skip(headings + usize::from(announces));
 
-    let width = rows[0].cells.len();
+    let width = if announces { 1 } else { first.cells.len() };
     let header = header.filter(|header| header.cells.len() == width);
-    let is_label = |column: usize| {
-        let is_word = |cell: &String| cell.parse::<f64>().is_err() && !is_time(cell);
-        let is_named =
-            |header: &Row| LABEL_NAMES.contains(&name_of(&header.cells[column]).as_str());
-        // Without a header, words in a later column are more likely a slip than a remark.
-        let may_be = column == 0 || header.is_some();
-        let has_words = rows
-            .iter()
-            .all(|row| row.cells.get(column).is_some_and(is_word));
-        width > 1 && may_be && (header.as_ref().is_some_and(is_named) || has_words)
-    };
-    let (labels, columns): (Vec<_>, Vec<_>) = (0..width).partition(|&column| is_label(column));
+    let labels = label_columns(header.as_ref(), rows(), width);
+    let columns: Vec<_> = (0..width)
+        .filter(|column| labels.binary_search(column).is_err())
+        .collect();
     if columns.is_empty() {
         let line = header.map_or(first.line, |header| header.line);
         return Err(BadInput::at(
@@ -76,7 +56,7 @@ pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInp
         ));
     }
     let mut cells = Vec::new();
-    for row in &rows {
+    for row in rows() {
         if row.cells.len() != width {
             return Err(BadInput::at(
                 row.line,
@@ -96,7 +76,7 @@ pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInp
             ));
         }
         for &column in &columns {
-            cells.push(time(&table, row, column)?);
+            cells.push(time(&table, &row, column)?);
         }
     }
     let own = announced
@@ -122,6 +102,44 @@ pub(super) fn times(text: &str, machines: Option<usize>) -> Result<Times, BadInp
             are_operations: announced.is_some_and(|[.., kind]| kind == 1),
         }),
     }
+}
+
+fn is_time(cell: &str) -> bool {
+    BARS.contains(&cell.to_lowercase().as_str())
+        || cell.starts_with(|first: char| first.is_numeric() || "+-.".contains(first))
+}
+
+fn is_heading(row: &Row) -> bool {
+    let past_a_label = &row.cells[usize::from(row.cells.len() > 1)..];
+    row.cells[0].is_empty()
+        || !(row.has_no_words() || past_a_label.iter().any(|cell| is_time(cell)))
+}
+
+/// The columns that are named as labels or hold only words, in order.
+fn label_columns(
+    header: Option<&Row>,
+    mut rows: impl Iterator<Item = Row>,
+    width: usize,
+) -> Vec<usize> {
+    let candidates = match header {
+        _ if width == 1 => 0,
+        Some(_) => width,
+        // Without a header, words in a later column are more likely a slip than a remark.
+        None => 1,
+    };
+    let is_named = |&column: &usize| {
+        header.is_some_and(|header| LABEL_NAMES.contains(&name_of(&header.cells[column]).as_str()))
+    };
+    let is_word = |cell: &String| cell.parse::<f64>().is_err() && !is_time(cell);
+    let (mut labels, mut of_words): (Vec<_>, Vec<_>) = (0..candidates).partition(is_named);
+    while !of_words.is_empty()
+        && let Some(row) = rows.next()
+    {
+        of_words.retain(|&column| row.cells.get(column).is_some_and(is_word));
+    }
+    labels.extend(of_words);
+    labels.sort_unstable();
+    labels
 }
 
 fn time(table: &Table, row: &Row, column: usize) -> Result<f64, BadInput> {
@@ -233,6 +251,15 @@ mod tests {
         ] {
             assert_eq!(times(text, machines).as_ref(), Ok(&right), "{text:?}");
         }
+    }
+
+    #[test]
+    fn a_table_longer_than_the_sample_is_read_whole() {
+        let (tasks, machines) = (5, 1 << 16);
+        let row = format!("task{}\n", ";1,5000000000000000".repeat(machines));
+        let read = times(&row.repeat(tasks), None).unwrap();
+        assert_eq!(read.machines, machines);
+        assert!(read.cells == vec![1.5; tasks * machines]);
     }
 
     #[test]

@@ -21,6 +21,8 @@ const SPREADSHEET_ERRORS: [&str; 7] = [
 ];
 /// Lines from which the delimiter is told.
 const SAMPLE_LINES: usize = 2000;
+/// The sample is read once for each delimiter, so it takes no more lines once it is this long.
+const SAMPLE_BYTES: usize = 4 << 20;
 /// The most characters of a cell that a message quotes.
 const QUOTED_CHARS: usize = 40;
 
@@ -70,7 +72,12 @@ impl Table {
             clean.push('\n');
         }
 
-        let sample: String = clean.split_inclusive('\n').take(SAMPLE_LINES).collect();
+        let mut sample = String::new();
+        for line in clean.split_inclusive('\n').take(SAMPLE_LINES) {
+            if sample.len() < SAMPLE_BYTES {
+                sample.push_str(line);
+            }
+        }
         let best = delimiters
             .iter()
             .copied()

@@ -109,11 +109,7 @@ fn what_is_too_large_is_refused_within_2_gb(backend: &str) {
         ("fft -", header("1000000000000"), "limit"),
         ("topk - -k 1", bomb(b"", b"0\n", 4000), "limit"),
         ("sort -", bomb(&header("805306368"), &[0], 3072), "memory"),
-        (
-            "schedule -",
-            bomb(b"", &[&b"1 ".repeat(1 << 15)[..], b"\n"].concat(), 100),
-            "memory",
-        ),
+        ("schedule -", bomb(b"", b"1 ", 100), "memory"),
         (
             "balance - --parts 1000000000000",
             b"1\n".into(),
