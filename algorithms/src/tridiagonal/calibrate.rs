@@ -11,7 +11,9 @@ use gridstep_core::{
 use std::time::Instant;
 
 /// Each load is made heavier until it takes this long.
-const LONG_ENOUGH: f64 = 2e-3;
+const GPU_LONG_ENOUGH: f64 = 2e-3;
+/// On the host's cores a run may wait for several time slices, which must not pass for the load.
+const HOST_LONG_ENOUGH: f64 = 40e-3;
 const SAMPLES: usize = 3;
 /// The packets that are copied: 64 MiB, which with their copy is more than a cache holds.
 const PACKETS: usize = 1 << 22;
@@ -25,7 +27,8 @@ const MAX_TURNS: u32 = 1 << 20;
 const MAX_LAUNCHES: u32 = 256;
 
 impl Model {
-    /// Measures a device with small kernels of its own, in under a second.
+    /// Measures a device with small kernels of its own. That takes under a second on an H100, and
+    /// a few seconds on a CPU.
     ///
     /// Plans only get faster or slower by it, so a busy device cannot make a result wrong.
     pub fn calibrate(backend: &impl Backend) -> std::result::Result<Self, Error> {
@@ -43,19 +46,24 @@ impl Model {
         };
         let turns = limits.loop_turns.map_or(MAX_TURNS, |turns| turns / 2);
         let with = |counts| GaugeJob { counts, ..idle };
+        let enough = if is_gpu {
+            GPU_LONG_ENOUGH
+        } else {
+            HOST_LONG_ENOUGH
+        };
 
         let mut model = Self::of(limits);
-        model.launch = slope(runner, MAX_LAUNCHES, |launches| GaugeJob {
+        model.launch = slope(runner, enough, MAX_LAUNCHES, |launches| GaugeJob {
             launches,
             ..idle
         })?;
-        model.step = slope(runner, turns, |steps| {
+        model.step = slope(runner, enough, turns, |steps| {
             with(Counts {
                 steps,
                 ..idle.counts
             })
         })?;
-        model.load = slope(runner, turns, |hops| {
+        model.load = slope(runner, enough, turns, |hops| {
             with(Counts {
                 hops,
                 ..idle.counts
@@ -69,7 +77,7 @@ impl Model {
         } else {
             (PACKETS as u32 / lanes / 16).min(turns)
         };
-        let copying = slope(runner, MAX_LAUNCHES, |launches| GaugeJob {
+        let copying = slope(runner, enough, MAX_LAUNCHES, |launches| GaugeJob {
             shape: Shape::new(PACKETS as u32 / lanes / copies, lanes, 1),
             launches,
             ..with(Counts {
@@ -80,7 +88,7 @@ impl Model {
         model.bandwidth = (2 * PACKETS * PACKET_BYTES) as f64 / copying;
 
         let mut rate = |real| -> Result<f64> {
-            let turn = slope(runner, turns, |arithmetic| GaugeJob {
+            let turn = slope(runner, enough, turns, |arithmetic| GaugeJob {
                 real,
                 shape: Shape::new(limits.max_present, lanes, 1),
                 ..with(Counts {
@@ -99,7 +107,12 @@ impl Model {
 }
 
 /// The seconds that each further unit of a load takes, apart from what any run costs.
-fn slope<'a>(runner: &mut Runner, most: u32, job: impl Fn(u32) -> GaugeJob<'a>) -> Result<f64> {
+fn slope<'a>(
+    runner: &mut Runner,
+    enough: f64,
+    most: u32,
+    job: impl Fn(u32) -> GaugeJob<'a>,
+) -> Result<f64> {
     let mut time = |units: u32| -> Result<f64> {
         let (job, start) = (job(units), Instant::now());
         (0..job.launches).try_for_each(|_| runner.enqueue(&job))?;
@@ -109,11 +122,11 @@ fn slope<'a>(runner: &mut Runner, most: u32, job: impl Fn(u32) -> GaugeJob<'a>) 
     // The first runs compile the kernel.
     let mut units = 2;
     time(1).and(time(units))?;
-    while units * 4 <= most && time(units)? < LONG_ENOUGH {
-        units *= 4;
-    }
     let mut least =
         |units| (0..SAMPLES).try_fold(f64::MAX, |least, _| time(units).map(|time| time.min(least)));
+    while units * 4 <= most && least(units)? < enough {
+        units *= 4;
+    }
     let (short, long) = (least(units / 2)?, least(units)?);
     // Noise must not make it zero.
     Ok((long - short).max(long / 8.0) / f64::from(units / 2))
