@@ -2,7 +2,7 @@
 
 use crate::error::check_range;
 use crate::run::Lineage;
-use crate::{Backend, Error, Pod, Queue, Result};
+use crate::{Backend, Error, Pod, Queue, Result, transfer};
 use cubecl::server::Handle;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
@@ -181,12 +181,13 @@ impl<T: Pod> DeviceBuffer<T> {
             return check().map(|()| vec![T::zeroed(); self.len]);
         }
         let (words, inside) = self.words();
-        let bytes = match self.lineage.is_all_on(&self.queue) {
-            true => self.queue.read_during(words, check)?,
-            // The copy would not wait for the other streams.
-            false => check().and_then(|()| self.queue.read(words))?,
-        };
-        Ok(bytemuck::pod_collect_to_vec(&bytes[inside]))
+        let (queue, skipped) = (&self.queue, inside.start);
+        if self.lineage.is_all_on(queue) {
+            return transfer::read_during(queue, &words, skipped, self.len, check);
+        }
+        // The copy would not wait for the other streams.
+        check()?;
+        transfer::read_during(queue, &words, skipped, self.len, || Ok(()))
     }
 
     fn write(&self, data: &[T]) -> Result<()> {
@@ -197,15 +198,14 @@ impl<T: Pod> DeviceBuffer<T> {
         }
         let (words, inside) = self.words();
         let data: &[u8] = bytemuck::cast_slice(data);
-        let contents = if words.size_in_used() == data.len() as u64 {
-            data.to_vec()
+        if words.size_in_used() == data.len() as u64 {
+            transfer::write(&self.queue, &words, data);
         } else {
             // Neighbours share the first or the last word.
-            let mut contents = self.queue.read(words.clone())?.to_vec();
+            let mut contents: Vec<u8> = transfer::read(&self.queue, &words)?;
             contents[inside].copy_from_slice(data);
-            contents
-        };
-        self.queue.write(&words, contents);
+            transfer::write(&self.queue, &words, &contents);
+        }
         self.lineage.forgive();
         Ok(())
     }

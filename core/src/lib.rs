@@ -25,6 +25,7 @@ mod program;
 mod queue;
 pub mod racy;
 mod run;
+mod transfer;
 
 pub use backend::Backend;
 pub use bounds::Bounds;

@@ -2,17 +2,18 @@
 
 use crate::barrier::{Alone, AnyBarrier, Order};
 use crate::{DeviceInfo, DeviceKind, Error, Result};
-use cubecl::bytes::Bytes;
+use cubecl::MemoryScope;
 use cubecl::client::ProfileWindow;
 use cubecl::prelude::*;
 use cubecl::server::{Handle, ProfilingToken};
-use cubecl_environment::future::reader::read_sync;
 use cubecl_environment::stream::StreamId;
 use std::cell::Cell;
 use std::sync::{Arc, PoisonError, RwLock};
 
-/// Before an allocation this large, memory that CubeCL holds for reuse goes back to the device.
+/// Before an allocation this large, memory that CubeCL holds for reuse may go back to the device.
 const LARGE_ALLOCATION: u64 = 256 << 20;
+/// Taking it anew is slow, so it stays while CubeCL would have at most one in so many bytes of a GPU.
+const KEPT_SHARE: u64 = 4;
 
 /// A CubeCL client, what is known of its device, and the barriers that are safe on it.
 ///
@@ -125,7 +126,7 @@ impl Queue {
         }
         let client = self.client();
         gate::shared(|| {
-            if bytes >= u128::from(LARGE_ALLOCATION) {
+            if bytes >= u128::from(LARGE_ALLOCATION) && !self.has_room_to_spare(bytes as u64) {
                 client.memory_cleanup().map_err(Error::device)?;
             }
             // wgpu binds no empty buffer, and copies whole words only.
@@ -133,6 +134,14 @@ impl Queue {
             (client.check([&handle])).map_err(|cause| Error::of_allocation(&cause, bytes))?;
             Ok(handle)
         })
+    }
+
+    /// The host never has, since its memory is everyone's, and may be capped.
+    fn has_room_to_spare(&self, bytes: u64) -> bool {
+        let limits = &self.0.info.limits;
+        let held = || self.client().memory_report(MemoryScope::Device).usage();
+        limits.kind == DeviceKind::Gpu
+            && held().bytes_reserved + bytes <= limits.memory_bytes / KEPT_SHARE
     }
 
     /// Lets a GPU start on what has been enqueued.
@@ -143,30 +152,6 @@ impl Queue {
         if self.0.info.limits.kind == DeviceKind::Gpu {
             gate::shared(|| self.client().profile_abandon(self.0.no_profile));
         }
-    }
-
-    pub(crate) fn write(&self, handle: &Handle, data: Vec<u8>) {
-        let data = Bytes::from_bytes_vec(data);
-        gate::shared(|| self.client().write(handle, data));
-    }
-
-    pub(crate) fn read(&self, handle: Handle) -> Result<Bytes> {
-        self.read_during(handle, || Ok(()))
-    }
-
-    /// Enqueues the copy before `other` waits for this stream, so that one wait serves both.
-    pub(crate) fn read_during(
-        &self,
-        handle: Handle,
-        other: impl FnOnce() -> Result<()>,
-    ) -> Result<Bytes> {
-        gate::shared(|| {
-            let copy = self.client().read_async(vec![handle]);
-            let outcome = other();
-            // Even after a failure, since the device may still be writing to the host's memory.
-            let bytes = read_sync(copy);
-            outcome.and_then(|()| Ok(bytes.map_err(Error::device)?.remove(0)))
-        })
     }
 
     pub(crate) fn shares_stream_with(&self, other: &Self) -> bool {

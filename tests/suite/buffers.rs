@@ -4,11 +4,14 @@ use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
 use crate::programs::{Args, TestJob, census};
 use gridstep::prelude::*;
 use gridstep::{BackendKind, Error, Pod, bf16, f16};
+use std::ops::ControlFlow;
 
 tests! {
     every_way: [],
     once: [
         every_type_and_slice_round_trips,
+        long_slices_round_trip_from_any_byte,
+        a_long_download_reports_a_failure,
         handles_are_shared_without_a_copy,
         bad_sizes_are_refused,
         a_full_device_says_so_and_works_again,
@@ -44,6 +47,34 @@ fn every_type_and_slice_round_trips(case: &Case) -> Outcome {
     round_trip(case, bf16::from)?;
     round_trip(case, f32::from)?;
     round_trip(case, u64::from)
+}
+
+/// Copies go in parts of 1 MiB, whose ends fall inside these elements.
+fn long_slices_round_trip_from_any_byte(case: &Case) -> Outcome {
+    let element = |nth: u32| [nth as u8, (nth >> 8) as u8, (nth >> 16) as u8];
+    let mut data = Vec::from_iter((0..1_500_001).map(element));
+    let buffer = case.backend.upload(&data)?;
+    for range in [0..1 << 20, 1..349_526, 2..349_528, 3..data.len()] {
+        let slice = buffer.slice(range.clone())?;
+        assert!(slice.download()? == data[range.clone()], "{range:?}");
+        data[range.clone()].reverse();
+        slice.upload(&data[range.clone()])?;
+        assert!(buffer.download()? == data, "{range:?}");
+    }
+    Ok(())
+}
+
+fn a_long_download_reports_a_failure(case: &Case) -> Outcome {
+    let mut job = census(&case.backend, 2, 1, 4)?;
+    let ones = vec![1; 1 << 20];
+    job.data = case.backend.upload(&ones)?;
+    let mut runner = Runner::new(&case.backend, &Options::default().window(1))?;
+    let outcome = runner.enqueue_watched(&job, &mut |_| ControlFlow::Break(()));
+    assert_eq!(outcome, Err(Error::Cancelled));
+    assert_eq!(job.data.download().err(), Some(Error::Cancelled));
+    job.data.upload(&ones)?;
+    assert!(job.data.download()? == ones);
+    Ok(())
 }
 
 fn handles_are_shared_without_a_copy(case: &Case) -> Outcome {

@@ -3,7 +3,7 @@
 use super::{Report, Way, lock, poison};
 use crate::control::{self, *};
 use crate::queue::gate;
-use crate::{Error, Queue, Result};
+use crate::{Error, Queue, Result, transfer};
 use cubecl::server::Handle;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -77,7 +77,7 @@ impl Ledger {
     ) -> Result<Arc<Self>> {
         let words = control::fresh(waiting_workers);
         let control = queue.reserve(size_of_val(&words[..]) as u128)?;
-        queue.write(&control, bytemuck::cast_slice(&words).to_vec());
+        transfer::write(queue, &control, bytemuck::cast_slice(&words));
         Ok(Arc::new(Self {
             queue: queue.clone(),
             control,
@@ -171,8 +171,7 @@ impl Ledger {
     }
 
     fn audit(&self, entry: Entry, earlier_marks: u32) -> Result<Report> {
-        let bytes = self.queue.read(self.first_words(REPORT_WORDS))?;
-        let words: Vec<u32> = bytemuck::pod_collect_to_vec(&bytes);
+        let words: Vec<u32> = transfer::read(&self.queue, &self.first_words(REPORT_WORDS))?;
         if words[CUT] != 0 {
             return Err(Error::LoopsCut);
         }
@@ -207,8 +206,8 @@ impl Ledger {
             true => control::fresh(self.waiting_workers),
             false => vec![0; STATUS_WORDS],
         };
-        let bytes = bytemuck::cast_slice(&words).to_vec();
-        self.queue.write(&self.first_words(words.len()), bytes);
+        let handle = self.first_words(words.len());
+        transfer::write(&self.queue, &handle, bytemuck::cast_slice(&words));
     }
 
     fn first_words(&self, count: usize) -> Handle {
