@@ -19,10 +19,12 @@ use serde::{Deserialize, Serialize};
 use std::fmt::Write;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const NAME: &str = "growth";
 const SAMPLES: usize = 3;
+/// How long calls repeat while their memory is watched, since a short one can pass unseen.
+const WATCHED: Duration = Duration::from_millis(200);
 /// The CPU's jobs have this many times less work.
 const CPU_SHARE: usize = 16;
 
@@ -116,15 +118,22 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    /// Checks the first call, which compiles, watches its memory, and times the next ones.
+    /// Checks the first call, which compiles, watches the memory of some, and times the next ones.
     fn cost<T>(
         &self,
         work: usize,
         mut call: impl FnMut() -> Result<T>,
         check: impl FnOnce(T) -> Result<()>,
     ) -> Result<Cost> {
-        let (found, bytes) = self.with_peak_bytes(&mut call);
-        check(found?)?;
+        let (outcome, bytes) = self.with_peak_bytes(|| -> Result<()> {
+            check(call()?)?;
+            let start = Instant::now();
+            while start.elapsed() < WATCHED {
+                call()?;
+            }
+            Ok(())
+        });
+        outcome?;
         let seconds = median(&mut |_| call().map(drop), 1, SAMPLES)?;
         Ok(Cost {
             work,
