@@ -125,15 +125,15 @@ impl Trial<'_> {
         mut call: impl FnMut() -> Result<T>,
         check: impl FnOnce(T) -> Result<()>,
     ) -> Result<Cost> {
-        let (outcome, bytes) = self.with_peak_bytes(|| -> Result<()> {
-            check(call()?)?;
+        let (found, bytes) = self.with_peak_bytes(|| -> Result<T> {
+            let found = call()?;
             let start = Instant::now();
             while start.elapsed() < WATCHED {
                 call()?;
             }
-            Ok(())
+            Ok(found)
         });
-        outcome?;
+        check(found?)?;
         let seconds = median(&mut |_| call().map(drop), 1, SAMPLES)?;
         Ok(Cost {
             work,
