@@ -24,7 +24,8 @@ const NAME_DIGITS: usize = 32;
 
 /// Kernels for CUDA and SPIR-V, loaded when this is opened and saved when it is dropped.
 ///
-/// CubeCL has no way to store those of the CPU or of WGSL. Each build of a program has a folder of its own.
+/// CubeCL has no way to store those of the CPU or of WGSL. Each build of a program has a folder of its own,
+/// for each version of CUDA's driver and toolkit.
 /// Files that are damaged or cannot be read or written are passed over, and processes may share a cache.
 ///
 /// ```
@@ -66,6 +67,9 @@ impl KernelCache {
             cubecl_server::compiler::build_id_hash(),
             file.len(),
             file.modified().ok(),
+            // Machines that share a home folder may have other drivers, which refuse each other's PTX.
+            #[cfg(feature = "cuda")]
+            crate::CudaBackend::toolchain(),
         ));
 
         let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();

@@ -66,6 +66,17 @@ impl BackendKind {
         }
     }
 
+    /// Opens one of its best devices, and touches no other. Processes that count their turns from 0 take
+    /// them one after another.
+    pub fn open_in_turn(self, turn: usize) -> Result<AnyBackend> {
+        let count = match self {
+            #[cfg(feature = "wgpu")]
+            Self::Wgpu => crate::WgpuBackend::gpu_count().max(1),
+            _ => self.count()?,
+        };
+        self.open_device(turn % count)
+    }
+
     fn not_built(self) -> Error {
         self.unavailable(format!("this build lacks the `{self}` feature"))
     }
@@ -126,13 +137,18 @@ impl AnyBackend {
     /// The best device there is: a GPU through CUDA, a GPU through wgpu, or else the CPU.
     /// A GPU that is emulated in software is taken only by a build without the `cpu` feature.
     pub fn auto() -> Result<Self> {
+        Self::auto_in_turn(0)
+    }
+
+    /// As [`auto`](Self::auto), for one of several processes that [take turns](BackendKind::open_in_turn).
+    pub fn auto_in_turn(turn: usize) -> Result<Self> {
         let mut reasons = Vec::new();
         for kind in [BackendKind::Cuda, BackendKind::Wgpu, BackendKind::Cpu] {
             #[cfg(all(feature = "cpu", feature = "wgpu"))]
             if kind == BackendKind::Wgpu && !crate::WgpuBackend::has_gpu() {
                 continue;
             }
-            match kind.open() {
+            match kind.open_in_turn(turn) {
                 Ok(backend) => return Ok(backend),
                 Err(error) => reasons.push(error.to_string()),
             }

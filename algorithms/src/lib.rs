@@ -21,3 +21,27 @@ pub mod sort;
 pub mod stress;
 pub mod topk;
 pub mod tridiagonal;
+
+/// Lets `?` pass an algorithm's error out of the work of a [`Runner::record`](gridstep_core::Runner::record).
+macro_rules! into_core_error {
+    ($($algorithm:ident),*) => {$(
+        impl From<$algorithm::Error> for gridstep_core::Error {
+            fn from(error: $algorithm::Error) -> Self {
+                match error {
+                    $algorithm::Error::Device(error) => error,
+                    own => Self::Algorithm(own.to_string()),
+                }
+            }
+        }
+    )*};
+}
+into_core_error!(
+    align,
+    balance,
+    fft,
+    graph,
+    knapsack,
+    ocean,
+    sort,
+    tridiagonal
+);

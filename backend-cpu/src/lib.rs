@@ -2,6 +2,7 @@
 
 mod host_call;
 mod order;
+mod threads;
 
 use cubecl::device::DeviceId;
 use cubecl::prelude::*;
@@ -34,10 +35,15 @@ impl CpuBackend {
     /// The name by which this backend is asked for.
     pub const NAME: &'static str = "cpu";
 
-    /// Opens the CPU, with all cores that this process may use.
+    /// Opens the CPU, with all cores that this process may use. It fails if the process's limits leave no room
+    /// for a thread on each.
     ///
     /// It has a client of its own. To share handles with other users of CubeCL, use [`from_client`](Self::from_client).
     pub fn open() -> Result<Self> {
+        threads::start().map_err(|reason| Error::Unavailable {
+            backend: Self::NAME,
+            reason,
+        })?;
         Self::from_client(Client::load::<<CpuRuntime as Runtime>::Server>(OWN_ID))
     }
 
@@ -60,7 +66,9 @@ impl CpuBackend {
             AnyBarrier::of::<Tree<Threads>>(),
             AnyBarrier::of::<Flags<Threads>>(),
         ];
-        let queue = Queue::new::<Threads>(client, info, barriers);
+        // SAFETY: a block is a thread whose stack has room for its memory, and `Threads` uses the host's
+        // own release and acquire.
+        let queue = unsafe { Queue::new_trusted::<Threads>(client, info, barriers) };
         Ok(Self { queue })
     }
 }

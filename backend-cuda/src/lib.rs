@@ -6,6 +6,7 @@
 
 mod order;
 mod shortcuts;
+mod toolchain;
 
 use cubecl::prelude::*;
 use cubecl_cuda::compiler::CudaBackend as Compiler;
@@ -30,15 +31,19 @@ impl CudaBackend {
 
     /// How many devices there are. Fails, and says why, if none can be used.
     pub fn count() -> Result<usize> {
-        // SAFETY: it only tries to load the library.
-        if !unsafe { cudarc::driver::sys::is_culib_present() } {
+        if !toolchain::has_driver() {
             return Err(unavailable("the NVIDIA driver's libcuda was not found"));
         }
         match cudarc::driver::CudaContext::device_count() {
             Ok(0) => Err(unavailable("the driver lists no device")),
-            Ok(count) => check_toolkit().map(|()| count as usize),
+            Ok(count) => toolchain::check_toolkit().map(|()| count as usize),
             Err(error) => Err(unavailable(format!("the driver failed to start: {error}"))),
         }
+    }
+
+    /// Names the driver and the toolkit, on which compiled kernels depend, if there is a driver.
+    pub fn toolchain() -> Option<String> {
+        toolchain::describe()
     }
 
     /// Opens the first device.
@@ -46,7 +51,8 @@ impl CudaBackend {
         Self::open_device(0)
     }
 
-    /// Opens the device of this index, below [`count`](Self::count).
+    /// Opens the device of this index, below [`count`](Self::count). With NVRTC, a card before Volta,
+    /// or one that the toolkit does not know, is refused.
     pub fn open_device(index: usize) -> Result<Self> {
         let count = Self::count()?;
         if index >= count {
@@ -54,6 +60,7 @@ impl CudaBackend {
                 "there is no device {index} among {count}"
             )));
         }
+        toolchain::check_card(index)?;
         // CubeCL panics if it cannot have a context, as on a device that is full or taken.
         let _context = cudarc::driver::CudaContext::new(index)
             .map_err(|error| unavailable(format!("device {index} cannot be used: {error}")))?;
@@ -68,6 +75,7 @@ impl CudaBackend {
                 "the client is of the {runtime} runtime"
             )));
         }
+        toolchain::check_card(client.service_id().device.index_id.into())?;
         let mut info = DeviceInfo::of(&client, Self::NAME, DeviceKind::Gpu);
         // A block that has started keeps its multiprocessor until it ends.
         info.waiting = Waiting::Preferred;
@@ -80,11 +88,14 @@ impl CudaBackend {
                 info.compiler = "nvrtc";
                 let mut barriers = vec![AnyBarrier::of::<Counter<Ptx>>().named("ptx")];
                 barriers.extend(fenced_barriers::<Fenced>());
-                Queue::new::<Fenced>(client, info, barriers)
+                // SAFETY: the limits are the driver's or CUDA's own, and both orders release and acquire
+                // at the scope of the device.
+                unsafe { Queue::new_trusted::<Fenced>(client, info, barriers) }
             }
             Compiler::Llvm => {
                 info.compiler = "llvm";
-                Queue::new::<Storage>(client, info, fenced_barriers::<Storage>())
+                // SAFETY: the same holds of the limits, and this compiler's fences span the device.
+                unsafe { Queue::new_trusted::<Storage>(client, info, fenced_barriers::<Storage>()) }
             }
         };
         Ok(Self { queue })
@@ -103,25 +114,6 @@ fn fenced_barriers<O: Order>() -> Vec<AnyBarrier> {
         AnyBarrier::of::<Tree<O>>(),
         AnyBarrier::of::<Flags<O>>(),
     ]
-}
-
-/// Without the toolkit, CubeCL's NVRTC path would panic at the first launch.
-fn check_toolkit() -> Result<()> {
-    if Compiler::default() == Compiler::Llvm {
-        return Ok(());
-    }
-    // SAFETY: it only tries to load the library.
-    if !unsafe { cudarc::nvrtc::sys::is_culib_present() } {
-        return Err(unavailable(
-            "this build compiles kernels with NVRTC, and the CUDA toolkit's libnvrtc was not found",
-        ));
-    }
-    match cubecl_cuda::install::cuda_path() {
-        Some(toolkit) if toolkit.join("include").is_dir() => Ok(()),
-        _ => Err(unavailable(
-            "NVRTC needs the CUDA toolkit's headers; set CUDA_PATH to the toolkit's folder",
-        )),
-    }
 }
 
 fn unavailable(reason: impl Into<String>) -> Error {

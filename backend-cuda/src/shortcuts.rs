@@ -57,17 +57,17 @@ fn local_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
     before
 }
 
-/// At the scope of a block, a load may end in the multiprocessor's cache.
+/// PTX's memory model covers a race between blocks only at the scope of the device.
 #[cube]
 fn peek<W: Int>(words: &[Atomic<W>], at: usize) -> W {
     let word = words[at..at + 1].as_ptr();
     if comptime!(size_of::<W>() == 8) {
         let seen: W;
-        gpu_asm!("ld.relaxed.cta.u64 {}, [{}];", out(_) seen, in(_) word);
+        gpu_asm!("ld.relaxed.gpu.u64 {}, [{}];", out(_) seen, in(_) word);
         seen
     } else {
         let seen: W;
-        gpu_asm!("ld.relaxed.cta.u32 {}, [{}];", out(_) seen, in(_) word);
+        gpu_asm!("ld.relaxed.gpu.u32 {}, [{}];", out(_) seen, in(_) word);
         seen
     }
 }
@@ -77,9 +77,9 @@ fn peek<W: Int>(words: &[Atomic<W>], at: usize) -> W {
 fn poke<W: Int>(words: &[Atomic<W>], at: usize, value: W) {
     let word = words[at..at + 1].as_ptr();
     if comptime!(size_of::<W>() == 8) {
-        gpu_asm!("st.relaxed.cta.u64 [{}], {};", in(_) word, in(_) value);
+        gpu_asm!("st.relaxed.gpu.u64 [{}], {};", in(_) word, in(_) value);
     } else {
-        gpu_asm!("st.relaxed.cta.u32 [{}], {};", in(_) word, in(_) value);
+        gpu_asm!("st.relaxed.gpu.u32 [{}], {};", in(_) word, in(_) value);
     }
 }
 

@@ -110,9 +110,16 @@ impl Adapter {
 }
 
 impl Vulkan {
+    /// wgpu has no Vulkan there.
+    #[cfg(target_vendor = "apple")]
+    fn of(_: &wgpu::Adapter) -> Option<Self> {
+        None
+    }
+
+    #[cfg(not(target_vendor = "apple"))]
     fn of(adapter: &wgpu::Adapter) -> Option<Self> {
         use ash::{khr, nv, vk};
-        // SAFETY: the adapter is only asked about itself.
+        // SAFETY: the adapter is only asked about itself, and nothing of it is destroyed.
         let adapter = unsafe { adapter.as_hal::<wgpu::hal::api::Vulkan>() }?;
         let capabilities = adapter.physical_device_capabilities();
         let multiprocessors = capabilities

@@ -35,7 +35,13 @@ impl WgpuBackend {
 
     /// Whether any adapter is a real GPU. It opens none.
     pub fn has_gpu() -> bool {
-        Adapter::all().iter().any(|adapter| !adapter.is_emulated())
+        Self::gpu_count() > 0
+    }
+
+    /// How many adapters are real GPUs. They come first.
+    pub fn gpu_count() -> usize {
+        let is_real = |adapter: &&Adapter| !adapter.is_emulated();
+        Adapter::all().iter().filter(is_real).count()
     }
 
     /// Opens the best adapter: a discrete GPU, an integrated one, or else one in software.
@@ -85,7 +91,9 @@ impl WgpuBackend {
                 AnyBarrier::of::<Flags<Storage>>(),
             ],
         };
-        let queue = Queue::new::<Storage>(client, info, barriers);
+        // SAFETY: the limits are the adapter's, and it has barriers only where its compiler orders memory
+        // between blocks.
+        let queue = unsafe { Queue::new_trusted::<Storage>(client, info, barriers) };
         Ok(Self { queue })
     }
 }

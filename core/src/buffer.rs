@@ -1,7 +1,8 @@
 //! Typed device memory.
 
 use crate::error::check_range;
-use crate::run::Lineage;
+use crate::queue::gate;
+use crate::run::{Allocation, Command, tape};
 use crate::{Backend, Error, Pod, Queue, Result, transfer};
 use cubecl::server::Handle;
 use std::marker::PhantomData;
@@ -14,7 +15,8 @@ const WORD: u64 = 4;
 /// Device memory that holds elements of type `T`.
 ///
 /// [`DeviceBuffer`] implements it. So can a type that holds one, such as a tensor, which then goes
-/// wherever a buffer is asked for.
+/// wherever a buffer is asked for. Algorithms and launches call only
+/// [`device_buffer`](Self::device_buffer), and only once for each argument.
 pub trait Buffer<T: Pod> {
     /// The memory itself.
     fn device_buffer(&self) -> &DeviceBuffer<T>;
@@ -29,19 +31,21 @@ pub trait Buffer<T: Pod> {
         self.len() == 0
     }
 
-    /// Replaces the contents with `data`, which must be as long.
+    /// Replaces the contents with `data`, which must be as long, after all earlier work on them.
     fn upload(&self, data: &[T]) -> Result<()> {
         self.device_buffer().write(data)
     }
 
     /// Waits for the runs that wrote this buffer, and copies it to the host if they all succeeded.
     fn download(&self) -> Result<Vec<T>> {
-        self.device_buffer().read(|| self.check())
+        let elements = self.device_buffer().read()?;
+        self.check().map(|()| elements)
     }
 
     /// Waits for the runs that this buffer's contents came from, and fails if any of them did.
     fn check(&self) -> Result<()> {
-        self.device_buffer().lineage.check()
+        tape::refuse("the check of a buffer")?;
+        gate::shared(|| self.device_buffer().allocation.lock().check())
     }
 
     /// As [`check`](Self::check) without a wait, for memory that is read through its [`handle`](Self::handle):
@@ -49,13 +53,7 @@ pub trait Buffer<T: Pod> {
     ///
     /// It covers whole words of four bytes, and fails for a slice that could not be bound to a launch.
     fn poison_if_failed(&self) -> Result<()> {
-        let buffer = self.device_buffer();
-        let (words, _) = buffer.words();
-        if !buffer.bytes().is_empty() {
-            buffer.queue.check_alignment(&words)?;
-            buffer.lineage.guard(&words);
-        }
-        Ok(())
+        self.device_buffer().guard()
     }
 
     /// A view of some elements. It shares their memory.
@@ -67,9 +65,12 @@ pub trait Buffer<T: Pod> {
     }
 
     /// The CubeCL handle of these elements, with no copy. Reads through it are not checked:
-    /// call [`check`](Self::check) before trusting them.
+    /// call [`check`](Self::check) before trusting them. A recording cannot hold work that goes through it,
+    /// so this call fails one.
     fn handle(&self) -> Handle {
         let buffer = self.device_buffer();
+        _ = tape::refuse("the use of a buffer's CubeCL handle");
+        Allocation::of(&buffer.whole, || buffer.allocation.clone());
         buffer.window(buffer.bytes())
     }
 }
@@ -80,7 +81,7 @@ pub struct DeviceBuffer<T> {
     pub(crate) queue: Queue,
     /// The whole allocation, of which this may be a slice.
     pub(crate) whole: Handle,
-    pub(crate) lineage: Arc<Lineage>,
+    pub(crate) allocation: Arc<Allocation>,
     start: usize,
     len: usize,
     element: PhantomData<fn() -> T>,
@@ -93,14 +94,20 @@ impl<T: Pod> Buffer<T> for DeviceBuffer<T> {
 }
 
 impl<T: Pod> DeviceBuffer<T> {
-    /// Wraps the first `len` elements of a CubeCL handle, with no copy.
+    /// Wraps the first `len` elements of a CubeCL handle, with no copy. Its work is ordered with that
+    /// of every other buffer on the same memory.
     ///
     /// Fails if the handle is too short or belongs to another device.
     pub fn from_handle(backend: &impl Backend, handle: Handle, len: usize) -> Result<Self> {
         let queue = backend.queue();
-        if handle.service != queue.client().service_id() {
+        if handle.service != queue.own_client().service_id() {
             return Err(Error::ForeignBuffer);
         }
+        let allocation = Allocation::of(&handle, Arc::default);
+        Self::new(queue, handle, allocation, len)
+    }
+
+    fn new(queue: &Queue, handle: Handle, allocation: Arc<Allocation>, len: usize) -> Result<Self> {
         let room = handle.size_in_used() / size_of::<T>().max(1) as u64;
         check_range(
             "a buffer's length",
@@ -110,7 +117,7 @@ impl<T: Pod> DeviceBuffer<T> {
         Ok(Self {
             queue: queue.clone(),
             whole: handle,
-            lineage: Arc::default(),
+            allocation,
             start: 0,
             len,
             element: PhantomData,
@@ -122,7 +129,7 @@ impl<T: Pod> DeviceBuffer<T> {
         DeviceBuffer {
             queue: self.queue.clone(),
             whole: self.whole.clone(),
-            lineage: self.lineage.clone(),
+            allocation: self.allocation.clone(),
             start: self.start * size_of::<T>(),
             len: self.len * size_of::<T>(),
             element: PhantomData,
@@ -131,7 +138,7 @@ impl<T: Pod> DeviceBuffer<T> {
 
     pub(crate) fn allocate(queue: &Queue, len: usize) -> Result<Self> {
         let handle = queue.reserve(len as u128 * size_of::<T>() as u128)?;
-        Self::from_handle(queue, handle, len)
+        Self::new(queue, handle, Arc::default(), len)
     }
 
     /// Where the elements lie in the whole allocation.
@@ -176,18 +183,19 @@ impl<T: Pod> DeviceBuffer<T> {
         })
     }
 
-    fn read(&self, check: impl FnOnce() -> Result<()>) -> Result<Vec<T>> {
-        if self.bytes().is_empty() {
-            return check().map(|()| vec![T::zeroed(); self.len]);
-        }
-        let (words, inside) = self.words();
-        let (queue, skipped) = (&self.queue, inside.start);
-        if self.lineage.is_all_on(queue) {
-            return transfer::read_during(queue, &words, skipped, self.len, check);
-        }
-        // The copy would not wait for the other streams.
-        check()?;
-        transfer::read_during(queue, &words, skipped, self.len, || Ok(()))
+    fn read(&self) -> Result<Vec<T>> {
+        tape::refuse("a download")?;
+        gate::shared(|| {
+            let mut history = self.allocation.lock();
+            if self.bytes().is_empty() {
+                return history.check().map(|()| vec![T::zeroed(); self.len]);
+            }
+            history.order(&self.queue, false)?;
+            let (words, inside) = self.words();
+            transfer::read_during(&self.queue, &words, inside.start, self.len, || {
+                history.check()
+            })
+        })
     }
 
     fn write(&self, data: &[T]) -> Result<()> {
@@ -198,16 +206,37 @@ impl<T: Pod> DeviceBuffer<T> {
         }
         let (words, inside) = self.words();
         let data: &[u8] = bytemuck::cast_slice(data);
-        if words.size_in_used() == data.len() as u64 {
-            transfer::write(&self.queue, &words, data);
-        } else {
-            // Neighbours share the first or the last word.
-            let mut contents: Vec<u8> = transfer::read(&self.queue, &words)?;
-            contents[inside].copy_from_slice(data);
-            transfer::write(&self.queue, &words, &contents);
+        let is_recorded = tape::admit(&self.queue)?;
+        gate::shared(|| {
+            let mut history = self.allocation.lock();
+            history.order(&self.queue, true)?;
+            if words.size_in_used() == data.len() as u64 {
+                transfer::write(&self.queue, &words, data);
+            } else {
+                // Neighbours share the first or the last word.
+                let mut contents: Vec<u8> = transfer::read(&self.queue, &words)?;
+                contents[inside].copy_from_slice(data);
+                transfer::write(&self.queue, &words, &contents);
+            }
+            history.forgive();
+            Ok(())
+        })?;
+        if is_recorded {
+            tape::push(Command::Upload(self.as_bytes(), data.to_vec()));
         }
-        self.lineage.forgive();
         Ok(())
+    }
+
+    fn guard(&self) -> Result<()> {
+        if self.bytes().is_empty() {
+            return Ok(());
+        }
+        let (words, _) = self.words();
+        self.queue.check_alignment(&words)?;
+        if tape::admit(&self.queue)? {
+            tape::push(Command::Poison(self.as_bytes()));
+        }
+        gate::shared(|| self.allocation.lock().guard(&self.queue, &words))
     }
 }
 

@@ -17,6 +17,10 @@ pub(crate) const ABSENT: usize = 3;
 /// After a roll call that found too few: how many came, and how many were required.
 pub(crate) const FOUND: usize = 4;
 pub(crate) const REQUIRED: usize = 5;
+/// Set when a lane asked to go on under a coupling that has no vote.
+pub(crate) const IGNORED_VOTE: usize = 6;
+/// Set by the first lane to report an index that was out of range.
+pub(crate) const STRAY: usize = 7;
 /// The number of words that the host clears.
 pub(crate) const STATUS_WORDS: usize = 8;
 
@@ -25,8 +29,14 @@ pub(crate) const STATUS_WORDS: usize = 8;
 pub(crate) const GO_ON: usize = 8;
 /// The phases that have run.
 pub(crate) const PHASES: usize = 9;
+
+// What the lane that set [`STRAY`] says of its access.
+pub(crate) const STRAY_SIGNATURE: usize = 10;
+pub(crate) const STRAY_MEMORY: usize = 11;
+pub(crate) const STRAY_INDEX: usize = 12;
+pub(crate) const STRAY_LEN: usize = 13;
 /// The number of words that the host reads.
-pub(crate) const REPORT_WORDS: usize = 12;
+pub(crate) const REPORT_WORDS: usize = 16;
 
 // The state of one launch, which its last worker restores for the next.
 /// Workers that have left in the low half, and those that asked to go on in the high half.

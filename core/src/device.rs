@@ -7,7 +7,7 @@ use cubecl::prelude::*;
 use std::time::Duration;
 
 /// Local memory that the driver keeps for itself, alignment included.
-const DRIVER_LOCAL_BYTES: usize = 256;
+pub(crate) const DRIVER_LOCAL_BYTES: usize = 256;
 
 /// Which device this is, and what is safe on it.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,7 +67,8 @@ pub struct Limits {
     /// The neighbouring lanes that can exchange values and wait for each other without the rest of
     /// their block. It is one unless the backend vouches for more.
     pub plane_lanes: u32,
-    /// The most block-local memory that a program may declare.
+    /// The most block-local memory that a program may declare. More fails with
+    /// [`Error::KernelMemory`](crate::Error::KernelMemory).
     pub local_bytes: usize,
     /// All of the device's memory.
     pub memory_bytes: u64,

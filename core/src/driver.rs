@@ -1,7 +1,8 @@
 //! The one kernel that runs every program, in every way.
 
 use crate::barrier::{AnyBarrier, Seat, Terms, perform};
-use crate::bounds::confine;
+use crate::bounds::{Stray, check_indices, holds_elements};
+use crate::footprint::check_private;
 use crate::grid::{Setting, adopt};
 use crate::math::make_room;
 use crate::{Bounds, Coupling, Grid, Program, Step};
@@ -53,8 +54,10 @@ pub(crate) fn drive<P: Program, G: Grid>(
     #[comptime] blueprint: Blueprint,
     #[comptime] bounds: Bounds,
 ) {
+    let mut stray = Stray::new();
+    let can_run = holds_elements();
     let mut seat = enter::<G>(control, terms, blueprint);
-    if seat.is_seated() {
+    if seat.is_seated() && can_run {
         if comptime!(blueprint.setting.poison.is_some()) {
             rehearse::<P, G>(args, &mut seat, terms, shuffle, blueprint);
         } else {
@@ -62,7 +65,8 @@ pub(crate) fn drive<P: Program, G: Grid>(
         }
     }
     perform(comptime!(blueprint.barrier.leave), &mut seat);
-    confine(bounds);
+    check_indices(&mut stray, can_run, &*control, terms, bounds);
+    check_private(comptime!(blueprint.setting.is_cpu));
 }
 
 /// Starts a kernel, and takes a seat in it.
@@ -211,9 +215,11 @@ fn step<P: Program, G: Grid>(
     #[comptime] blueprint: Blueprint,
 ) {
     P::step::<G>(args, state, at);
-    if comptime!(blueprint.votes()) {
-        if at.wish {
+    if at.wish {
+        if comptime!(blueprint.votes()) {
             seat.wish(at.phase);
+        } else {
+            seat.refuse_vote();
         }
     }
 }

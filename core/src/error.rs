@@ -1,7 +1,9 @@
 //! What can go wrong on a device.
 
-use crate::Way;
-use cubecl::server::{IoError, ServerError};
+use crate::device::DRIVER_LOCAL_BYTES;
+use crate::{Way, footprint};
+use cubecl::CompilationError;
+use cubecl::server::{IoError, LaunchError, ResourceLimitError, ServerError};
 use std::time::Duration;
 
 /// A result whose error is [`Error`].
@@ -75,6 +77,20 @@ pub enum Error {
         available: u64,
     },
 
+    /// A kernel declares more memory than a block or a lane can have.
+    #[error(
+        "the kernel declares {needed} bytes of {what}, and the limit is {available}: use smaller \
+         arrays, or a buffer"
+    )]
+    KernelMemory {
+        /// Local memory or private memory.
+        what: &'static str,
+        /// The bytes that it declares.
+        needed: usize,
+        /// The bytes that it may.
+        available: usize,
+    },
+
     /// A buffer is within the limits, but too little memory is free.
     #[error("the device has no room left for a buffer of {}", bytes(*needed))]
     DeviceFull {
@@ -119,6 +135,46 @@ pub enum Error {
         timeout: Duration,
     },
 
+    /// A kernel used an index past the end of its memory.
+    #[error(
+        "the kernel used index {index} of {buffer}, whose length is {len}: guard the access with \
+         `if`, since `select` evaluates both sides{}",
+        if *index > i32::MAX as u32 { "; an index this large is often one below zero" } else { "" }
+    )]
+    IndexOutOfRange {
+        /// The field of the arguments, such as `input`, or else a description of the memory.
+        buffer: String,
+        /// One of the indices that were out of range.
+        index: u32,
+        /// The number of elements.
+        len: u32,
+    },
+
+    /// A program called [`Step::go_on`](crate::Step::go_on), and its shape has no vote.
+    #[error(
+        "the program calls `go_on()`, which its coupling ignores: give its shape \
+         `.with_coupling(Coupling::Vote)`, or remove the call"
+    )]
+    IgnoredVote,
+
+    /// Something was asked for inside [`Runner::record`](crate::Runner::record) that no replay could repeat.
+    #[error("a recording cannot hold {what}: do that before or after `record`")]
+    Unrecordable {
+        /// What it was.
+        what: &'static str,
+    },
+
+    /// A solver or a runner and a replay of its jobs were enqueued at the same time.
+    #[error(
+        "a replay and a runner or solver that it recorded are being enqueued at once: let one call \
+         return before the other starts"
+    )]
+    InUse,
+
+    /// An algorithm's own error, as `?` turns it into this type inside a recording.
+    #[error("{0}")]
+    Algorithm(String),
+
     /// The driver limits the turns of loops, and the kernel needed more.
     #[error("the driver ended a loop of the kernel early, so its result is not to be trusted")]
     LoopsCut,
@@ -152,22 +208,42 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn device(cause: impl std::fmt::Display) -> Self {
-        Self::Device(cause.to_string())
+    pub(crate) fn device(cause: ServerError) -> Self {
+        let root = root_of(&cause);
+        let typed = match root {
+            ServerError::Launch(LaunchError::TooManyResources(
+                ResourceLimitError::SharedMemory { requested, max, .. },
+            )) => Some(Self::KernelMemory {
+                what: footprint::LOCAL,
+                needed: *requested,
+                available: max.saturating_sub(DRIVER_LOCAL_BYTES),
+            }),
+            ServerError::Launch(LaunchError::CompilationError(CompilationError::Validation {
+                reason,
+                ..
+            })) => footprint::refusal(reason),
+            _ => None,
+        };
+        typed.unwrap_or_else(|| Self::Device(root.to_string()))
     }
 
     /// Why `needed` bytes were not allocated.
-    pub(crate) fn of_allocation(cause: &ServerError, needed: u128) -> Self {
-        match cause {
+    pub(crate) fn of_allocation(cause: ServerError, needed: u128) -> Self {
+        match root_of(&cause) {
             ServerError::Io(IoError::OutOfMemory { .. } | IoError::BufferTooBig { .. }) => {
                 Self::DeviceFull { needed }
             }
-            ServerError::Unwritten { root, .. } => Self::of_allocation(root, needed),
-            ServerError::Several { errors, .. } if errors.len() == 1 => {
-                Self::of_allocation(&errors[0], needed)
-            }
-            other => Self::device(other),
+            _ => Self::device(cause),
         }
+    }
+}
+
+/// CubeCL reports a failure on the buffers that it left unwritten, with the cause inside.
+fn root_of(cause: &ServerError) -> &ServerError {
+    match cause {
+        ServerError::Unwritten { root, .. } => root_of(root),
+        ServerError::Several { errors, .. } if errors.len() == 1 => root_of(&errors[0]),
+        other => other,
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
+use crate::footprint::{OnStack, admit_local};
 use cubecl::frontend::slice::from_raw_parts;
 use cubecl::ir::dialect::general::ReinterpretCastOp;
 use cubecl::ir::types::{ArrayType, AtomicType, PointerType};
@@ -85,8 +86,9 @@ impl Grid for Cubes {
         intrinsic!(|scope| scope.ctx().aux_ty::<Setting>().plane_lanes)
     }
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+        let len = admit_local::<T>(len, false);
         let shared = Shared::<[T]>::new_slice(len);
-        // SAFETY: shared memory lives as long as the kernel.
+        // SAFETY: shared memory lives as long as the kernel, and `shared` is not used again.
         let mut memory = unsafe { shared.as_boxed_unchecked() };
         let poison = poison_for::<T>();
         if comptime!(poison.is_some()) {
@@ -136,6 +138,7 @@ impl Grid for Units {
     }
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
         // Not `Shared`, which is common to all units and capped at the size of L1.
+        let len = admit_local::<T>(len, true);
         stack::<T>(len, true)
     }
     fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
@@ -150,6 +153,8 @@ impl Grid for Units {
 pub(crate) struct Setting {
     pub(crate) lanes: usize,
     pub(crate) plane_lanes: usize,
+    pub(crate) local_bytes: usize,
+    pub(crate) is_cpu: bool,
     /// In checking mode, the value that fills newly declared memory.
     pub(crate) poison: Option<u32>,
 }
@@ -169,6 +174,7 @@ pub(crate) fn adopt(#[comptime] setting: Setting) {
     intrinsic!(|scope| {
         COMPILED.fetch_add(1, Ordering::Relaxed);
         scope.ctx_mut().set_aux_ty(setting);
+        scope.ctx_mut().set_aux_ty(OnStack::default());
         crate::math::Shortcuts::default().adopt(scope);
     })
 }
@@ -203,7 +209,9 @@ fn stack<T: CubePrimitive>(#[comptime] len: usize, #[comptime] aligned: bool) ->
 fn uninitialised<T: CubePrimitive>(#[comptime] len: usize, #[comptime] aligned: bool) -> Box<[T]> {
     intrinsic!(|scope| {
         let array = ArrayType::get(scope.ctx(), T::__expand_as_type(scope), len.max(1));
-        let lines = (len * T::__expand_size(scope)).div_ceil(4 * LINE_WORDS);
+        let lines = len
+            .saturating_mul(T::__expand_size(scope))
+            .div_ceil(4 * LINE_WORDS);
         let memory = if aligned && lines > 1 {
             // The CPU compiler aligns an array as its element, whatever it is asked.
             let line = Vector::<u32, Const<LINE_WORDS>>::__expand_as_type(scope);

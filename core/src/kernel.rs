@@ -3,9 +3,10 @@
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
 use crate::barrier::{Seat, Terms, perform};
-use crate::bounds::confine;
+use crate::bounds::{Stray, check_indices, holds_elements};
 use crate::collective::{Max, Min, Operator, Sum, block_prefix_sum, block_reduce, tally};
 use crate::driver::{Blueprint, enter};
+use crate::footprint::check_private;
 use crate::{ArgsOf, Binder, Bounds, Grid};
 use cubecl::prelude::*;
 use std::marker::PhantomData;
@@ -168,21 +169,24 @@ pub(crate) fn conduct<K: Kernel, G: Grid>(
     #[comptime] blueprint: Blueprint,
     #[comptime] bounds: Bounds,
 ) {
+    let mut stray = Stray::new();
+    let can_run = holds_elements();
     let seat = enter::<G>(control, terms, blueprint);
     let lanes = G::lanes();
     let mut syncs = G::local::<u32>(lanes);
     syncs[G::lane()] = 0u32;
     let mut grid = Group::<G> {
         seat,
-        // SAFETY: a kernel's arguments live as long as the kernel.
+        // SAFETY: a kernel's arguments live as long as the kernel, and `slots` is not used again.
         slots: unsafe { slots.as_boxed_unchecked() },
         syncs,
         blueprint,
         grid: PhantomData,
     };
-    if grid.seat.is_seated() {
+    if grid.seat.is_seated() && can_run {
         K::run::<G>(args, &mut grid);
     }
     perform(comptime!(blueprint.barrier.leave), &mut grid.seat);
-    confine(bounds);
+    check_indices(&mut stray, can_run, &*control, terms, bounds);
+    check_private(comptime!(blueprint.setting.is_cpu));
 }

@@ -17,6 +17,7 @@ mod control;
 mod device;
 mod driver;
 mod error;
+mod footprint;
 mod grid;
 mod kernel;
 pub mod math;

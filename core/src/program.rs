@@ -78,7 +78,8 @@ pub struct Step {
 #[cube]
 impl Step {
     /// Asks for another phase. Under [`Coupling::Vote`] one lane of one block is enough, and under
-    /// [`Coupling::Consensus`] one lane of each.
+    /// [`Coupling::Consensus`] one lane of each. Under any other coupling, the call fails the run with
+    /// [`Error::IgnoredVote`](crate::Error::IgnoredVote).
     pub fn go_on(&mut self) {
         self.wish = true;
     }

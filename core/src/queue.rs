@@ -1,7 +1,9 @@
 //! A device's stream of work.
 
 use crate::barrier::{Alone, AnyBarrier, Order};
-use crate::{DeviceInfo, DeviceKind, Error, Result};
+use crate::footprint::STACK_LOCAL_BYTES;
+use crate::run::tape;
+use crate::{DeviceInfo, DeviceKind, Error, Result, transfer};
 use cubecl::MemoryScope;
 use cubecl::client::ProfileWindow;
 use cubecl::prelude::*;
@@ -18,7 +20,8 @@ const KEPT_SHARE: u64 = 4;
 /// A CubeCL client, what is known of its device, and the barriers that are safe on it.
 ///
 /// Clones share one stream, so their work runs in the order it was given, from whatever thread.
-/// Backends opened on different threads have different streams.
+/// Backends opened on different threads have different streams. Work on a buffer follows all
+/// earlier work on it, from whatever stream.
 #[derive(Clone)]
 pub struct Queue(Arc<Parts>);
 
@@ -30,12 +33,43 @@ struct Parts {
     info: DeviceInfo,
     barriers: Vec<AnyBarrier>,
     alone: AnyBarrier,
+    /// Whether the backend has vouched for `info` and the barriers.
+    is_trusted: bool,
 }
 
 impl Queue {
     /// A queue on the stream that `client` uses now. `O` orders the device's memory, and
     /// `barriers` lists those that may be used on it, the fastest first.
-    pub fn new<O: Order>(mut client: Client, info: DeviceInfo, barriers: Vec<AnyBarrier>) -> Self {
+    ///
+    /// Nothing vouches for `info` or the barriers, so every kernel's indices are checked, even under
+    /// [`Bounds::unchecked`](crate::Bounds::unchecked), and the limits that safety rests on are tightened
+    /// to what is known to hold.
+    pub fn new<O: Order>(client: Client, mut info: DeviceInfo, barriers: Vec<AnyBarrier>) -> Self {
+        let (limits, properties) = (&mut info.limits, client.properties());
+        limits.alignment = num_integer::lcm(limits.alignment.max(1), properties.memory.alignment);
+        limits.local_bytes = limits.local_bytes.min(STACK_LOCAL_BYTES);
+        Self::of::<O>(client, info, barriers, false)
+    }
+
+    /// As [`new`](Self::new), for a backend on which kernels may run without checks.
+    ///
+    /// # Safety
+    /// `info` must be true of the device, and `O` and the barriers must keep their contracts on it.
+    /// Unchecked kernels rely on both to stay inside their memory.
+    pub unsafe fn new_trusted<O: Order>(
+        client: Client,
+        info: DeviceInfo,
+        barriers: Vec<AnyBarrier>,
+    ) -> Self {
+        Self::of::<O>(client, info, barriers, true)
+    }
+
+    fn of<O: Order>(
+        mut client: Client,
+        info: DeviceInfo,
+        barriers: Vec<AnyBarrier>,
+        is_trusted: bool,
+    ) -> Self {
         // Left alone, a client takes the stream of whichever thread calls it, and a download
         // on one thread would not wait for a launch from another.
         let stream = gate::shared(|| client.empty(4).stream);
@@ -50,15 +84,17 @@ impl Queue {
             info,
             barriers,
             alone: AnyBarrier::of::<Alone<O>>(),
+            is_trusted,
         }))
     }
 
-    /// The same device on a stream of its own, whose work may overlap this one's.
+    /// The same device on a stream of its own, whose work may overlap this one's wherever the two do
+    /// not use the same buffers. Slices of one allocation count as one buffer.
     #[must_use]
     pub fn on_new_stream(&self) -> Self {
         let mut parts = Parts::clone(&self.0);
         parts.no_profile.stream_id = StreamId::allocate();
-        // SAFETY: nothing has used the new stream, and CubeCL orders buffers that cross streams.
+        // SAFETY: nothing has used the new stream, and each allocation orders the streams that use it.
         unsafe { parts.client.set_stream(parts.no_profile.stream_id) };
         Self(Arc::new(parts))
     }
@@ -72,9 +108,25 @@ impl Queue {
         Self(Arc::new(parts))
     }
 
-    /// The CubeCL client, for kernels of one's own on the same stream.
+    /// The CubeCL client, for kernels of one's own on the same stream. gridstep does not see those, so
+    /// it neither orders them with other streams nor records them: this call fails a recording.
     pub fn client(&self) -> &Client {
+        _ = tape::refuse("the use of CubeCL's client");
         &self.0.client
+    }
+
+    /// Calls `work` outside of any recording that this thread is making: it runs now, may wait for the
+    /// device, and is not replayed. That suits planning which depends on nothing that is recorded.
+    pub fn unrecorded<T>(&self, work: impl FnOnce() -> T) -> T {
+        tape::suspended(work)
+    }
+
+    pub(crate) fn own_client(&self) -> &Client {
+        &self.0.client
+    }
+
+    pub(crate) fn is_trusted(&self) -> bool {
+        self.0.is_trusted
     }
 
     pub(crate) fn device_info(&self) -> &DeviceInfo {
@@ -124,14 +176,14 @@ impl Queue {
                 available: limit,
             });
         }
-        let client = self.client();
+        let client = self.own_client();
         gate::shared(|| {
             if bytes >= u128::from(LARGE_ALLOCATION) && !self.has_room_to_spare(bytes as u64) {
                 client.memory_cleanup().map_err(Error::device)?;
             }
             // wgpu binds no empty buffer, and copies whole words only.
             let handle = client.empty((bytes as usize).max(1).next_multiple_of(16));
-            (client.check([&handle])).map_err(|cause| Error::of_allocation(&cause, bytes))?;
+            (client.check([&handle])).map_err(|cause| Error::of_allocation(cause, bytes))?;
             Ok(handle)
         })
     }
@@ -139,7 +191,7 @@ impl Queue {
     /// The host never has, since its memory is everyone's, and may be capped.
     fn has_room_to_spare(&self, bytes: u64) -> bool {
         let limits = &self.0.info.limits;
-        let held = || self.client().memory_report(MemoryScope::Device).usage();
+        let held = || self.own_client().memory_report(MemoryScope::Device).usage();
         limits.kind == DeviceKind::Gpu
             && held().bytes_reserved + bytes <= limits.memory_bytes / KEPT_SHARE
     }
@@ -150,12 +202,23 @@ impl Queue {
     /// call that passes them on without a wait, and for an unknown profile it does nothing else.
     pub(crate) fn hand_over(&self) {
         if self.0.info.limits.kind == DeviceKind::Gpu {
-            gate::shared(|| self.client().profile_abandon(self.0.no_profile));
+            gate::shared(|| self.own_client().profile_abandon(self.0.no_profile));
         }
     }
 
+    /// Puts all later work of this stream behind what `other` has been given so far.
+    ///
+    /// CubeCL has no call for that, but does it when a stream first touches another's allocation.
+    /// The host does not wait for a GPU.
+    pub(crate) fn follow(&self, other: &Self) -> Result<()> {
+        let marker = other.reserve(16)?;
+        transfer::write(self, &marker, &[0; 16]);
+        Ok(())
+    }
+
     pub(crate) fn shares_stream_with(&self, other: &Self) -> bool {
-        self.0.no_profile.stream_id == other.0.no_profile.stream_id
+        let key = |own: &Self| (own.0.no_profile.stream_id, own.0.client.service_id());
+        Arc::ptr_eq(&self.0, &other.0) || key(self) == key(other)
     }
 }
 
@@ -166,7 +229,7 @@ impl std::fmt::Debug for Queue {
     }
 }
 
-/// Keeps other threads off the streams while one records a graph, which would capture their work.
+/// Keeps other threads off the streams while one captures a graph, which would capture their work.
 ///
 /// The gate is taken before any other lock. A thread that has passed it passes again freely.
 pub(crate) mod gate {

@@ -1,8 +1,8 @@
 //! Loads and stores of words that other blocks may change in the same phase.
 //!
-//! They suit words for which any recent value will do, such as a bound that only falls. A GPU may
-//! serve them from the cache of the block's multiprocessor, where an atomic load would queue with all
-//! others for the same word. The words are unsigned, of 32 or 64 bits.
+//! They suit words for which any recent value will do, such as a bound that only falls. They are
+//! relaxed atomics at the scope of the device, which order no other access. The words are unsigned,
+//! of 32 or 64 bits.
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 

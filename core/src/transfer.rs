@@ -17,7 +17,7 @@ pub(crate) fn write(queue: &Queue, handle: &Handle, data: &[u8]) {
         for (part, chunk) in parts(handle, PART_BYTES).zip(data.chunks(PART_BYTES)) {
             // `from_bytes_vec` would copy it once more, for an alignment that nothing here needs.
             let bytes = Bytes::from_elems(chunk.to_vec());
-            queue.client().write(&part, bytes);
+            queue.own_client().write(&part, bytes);
             if chunk.len() == PART_BYTES {
                 queue.hand_over();
             }
@@ -48,7 +48,7 @@ pub(crate) fn read_during<T: Pod>(
     };
     gate::shared(|| {
         let mut copies =
-            parts(handle, part_bytes).map(|part| queue.client().read_async(vec![part]));
+            parts(handle, part_bytes).map(|part| queue.own_client().read_async(vec![part]));
         let mut next = copies.next();
         let mut elements = bytemuck::zeroed_vec(len);
         let mut rest: &mut [u8] = bytemuck::cast_slice_mut(&mut elements);
@@ -87,7 +87,7 @@ fn ask_for_huge_pages(memory: &mut [u8]) {
     let pages = &mut memory[start..];
     let len = pages.len() / HUGE_PAGE * HUGE_PAGE;
     if len > 0 {
-        // SAFETY: the pages are ours, and this advice changes no contents, whether taken or refused.
+        // SAFETY: the pages lie inside `memory`, and this advice changes no contents, whether taken or refused.
         unsafe { libc::madvise(pages.as_mut_ptr().cast(), len, libc::MADV_HUGEPAGE) };
     }
 }

@@ -7,7 +7,7 @@ use rand::prelude::*;
 
 tests! {
     every_way: [the_split_is_the_optimum_of_bisection],
-    once: [known_cases, many_parts, bad_input_is_named, every_task_is_taken_once, checking_mode_agrees],
+    once: [known_cases, no_part_is_left_empty_without_need, many_parts, bad_input_is_named, every_task_is_taken_once, checking_mode_agrees],
 }
 
 /// The least time in which a greedy fill gets through.
@@ -115,6 +115,39 @@ fn known_cases(case: &Case) -> Outcome {
         balance::split(&case.backend, &[3.0, 1.0], 2)?.imbalance,
         1.5
     );
+    Ok(())
+}
+
+/// Whether the costs can be dealt so that each part has some, and none takes longer than `time`.
+fn can_fill(costs: &[f64], speeds: &[f64], time: f64) -> bool {
+    let Some((speed, others)) = speeds.split_first() else {
+        return costs.is_empty();
+    };
+    (1..=costs.len())
+        .take_while(|&len| costs[..len].iter().sum::<f64>() / speed <= time)
+        .any(|len| can_fill(&costs[len..], others, time))
+}
+
+fn no_part_is_left_empty_without_need(case: &Case) -> Outcome {
+    let mut random = StdRng::seed_from_u64(3);
+    let mut problems = vec![(vec![30., 4., 4., 4., 4., 4., 4., 30.], vec![1.0; 6])];
+    for round in 0..60 {
+        let (len, parts) = (random.random_range(1..12), random.random_range(1..7));
+        let mut draw = |len, values: &[f64]| {
+            Vec::from_iter((0..len).map(|_| *values.choose(&mut random).unwrap()))
+        };
+        let speeds = draw(parts, &[1.0, 2.0, 8.0][..1 + round % 3]);
+        problems.push((draw(len, &[0.0, 1.0, 2.0, 4.0, 30.0]), speeds));
+    }
+    for (costs, speeds) in problems {
+        let split = checked(case, case.options(), &costs, &speeds)?;
+        assert_eq!(
+            split.parts().all(|part| !part.is_empty()),
+            can_fill(&costs, &speeds, split.max_load),
+            "{costs:?} at {speeds:?}: {:?}",
+            split.bounds
+        );
+    }
     Ok(())
 }
 

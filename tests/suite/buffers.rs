@@ -1,7 +1,7 @@
 //! Typed device memory.
 
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
-use crate::programs::{Args, TestJob, census};
+use crate::programs::census;
 use gridstep::prelude::*;
 use gridstep::{BackendKind, Error, Pod, bf16, f16};
 use std::ops::ControlFlow;
@@ -16,7 +16,6 @@ tests! {
         bad_sizes_are_refused,
         a_full_device_says_so_and_works_again,
         a_download_waits_for_another_stream,
-        a_stray_index_stays_inside_its_memory,
         a_launch_refuses_overlapping_and_misaligned_buffers,
         a_buffer_of_another_device_is_refused,
     ],
@@ -157,32 +156,6 @@ fn a_launch_refuses_overlapping_and_misaligned_buffers(case: &Case) -> Outcome {
     run_with_counters_at(step)?;
     let words = memory.download()?;
     assert_eq!([words[0], words[1], words[step]], [2; 3]);
-    Ok(())
-}
-
-/// Indexes local memory and a buffer by `parameter`.
-struct Stray;
-
-#[cube]
-impl Stateless for Stray {
-    type Args = Args;
-
-    fn step<G: Grid>(args: &mut Args, _at: &mut Step) {
-        let mut local = G::local::<u32>(4usize);
-        local[3] = 1u32;
-        local[args.parameter as usize] = 7u32;
-        args.data[args.parameter as usize] = local[3];
-    }
-}
-
-fn a_stray_index_stays_inside_its_memory(case: &Case) -> Outcome {
-    for index in [4, 1 << 30] {
-        let mut job = TestJob::<Stray>::new(&case.backend, Shape::new(1, 1, 1), 6, index)?;
-        let memory = job.data.clone();
-        job.data = memory.slice(..4)?;
-        case.backend.run(&job, &Options::default())?;
-        assert_eq!(memory.download()?, [0, 0, 0, 7, 0, 0]);
-    }
     Ok(())
 }
 

@@ -29,6 +29,10 @@ pub(crate) fn skip_unless(condition: bool, reason: &str) -> Outcome {
     }
 }
 
+fn is_full() -> bool {
+    std::env::var_os("GRIDSTEP_FULL").is_some()
+}
+
 pub(crate) fn data_folder() -> PathBuf {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
     std::env::var_os("GRIDSTEP_DATA").map_or_else(beside, PathBuf::from)
@@ -75,6 +79,11 @@ impl Case {
             5
         };
         self.limits().multiprocessors + extra
+    }
+
+    /// `quick` in the default run, and `full` in the exhaustive one.
+    pub(crate) fn sized<T>(&self, quick: T, full: T) -> T {
+        if is_full() { full } else { quick }
     }
 
     /// `count`, or a tenth of it where phases are slow.

@@ -284,18 +284,19 @@ fn a_solver_runs_again(case: &Case) -> Outcome {
     )?;
     let first = solver.finish()?;
     assert_optimal(&problem, &first, plain_loop(&problem));
-    let recording = (case.limits().kind != DeviceKind::Cpu).then(|| solver.record());
+    let mut runner = gridstep::Runner::new(&case.backend, &case.options())?;
+    let recording = runner.record(|_| Ok(solver.enqueue()?))?;
+    solver.finish()?;
     // These start from the rows, tables and cursor that the last run left.
     solver.enqueue()?;
-    match recording {
-        Some(recording) => solver.replay(&recording?)?,
-        None => solver.enqueue()?,
-    }
+    runner.replay(&recording)?;
     let again = solver.finish()?;
     assert_eq!(
-        (again.items, again.report.launches),
-        (first.items, 2 * first.report.launches)
+        (&again.items, again.report.launches),
+        (&first.items, 2 * first.report.launches)
     );
+    runner.replay(&recording)?;
+    assert_eq!(solver.finish()?.report.launches, first.report.launches);
     Ok(())
 }
 

@@ -1,12 +1,14 @@
 //! Every test that needs a device, run on each backend and in each way of synchronising.
 //!
 //! - `GRIDSTEP_REQUIRE=cpu,wgpu` makes a missing backend a failure in place of a skip.
+//! - `GRIDSTEP_FULL=1` runs the exhaustive matrices of sizes.
 //! - `GRIDSTEP_BARRIERS` sets how many barriers the stress test crosses.
 //! - `GRIDSTEP_DATA` names the folder of published data, `../shared/data` by default.
 
 mod align;
 mod balance;
 mod barrier;
+mod bounds;
 mod buffers;
 mod checking;
 mod conformance;
@@ -19,9 +21,12 @@ mod ocean;
 mod order;
 mod pool;
 mod programs;
+mod recording;
 mod running;
 mod soak;
+mod soundness;
 mod straight_line;
+mod streams;
 mod tridiagonal;
 
 fn main() -> std::process::ExitCode {
@@ -30,6 +35,10 @@ fn main() -> std::process::ExitCode {
     barrier::register(&mut suite);
     straight_line::register(&mut suite);
     running::register(&mut suite);
+    bounds::register(&mut suite);
+    soundness::register(&mut suite);
+    streams::register(&mut suite);
+    recording::register(&mut suite);
     checking::register(&mut suite);
     conformance::register(&mut suite);
     knapsack::register(&mut suite);

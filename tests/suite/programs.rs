@@ -148,3 +148,21 @@ pub(crate) fn relay_oracle(blocks: u32, phases: u32) -> Vec<u32> {
     }
     sums
 }
+
+/// Moves one from the first cell to the second in each phase, and votes to go on while any is left.
+pub(crate) struct Countdown;
+
+#[cube]
+impl Stateless for Countdown {
+    type Args = Args;
+
+    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
+        if at.block + 1 == at.blocks && G::lane() == 0 {
+            args.data[0] -= 1;
+            args.data[1] += 1;
+            if args.data[0] > 0 {
+                at.go_on();
+            }
+        }
+    }
+}

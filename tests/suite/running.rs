@@ -1,7 +1,7 @@
 //! What a caller can ask of a run, and what it is told.
 
 use crate::harness::{Case, Outcome, skip_unless, tests};
-use crate::programs::census;
+use crate::programs::{Countdown, TestJob, census};
 use gridstep::prelude::*;
 use gridstep::{BackendKind, DeviceKind, Error};
 use std::ops::ControlFlow;
@@ -9,7 +9,7 @@ use std::time::Duration;
 
 tests! {
     every_way: [
-        a_recording_replays_as_a_first_launch,
+        a_vote_that_the_coupling_ignores_is_an_error,
         progress_rises_and_a_run_can_be_cancelled,
         runs_collect_without_a_check,
     ],
@@ -20,30 +20,25 @@ tests! {
     ],
 }
 
-fn a_recording_replays_as_a_first_launch(case: &Case) -> Outcome {
-    let blocks = case.blocks();
-    let job = census(&case.backend, blocks, case.lanes(), 4)?;
-    let mut runner = Runner::new(&case.backend, &case.options().window(3))?;
-    let recording = runner.record(|runner| runner.enqueue(&job));
-    if case.limits().kind == DeviceKind::Cpu {
-        assert!(matches!(recording, Err(Error::Unsupported { .. })));
-        return Ok(());
+fn a_vote_that_the_coupling_ignores_is_an_error(case: &Case) -> Outcome {
+    let shape = Shape::new(case.blocks(), case.lanes(), 50);
+    let mut job = TestJob::<Countdown>::new(&case.backend, shape, 2, 0)?;
+    for coupling in [
+        Coupling::All,
+        Coupling::Left { lead: 2 },
+        Coupling::Consensus,
+        Coupling::Vote,
+    ] {
+        job.shape = shape.with_coupling(coupling);
+        job.data.upload(&[5, 0])?;
+        let outcome = case.backend.run(&job, &case.options());
+        match coupling {
+            Coupling::Vote | Coupling::Consensus => {
+                assert_eq!((outcome?.phases, job.data.download()?), (5, vec![0, 5]))
+            }
+            _ => assert_eq!(outcome.and(job.data.download()), Err(Error::IgnoredVote)),
+        }
     }
-    let recording = recording?;
-    for _ in 0..5 {
-        runner.replay(&recording)?;
-    }
-    case.assert_ran_as_asked(runner.finish()?);
-    assert_eq!(job.data.download()?, vec![6 * 4 * blocks; blocks as usize]);
-
-    let mut other = Runner::new(&case.backend, &case.options())?;
-    assert!(other.replay(&recording).is_err());
-    assert_eq!(
-        other.record(|_| Err(Error::Cancelled)).err(),
-        Some(Error::Cancelled)
-    );
-    other.enqueue(&job)?;
-    assert_eq!(job.data.download()?[0], 7 * 4 * blocks);
     Ok(())
 }
 

@@ -28,7 +28,8 @@ impl Aligner {
         scoring: &Scoring,
         options: &Options,
     ) -> Result<Self, Error> {
-        let device = Device::new(backend.queue(), scoring, &options.run)?;
+        let backend = backend.queue();
+        let device = Device::new(backend, scoring, &options.run)?;
         Ok(Self {
             report: Report::blank(backend, &options.run)?,
             device,

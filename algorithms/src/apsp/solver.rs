@@ -40,6 +40,7 @@ impl<T: Element> Solver<T> {
         heaviest: T,
         options: &Options,
     ) -> Result<Self, Error> {
+        let backend = backend.queue();
         check_support::<T>(backend.info())?;
         let limits = &backend.info().limits;
         let cells = (vertices as u128).pow(2).saturating_mul(graphs as u128);

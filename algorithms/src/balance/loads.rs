@@ -1,5 +1,6 @@
 //! Costs and speeds as integers, so that every device compares them alike.
 
+use super::starts::Starts;
 use super::{Error, check_costs, check_parts};
 
 /// The total of the costs is scaled to at most 2 to this power, and the greatest slowness to exactly that.
@@ -88,26 +89,22 @@ impl Loads {
 
     /// A split in which no part takes more than `time`, which must be enough.
     pub(super) fn bounds(&self, time: u128) -> Vec<usize> {
-        let (len, sums) = (self.sums.len() - 1, &self.sums);
-        let mut bounds = vec![len; self.slownesses.len() + 1];
-        // First the earliest start of each part that leaves the later ones enough time.
-        for part in (0..self.slownesses.len()).rev() {
-            let least = sums[bounds[part + 1]].saturating_sub(self.room(part, time));
-            bounds[part] = sums.partition_point(|&sum| sum < least);
-        }
+        let (len, sums, parts) = (self.sums.len() - 1, &self.sums, self.slownesses.len());
+        let filled = Starts::of_filled_parts(self, time);
+        let least_len = usize::from(filled.is_some());
+        let starts = filled.unwrap_or_else(|| Starts::of_any_parts(self, time));
         let (total_speed, mut speed) = (self.total_speed(), 0.0);
-        for part in 0..self.slownesses.len() - 1 {
+        let mut bounds = vec![0];
+        for part in 0..parts - 1 {
             speed += 1.0 / self.slownesses[part] as f64;
             let share = (speed / total_speed * sums[len] as f64) as u64;
             let above = sums.partition_point(|&sum| sum < share).min(len);
             let nearest = above
                 - usize::from(above > 0 && share - sums[above - 1] < sums[above].abs_diff(share));
-            let start = bounds[part];
-            bounds[part + 1] = nearest
-                .min(self.reach(part, start, time))
-                .max(bounds[part + 1])
-                .max(start);
+            let ends = bounds[part] + least_len..=self.reach(part, bounds[part], time);
+            bounds.push(starts.nearest(part + 1, ends, nearest));
         }
+        bounds.push(len);
         bounds
     }
 
@@ -118,10 +115,16 @@ impl Loads {
             .sum()
     }
 
-    fn room(&self, part: usize, time: u128) -> u64 {
+    pub(super) fn room(&self, part: usize, time: u128) -> u64 {
         (time / u128::from(self.slownesses[part]))
             .try_into()
             .unwrap_or(u64::MAX)
+    }
+
+    /// The first place from which a part can take all up to `end`.
+    pub(super) fn earliest(&self, part: usize, end: usize, time: u128) -> usize {
+        let least = self.sums[end].saturating_sub(self.room(part, time));
+        self.sums.partition_point(|&sum| sum < least)
     }
 
     fn reach(&self, part: usize, start: usize, time: u128) -> usize {
@@ -129,7 +132,7 @@ impl Loads {
         self.sums.partition_point(|&sum| sum <= most) - 1
     }
 
-    fn greedy_ends(&self, time: u128) -> impl Iterator<Item = usize> {
+    pub(super) fn greedy_ends(&self, time: u128) -> impl Iterator<Item = usize> {
         (0..self.slownesses.len()).scan(0, move |end, part| {
             *end = self.reach(part, *end, time);
             Some(*end)

@@ -7,8 +7,9 @@
 //! # Contract
 //! - The split is optimal, and the same on every device. Costs are added exactly, after rounding each
 //!   to 2^-61 of their total, so whole numbers of a smaller total are not rounded at all.
-//! - Among optimal splits, each cut lies as near to its even share as the cuts before it allow.
-//!   Parts may be empty.
+//! - No part is empty if some optimal split has no empty part, as one does for equal speeds and at least
+//!   as many costs as parts. For unequal speeds, the search for one gives up after 2^24 steps.
+//! - Among those splits, each cut lies as near to its even share as the cuts before it allow.
 //! - A cost that is negative or not finite is an [`Error`], as are more than [`MAX_COSTS`] or [`MAX_PARTS`].
 //!
 //! # Example
@@ -24,6 +25,7 @@ mod kernel;
 mod loads;
 mod model;
 mod solver;
+mod starts;
 
 pub use batch::{Batch, NO_TASK, Policy, Tasks, TasksLaunch};
 pub use model::CostModel;

@@ -208,6 +208,7 @@ impl<I: Sample, O: Sample> Transform<I, O> {
         input: &impl Buffer<I>,
         output: &impl Buffer<O>,
     ) -> Result<(), Error> {
+        let (input, output) = (input.device_buffer(), output.device_buffer());
         for (array, len, needed) in [
             ("input", input.len(), self.lengths[0]),
             ("output", output.len(), self.lengths[1]),
@@ -216,10 +217,7 @@ impl<I: Sample, O: Sample> Transform<I, O> {
                 return Err(Error::WrongLength { array, len, needed });
             }
         }
-        Ok(self.engine.enqueue(
-            input.device_buffer().as_bytes(),
-            output.device_buffer().as_bytes(),
-        )?)
+        Ok(self.engine.enqueue(input.as_bytes(), output.as_bytes())?)
     }
 
     /// Waits for all that was enqueued since the last call, and says how it ran.

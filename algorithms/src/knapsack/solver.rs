@@ -5,7 +5,7 @@ use super::plan::{Band, Plan};
 use super::presolve::{Item, Reduced, assemble, flagged};
 use super::{Error, Options, Problem, Solution};
 use crate::meter::Meter;
-use gridstep_core::{Backend, Buffer, DeviceBuffer, Recording, Runner};
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Runner};
 
 /// A problem with its plan and all its memory on the device.
 ///
@@ -18,7 +18,6 @@ pub struct Solver {
     fill: AnyFill,
     cells: u64,
     runner: Runner,
-    enqueued: bool,
 }
 
 enum AnyFill {
@@ -33,7 +32,8 @@ impl Solver {
         problem: &Problem,
         options: &Options,
     ) -> Result<Self, Error> {
-        let (queue, limits) = (backend.queue(), &backend.info().limits);
+        let queue = backend.queue();
+        let limits = &queue.info().limits;
         let runner = Runner::new(queue, &options.run)?;
         let Reduced { fixed, open, .. } = Reduced::of(problem, options)?;
         check_device(queue, &open, 2)?;
@@ -57,37 +57,20 @@ impl Solver {
             fill,
             cells: plan.cells(),
             runner,
-            enqueued: false,
         })
     }
 
     /// Enqueues the whole solution, items included, and returns.
     pub fn enqueue(&mut self) -> Result<(), Error> {
-        self.fill.enqueue(&mut self.runner)?;
-        self.enqueued = true;
-        Ok(())
+        Ok(self.fill.enqueue(&mut self.runner)?)
     }
 
-    /// Solves once, waits, and records the launches as a graph. The CPU has no graphs.
-    pub fn record(&mut self) -> Result<Recording, Error> {
-        let recording = self.runner.record(|runner| self.fill.enqueue(runner))?;
-        self.runner.finish()?;
-        Ok(recording)
-    }
-
-    /// Enqueues a solution that this solver recorded.
-    pub fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
-        self.runner.replay(recording)?;
-        self.enqueued = true;
-        Ok(())
-    }
-
-    /// Waits for what was enqueued since the last call, or else for a new run, and reads the result.
+    /// Waits for what was enqueued or replayed since the last call, or else for a new run, and reads
+    /// the result.
     pub fn finish(&mut self) -> Result<Solution, Error> {
-        if !self.enqueued {
+        if !self.runner.has_enqueued() {
             self.enqueue()?;
         }
-        self.enqueued = false;
         let (flags, optimum) = self.fill.result();
         let report = self.runner.finish()?;
         let taken = flagged(&self.open, &flags.download()?);

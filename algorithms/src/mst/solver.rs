@@ -47,11 +47,12 @@ impl<W: Weight> Solver<W> {
         if vertices == 0 && edges > 0 {
             return Err(Error::VertexOutOfRange { edge: 0, vertices });
         }
+        let backend = backend.queue();
         let limits = &backend.info().limits;
         let plan = Plan::new(limits, layout, [vertices, edges], W::ENCODING, options);
         Ok(Self {
             runner: Runner::new(backend, &options.run)?,
-            scratch: Scratch::new(backend.queue(), plan)?,
+            scratch: Scratch::new(backend, plan)?,
             weight: PhantomData,
         })
     }
@@ -71,12 +72,13 @@ impl<W: Weight> Solver<W> {
         chosen: &impl Buffer<u32>,
         labels: &impl Buffer<u32>,
     ) -> Result<(), Error> {
+        let weights = weights.device_buffer();
         Error::check_length("weights", weights.len(), self.scratch.plan.edges)?;
         let job = ForestJob {
             scratch: &self.scratch,
             starts: starts.device_buffer(),
             targets: targets.device_buffer(),
-            weights: weights.device_buffer().as_bytes(),
+            weights: weights.as_bytes(),
             chosen: chosen.device_buffer(),
             labels: labels.device_buffer(),
         };
@@ -196,6 +198,7 @@ impl Job for ForestJob<'_> {
     type Program = Boruvka;
     // SAFETY: the lengths are checked, and scratch is sized from the same plan. The kernel checks the
     // ends of an edge as it reads them, and follows only what it has itself written in this run.
+    // The runner makes no launch of a run that has failed, nor another's between two of its own.
     const BOUNDS: Bounds = unsafe { Bounds::unchecked() };
 
     fn shape(&self) -> Shape {

@@ -152,15 +152,14 @@ impl Engine {
                     balance::Options::default().run(self.options.run.clone()),
                 );
                 let batch = match self.last.take().filter(|(last, _)| *last == (first..end)) {
-                    Some((_, batch)) => batch.rewind().map(|()| batch)?,
-                    None => Batch::new(
-                        &self.queue,
-                        &self.costs(counts, true),
-                        blocks,
-                        self.options.policy,
-                        &run,
-                    )?,
+                    Some((_, batch)) => batch,
+                    None => self.queue.unrecorded(|| {
+                        let costs = self.costs(counts, true);
+                        Batch::new(&self.queue, &costs, blocks, self.options.policy, &run)
+                    })?,
                 };
+                // Also a new one, since a replay of this launch finds it used.
+                batch.rewind()?;
                 let tasks_in_a_phase = plan.tasks_in_a_phase(longest);
                 let job = AnalysisJob {
                     shape: plan.shape(blocks, batch.turns(), tasks_in_a_phase),

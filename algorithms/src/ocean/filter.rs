@@ -55,10 +55,11 @@ impl<F: Real> Filter<F> {
         if let Some(point) = points.iter().position(|point| !point.is_valid()) {
             return Err(Error::BadPoint { point });
         }
+        let backend = backend.queue();
         let filter = Self::new(backend, size, options)?;
         let vectors: Vec<_> = points.iter().flat_map(|point| point.vector()).collect();
         Ok(Self {
-            vectors: Some(F::PRECISION.upload(backend.queue(), &vectors)?),
+            vectors: Some(F::PRECISION.upload(backend, &vectors)?),
             ..filter
         })
     }

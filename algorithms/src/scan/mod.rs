@@ -88,6 +88,7 @@ impl<T: Element> Scanner<T> {
     /// Plans the scan, and allocates what it needs.
     pub fn new(backend: &impl Backend, len: usize, options: &Options) -> Result<Self> {
         check_range("the number of values", len as u64, 0..=MAX_VALUES)?;
+        let backend = backend.queue();
         let info = backend.info();
         if !has(&info.limits, T::ADDED) {
             return Err(Error::Unsupported {
@@ -133,13 +134,14 @@ impl<T: Element> Scanner<T> {
         sums: &impl Buffer<T>,
         is_inclusive: bool,
     ) -> Result<()> {
+        let (values, sums) = (values.device_buffer(), sums.device_buffer());
         let len = self.plan.len as u64;
         check_range("the length of values", values.len() as u64, len..=len)?;
         check_range("the length of sums", sums.len() as u64, len..=len)?;
         let job = ScanJob {
             plan: self.plan,
-            values: values.device_buffer().as_bytes(),
-            sums: sums.device_buffer().as_bytes(),
+            values: values.as_bytes(),
+            sums: sums.as_bytes(),
             totals: &self.totals,
             is_inclusive,
         };
@@ -209,7 +211,8 @@ impl ScanJob<'_> {
 
 impl Job for ScanJob<'_> {
     type Program = kernel::Scan;
-    // SAFETY: both arrays have `len` values, and there is a total for each block.
+    // SAFETY: both device buffers have been found to hold `len` values, and the queue has allocated
+    // a total for each block. No index depends on the data.
     const BOUNDS: Bounds = unsafe { Bounds::unchecked() };
 
     fn shape(&self) -> Shape {

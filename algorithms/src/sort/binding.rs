@@ -48,8 +48,9 @@ pub(crate) fn checked<T: Element>(
     buffer: &impl Buffer<T>,
     rows: &Rows,
 ) -> std::result::Result<Bytes, Error> {
+    let buffer = buffer.device_buffer();
     rows.check_array(array, buffer.len())?;
-    Ok(buffer.device_buffer().as_bytes())
+    Ok(buffer.as_bytes())
 }
 
 impl Allocator<'_> {

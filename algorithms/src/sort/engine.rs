@@ -3,7 +3,7 @@
 use super::binding::Call;
 use super::rows::Group;
 use crate::scratch::Allocator;
-use gridstep_core::{Options, Queue, Recording, Result, Runner};
+use gridstep_core::{Options, Queue, Result, Runner};
 use std::fmt::Debug;
 
 /// One launch of a call, with its memory.
@@ -43,14 +43,6 @@ impl Engine {
     }
 
     pub(crate) fn enqueue(&mut self, call: &Call) -> Result<()> {
-        enqueue(&self.stages, &mut self.runner, call)
+        (self.stages.iter()).try_for_each(|stage| stage.enqueue(&mut self.runner, call))
     }
-
-    pub(crate) fn record(&mut self, call: &Call) -> Result<Recording> {
-        (self.runner).record(|runner| enqueue(&self.stages, runner, call))
-    }
-}
-
-fn enqueue(stages: &Stages, runner: &mut Runner, call: &Call) -> Result<()> {
-    (stages.iter()).try_for_each(|stage| stage.enqueue(runner, call))
 }

@@ -8,7 +8,7 @@ use super::plan::Scheme;
 use super::stage::stage_of;
 use super::{Element, Error, MAX_VALUES, Method, Options, Rows};
 use crate::occupancy::Occupancy;
-use gridstep_core::{Backend, Buffer, DeviceInfo, Queue, Recording, Report};
+use gridstep_core::{Backend, Buffer, DeviceInfo, Queue, Report};
 use sealed::Sealed;
 use std::marker::PhantomData;
 
@@ -68,6 +68,7 @@ pub struct Sorter<K, A = Nothing> {
 impl<K: Element, A: Along> Sorter<K, A> {
     /// Plans the sort, and allocates what it needs.
     pub fn new(backend: &impl Backend, rows: &Rows, options: &Options) -> Result<Self, Error> {
+        let backend = backend.queue();
         let (tags, tag) = A::tags(backend.info())?;
         let format = Format {
             value: Kind::of::<K>(backend.info())?,
@@ -75,7 +76,7 @@ impl<K: Element, A: Along> Sorter<K, A> {
             tags,
             descends: options.descends,
         };
-        let (engine, method) = engine(backend.queue(), rows, &format, options)?;
+        let (engine, method) = engine(backend, rows, &format, options)?;
         Ok(Self {
             engine,
             rows: rows.clone(),
@@ -83,11 +84,6 @@ impl<K: Element, A: Along> Sorter<K, A> {
             method,
             elements: PhantomData,
         })
-    }
-
-    /// Enqueues a sort that this sorter recorded, on what its buffers hold by then.
-    pub fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
-        Ok(self.engine.runner.replay(recording)?)
     }
 
     /// Waits for all that was enqueued, and says how the device ran it.
@@ -124,15 +120,6 @@ impl<K: Element> Sorter<K> {
     ) -> Result<(), Error> {
         Ok(self.engine.enqueue(&self.call(keys, sorted_keys)?)?)
     }
-
-    /// Sorts once, waits, and records the launches as a graph. The CPU has no graphs.
-    pub fn record(
-        &mut self,
-        keys: &impl Buffer<K>,
-        sorted_keys: &impl Buffer<K>,
-    ) -> Result<Recording, Error> {
-        Ok(self.engine.record(&self.call(keys, sorted_keys)?)?)
-    }
 }
 
 impl<K: Element> Sorter<K, Indices> {
@@ -143,9 +130,11 @@ impl<K: Element> Sorter<K, Indices> {
         sorted_keys: &impl Buffer<K>,
         indices: &impl Buffer<u32>,
     ) -> Result<(), Error> {
-        Ok(self
-            .engine
-            .enqueue(&self.indexed_call(keys, sorted_keys, indices)?)?)
+        let call = Call {
+            result_tags: Some(checked("indices", indices, &self.result_rows)?),
+            ..self.call(keys, sorted_keys)?
+        };
+        Ok(self.engine.enqueue(&call)?)
     }
 
     /// As `enqueue`, without writing the keys.
@@ -161,30 +150,6 @@ impl<K: Element> Sorter<K, Indices> {
             result_tags: Some(checked("indices", indices, &self.result_rows)?),
         })?)
     }
-
-    /// Sorts once, waits, and records the launches as a graph. The CPU has no graphs.
-    pub fn record(
-        &mut self,
-        keys: &impl Buffer<K>,
-        sorted_keys: &impl Buffer<K>,
-        indices: &impl Buffer<u32>,
-    ) -> Result<Recording, Error> {
-        Ok(self
-            .engine
-            .record(&self.indexed_call(keys, sorted_keys, indices)?)?)
-    }
-
-    fn indexed_call(
-        &self,
-        keys: &impl Buffer<K>,
-        sorted_keys: &impl Buffer<K>,
-        indices: &impl Buffer<u32>,
-    ) -> Result<Call, Error> {
-        Ok(Call {
-            result_tags: Some(checked("indices", indices, &self.result_rows)?),
-            ..self.call(keys, sorted_keys)?
-        })
-    }
 }
 
 impl<K: Element, V: Element> Sorter<K, V> {
@@ -194,28 +159,12 @@ impl<K: Element, V: Element> Sorter<K, V> {
         pairs: (&impl Buffer<K>, &impl Buffer<V>),
         sorted: (&impl Buffer<K>, &impl Buffer<V>),
     ) -> Result<(), Error> {
-        Ok(self.engine.enqueue(&self.paired_call(pairs, sorted)?)?)
-    }
-
-    /// Sorts once, waits, and records the launches as a graph. The CPU has no graphs.
-    pub fn record(
-        &mut self,
-        pairs: (&impl Buffer<K>, &impl Buffer<V>),
-        sorted: (&impl Buffer<K>, &impl Buffer<V>),
-    ) -> Result<Recording, Error> {
-        Ok(self.engine.record(&self.paired_call(pairs, sorted)?)?)
-    }
-
-    fn paired_call(
-        &self,
-        (keys, values): (&impl Buffer<K>, &impl Buffer<V>),
-        (sorted_keys, sorted_values): (&impl Buffer<K>, &impl Buffer<V>),
-    ) -> Result<Call, Error> {
-        Ok(Call {
-            given_tags: Some(checked("values", values, &self.rows)?),
-            result_tags: Some(checked("sorted_values", sorted_values, &self.result_rows)?),
-            ..self.call(keys, sorted_keys)?
-        })
+        let call = Call {
+            given_tags: Some(checked("values", pairs.1, &self.rows)?),
+            result_tags: Some(checked("sorted_values", sorted.1, &self.result_rows)?),
+            ..self.call(pairs.0, sorted.0)?
+        };
+        Ok(self.engine.enqueue(&call)?)
     }
 }
 

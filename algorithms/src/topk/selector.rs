@@ -8,7 +8,7 @@ use crate::sort::binding::{Call, Format, checked};
 use crate::sort::element::Kind;
 use crate::sort::engine::Engine;
 use crate::sort::kernel::view::Tags;
-use gridstep_core::{Backend, Buffer, Queue, Recording, Report, check_range};
+use gridstep_core::{Backend, Buffer, Queue, Report, check_range};
 use std::marker::PhantomData;
 
 /// Selects the top k of rows of one shape, on device buffers.
@@ -29,8 +29,9 @@ impl<T: Element> Selector<T> {
         k: usize,
         options: &Options,
     ) -> Result<Self, Error> {
+        let backend = backend.queue();
         let kind = Kind::of::<T>(backend.info())?;
-        let (engine, method) = engine(backend.queue(), rows, k, kind, options)?;
+        let (engine, method) = engine(backend, rows, k, kind, options)?;
         Ok(Self {
             engine,
             rows: rows.clone(),
@@ -49,21 +50,6 @@ impl<T: Element> Selector<T> {
         indices: &impl Buffer<u32>,
     ) -> Result<(), Error> {
         Ok(self.engine.enqueue(&self.call(input, values, indices)?)?)
-    }
-
-    /// Selects once, waits, and records the launches as a graph. The CPU has no graphs.
-    pub fn record(
-        &mut self,
-        input: &impl Buffer<T>,
-        values: &impl Buffer<T>,
-        indices: &impl Buffer<u32>,
-    ) -> Result<Recording, Error> {
-        Ok(self.engine.record(&self.call(input, values, indices)?)?)
-    }
-
-    /// Enqueues a selection that this selector recorded, on what its buffers hold by then.
-    pub fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
-        Ok(self.engine.runner.replay(recording)?)
     }
 
     /// Waits for all that was enqueued, and says how the device ran it.

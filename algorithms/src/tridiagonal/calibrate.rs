@@ -32,7 +32,8 @@ impl Model {
     ///
     /// Plans only get faster or slower by it, so a busy device cannot make a result wrong.
     pub fn calibrate(backend: &impl Backend) -> std::result::Result<Self, Error> {
-        let (queue, limits) = (backend.queue(), &backend.info().limits);
+        let queue = backend.queue();
+        let limits = &queue.info().limits;
         let allocate = || queue.allocate(PACKETS * PACKET_BYTES / size_of::<u32>());
         let memory = [allocate()?, allocate()?];
         let runner = &mut Runner::new(queue, &Options::default())?;

@@ -1,16 +1,16 @@
 //! What a [`Solver`](super::Solver) and [`Factors`](super::Factors) are, without their element type.
 
-use super::element::Precision;
+use super::element::{Precision, Storage};
 use super::kernel::data::ALARM_WORDS;
 use super::kernel::tape::Mode;
 use super::kernel::verdict::SOLVED;
 use super::plan::Plan;
 use super::refinement::Refinement;
 use super::stage::{Call, Duty, Stage};
-use super::view::Array;
+use super::view::{Array, Placed};
 use super::{Batch, Error, Method, Options, Outcome, Outcomes};
 use cubecl::ir::FloatKind;
-use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Recording, Runner};
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Runner};
 
 #[derive(Debug)]
 pub(super) struct Engine {
@@ -20,6 +20,10 @@ pub(super) struct Engine {
     pub(super) statuses: DeviceBuffer<u32>,
     pub(super) runner: Runner,
     refinement: Option<Refinement>,
+    queue: Queue,
+    stored: FloatKind,
+    /// Made at the first solve in place that needs it.
+    spare: Option<Storage>,
     /// The calls so far.
     calls: u64,
 }
@@ -76,31 +80,35 @@ impl Engine {
             statuses,
             runner: Runner::new(queue, &options.run)?,
             refinement: None,
+            queue: queue.clone(),
+            stored,
+            spare: None,
             calls: 0,
         })
     }
 
     pub(super) fn enqueue(&mut self, arrays: Arrays) -> Result<(), Error> {
         if let Some(call) = checked(&self.batch, &self.statuses, arrays, self.calls)? {
-            enqueue(
-                &mut self.runner,
-                &self.stages,
-                self.refinement.as_ref(),
-                &call,
-            )?;
+            let needs_spare = match &self.refinement {
+                Some(refinement) => refinement.needs_spare(),
+                None => self.stages.iter().any(Stage::needs_spare),
+            };
+            if needs_spare && call.rhs.is_none() && call.mode == Mode::Off && self.spare.is_none() {
+                let len = self.batch.elements();
+                self.spare = Some(Storage::allocate(&self.queue, self.stored, len)?);
+            }
+            let call = Call {
+                spare: (self.spare.as_ref()).map(|spare| Placed::packed(spare, &self.batch)),
+                ..call
+            };
+            match &self.refinement {
+                Some(refinement) => refinement.enqueue(&mut self.runner, &self.stages, &call)?,
+                None => (self.stages.iter())
+                    .try_for_each(|stage| stage.enqueue(&mut self.runner, &call))?,
+            }
         }
         self.calls += 1;
         Ok(())
-    }
-
-    pub(super) fn record(&mut self, arrays: Arrays) -> Result<Recording, Error> {
-        let call = checked(&self.batch, &self.statuses, arrays, self.calls)?;
-        let recording = self.runner.record(|runner| {
-            let refinement = self.refinement.as_ref();
-            (call.iter()).try_for_each(|call| enqueue(runner, &self.stages, refinement, call))
-        })?;
-        self.calls += 1;
-        Ok(recording)
     }
 
     pub(super) fn outcomes(&mut self) -> Result<Outcomes, Error> {
@@ -129,7 +137,9 @@ impl Engine {
     pub(super) fn bytes(&self) -> usize {
         let stages: usize = self.stages.iter().map(Stage::bytes).sum();
         let refinement = self.refinement.as_ref().map_or(0, Refinement::bytes);
-        stages + refinement + self.statuses.len() * size_of::<u32>()
+        let spare =
+            self.spare.as_ref().map_or(0, Storage::len) * Precision::of(self.stored).stored_bytes();
+        stages + refinement + spare + self.statuses.len() * size_of::<u32>()
     }
 }
 
@@ -156,22 +166,9 @@ pub(super) fn checked<'a>(
             Mode::Record => arrays.x.place(batch, "x")?,
             _ => arrays.x.place_output(batch)?,
         },
+        spare: None,
         statuses,
         mode: arrays.mode,
         number: (earlier_calls + 1) as u32,
     }))
-}
-
-fn enqueue(
-    runner: &mut Runner,
-    stages: &[Stage],
-    refinement: Option<&Refinement>,
-    call: &Call,
-) -> gridstep_core::Result<()> {
-    match refinement {
-        Some(refinement) => refinement.enqueue(runner, stages, call),
-        None => stages
-            .iter()
-            .try_for_each(|stage| stage.enqueue(runner, call)),
-    }
 }

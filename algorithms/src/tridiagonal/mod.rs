@@ -8,6 +8,7 @@
 //! - Any nonsingular matrix is solved with a backward error of a small multiple of epsilon. A method
 //!   without pivoting keeps only the systems that it finds diagonally dominant as it reads them,
 //!   and [`Method::Stable`] solves the rest. None of this waits for the host.
+//! - Scaling the rows, or the columns, does not keep a system from being solved.
 //! - Each system has a [`Status`]. One that is singular, or holds a NaN, is never
 //!   [`Solved`](Status::Solved), and changes no other system's result.
 //! - The first `lower` and the last `upper` may hold anything, unless the batch is periodic.

@@ -13,11 +13,13 @@ pub enum Status {
     Solved,
     /// It solves a system within rounding of the one given, but may have no correct digit.
     ///
-    /// Either `|A| |x| / |d|` in the maximum norm, or an estimate of the matrix's condition, is
-    /// above a sixteenth of 1/epsilon. A singular matrix ends here if rounding hides its zero pivot.
+    /// With the rows or the columns scaled alike, `|A| |x| / |d|` in the maximum norm, or an estimate of
+    /// the matrix's condition, is above a sixteenth of 1/epsilon.
+    /// A singular matrix ends here if rounding hides its zero pivot.
+    /// So does an `x` so small that underflow has taken more than four of its bits.
     IllConditioned,
-    /// There is none: the matrix is singular, the data is not finite, or `x` is too large for its
-    /// type. Without the fallback, the method may also have declined the system.
+    /// There is none: the matrix is singular, the data is not finite, or `x` is too large or too
+    /// small for its type. Without the fallback, the method may also have declined the system.
     Failed,
 }
 

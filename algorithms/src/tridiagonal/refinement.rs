@@ -83,6 +83,7 @@ impl Refinement {
             let in_single = Call {
                 rhs: (round == 0).then(|| call.rhs.unwrap_or(call.x)),
                 x: correction,
+                spare: None,
                 ..*call
             };
             stages
@@ -99,6 +100,10 @@ impl Refinement {
             }
         }
         (self.repairs.iter()).try_for_each(|(stage, _)| stage.enqueue(runner, call))
+    }
+
+    pub(super) fn needs_spare(&self) -> bool {
+        self.repairs.iter().any(|(stage, _)| stage.needs_spare())
     }
 
     pub(super) fn bytes(&self) -> usize {

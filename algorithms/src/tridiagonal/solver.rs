@@ -3,7 +3,7 @@
 use super::engine::{Arrays, Engine};
 use super::kernel::tape::Mode;
 use super::{Batch, Element, Error, Matrix, Options, Outcomes, Plan, View};
-use gridstep_core::{Backend, Recording, Report};
+use gridstep_core::{Backend, Report};
 use std::marker::PhantomData;
 
 /// Solves batches of one shape, on device buffers.
@@ -31,24 +31,10 @@ impl<T: Element> Solver<T> {
         self.engine.enqueue(arrays(matrix, Some(rhs), x))
     }
 
-    /// As [`enqueue`](Self::enqueue), with the solution in place of the right-hand side.
+    /// As [`enqueue`](Self::enqueue), with the solution in place of the right-hand side. If the
+    /// stable method needs several tiles for a system, the first call allocates a word for each row.
     pub fn enqueue_in_place(&mut self, matrix: &Matrix<T>, rhs: &View<T>) -> Result<(), Error> {
         self.engine.enqueue(arrays(matrix, None, rhs))
-    }
-
-    /// Solves once, waits, and records the launches as a graph. The CPU has no graphs.
-    pub fn record(
-        &mut self,
-        matrix: &Matrix<T>,
-        rhs: &View<T>,
-        x: &View<T>,
-    ) -> Result<Recording, Error> {
-        self.engine.record(arrays(matrix, Some(rhs), x))
-    }
-
-    /// Enqueues a solve that this solver recorded, on what its buffers hold by then.
-    pub fn replay(&mut self, recording: &Recording) -> Result<(), Error> {
-        Ok(self.engine.runner.replay(recording)?)
     }
 
     /// Waits for all that was enqueued, and says how the device ran it.

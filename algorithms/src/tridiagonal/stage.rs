@@ -13,7 +13,8 @@ use super::view::Placed;
 use super::{Batch, Method, Options};
 use crate::occupancy::MAX_BLOCKS;
 use gridstep_core::{Backend, Binder, Bounds, Coupling, DeviceBuffer, DeviceKind, Job, Limits};
-use gridstep_core::{Queue, Result, Runner, Shape, Way};
+use gridstep_core::{Queue, Report, Result, Runner, Shape, Way};
+use std::ops::Range;
 
 /// Tracks of a tape that are interleaved: a warp's.
 const BUNDLE: usize = 32;
@@ -28,6 +29,8 @@ pub(super) struct Call<'a> {
     /// `None` if it is in `x`.
     pub(super) rhs: Option<Placed<'a>>,
     pub(super) x: Placed<'a>,
+    /// Room for a right-hand side that is in `x`, for the stages that [need it](Stage::needs_spare).
+    pub(super) spare: Option<Placed<'a>>,
     pub(super) statuses: &'a DeviceBuffer<u32>,
     pub(super) mode: Mode,
     /// Differs from that of the call before.
@@ -56,6 +59,9 @@ pub(super) struct Stage {
     margin: f32,
     members: DeviceBuffer<u32>,
     top: usize,
+    /// Where in the scratch the stable method's links end.
+    links_end: usize,
+    is_relaunched: bool,
     /// A stream's rows, or the stable method's links.
     scratch: Storage,
     tape: Storage,
@@ -119,10 +125,12 @@ impl Stage {
             duty,
             options,
         ));
+        let links = levels.last().map_or(0, |top| top.links_below);
+        let links_end = group.systems * links * stable::LINK_WORDS;
         let scratch = match levels.last() {
-            Some(top) => group.systems * top.links_below * stable::LINK_WORDS,
+            Some(_) if links > 0 => links_end + group.systems * stable::SURVEY_WORDS,
             None if scheme.streams() => blocks * scheme.block_scratch(group),
-            None => 0,
+            _ => 0,
         };
 
         let tape = match duty {
@@ -152,6 +160,8 @@ impl Stage {
             },
             members: words(group.members.as_flattened())?,
             top: levels.len().saturating_sub(1),
+            links_end,
+            is_relaunched: Report::blank(queue, &options.run)?.way == Way::Relaunch,
             scratch: reals(scratch)?,
             tape: reals(tape.words)?,
             layout: tape,
@@ -160,10 +170,34 @@ impl Stage {
 
     pub(super) fn enqueue(&self, runner: &mut Runner, call: &Call) -> Result<()> {
         match self.scheme.method {
-            Method::Stable => runner.enqueue(&StableJob(self, call)),
+            Method::Stable => self.enqueue_attempts(runner, call),
             _ if self.scheme.streams() => runner.enqueue(&StreamJob(self, call)),
             _ => runner.enqueue(&PartitionJob(self, call)),
         }
+    }
+
+    fn enqueue_attempts(&self, runner: &mut Runner, call: &Call) -> Result<()> {
+        let is_lost = self.needs_spare() && call.rhs.is_none() && call.spare.is_none();
+        let retries = call.mode != Mode::Replay && !is_lost;
+        let mut enqueue = |attempts| {
+            runner.enqueue(&StableJob {
+                stage: self,
+                call,
+                attempts,
+                retries,
+            })
+        };
+        match (self.top > 0 && retries, self.is_relaunched) {
+            (false, _) => enqueue(0..1),
+            (true, false) => enqueue(0..stable::ATTEMPTS),
+            // As one job they would have so many launches that the host waits to read their vote.
+            (true, true) => enqueue(0..1).and_then(|()| enqueue(1..stable::ATTEMPTS)),
+        }
+    }
+
+    /// Whether it stores a system's `x` before it knows that no other attempt is needed.
+    pub(super) fn needs_spare(&self) -> bool {
+        self.top > 0
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -178,7 +212,9 @@ impl Stage {
         let (group, batch) = (&self.group, call.batch);
         let packet = group.precision.packet_rows();
         let bands = call.bands.iter().filter(|_| call.mode != Mode::Replay);
-        let arrays = || bands.clone().chain(&call.rhs).chain([&call.x]);
+        let spare = (call.spare).filter(|_| self.needs_spare() && call.rhs.is_none());
+        let rhs = call.rhs.or(spare);
+        let arrays = || bands.clone().chain(&rhs).chain([&call.x]);
         let has_packets = !one_by_one
             && batch.fills_packets(packet)
             && arrays().all(|array| array.has_packets(packet));
@@ -189,8 +225,12 @@ impl Stage {
             (lower, upper) = (upper, lower);
         }
         let x = strided(&call.x, call.x.storage.output(bind));
-        let [lower, diag, upper, rhs] = [lower, diag, upper, call.rhs.unwrap_or(diag)]
-            .map(|array| strided(&array, array.storage.input(bind)));
+        let rhs = match (spare, call.rhs.unwrap_or(diag)) {
+            (Some(spare), _) => strided(&spare, spare.storage.output(bind)),
+            (None, rhs) => strided(&rhs, rhs.storage.input(bind)),
+        };
+        let [lower, diag, upper] =
+            [lower, diag, upper].map(|array| strided(&array, array.storage.input(bind)));
         let shared = self.duty == Duty::Factor { shared: true };
         let tape = TapeLaunch::new(
             self.tape.output(bind),
@@ -225,6 +265,7 @@ impl Stage {
                 ragged: batch.sizes.is_some(),
                 transposed: batch.transposed,
                 in_place: call.rhs.is_none(),
+                has_spare: spare.is_some(),
                 dense: arrays().all(|array| array.strides.row == 1),
                 width,
             },
@@ -335,24 +376,30 @@ impl Job for StreamJob<'_> {
     }
 }
 
-struct StableJob<'a>(&'a Stage, &'a Call<'a>);
+struct StableJob<'a> {
+    stage: &'a Stage,
+    call: &'a Call<'a>,
+    /// Those that have phases of their own. A system that fits a tile has all of them in one phase.
+    attempts: Range<u32>,
+    retries: bool,
+}
 
 impl Job for StableJob<'_> {
     type Program = Stable;
     const BOUNDS: Bounds = PLANNED;
 
     fn shape(&self) -> Shape {
-        let Stage { top, duty, .. } = *self.0;
-        match (top, duty) {
-            (0, _) => self.0.shape(1),
-            // With nothing to repair, the first phase is the last.
-            (_, Duty::Repair) => self.0.shape(2 * top + 2).with_coupling(Coupling::Vote),
-            _ => self.0.shape(2 * top + 2),
+        let mut shape = (self.stage).shape(stable::phases(self.stage.top as u32) as usize);
+        shape.phases *= self.attempts.len() as u32;
+        match self.stage.top {
+            0 => shape,
+            // An attempt that no system needs ends the run in its first phase.
+            _ => shape.with_coupling(Coupling::Vote),
         }
     }
 
     fn args(&self, bind: &mut Binder) -> stable::ArgsLaunch {
-        let Self(stage, call) = self;
+        let Self { stage, call, .. } = self;
         stable::ArgsLaunch::new(
             stage.data(call, false, bind),
             stage.scratch.output(bind),
@@ -360,6 +407,9 @@ impl Job for StableJob<'_> {
             stage.group.interleaved.into(),
             stage.top as u32,
             (stage.duty == Duty::Repair).into(),
+            self.attempts.start,
+            self.retries.into(),
+            stage.links_end as u32,
             stage.scheme.tile,
         )
     }

@@ -61,7 +61,7 @@ impl<T: Element> View<T> {
 
     /// One value, for all rows of all systems.
     pub fn constant(backend: &impl Backend, value: T) -> Result<Self, Error> {
-        let packet = backend.upload(&[value; PACKET_ROWS])?;
+        let packet = backend.queue().upload(&[value; PACKET_ROWS])?;
         Ok(Self::new(&packet, Layout::Constant))
     }
 

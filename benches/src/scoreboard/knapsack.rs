@@ -4,7 +4,7 @@ use crate::Bench;
 use crate::board::{GRAPH, OURS, RELAUNCH};
 use crate::timing::{Timing, time};
 use gridstep::knapsack::{Options, Problem, Solver};
-use gridstep::{AnyBackend, Backend, DeviceKind, Recording, Way};
+use gridstep::{AnyBackend, Backend, DeviceKind, Recording, Runner, Way};
 use gridstep_benches::{Result, jooken_instances, plain_knapsack, random_instance};
 
 pub(crate) const SMALL: &str = "knapsack, capacity 1e5";
@@ -44,13 +44,16 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         variants.extend((!on_cpu).then_some((GRAPH, &relaunch)));
         for (variant, run) in variants {
             let mut solver = solver(backend, &problem, run)?;
-            let recording = (variant == GRAPH).then(|| solver.record()).transpose()?;
+            let mut runner = Runner::new(backend, run)?;
+            let record = || runner.record(|_| Ok(solver.enqueue()?));
+            let recording = (variant == GRAPH).then(record).transpose()?;
+            let graph = recording.map(|recording| (runner, recording));
             bench.board.add(
                 name,
                 backend,
                 variant,
                 false,
-                time_solver(&mut solver, recording.as_ref(), optimum)?,
+                time_solver(&mut solver, graph, optimum)?,
             );
         }
     }
@@ -81,10 +84,14 @@ fn solver(backend: &AnyBackend, problem: &Problem, run: &gridstep::Options) -> R
 }
 
 /// Each wait includes downloading the items, and checking that they add up.
-fn time_solver(solver: &mut Solver, recording: Option<&Recording>, optimum: u64) -> Result<Timing> {
+fn time_solver(
+    solver: &mut Solver,
+    mut graph: Option<(Runner, Recording)>,
+    optimum: u64,
+) -> Result<Timing> {
     time(|calls| {
-        (0..calls).try_for_each(|_| match recording {
-            Some(recording) => solver.replay(recording),
+        (0..calls).try_for_each(|_| match &mut graph {
+            Some((runner, recording)) => Ok(runner.replay(recording)?),
             None => solver.enqueue(),
         })?;
         expect(solver.finish()?.value, optimum)

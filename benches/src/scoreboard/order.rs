@@ -6,7 +6,7 @@ use crate::knapsack::expect;
 use crate::timing::{ROTATED_BYTES, Timing, calls_on, time_calls};
 use gridstep::sort::{self, Sorter};
 use gridstep::topk::{self, Rows, Selector};
-use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind, Pod, Way};
+use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind, Pod, Runner, Way};
 use gridstep_benches::{Pattern, Result};
 use rayon::prelude::*;
 
@@ -176,15 +176,15 @@ fn time_top(
     let inputs = upload_copies(backend, input)?;
     let values = backend.upload(&vec![f32::NAN; top.rows * top.k])?;
     let indices = backend.upload(&vec![u32::MAX; top.rows * top.k])?;
-    let mut recordings = Vec::new();
+    let (mut runner, mut recordings) = (Runner::new(backend, &variant.run)?, Vec::new());
     for input in inputs.iter().filter(|_| variant.name == GRAPH) {
-        recordings.push(selector.record(input, &values, &indices)?);
+        recordings.push(runner.record(|_| Ok(selector.enqueue(input, &values, &indices)?))?);
     }
     let mut turns = (0..inputs.len()).cycle();
     let mut run = |calls: usize| -> Result<()> {
         for turn in turns.by_ref().take(calls) {
             match recordings.get(turn) {
-                Some(recording) => selector.replay(recording)?,
+                Some(recording) => runner.replay(recording)?,
                 None => selector.enqueue(&inputs[turn], &values, &indices)?,
             }
         }
@@ -261,15 +261,15 @@ fn time_sort(backend: &AnyBackend, keys: &[u32], variant: &Variant) -> Result<Ti
         upload_copies(backend, keys)?,
         backend.upload(&vec![0; keys.len()])?,
     );
-    let mut recordings = Vec::new();
+    let (mut runner, mut recordings) = (Runner::new(backend, &variant.run)?, Vec::new());
     for input in inputs.iter().filter(|_| variant.name == GRAPH) {
-        recordings.push(sorter.record(input, &sorted)?);
+        recordings.push(runner.record(|_| Ok(sorter.enqueue(input, &sorted)?))?);
     }
     let mut turns = (0..inputs.len()).cycle();
     let mut run = |calls: usize| -> Result<()> {
         for turn in turns.by_ref().take(calls) {
             match recordings.get(turn) {
-                Some(recording) => sorter.replay(recording)?,
+                Some(recording) => runner.replay(recording)?,
                 None => sorter.enqueue(&inputs[turn], &sorted)?,
             }
         }

@@ -4,7 +4,7 @@ use crate::Bench;
 use crate::board::{GRAPH, OURS, RELAUNCH};
 use crate::timing::{CALLS, ROTATED_BYTES, SHORT_CALLS, Timing, calls_on, time_calls};
 use gridstep::tridiagonal::{Batch, Factors, Matrix, Options, Solver, View};
-use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind, Way};
+use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind, Runner, Way};
 use gridstep_benches::{Number, Result, Systems, plain_thomas};
 
 pub(crate) const ALL_ROWS: usize = 1 << 24;
@@ -173,16 +173,17 @@ fn time_ours<T: Number>(
     let mut factors = (variant == FACTORED)
         .then(|| Factors::new(backend, &batch, matrix, options))
         .transpose()?;
+    let mut runner = Runner::new(backend, &gridstep::Options::default())?;
     let mut recordings = Vec::new();
     for (matrix, rhs, x) in input.copies.iter().filter(|_| variant == GRAPH) {
-        recordings.push(solver.record(matrix, rhs, &View::packed(x))?);
+        recordings.push(runner.record(|_| Ok(solver.enqueue(matrix, rhs, &View::packed(x))?))?);
     }
     let mut turns = input.copies.iter().enumerate().cycle();
     let mut run = |calls: usize| -> Result<()> {
         for (turn, (matrix, rhs, x)) in turns.by_ref().take(calls) {
             match (&mut factors, recordings.get(turn)) {
                 (Some(factors), _) => factors.enqueue(rhs, &View::packed(x))?,
-                (None, Some(recording)) => solver.replay(recording)?,
+                (None, Some(recording)) => runner.replay(recording)?,
                 (None, None) => solver.enqueue(matrix, rhs, &View::packed(x))?,
             }
         }

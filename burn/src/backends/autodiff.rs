@@ -8,7 +8,7 @@ use burn_autodiff::checkpoint::strategy::CheckpointStrategy;
 use burn_autodiff::grads::Gradients;
 use burn_autodiff::ops::{self, Backward, OpsKind};
 use burn_core::backend::tensor::{FloatTensor, IntTensor};
-use burn_core::backend::{Backend, TensorMetadata};
+use burn_core::backend::{Backend, TensorMetadata, get_or_init_device_settings};
 use burn_tensor::{DType, IndexingUpdateOp, Slice};
 use std::ops::Range;
 
@@ -131,6 +131,7 @@ impl<B: Ops, const N: usize> Backward<B, N> for Adjoint {
 }
 
 fn unrank<B: Ops>(task: &Task, indices: IntTensor<B>, gradient: FloatTensor<B>) -> FloatTensor<B> {
+    let (indices, gradient) = usable::<B>(indices, gradient);
     // Burn scatters a row on one lane, so a whole row is gathered through the inverse permutation.
     if indices.shape() == task.shape {
         let kind = Kind::Rank {
@@ -144,10 +145,25 @@ fn unrank<B: Ops>(task: &Task, indices: IntTensor<B>, gradient: FloatTensor<B>) 
                 ..task.with_kind(kind)
             },
         );
+        let (inverse, gradient) = usable::<B>(inverse, gradient);
         return B::float_gather(task.dim, gradient, inverse);
     }
     let zeros = B::float_zeros(task.shape.clone(), &gradient.device(), task.dtype.into());
     B::float_scatter(task.dim, zeros, indices, gradient, IndexingUpdateOp::Add)
+}
+
+/// A run that has failed leaves indices of -1, which Burn's gather and scatter do not check. They
+/// become 0, and their gradient NaN.
+fn usable<B: Ops>(
+    indices: IntTensor<B>,
+    gradient: FloatTensor<B>,
+) -> (IntTensor<B>, FloatTensor<B>) {
+    let bools = get_or_init_device_settings::<B>(&indices.device()).bool_dtype;
+    let has_failed = B::int_lower_elem(indices.clone(), 0.into(), bools);
+    (
+        B::int_mask_fill(indices, has_failed.clone(), 0.into()),
+        B::float_mask_fill(gradient, has_failed, f32::NAN.into()),
+    )
 }
 
 /// With `y` from the transposed system, entry `(i, j)` of the matrix has the gradient `-y[i] x[j]`.

@@ -128,7 +128,8 @@ impl<I: Sample, O: Sample> Plan for Transforming<I, O> {
 }
 
 fn words<T: gridstep::Pod>(buffer: &DeviceBuffer<T>) -> BufferArg {
-    // SAFETY: the handle spans the buffer's elements, which are whole words.
+    // SAFETY: the handle spans the buffer's elements, which are whole words. The kernels below stay
+    // inside them, since `part` is the length from which each of their buffers was made.
     unsafe { BufferArg::from_raw_parts(buffer.handle(), buffer.len() * size_of::<T>() / 4) }
 }
 

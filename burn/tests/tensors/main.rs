@@ -56,6 +56,14 @@ fn main() -> std::process::ExitCode {
             trials.push(Trial::ignorable_test(
                 format!("{name}::once::{test_name}"),
                 move || match open(name) {
+                    Ok(_)
+                        if test_name.contains("a_failed")
+                            && (name == "flex" || cfg!(feature = "fusion")) =>
+                    {
+                        Ok(Completion::ignored_with(
+                            "the tensor has no handle to share",
+                        ))
+                    }
                     Ok((device, limits)) => {
                         test(&device, &limits);
                         gridstep_burn::check(&device)?;

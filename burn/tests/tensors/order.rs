@@ -1,15 +1,17 @@
 //! Sorts and top-K.
 
 use crate::tensors::{assert_gradients, converted, floats, lines, random, values, views};
+use burn_cubecl::CubeBackend;
 use burn_tensor::kind::Ordered;
 use burn_tensor::{DType, Device, Int, Tensor};
-use gridstep::{Limits, kernels_compiled, sort};
+use gridstep::{AnyBackend, Buffer, DeviceBuffer, Limits, apsp, kernels_compiled, sort};
 use gridstep_burn::{Direction, Error, OrderExt};
 
 crate::tests![
     every_view_is_ranked_along_every_dimension,
     every_type_keeps_its_values,
     gradients_match_differences,
+    a_failed_selection_has_a_gradient_of_nan,
     a_new_k_compiles_nothing,
     threads_share_a_device,
     bad_calls_are_errors,
@@ -99,6 +101,25 @@ fn gradients_match_differences(device: &Device, _: &Limits) {
             x.grid_topk(2, 0),
         ]
     });
+}
+
+/// A top-K of what a cancelled run has left fails too, and has indices of -1.
+fn a_failed_selection_has_a_gradient_of_nan(device: &Device, _: &Limits) {
+    let input = random(device, [1, 16], 9).abs();
+    let primitive = input.clone().try_into_primitive::<CubeBackend>().unwrap();
+    let backend = AnyBackend::from_client(primitive.client).unwrap();
+    let matrix = DeviceBuffer::<f32>::from_handle(&backend, primitive.handle, 16).unwrap();
+    let mut solver = apsp::Solver::new(&backend, 4, 1, &apsp::Options::default()).unwrap();
+    _ = solver.enqueue_watched(&matrix, &mut |_| std::ops::ControlFlow::Break(()));
+    assert_eq!(matrix.check(), Err(gridstep::Error::Cancelled));
+
+    for k in [2, 16] {
+        let leaf = input.clone().autodiff().require_grad();
+        let (best, indices) = leaf.clone().grid_topk_with_indices(k, 1);
+        assert_eq!(values(&indices), vec![-1.0; k]);
+        let gradient = values(&leaf.grad(&best.sum().backward()).unwrap());
+        assert!(gradient[0].is_nan() && gradient.iter().all(|own| own.is_nan() || *own == 0.0));
+    }
 }
 
 fn a_new_k_compiles_nothing(device: &Device, _: &Limits) {

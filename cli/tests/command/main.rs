@@ -10,6 +10,7 @@ mod align;
 mod cache;
 mod fft;
 mod graph;
+mod machine;
 mod ocean;
 mod order;
 mod process;
@@ -58,6 +59,7 @@ fn main() -> ExitCode {
     let devices = start(&["devices", "--json"], b"").finish().records();
     let required = std::env::var("GRIDSTEP_REQUIRE").unwrap_or_default();
     let mut trials = Vec::from(schedule::trials());
+    trials.extend(machine::trials());
     for backend in BACKENDS {
         let device = devices
             .iter()

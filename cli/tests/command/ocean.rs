@@ -1,13 +1,18 @@
 //! `gridstep balance` and `gridstep assimilate`.
 
 use crate::TestOfBackend;
-use crate::process::{Finished, npy, start};
+use crate::process::{Finished, npy, program, spawn, start};
 use serde_json::{Value, json};
+use std::process::Command;
 use tempfile::TempDir;
 
 pub(crate) const TESTS: &[(&str, TestOfBackend)] = &[
     ("ocean::costs_are_split", costs_are_split),
     ("ocean::an_array_is_analysed", an_array_is_analysed),
+    (
+        "ocean::a_foreign_launcher_may_start_one_rank",
+        a_foreign_launcher_may_start_one_rank,
+    ),
     #[cfg(feature = "netcdf")]
     ("ocean::netcdf_keeps_its_form", netcdf_keeps_its_form),
     #[cfg(feature = "mpi")]
@@ -24,7 +29,7 @@ const OBSERVATIONS: &str =
     "lon,lat,value,error,level\n365,41,12,0.5,0\n-179,45,9,0.5,1\n20,80,11,1,0\n5,5,,1,0\n";
 
 /// A folder with `members.npy` and `observations.csv`.
-struct Folder(TempDir);
+pub(crate) struct Folder(TempDir);
 
 /// Every seventh cell is land.
 fn members() -> Vec<f32> {
@@ -39,7 +44,7 @@ fn members() -> Vec<f32> {
 }
 
 impl Folder {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
         std::fs::write(
             folder.path("members.npy"),
@@ -77,6 +82,15 @@ impl Folder {
         .finish()
     }
 
+    pub(crate) fn under_mpirun(&self, backend: &str, ranks: usize, more: &str) -> Command {
+        let mut command = Command::new("mpirun");
+        // Containers run as root, and have few cores.
+        command.args(["--allow-run-as-root", "--oversubscribe", "--timeout", "200"]);
+        command.args(["-n", &ranks.to_string(), &program()]);
+        command.args(self.arguments(backend, more));
+        command
+    }
+
     fn array(&self, name: &str) -> Vec<f32> {
         npyz::NpyFile::new(std::fs::File::open(self.path(name)).unwrap())
             .unwrap()
@@ -85,7 +99,8 @@ impl Folder {
     }
 }
 
-const ARRAY: &str = "--ensemble @members.npy --grid global --observations @observations.csv";
+pub(crate) const ARRAY: &str =
+    "--ensemble @members.npy --grid global --observations @observations.csv";
 
 fn costs_are_split(backend: &str) {
     let run = |more: &[&str], input: &str| {
@@ -291,25 +306,26 @@ fn netcdf_keeps_its_form(backend: &str) {
         .assert_fails(1, "the header announces");
 }
 
+/// As under `srun` or MPICH's `mpiexec`, whose ranks Open MPI does not join.
+fn a_foreign_launcher_may_start_one_rank(backend: &str) {
+    let folder = Folder::new();
+    let run = |rank, size| {
+        let mut command = Command::new(program());
+        command.args(folder.arguments(backend, &format!("{ARRAY} --output @out.npy")));
+        command.envs([("PMI_RANK", rank), ("PMI_SIZE", size)]);
+        spawn(command, b"").finish()
+    };
+    for rank in ["0", "1"] {
+        run(rank, "2").assert_fails(2, "this was started as one of");
+        assert!(!std::fs::exists(folder.path("out.npy")).unwrap());
+    }
+    assert_eq!(run("0", "1").records()[0]["ranks"], 1);
+}
+
 #[cfg(feature = "mpi")]
 fn ranks_agree_and_fail_together(backend: &str) {
     let folder = Folder::new();
-    let mpirun = |ranks: usize, more: &str| {
-        let mut command = std::process::Command::new("mpirun");
-        // Containers run as root, and have few cores.
-        command.args([
-            "--allow-run-as-root",
-            "--oversubscribe",
-            "--timeout",
-            "200",
-            "-n",
-            &ranks.to_string(),
-        ]);
-        command
-            .arg(crate::process::program())
-            .args(folder.arguments(backend, more));
-        crate::process::spawn(command, b"").finish()
-    };
+    let mpirun = |ranks, more: &str| spawn(folder.under_mpirun(backend, ranks, more), b"").finish();
     let alone = &folder
         .run(backend, &format!("{ARRAY} --output @1.npy"), "")
         .records()[0];

@@ -33,6 +33,11 @@ pub(crate) struct Terms {
     pub(crate) roll_call: u32,
     /// Ticks before a wait is given up.
     pub(crate) patience: u32,
+    /// The number under which the host keeps the names of the launch's buffers.
+    pub(crate) signature: u32,
+    /// How many of those buffers are empty.
+    #[allow(dead_code, reason = "the bounds pass reads its expansion")]
+    pub(crate) empty_buffers: u32,
 }
 
 /// A block's place among those that are present, and the counters that a [`Barrier`] may use.
@@ -129,7 +134,7 @@ impl Seat {
     ) -> Seat {
         let lanes = G::lanes();
         Seat {
-            // SAFETY: a kernel's arguments live as long as the kernel.
+            // SAFETY: a kernel's arguments live as long as the kernel, and atomics may be shared.
             control: unsafe { control.as_boxed_unchecked() },
             terms: terms.clone(),
             workers: G::workers(),
@@ -163,6 +168,11 @@ impl Seat {
     /// Asks for a phase after `phase`.
     pub(crate) fn wish(&mut self, phase: u32) {
         self.mail[WISH] = phase + 1;
+    }
+
+    /// Fails the run, since nobody would count a vote.
+    pub(crate) fn refuse_vote(&mut self) {
+        self.control[IGNORED_VOTE].store(1u32);
     }
 
     /// Whether a lane of this worker asked for a phase after `phase`.

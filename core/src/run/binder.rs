@@ -1,73 +1,83 @@
 //! The checks between a buffer and a launch.
 
-use super::lineage::Flow;
+use super::accesses::Accesses;
+use crate::bounds::MAX_ELEMENT_BYTES;
+use crate::queue::gate;
 use crate::{Buffer, Error, Pod, Queue, Result};
 use cubecl::prelude::BufferArg;
 use cubecl::server::Handle;
+use cubecl_common::device::ServiceId;
 
 /// Turns a job's buffers into the arguments of a launch.
 ///
 /// The launch is refused if a buffer belongs to another device, is a misaligned slice, or overlaps
 /// another while either is written. If it fails on the device, its outputs refuse to download.
-///
-/// Not every device can bind nothing, so in a kernel an empty buffer may seem to have elements.
 #[derive(Debug)]
 pub struct Binder {
     queue: Queue,
+    /// The server that gets the launch: the device's, unless it is being recorded.
+    service: ServiceId,
     /// Each buffer's memory, and whether it is written.
     bound: Vec<(Handle, bool)>,
-    flow: Flow,
+    accesses: Accesses,
+    empty_buffers: u32,
     refusal: Option<Error>,
 }
 
 impl Binder {
     /// Binds a buffer that the kernel only reads.
     pub fn input<T: Pod>(&mut self, buffer: &impl Buffer<T>) -> BufferArg {
-        (self.flow.inputs).push(buffer.device_buffer().lineage.clone());
         self.bind(buffer, false)
     }
 
     /// Binds a buffer that the kernel writes, and may read.
     pub fn output<T: Pod>(&mut self, buffer: &impl Buffer<T>) -> BufferArg {
-        (self.flow.outputs).push(buffer.device_buffer().lineage.clone());
         self.bind(buffer, true)
     }
 
-    pub(super) fn new(queue: &Queue) -> Self {
+    pub(super) fn new(queue: &Queue, service: ServiceId) -> Self {
         Self {
             queue: queue.clone(),
+            service,
             bound: Vec::new(),
-            flow: Flow::default(),
+            accesses: Accesses::default(),
+            empty_buffers: 0,
             refusal: None,
         }
     }
 
-    /// Where the launch's data flows, and the memory that it touches.
-    pub(super) fn finish(self) -> Result<(Flow, Vec<Handle>)> {
-        let handles = self.bound.into_iter().map(|(handle, _)| handle);
-        self.refusal.map_or(Ok((self.flow, handles.collect())), Err)
+    /// The allocations that the launch uses, and how many of its buffers are empty.
+    pub(super) fn finish(self) -> Result<(Accesses, u32)> {
+        (self.refusal).map_or(Ok((self.accesses, self.empty_buffers)), Err)
     }
 
     fn bind<T: Pod>(&mut self, buffer: &impl Buffer<T>, written: bool) -> BufferArg {
         let buffer = buffer.device_buffer();
-        let handle = match buffer.is_empty() {
-            true => buffer.queue.client().empty(16),
-            false => buffer.handle(),
+        self.accesses.add(&buffer.allocation, written);
+        let handle = match buffer.bytes().is_empty() {
+            true => self.stand_in(&buffer.queue),
+            false => buffer.window(buffer.bytes()),
         };
         if let Err(refusal) = self.admit(&handle, written) {
             self.refusal.get_or_insert(refusal);
         }
         self.bound.push((handle.clone(), written));
-        // SAFETY: the handle spans the buffer's elements, and CubeCL takes the length that it
-        // checks against from the handle.
-        unsafe { BufferArg::from_raw_parts(handle, buffer.len()) }
+        whole(handle, self.service, buffer.len())
+    }
+
+    /// Not every device can bind nothing, and a stray index needs somewhere to go. A kernel's length
+    /// comes from the size in the handle, and a server binds all of the memory.
+    fn stand_in(&mut self, queue: &Queue) -> Handle {
+        self.empty_buffers += 1;
+        let room = gate::shared(|| queue.own_client().empty(MAX_ELEMENT_BYTES));
+        Handle::from_memory(room.memory, room.service, room.stream, 0)
     }
 
     fn admit(&self, handle: &Handle, written: bool) -> Result<()> {
         let clashes = |(other, other_written): &(Handle, bool)| {
             (written || *other_written) && overlap(handle, other)
         };
-        if handle.service != self.queue.client().service_id() {
+        if handle.service != self.queue.own_client().service_id() {
             Err(Error::ForeignBuffer)
         } else if self.bound.iter().any(clashes) {
             // Compilers are told that a kernel's buffers do not overlap.
@@ -76,6 +86,20 @@ impl Binder {
             self.queue.check_alignment(handle)
         }
     }
+}
+
+/// All of `handle`, as an argument of a launch on `service`.
+pub(super) fn whole(mut handle: Handle, service: ServiceId, len: usize) -> BufferArg {
+    handle.service = service;
+    // SAFETY: whatever `len` is, CubeCL divides the handle's bytes by the size of the kernel's
+    // elements to get the length that the kernel sees and is checked against.
+    unsafe { BufferArg::from_raw_parts(handle, len) }
+}
+
+/// The same for words of the driver's own.
+pub(super) fn words(handle: &Handle, service: ServiceId) -> BufferArg {
+    let len = handle.size_in_used() as usize / size_of::<u32>();
+    whole(handle.clone(), service, len)
 }
 
 fn overlap(one: &Handle, other: &Handle) -> bool {

@@ -8,7 +8,7 @@ use crate::driver::{Blueprint, ShuffleLaunch};
 use crate::error::check_range;
 use crate::grid::Setting;
 use crate::{Bounds, Coupling, DeviceInfo, DeviceKind, Error, Result, Shape};
-use cubecl::prelude::{CubeCount, CubeDim};
+use cubecl::prelude::CubeDim;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::time::Duration;
@@ -39,6 +39,7 @@ pub(super) struct Launches {
     patience: u32,
     phase_time: Duration,
     checking: Option<u64>,
+    is_trusted: bool,
     lag: u32,
 }
 
@@ -49,6 +50,7 @@ pub(super) struct Policy<'a> {
     pub(super) options: &'a Options,
     pub(super) barrier: AnyBarrier,
     pub(super) waits: bool,
+    pub(super) is_trusted: bool,
 }
 
 impl Launches {
@@ -112,6 +114,8 @@ impl Launches {
                         true => limits.plane_lanes as usize,
                         false => 1,
                     },
+                    local_bytes: limits.local_bytes,
+                    is_cpu: limits.kind == DeviceKind::Cpu,
                     poison,
                 },
                 barrier: policy.barrier,
@@ -132,6 +136,7 @@ impl Launches {
             patience: pace.ticks(options.timeout),
             phase_time,
             checking: options.checking,
+            is_trusted: policy.is_trusted,
             lag: 0,
         };
         if policy.waits {
@@ -152,24 +157,25 @@ impl Launches {
         self.kind == DeviceKind::Cpu
     }
 
-    /// Checking mode distrusts the job. And lavapipe runs branches that no lane takes, loads
+    /// Checking mode distrusts the job, and some backends are not trusted. And lavapipe runs branches that no lane takes, loads
     /// included, so there even a correct kernel strays.
     pub(super) fn bounds(&self, asked: Bounds) -> Bounds {
-        match self.checking.is_some() || self.kind == DeviceKind::Emulated {
+        match self.checking.is_some() || self.kind == DeviceKind::Emulated || !self.is_trusted {
             true => Bounds::CHECKED,
             false => asked,
         }
     }
 
-    pub(super) fn dimensions(&self) -> (CubeCount, CubeDim) {
+    /// The cubes of a launch, and the units of each.
+    pub(super) fn dimensions(&self) -> (u32, CubeDim) {
         let (cubes, units) = match self.on_cpu() {
             true => (1, self.workers),
             false => (self.workers, self.shape.lanes),
         };
-        (CubeCount::Static(cubes, 1, 1), CubeDim::new_1d(units))
+        (cubes, CubeDim::new_1d(units))
     }
 
-    pub(super) fn terms(&self, turns: &Range<u32>) -> TermsLaunch {
+    pub(super) fn terms(&self, turns: &Range<u32>, signature: u32, empty: u32) -> TermsLaunch {
         TermsLaunch::new(
             self.shape.blocks,
             self.required,
@@ -177,6 +183,8 @@ impl Launches {
             turns.end,
             self.roll_call,
             self.patience,
+            signature,
+            empty,
         )
     }
 

@@ -1,17 +1,19 @@
 //! A runner's control words, and what the host expects to find in them.
 
+use super::names::Signatures;
 use super::{Report, Way, lock, poison};
+use crate::bounds::{DECLARED, SLICE};
 use crate::control::{self, *};
 use crate::queue::gate;
 use crate::{Error, Queue, Result, transfer};
 use cubecl::server::Handle;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 /// Launches collect in a ledger without a wait, and are checked together when it is settled.
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     queue: Queue,
     control: Handle,
     waiting_workers: u32,
@@ -19,6 +21,17 @@ pub(super) struct Ledger {
     /// What a report says before any launch.
     blank: Report,
     books: Mutex<Books>,
+    signatures: Mutex<Signatures>,
+    is_claimed: AtomicBool,
+}
+
+/// The right to enqueue a job of several launches, which share the control words and their scratch.
+pub(super) struct Claim(Arc<Ledger>);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.0.is_claimed.store(false, Ordering::Release);
+    }
 }
 
 #[derive(Debug)]
@@ -63,7 +76,7 @@ struct Verdict {
 impl Verdict {
     fn report(&self) -> Result<()> {
         let outcome = self.outcome.get().cloned().unwrap_or(Ok(()));
-        self.reported.store(outcome.is_err(), Ordering::Relaxed);
+        self.reported.fetch_or(outcome.is_err(), Ordering::Relaxed);
         outcome
     }
 }
@@ -91,6 +104,8 @@ impl Ledger {
                 report: blank,
                 failure: None,
             }),
+            signatures: Mutex::default(),
+            is_claimed: AtomicBool::new(false),
         }))
     }
 
@@ -102,17 +117,40 @@ impl Ledger {
         self.blank
     }
 
-    /// Calls `launch`, and books what it launches.
-    pub(super) fn enter(self: &Arc<Self>, entry: Entry, launch: impl FnOnce()) -> Ticket {
+    pub(super) fn signatures(&self) -> MutexGuard<'_, Signatures> {
+        lock(&self.signatures)
+    }
+
+    /// Only a replay can compete with the runner that owns the ledger.
+    pub(super) fn claim(self: &Arc<Self>) -> Result<Claim> {
+        match self.is_claimed.swap(true, Ordering::Acquire) {
+            true => Err(Error::InUse),
+            false => Ok(Claim(self.clone())),
+        }
+    }
+
+    /// Calls `launch`, and books what it launches in each ledger. They are sorted by address.
+    ///
+    /// It fails in place of that if one of the `earlier` launches of the same work is known to have
+    /// failed. The status has then been cleared, so the device would carry on from a broken state.
+    pub(super) fn enter(
+        entries: &[(Arc<Self>, Entry)],
+        earlier: &[Ticket],
+        launch: impl FnOnce(),
+    ) -> Result<Vec<Ticket>> {
         gate::shared(|| {
-            let mut books = lock(&self.books);
+            let mut all = Vec::from_iter(entries.iter().map(|(ledger, _)| lock(&ledger.books)));
+            (earlier.iter()).try_for_each(|ticket| ticket.verdict.report())?;
             launch();
-            books.unchecked = Some(entry.after(books.unchecked));
-            (books.failure).take_if(|verdict| verdict.reported.load(Ordering::Relaxed));
-            Ticket {
-                ledger: self.clone(),
-                verdict: books.verdict.clone(),
-            }
+            let book = |((ledger, entry), books): (&(Arc<Self>, Entry), &mut MutexGuard<Books>)| {
+                books.unchecked = Some(entry.after(books.unchecked));
+                (books.failure).take_if(|verdict| verdict.reported.load(Ordering::Relaxed));
+                Ticket {
+                    ledger: ledger.clone(),
+                    verdict: books.verdict.clone(),
+                }
+            };
+            Ok(entries.iter().zip(&mut all).map(book).collect())
         })
     }
 
@@ -126,6 +164,12 @@ impl Ledger {
             ledger: self.clone(),
             verdict: Arc::new(verdict),
         }
+    }
+
+    /// Whether there has been a launch since the last [`close`](Self::close).
+    pub(super) fn has_launches(&self) -> bool {
+        let books = lock(&self.books);
+        books.unchecked.is_some() || books.report.launches > 0 || books.failure.is_some()
     }
 
     /// Waits for all launches, and reports on those since the last [`close`](Self::close).
@@ -183,6 +227,16 @@ impl Ledger {
             let (phase, timeout) = (u32::MAX - words[STALLED], self.timeout);
             return Err(Error::Stalled { phase, timeout });
         }
+        if words[STRAY] != 0 {
+            return Err(Error::IndexOutOfRange {
+                buffer: self.memory_name(words[STRAY_SIGNATURE], words[STRAY_MEMORY]),
+                index: words[STRAY_INDEX],
+                len: words[STRAY_LEN],
+            });
+        }
+        if words[IGNORED_VOTE] != 0 {
+            return Err(Error::IgnoredVote);
+        }
         let (finished, launched) = (words[FINISHED].wrapping_sub(earlier_marks), entry.workers);
         if finished != launched {
             return Err(Error::Incomplete { finished, launched });
@@ -198,6 +252,17 @@ impl Ledger {
             report.ended_by_vote = words[GO_ON] == 0;
         }
         Ok(report)
+    }
+
+    fn memory_name(&self, signature: u32, memory: u32) -> String {
+        let whole = match memory % SLICE {
+            DECLARED => "a local or private array".into(),
+            position => self.signatures().name(signature, position),
+        };
+        match memory < SLICE {
+            true => whole,
+            false => format!("a slice of {whole}"),
+        }
     }
 
     /// Clears the status. After a failure nothing in the words is trusted, so all are rewritten.
@@ -253,8 +318,8 @@ impl Ticket {
         });
     }
 
-    pub(super) fn is_on(&self, queue: &Queue) -> bool {
-        self.ledger.queue.shares_stream_with(queue)
+    pub(super) fn queue(&self) -> &Queue {
+        &self.ledger.queue
     }
 
     pub(super) fn succeeded(&self) -> bool {

@@ -1,14 +1,19 @@
 //! The host's side of a run: windows, launches, and the check of what they left behind.
 
+mod accesses;
+mod allocation;
 mod binder;
+mod capture;
 mod launch;
 mod ledger;
-mod lineage;
+mod names;
 mod options;
 mod poison;
 mod recording;
 mod report;
 mod runner;
+mod stage;
+pub(crate) mod tape;
 mod verify;
 
 pub use binder::Binder;
@@ -18,7 +23,8 @@ pub use report::{Progress, Report, Watch};
 pub use runner::Runner;
 pub use verify::verify;
 
-pub(crate) use lineage::Lineage;
+pub(crate) use allocation::Allocation;
+pub(crate) use recording::Command;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,7 +1,7 @@
 //! The check of a run on the device itself, for results that the host never downloads.
 
-use super::runner::whole;
-use crate::control::{CUT, FINISHED, REQUIRED, STALLED};
+use super::binder;
+use crate::control::{CUT, FINISHED, IGNORED_VOTE, REQUIRED, STALLED, STRAY};
 use crate::{DeviceKind, Queue};
 use cubecl::prelude::*;
 use cubecl::server::Handle;
@@ -20,12 +20,13 @@ pub(super) fn enqueue(queue: &Queue, control: &Handle, marks: Option<u32>, words
         ),
     };
     let (cubes, lanes) = (CubeCount::Static(cubes, 1, 1), CubeDim::new_1d(lanes));
+    let client = queue.own_client();
     poison::launch(
-        queue.client(),
+        client,
         cubes,
         lanes,
-        whole(control),
-        whole(words),
+        binder::words(control, client.service_id()),
+        binder::words(words, client.service_id()),
         marks.unwrap_or(0),
         marks.is_none().into(),
     );
@@ -34,7 +35,7 @@ pub(super) fn enqueue(queue: &Queue, control: &Handle, marks: Option<u32>, words
 #[cube(launch)]
 fn poison(control: &[u32], words: &mut [u32], marks: u32, has_failed: u32) {
     let faults = has_failed | control[STALLED] | control[CUT] | control[REQUIRED];
-    if faults != 0 || control[FINISHED] != marks {
+    if faults | control[IGNORED_VOTE] | control[STRAY] != 0 || control[FINISHED] != marks {
         for at in range_stepped(
             ABSOLUTE_POS,
             words.len(),

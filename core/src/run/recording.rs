@@ -1,99 +1,220 @@
-//! Launches recorded once and replayed as a graph.
+//! Work that is recorded once and replayed.
 
-use super::Runner;
-use super::ledger::{Entry, Ledger};
-use super::lineage::Flow;
+use super::accesses::Accesses;
+use super::capture::Captured;
+use super::ledger::{Entry, Ledger, Ticket};
+use super::{Runner, tape};
 use crate::queue::gate;
-use crate::{DeviceKind, Error, Result};
+use crate::{Buffer, DeviceBuffer, DeviceKind, Error, Queue, Result};
 use cubecl::client::Graph;
-use cubecl::server::Handle;
 use std::sync::Arc;
 
-/// Launches that [`Runner::record`] has captured, with the buffers that they use.
+/// What [`Runner::record`] has captured. It keeps all memory of that work alive, so it may outlive
+/// the solvers and the buffers.
 ///
-/// Replaying it costs the host about as much as one launch, which pays most under
-/// [`Way::Relaunch`](super::Way::Relaunch).
-#[derive(Debug)]
-pub struct Recording {
-    graph: Graph,
-    ledger: Arc<Ledger>,
-    tape: Tape,
+/// On a GPU, replaying it costs the host about as much as one launch, which pays most under
+/// [`Way::Relaunch`](super::Way::Relaunch). On the CPU a replay is its launches.
+pub struct Recording(Arc<Commands>);
+
+pub(crate) struct Commands {
+    list: Vec<Command>,
+    /// The ledger of the runner that made it, and then those of all others that took part.
+    ledgers: Vec<Arc<Ledger>>,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Tape {
-    entry: Option<Entry>,
-    /// Every buffer of every launch, as if they were one.
-    flow: Flow,
-    /// A graph holds bare addresses, so their memory must stay.
-    memory: Vec<Handle>,
+pub(crate) enum Command {
+    Launches(Segment),
+    /// The later launches of a program that votes. The host reads the vote before each chunk.
+    WhileVoted {
+        ledger: Arc<Ledger>,
+        chunks: Vec<Command>,
+        /// The chunks that the first run needed. The others are not worth a graph.
+        reached: usize,
+    },
+    Upload(DeviceBuffer<u8>, Vec<u8>),
+    Poison(DeviceBuffer<u8>),
+    Replay(Arc<Commands>),
 }
 
-impl Tape {
-    pub(super) fn add(&mut self, entry: Entry, flow: &Flow, memory: Vec<Handle>) {
-        self.entry = Some(entry.after(self.entry));
-        self.flow.merge(flow);
-        self.memory.extend(memory);
-    }
+/// Launches with nothing between them.
+#[derive(Default)]
+pub(crate) struct Segment {
+    /// It holds bare addresses, so it is dropped before the launches, which hold the memory.
+    graph: Option<Graph>,
+    launches: Vec<Captured>,
+    /// What they add to each ledger, sorted by the ledger's address.
+    entries: Vec<(Arc<Ledger>, Entry)>,
+    accesses: Accesses,
 }
 
 impl Runner {
-    /// Runs what `work` enqueues once, waits for it, and records it for [`replay`](Self::replay).
+    /// Calls `work`, waits for all that it enqueues, and records that for [`replay`](Self::replay).
     ///
-    /// `work` is called twice, and must enqueue the same jobs both times and do nothing else with
-    /// the device. Other threads' calls wait meanwhile. The CPU has no graphs, and a program that
-    /// votes can be recorded only if it needs no more than 16 launches.
-    pub fn record(&mut self, mut work: impl FnMut(&mut Self) -> Result<()>) -> Result<Recording> {
-        self.refuse_if_recording()?;
-        if self.queue.device_info().limits.kind == DeviceKind::Cpu {
-            return Err(self.queue.unsupported("recording launches as a graph"));
+    /// The recording is of the runner's stream: it has the jobs of every solver and runner on that
+    /// stream, and uploads with the data that they had. `work` is called once, so whatever the host
+    /// decides in it is fixed. Other threads' work on the stream waits until `work` has returned.
+    ///
+    /// What cannot be recorded fails with [`Error::Unrecordable`], and so does this call: a download,
+    /// a `finish`, a watched run, a launch on another stream, and the use of CubeCL's client or handles.
+    pub fn record(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<Recording> {
+        let (queue, own) = (self.queue.clone(), self.ledger.clone());
+        let mut list = tape::record(&queue, || work(self))?;
+        let mut ledgers = vec![own];
+        (list.iter()).for_each(|command| command.list_ledgers(&mut ledgers));
+        let outcomes = Vec::from_iter(ledgers.iter().map(|ledger| ledger.review().map(drop)));
+        outcomes.into_iter().collect::<Result<()>>()?;
+        if queue.device_info().limits.kind != DeviceKind::Cpu {
+            (list.iter_mut()).try_for_each(|command| command.make_graphs(&queue))?;
         }
-        gate::exclusive(|| {
-            let client = self.queue.client().clone();
-            client.graph_prepare().map_err(Error::device)?;
-            let captured = work(self)
-                .and_then(|()| self.ledger.review())
-                .and_then(|_| client.start_capture().map_err(Error::device))
-                .and_then(|()| {
-                    self.tape = Some(Tape::default());
-                    work(self)
-                });
-            // Also after a failure, since it ends the stream's capture.
-            let graph = client.stop_capture().map_err(Error::device);
-            let tape = self.tape.take().unwrap_or_default();
-            captured?;
-            Ok(Recording {
-                graph: graph?,
-                ledger: self.ledger.clone(),
-                tape,
-            })
+        Ok(Recording(Arc::new(Commands { list, ledgers })))
+    }
+
+    /// Enqueues a recording that this runner made, on what its buffers hold by then.
+    ///
+    /// It is checked as a first run is. A failure of any of its jobs surfaces at this runner's
+    /// [`finish`](Self::finish), at that of the solver whose job it was, and at a download. What a
+    /// solver learns of its data, such as a singular matrix, only that solver tells.
+    pub fn replay(&mut self, recording: &Recording) -> Result<()> {
+        let Recording(commands) = recording;
+        if !Arc::ptr_eq(&self.ledger, &commands.ledgers[0]) {
+            return Err((self.queue).unsupported("replaying another runner's recording"));
+        }
+        let is_recorded = tape::admit_launches(&self.queue, 0)?;
+        let claims = commands.ledgers.iter().map(|ledger| ledger.claim());
+        let outcome = claims.collect::<Result<Vec<_>>>().and_then(|_claims| {
+            let mut replay = Replay {
+                queue: &self.queue,
+                last: Vec::new(),
+                all: &mut self.replayed,
+            };
+            tape::suspended(|| replay.run(&commands.list))
+        });
+        if is_recorded {
+            tape::push(Command::Replay(commands.clone()));
+        }
+        outcome.inspect_err(|error| _ = tape::fail(error))
+    }
+}
+
+/// A replay under way.
+struct Replay<'a> {
+    queue: &'a Queue,
+    /// The tickets of the last segment.
+    last: Vec<Ticket>,
+    /// Those that the runner has to check.
+    all: &'a mut Vec<Ticket>,
+}
+
+impl Replay<'_> {
+    fn run(&mut self, commands: &[Command]) -> Result<()> {
+        commands.iter().try_for_each(|command| match command {
+            Command::Launches(segment) => self.launch(segment),
+            Command::WhileVoted { ledger, chunks, .. } => {
+                for chunk in chunks.chunks(1) {
+                    if ledger.review()?.ended_by_vote {
+                        break;
+                    }
+                    self.run(chunk)?;
+                }
+                Ok(())
+            }
+            Command::Upload(buffer, bytes) => buffer.upload(bytes),
+            Command::Poison(buffer) => buffer.poison_if_failed(),
+            Command::Replay(commands) => self.run(&commands.list),
         })
     }
 
-    /// Enqueues a recording that this runner made.
-    pub fn replay(&mut self, recording: &Recording) -> Result<()> {
-        self.refuse_if_recording()?;
-        if !Arc::ptr_eq(&self.ledger, &recording.ledger) {
-            return Err(self
-                .queue
-                .unsupported("replaying another runner's recording"));
-        }
-        let Some(entry) = recording.tape.entry else {
-            return Ok(());
-        };
+    fn launch(&mut self, segment: &Segment) -> Result<()> {
         let mut outcome = Ok(());
-        // SAFETY: the recording keeps every buffer alive, and the queue has one stream.
-        let replay = || outcome = unsafe { recording.graph.replay() };
-        recording.tape.flow.stamp(&self.ledger.enter(entry, replay));
+        let launch = || match &segment.graph {
+            // SAFETY: the segment's launches keep all its memory alive. `submit` has put this stream
+            // behind all other work on that memory, and puts later work behind this.
+            Some(graph) => outcome = unsafe { graph.replay() },
+            None => segment.launch(self.queue),
+        };
+        self.last = (segment.accesses).submit(self.queue, || {
+            Ledger::enter(&segment.entries, &self.last, launch)
+        })?;
+        (self.all).retain(|ticket| !ticket.succeeded() && !ticket.reported());
+        for ticket in &self.last {
+            if !self.all.contains(ticket) {
+                self.all.push(ticket.clone());
+            }
+        }
         outcome.map_err(Error::device)
     }
+}
 
-    pub(super) fn refuse_if_recording(&self) -> Result<()> {
-        match self.tape {
-            Some(_) => Err(self
-                .queue
-                .unsupported("waiting for the device in a recording")),
-            None => Ok(()),
+impl Command {
+    fn list_ledgers(&self, ledgers: &mut Vec<Arc<Ledger>>) {
+        let mut add = |ledger: &Arc<Ledger>| {
+            if !ledgers.iter().any(|known| Arc::ptr_eq(known, ledger)) {
+                ledgers.push(ledger.clone());
+            }
+        };
+        match self {
+            Self::Launches(segment) => segment.entries.iter().for_each(|(own, _)| add(own)),
+            Self::WhileVoted { ledger, .. } => add(ledger),
+            Self::Replay(commands) => commands.ledgers.iter().for_each(add),
+            Self::Upload(..) | Self::Poison(_) => {}
         }
+    }
+
+    fn make_graphs(&mut self, queue: &Queue) -> Result<()> {
+        match self {
+            Self::Launches(segment) => segment.make_graph(queue),
+            Self::WhileVoted {
+                chunks, reached, ..
+            } => (chunks.iter_mut().take(*reached)).try_for_each(|chunk| chunk.make_graphs(queue)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Segment {
+    pub(super) fn is_empty(&self) -> bool {
+        self.launches.is_empty()
+    }
+
+    pub(super) fn add(
+        &mut self,
+        launch: Captured,
+        ledger: &Arc<Ledger>,
+        entry: Entry,
+        accesses: &Accesses,
+    ) {
+        let (entries, address) = (&mut self.entries, Arc::as_ptr(ledger));
+        match entries.binary_search_by_key(&address, |(known, _)| Arc::as_ptr(known)) {
+            Ok(place) => entries[place].1 = entry.after(Some(entries[place].1)),
+            Err(place) => entries.insert(place, (ledger.clone(), entry)),
+        }
+        self.accesses.merge(accesses);
+        self.launches.push(launch);
+    }
+
+    fn launch(&self, queue: &Queue) {
+        (self.launches.iter()).for_each(|launch| launch.launch(queue.own_client()));
+    }
+
+    /// Nothing runs: the launches are only captured. Their first run has compiled the kernels.
+    fn make_graph(&mut self, queue: &Queue) -> Result<()> {
+        let client = queue.own_client();
+        let graph = gate::exclusive(|| {
+            client.graph_prepare()?;
+            let started = client.start_capture().map(|()| self.launch(queue));
+            // Also after a failure, since it ends the stream's capture.
+            let graph = client.stop_capture();
+            started.and(graph)
+        });
+        self.graph = Some(graph.map_err(Error::device)?);
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for Recording {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Recording");
+        fields.field("commands", &self.0.list.len());
+        fields.finish_non_exhaustive()
     }
 }

@@ -28,7 +28,8 @@ impl Report {
     /// The report of no launches, with the way and the barrier that these options lead to. Fails if the
     /// backend does not have them.
     pub fn blank(backend: &impl Backend, options: &Options) -> Result<Self> {
-        let info = backend.info();
+        let queue = backend.queue();
+        let info = queue.device_info();
         let way = match (options.way, info.waiting) {
             _ if options.checking.is_some() => Way::Relaunch,
             (None, Waiting::Preferred) => Way::Persistent,
@@ -43,8 +44,7 @@ impl Report {
             }
             (Some(way), _) => way,
         };
-        let barrier =
-            (way != Way::Relaunch).then(|| backend.queue().barrier(options.barrier.as_deref()));
+        let barrier = (way != Way::Relaunch).then(|| queue.barrier(options.barrier.as_deref()));
         Ok(Self {
             way,
             barrier: barrier.transpose()?.map(|barrier| barrier.name()),

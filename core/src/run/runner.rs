@@ -1,20 +1,16 @@
 //! Enqueues jobs, a window at a time.
 
+use super::accesses::Accesses;
+use super::capture::{self, Staged};
 use super::launch::{Launches, Policy, WINDOW_TIME};
-use super::ledger::{Entry, Ledger};
-use super::lineage::Flow;
-use super::recording::Tape;
-use super::{Binder, Options, Progress, Report, Watch, Way};
+use super::ledger::{Entry, Ledger, Ticket};
+use super::stage::Stage;
+use super::{Binder, Options, Progress, Report, Watch, Way, tape};
 use crate::barrier::AnyBarrier;
 use crate::collective::tally;
-use crate::driver::drive;
 use crate::error::check_range;
-use crate::kernel::conduct;
-use crate::{
-    Backend, Buffer, Cubes, DeviceBuffer, Error, Grid, Job, KernelJob, Queue, Result, Units,
-};
-use cubecl::prelude::BufferArg;
-use cubecl::server::Handle;
+use crate::{Backend, Cubes, DeviceBuffer, Error, Job, KernelJob, Queue, Result, Units};
+use cubecl_common::device::ServiceId;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -35,8 +31,8 @@ const BUNDLE_TIME: Duration = Duration::from_micros(150);
 pub struct Runner {
     pub(super) queue: Queue,
     pub(super) ledger: Arc<Ledger>,
-    /// While a recording is made, what has been launched for it.
-    pub(super) tape: Option<Tape>,
+    /// The unchecked replays, whose launches may be booked in other runners' ledgers.
+    pub(super) replayed: Vec<Ticket>,
     options: Options,
     barrier: AnyBarrier,
     waits: bool,
@@ -58,7 +54,7 @@ impl Runner {
         let timeout_ms = options.timeout.as_millis().try_into().unwrap_or(u64::MAX);
         check_range("the time-out in ms", timeout_ms, 1..=MAX_TIMEOUT_MS)?;
 
-        let blank = Report::blank(backend, options)?;
+        let blank = Report::blank(&queue, options)?;
         let waits = blank.way != Way::Relaunch;
         let (barrier, waiting_workers) = match waits {
             true => (queue.barrier(blank.barrier)?, info.limits.max_present),
@@ -67,7 +63,7 @@ impl Runner {
         Ok(Self {
             ledger: Ledger::new(&queue, waiting_workers, options.timeout, blank)?,
             queue,
-            tape: None,
+            replayed: Vec::new(),
             options: options.clone(),
             barrier,
             waits,
@@ -83,28 +79,37 @@ impl Runner {
     /// It waits for the device in one case only: when a program that votes may need more than
     /// 16 launches, the host looks at the vote now and then, and stops once it has ended.
     pub fn enqueue(&mut self, job: &impl Job) -> Result<()> {
-        self.enqueue_windows(job, None)
+        (self.enqueue_windows(job, None)).inspect_err(|error| _ = tape::fail(error))
     }
 
     /// As [`enqueue`](Self::enqueue), but stays about a window ahead of the device, and calls
     /// `watch` after each. A cancelled job's outputs refuse to download.
     pub fn enqueue_watched(&mut self, job: &impl Job, watch: Watch<'_>) -> Result<()> {
+        tape::refuse("a watched run")?;
         self.enqueue_windows(job, Some(watch))
     }
 
     /// Enqueues a straight-line kernel.
     pub fn enqueue_kernel<J: KernelJob>(&mut self, job: &J) -> Result<()> {
-        let launches = Launches::of_kernel(self.policy(), job.blocks(), job.lanes())?;
-        match launches.on_cpu() {
-            true => self.launch_kernel::<J, Units>(job, &launches),
-            false => self.launch_kernel::<J, Cubes>(job, &launches),
-        }
+        (self.enqueue_one_launch(job)).inspect_err(|error| _ = tape::fail(error))
     }
 
-    /// Waits for all that was enqueued since the last call, checks it, and says how it ran.
+    /// Waits for all that was enqueued or replayed since the last call, checks it, and says how this
+    /// runner's own jobs ran.
     pub fn finish(&mut self) -> Result<Report> {
-        self.note_wait()?;
-        self.ledger.close()
+        tape::refuse("a wait for the device")?;
+        self.note_wait();
+        let replayed = std::mem::take(&mut self.replayed);
+        let outcomes = Vec::from_iter(replayed.iter().map(Ticket::redeem));
+        let report = self.ledger.close()?;
+        outcomes.into_iter().collect::<Result<()>>()?;
+        Ok(report)
+    }
+
+    /// Whether any of its jobs has been enqueued, or replayed by any runner, since the last
+    /// [`finish`](Self::finish).
+    pub fn has_enqueued(&self) -> bool {
+        self.ledger.has_launches()
     }
 
     fn policy(&self) -> Policy<'_> {
@@ -113,40 +118,94 @@ impl Runner {
             options: &self.options,
             barrier: self.barrier,
             waits: self.waits,
+            is_trusted: self.queue.is_trusted(),
         }
     }
 
-    fn enqueue_windows<J: Job>(&mut self, job: &J, mut watch: Option<Watch<'_>>) -> Result<()> {
+    fn enqueue_windows<J: Job>(&mut self, job: &J, watch: Option<Watch<'_>>) -> Result<()> {
         let launches = Launches::of_program(self.policy(), job.shape())?;
+        self.run_windows(&launches, watch, &|runner, run, turns| {
+            let mut binder = Binder::new(&runner.queue, run.service);
+            let args = job.args(&mut binder);
+            let (accesses, empty_buffers) = binder.finish()?;
+            let stage = runner.stage(run, &launches, empty_buffers);
+            let entry = launches.entry(turns, runner.ledger.blank());
+            runner.submit(run, accesses, entry, || match launches.on_cpu() {
+                true => stage.window::<J, Units>(args, turns),
+                false => stage.window::<J, Cubes>(args, turns),
+            })
+        })
+    }
+
+    fn run_windows(
+        &mut self,
+        launches: &Launches,
+        mut watch: Option<Watch<'_>>,
+        launch: &dyn Fn(&Self, &mut Run, &Range<u32>) -> Result<()>,
+    ) -> Result<()> {
+        let mut run = self.start(launches.turns.div_ceil(launches.window))?;
+        let _claim = self.ledger.claim()?;
         let (mut count, mut next_look) = (0, u64::from(FIRST_CHUNK));
+        // In a recording: where the launches start that depend on the vote, and their chunks that ran.
+        let (mut conditional, mut reached) = (None, 0);
         for first in (0..launches.turns).step_by(launches.window as usize) {
             let turns = first..launches.turns.min(first.saturating_add(launches.window));
-            let flow = match launches.on_cpu() {
-                true => self.launch_window::<J, Units>(job, &launches, &turns)?,
-                false => self.launch_window::<J, Cubes>(job, &launches, &turns)?,
-            };
+            launch(self, &mut run, &turns)?;
             self.backlog = self.backlog.saturating_add(launches.time(&turns));
             count += 1;
 
             let more = turns.end < launches.turns;
             let vote_due = launches.blueprint.votes() && more && count == next_look;
             let watch_due = watch.is_some() && self.backlog >= WINDOW_TIME / 2;
+            if (vote_due || watch_due) && !run.has_ended {
+                run.has_ended = self.review()?.ended_by_vote;
+            }
             if vote_due {
                 next_look += count.min(LAST_CHUNK.into());
             }
-            if (vote_due || watch_due) && self.review()?.ended_by_vote {
+            if vote_due && run.is_recorded {
+                conditional.get_or_insert(tape::mark());
+                reached += usize::from(!run.has_ended);
+            }
+            // A replay may need the launches that this run did not.
+            if run.has_ended && !run.is_recorded {
                 break;
             }
             let progress = Progress::new(turns.end.into(), launches.turns.into());
-            if watch
-                .as_mut()
-                .is_some_and(|watch| watch(progress).is_break())
-            {
-                flow.stamp(&self.ledger.abandon(Error::Cancelled));
+            if (watch.as_mut()).is_some_and(|watch| watch(progress).is_break()) {
+                let abandon = || Ok(vec![self.ledger.abandon(Error::Cancelled)]);
+                run.accesses.submit(&self.queue, abandon)?;
                 return Err(Error::Cancelled);
             }
         }
+        if let Some(mark) = conditional {
+            tape::make_conditional(mark, &self.ledger, reached);
+        }
         self.release(launches.time(&(0..launches.turns)));
+        Ok(())
+    }
+
+    fn enqueue_one_launch<J: KernelJob>(&mut self, job: &J) -> Result<()> {
+        let launches = Launches::of_kernel(self.policy(), job.blocks(), job.lanes())?;
+        let mut run = self.start(1)?;
+        let _claim = self.ledger.claim()?;
+        let words = tally::words(self.queue.device_info().limits.max_present);
+        let slots = match &self.slots {
+            Some(slots) => slots,
+            None => self.slots.insert(self.queue.allocate(words)?),
+        };
+        let slots = slots.window(slots.bytes());
+
+        let mut binder = Binder::new(&self.queue, run.service);
+        let args = job.args(&mut binder);
+        let (accesses, empty_buffers) = binder.finish()?;
+        let stage = self.stage(&run, &launches, empty_buffers);
+        let entry = launches.kernel_entry(self.ledger.blank());
+        self.submit(&mut run, accesses, entry, || match launches.on_cpu() {
+            true => stage.kernel::<J, Units>(args, &slots),
+            false => stage.kernel::<J, Cubes>(args, &slots),
+        })?;
+        self.release(launches.time(&(0..1)));
         Ok(())
     }
 
@@ -162,96 +221,73 @@ impl Runner {
         }
     }
 
-    fn note_wait(&mut self) -> Result<()> {
-        self.refuse_if_recording()?;
+    fn note_wait(&mut self) {
         [self.backlog, self.held_back, self.handed_over] = [Duration::ZERO; 3];
-        Ok(())
     }
 
     fn review(&mut self) -> Result<Report> {
-        self.note_wait()?;
+        self.note_wait();
         self.ledger.review()
     }
 
-    fn launch_window<J: Job, G: Grid>(
-        &mut self,
-        job: &J,
-        launches: &Launches,
-        turns: &Range<u32>,
-    ) -> Result<Flow> {
-        let mut binder = Binder::new(&self.queue);
-        let args = job.args(&mut binder);
-        let (client, control) = (self.queue.client().clone(), whole(self.ledger.control()));
-
-        let (count, dim) = launches.dimensions();
-        let (terms, shuffle) = (launches.terms(turns), launches.shuffle(turns.start));
-        let blueprint = launches.blueprint;
-        // SAFETY: the control words have a line for each waiting worker. The job's own accesses
-        // are either checked, or vouched for by `Bounds::unchecked`.
-        let launch = || unsafe {
-            drive::launch_unchecked::<J::Program, G>(
-                &client,
-                count,
-                dim,
-                args,
-                control,
-                terms,
-                shuffle,
-                blueprint,
-                launches.bounds(J::BOUNDS),
-            )
-        };
-        self.submit(binder, launches.entry(turns, self.ledger.blank()), launch)
+    fn start(&self, launches: u32) -> Result<Run> {
+        let is_recorded = tape::admit_launches(&self.queue, launches.into())?;
+        Ok(Run {
+            is_recorded,
+            service: match is_recorded {
+                true => capture::service(),
+                false => self.queue.own_client().service_id(),
+            },
+            has_ended: false,
+            accesses: Accesses::default(),
+            tickets: Vec::new(),
+        })
     }
 
-    fn launch_kernel<J: KernelJob, G: Grid>(&mut self, job: &J, launches: &Launches) -> Result<()> {
-        let words = tally::words(self.queue.device_info().limits.max_present);
-        let slots = match &self.slots {
-            Some(slots) => slots,
-            None => self.slots.insert(self.queue.allocate(words)?),
-        };
-        let slots = whole(&slots.handle());
-        let mut binder = Binder::new(&self.queue);
-        let args = job.args(&mut binder);
-        let (client, control) = (self.queue.client().clone(), whole(self.ledger.control()));
-
-        let (count, dim) = launches.dimensions();
-        let (terms, blueprint) = (launches.terms(&(0..1)), launches.blueprint);
-        // SAFETY: as for a window, and there is a slot for each worker.
-        let launch = || unsafe {
-            conduct::launch_unchecked::<J::Kernel, G>(
-                &client,
-                count,
-                dim,
-                args,
-                control,
-                slots,
-                terms,
-                blueprint,
-                launches.bounds(J::BOUNDS),
-            )
-        };
-        let entry = launches.kernel_entry(self.ledger.blank());
-        self.submit(binder, entry, launch)?;
-        self.release(launches.time(&(0..1)));
-        Ok(())
-    }
-
-    fn submit(&mut self, binder: Binder, entry: Entry, launch: impl FnOnce()) -> Result<Flow> {
-        let (flow, handles) = binder.finish()?;
-        match &mut self.tape {
-            Some(tape) => {
-                launch();
-                tape.add(entry, &flow, handles);
-            }
-            None => flow.stamp(&self.ledger.enter(entry, launch)),
+    fn stage<'a>(&'a self, run: &Run, launches: &'a Launches, empty_buffers: u32) -> Stage<'a> {
+        Stage {
+            client: self.queue.own_client(),
+            service: run.service,
+            ledger: &self.ledger,
+            launches,
+            empty_buffers,
         }
-        Ok(flow)
+    }
+
+    fn submit(
+        &self,
+        run: &mut Run,
+        accesses: Accesses,
+        entry: Entry,
+        stage: impl FnOnce() -> Staged,
+    ) -> Result<()> {
+        let (client, entries) = (self.queue.own_client(), [(self.ledger.clone(), entry)]);
+        let mut enter = |launch: Box<dyn FnOnce() + '_>| {
+            let book = || Ledger::enter(&entries, &run.tickets, launch);
+            (accesses.submit(&self.queue, book)).map(|tickets| run.tickets = tickets)
+        };
+        if run.is_recorded {
+            let captured = stage().capture(client);
+            if !run.has_ended {
+                enter(Box::new(|| captured.launch(client)))?;
+            }
+            tape::push_launch(captured, &self.ledger, entry, &accesses);
+        } else {
+            enter(Box::new(|| stage().launch(client)))?;
+        }
+        run.accesses = accesses;
+        Ok(())
     }
 }
 
-pub(super) fn whole(words: &Handle) -> BufferArg {
-    let len = words.size_in_used() as usize / size_of::<u32>();
-    // SAFETY: the length is the handle's own.
-    unsafe { BufferArg::from_raw_parts(words.clone(), len) }
+/// A job whose launches are being enqueued.
+struct Run {
+    is_recorded: bool,
+    /// The server to which its launches go first.
+    service: ServiceId,
+    /// Whether the host has seen its blocks vote to end. Later launches are then only recorded.
+    has_ended: bool,
+    /// Those of its last launch.
+    accesses: Accesses,
+    tickets: Vec<Ticket>,
 }

@@ -245,17 +245,14 @@ fn a_sorter_is_reused_and_leaves_its_input(case: &Case) -> Outcome {
 }
 
 fn a_recording_replays(case: &Case) -> Outcome {
-    skip_unless(
-        case.limits().kind != DeviceKind::Cpu,
-        "the CPU has no graphs",
-    )?;
+    let mut runner = gridstep::Runner::new(&case.backend, &case.options())?;
     let (backend, len) = (&case.backend, 20_000);
     let (input, sorted) = (backend.upload(&vec![7; len])?, backend.allocate(len)?);
     let mut sorter = Sorter::<u32>::new(backend, &Rows::single(len), &Options::default())?;
-    let recording = sorter.record(&input, &sorted)?;
+    let recording = runner.record(|_| Ok(sorter.enqueue(&input, &sorted)?))?;
     let keys = Pattern::Random.values::<u32>(len);
     input.upload(&keys)?;
-    sorter.replay(&recording)?;
+    runner.replay(&recording)?;
     assert_gathered(&keys, &sorted.download()?, &stable_order(&keys, false));
     Ok(())
 }

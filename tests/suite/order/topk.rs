@@ -306,17 +306,15 @@ fn a_selector_is_reused_by_several_threads(case: &Case) -> Outcome {
 }
 
 fn a_recording_replays(case: &Case) -> Outcome {
-    skip_unless(
-        case.limits().kind != DeviceKind::Cpu,
-        "the CPU has no graphs",
-    )?;
+    let mut runner = gridstep::Runner::new(&case.backend, &case.options())?;
     let (backend, len, [air, _]) = (&case.backend, 50_000, forced(case));
     let (input, indices) = (backend.upload(&vec![7f32; len])?, backend.allocate(40)?);
     let mut selector = Selector::new(backend, &Rows::single(len), 40, &air)?;
-    let recording = selector.record(&input, &backend.allocate(40)?, &indices)?;
+    let recording =
+        runner.record(|_| Ok(selector.enqueue(&input, &backend.allocate(40)?, &indices)?))?;
     let given = Pattern::Random.values::<f32>(len);
     input.upload(&given)?;
-    selector.replay(&recording)?;
+    runner.replay(&recording)?;
     assert_eq!(indices.download()?, stable_order(&given, true)[..40]);
     Ok(())
 }

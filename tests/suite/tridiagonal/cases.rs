@@ -1,9 +1,9 @@
 //! Inputs that have broken other solvers, and what each status means.
 
 use super::system::{Kind, Number, System, forward_error, solve};
-use super::{needs_f64, options};
+use super::{needs_f64, options, variants};
 use crate::harness::{Case, Outcome, tests};
-use gridstep::tridiagonal::{self, Batch, Error, Method, Options, Status};
+use gridstep::tridiagonal::{self, Batch, Error, Status};
 use rand::prelude::*;
 
 const NAN: f64 = f64::NAN;
@@ -18,13 +18,6 @@ tests! {
         scale_changes_nothing,
         the_one_line_call_solves_or_says_why_not,
     ],
-}
-
-/// The default, and one method of each kernel.
-fn variants(case: &Case) -> Vec<Options> {
-    let forced = [Method::Thomas, Method::Partition, Method::Stable];
-    let forced = forced.map(|method| options(case).method(method));
-    [options(case)].into_iter().chain(forced).collect()
 }
 
 fn small_systems_have_their_known_answers(case: &Case) -> Outcome {
@@ -191,7 +184,12 @@ fn nearly_singular_systems_are_flagged_and_returned(case: &Case) -> Outcome {
             &[1., 2., 1.],
         ])
     };
-    let lopsided = System::new([&[0.; 3], &[1., 1e-18, 1.], &[0.; 3], &[1.; 3]]);
+    let lopsided = System::new([
+        &[0., -1., 0.],
+        &[1., 1. + f64::EPSILON, 1.],
+        &[-1., 0., 0.],
+        &[1.; 3],
+    ]);
     let systems = [close(4.0 * f64::EPSILON), lopsided, close(1e-11)];
     for options in variants(case) {
         let solved = solve::<f64>(case, &systems, &options)?;

@@ -328,10 +328,7 @@ fn no_block_reads_too_early(case: &Case) -> Outcome {
 }
 
 fn a_recording_solves_new_data(case: &Case) -> Outcome {
-    skip_unless(
-        case.limits().kind != DeviceKind::Cpu,
-        "the CPU has no graphs",
-    )?;
+    let mut runner = gridstep::Runner::new(&case.backend, &case.options())?;
     let mut rng = StdRng::seed_from_u64(13);
     let batch = Batch::contiguous(9001, 3);
     let buffers = [(); 5].map(|()| {
@@ -341,7 +338,8 @@ fn a_recording_solves_new_data(case: &Case) -> Outcome {
     });
     let [lower, diag, upper, rhs, x] = buffers.each_ref().map(View::packed);
     let mut solver = Solver::new(&case.backend, &batch, &options(case).method(Method::Thomas))?;
-    let recording = solver.record(&Matrix::new(lower, diag, upper), &rhs, &x)?;
+    let matrix = Matrix::new(lower, diag, upper);
+    let recording = runner.record(|_| Ok(solver.enqueue(&matrix, &rhs, &x)?))?;
 
     let systems = mixed::<f32>(&mut rng, 9001, 3);
     let places = in_turn(&systems);
@@ -351,7 +349,7 @@ fn a_recording_solves_new_data(case: &Case) -> Outcome {
     {
         buffer.upload(&array)?;
     }
-    solver.replay(&recording)?;
+    runner.replay(&recording)?;
     let x = buffers[4].download()?;
     for (system, places) in systems.iter().zip(&places) {
         system.assert_solved_by::<f32>(&pick(&x, places), &"replayed");

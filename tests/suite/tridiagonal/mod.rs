@@ -4,13 +4,15 @@ mod cases;
 mod layouts;
 mod methods;
 mod published;
+mod range;
 mod system;
 
 use crate::harness::{Case, Outcome, Suite, skip_unless};
-use gridstep::tridiagonal::Options;
+use gridstep::tridiagonal::{Method, Options};
 
 pub(crate) fn register(suite: &mut Suite) {
     cases::register(suite);
+    range::register(suite);
     methods::register(suite);
     layouts::register(suite);
     published::register(suite);
@@ -18,6 +20,13 @@ pub(crate) fn register(suite: &mut Suite) {
 
 fn options(case: &Case) -> Options {
     Options::default().run(case.options())
+}
+
+/// The default, and one method of each kernel.
+fn variants(case: &Case) -> Vec<Options> {
+    let forced = [Method::Thomas, Method::Partition, Method::Stable];
+    let forced = forced.map(|method| options(case).method(method));
+    [options(case)].into_iter().chain(forced).collect()
 }
 
 fn needs_f64(case: &Case) -> Outcome {

@@ -1,6 +1,7 @@
 //! A lane's patches of a tile.
 
 use super::NO_FAULT;
+use super::bits::{chosen, is_same, is_within};
 use super::matrices::{BEYOND, FAR, HEAVIEST, Matrices, Number, Packet, Place, UNREACHABLE};
 use super::operands::Operands;
 use super::tile::{ROW_RUN, Tile};
@@ -69,15 +70,16 @@ impl Cells {
                 #[unroll]
                 for cell in 0..tile.width {
                     let (column, given) = (first + cell as u32, packet.extract(cell));
-                    let is_edge = given <= heaviest && given >= zero - heaviest;
-                    let is_fine =
-                        is_edge || given == unreachable || max(row, column) >= matrices.vertices;
+                    let is_edge = is_within(given, heaviest);
+                    let is_fine = is_edge
+                        || is_same(given, unreachable)
+                        || max(row, column) >= matrices.vertices;
                     bad_cell = min(
                         bad_cell,
                         select(is_fine, NO_FAULT, row * matrices.vertices + column),
                     );
                     let ceiling = select(row == column, zero, far);
-                    packet.insert(cell, select(is_edge && given < ceiling, given, ceiling));
+                    packet.insert(cell, min(chosen(is_edge, given, ceiling), ceiling));
                 }
                 self.packets[turn * patch + nth] = packet;
             }
@@ -88,12 +90,16 @@ impl Cells {
     /// Turns the kernel's distances into the caller's.
     pub(super) fn release(&mut self, matrices: &Matrices) {
         let tile = comptime!(self.tile);
-        let unreachable = Packet::new(matrices.constants[UNREACHABLE]);
-        let beyond = Packet::new(matrices.constants[BEYOND]);
+        let (unreachable, beyond) = (matrices.constants[UNREACHABLE], matrices.constants[BEYOND]);
         #[unroll(tile.unrolls())]
         for nth in 0..comptime!(tile.turns() * tile.patch_packets()) {
-            let packet = self.packets[nth];
-            self.packets[nth] = select_many(packet.less_than(&beyond), packet, unreachable);
+            let mut packet = self.packets[nth];
+            #[unroll]
+            for cell in 0..tile.width {
+                let distance = packet.extract(cell);
+                packet.insert(cell, chosen(distance < beyond, distance, unreachable));
+            }
+            self.packets[nth] = packet;
         }
     }
 

@@ -9,6 +9,7 @@
     reason = "device code has no iterators that unroll"
 )]
 
+mod bits;
 mod cells;
 mod matrices;
 mod operands;

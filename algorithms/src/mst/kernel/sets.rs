@@ -86,7 +86,8 @@ pub(super) fn join(parents: &[Atomic<u32>], own: u32, other: u32) {
         if seen == child {
             seen = parents[child as usize].compare_exchange_weak(child, parent);
         }
-        left = select(seen == child, parent, seen);
+        // In WGSL a swap can fail and still return `child`, so only a later look proves it.
+        left = seen;
         right = parent;
     }
 }

@@ -2,17 +2,19 @@
 
 #![allow(clippy::too_many_arguments, reason = "some are fixed at compile time")]
 
-use super::real::{Packet, Real, Types, narrowed, tiny, widened, zero};
+use super::magnitude::{binade, is_nonzero, magnitude};
+use super::real::{Packet, Real, Types, narrowed, one, widened, zero};
 use super::table::Table;
 use super::tape::{Mode, Tape};
 use super::tile::Tile;
-use super::verdict::DECLINED;
+use super::verdict::{AGAIN, DECLINED};
 use cubecl::prelude::*;
 
 /// Words for each system of a ragged batch: its number, its start and its rows.
 pub(crate) const MEMBER_WORDS: usize = 3;
 
-pub(crate) const ALARM_WORDS: usize = 1;
+/// One for the systems that are declined, and one for each later attempt of the stable method.
+pub(crate) const ALARM_WORDS: usize = 3;
 
 /// The words of a [`Row`] in a [`Table`]. Solvers leave `x` in place of the right-hand side.
 pub(super) const LOWER: usize = 0;
@@ -28,6 +30,8 @@ pub(crate) struct Form {
     pub(crate) transposed: bool,
     /// The right-hand side is read from `x`.
     pub(crate) in_place: bool,
+    /// `rhs` is scratch, which keeps a right-hand side that is in place for a later attempt.
+    pub(crate) has_spare: bool,
     /// The rows in a [`Packet`]. Above one, every packet lies wholly inside a system.
     pub(crate) width: usize,
     /// Whether in every array each row is next to the one before.
@@ -60,9 +64,9 @@ pub(crate) struct Data {
     diag: Strided,
     upper: Strided,
     rhs: Strided,
-    /// The alarm, and then a word for each system.
+    /// The alarms, and then a word for each system.
     statuses: Box<[u32]>,
-    /// A system that is declined puts this in the alarm. It differs from call to call, so the alarm
+    /// A system that needs more work puts this in an alarm. It differs from call to call, so an alarm
     /// needs no reset, and one that is left on only costs time.
     call: u32,
     members: Box<[u32]>,
@@ -74,7 +78,7 @@ pub(crate) struct Data {
     pub(super) rows: u32,
     periodic: u32,
     #[cube(comptime)]
-    form: Form,
+    pub(super) form: Form,
 }
 
 /// Which system a slot works on. One past the last works on the last, and stores nothing.
@@ -88,6 +92,8 @@ pub(super) struct Place {
     pub(super) exists: bool,
     pub(super) outer: usize,
     pub(super) inner: usize,
+    /// Whether an earlier attempt has put `x` in place of its right-hand side.
+    pub(super) is_overwritten: bool,
 }
 
 /// `lower x[i - 1] + diag x[i] + upper x[i + 1] = rhs`.
@@ -97,6 +103,21 @@ pub(super) struct Row {
     pub(super) diag: Real,
     pub(super) upper: Real,
     pub(super) rhs: Real,
+}
+
+#[cube]
+impl Place {
+    pub(super) fn overwritten_if(self, is_overwritten: bool) -> Place {
+        Place {
+            index: self.index,
+            number: self.number,
+            rows: self.rows,
+            exists: self.exists,
+            outer: self.outer,
+            inner: self.inner,
+            is_overwritten,
+        }
+    }
 }
 
 #[cube]
@@ -126,6 +147,47 @@ impl Strided {
     fn read(&self, place: &Place, row: usize, #[comptime] form: Form) -> Packet {
         self.packets[self.packet(place, row, form)]
     }
+
+    /// Writes the word `RHS` of a slot's records.
+    fn write(
+        &mut self,
+        place: &Place,
+        first: usize,
+        step: usize,
+        rows: &Table,
+        record: usize,
+        #[comptime] tile: Tile,
+        #[comptime] form: Form,
+    ) {
+        let width = comptime!(form.width);
+        #[unroll]
+        for packet in 0..comptime!(tile.rows / width) {
+            let mut values = Packet::empty();
+            #[unroll]
+            for within in 0..width {
+                let at = record + (packet * width + within) * comptime!(tile.each());
+                values.insert(within, narrowed(rows.get(RHS, at)));
+            }
+            let row = first + packet * width * step;
+            if place.exists && row < place.rows {
+                let at = self.packet(place, row, form);
+                self.packets[at] = values;
+            }
+        }
+    }
+
+    /// The magnitude of one row's value, which is zero only if that is.
+    fn magnitude(&self, place: &Place, row: usize, #[comptime] form: Form) -> u32 {
+        let packet = self.read(place, row, form);
+        let mut found = 0u32;
+        #[unroll]
+        for within in 0..form.width {
+            let value = widened(packet.extract(within));
+            let own = max(magnitude(value), is_nonzero(value));
+            found = select(row % form.width == within, own, found);
+        }
+        found
+    }
 }
 
 #[cube]
@@ -141,6 +203,7 @@ impl Data {
                 exists,
                 outer: self.members[index * MEMBER_WORDS + 1] as usize,
                 inner: 0usize,
+                is_overwritten: false,
             }
         } else {
             Place {
@@ -150,6 +213,7 @@ impl Data {
                 exists,
                 outer: index / self.inner as usize,
                 inner: index % self.inner as usize,
+                is_overwritten: false,
             }
         }
     }
@@ -160,13 +224,56 @@ impl Data {
 
     pub(super) fn set_status(&mut self, place: &Place, status: u32) {
         self.statuses[ALARM_WORDS + place.number] = status;
-        if status == DECLINED {
-            self.statuses[0] = self.call;
+        if status == DECLINED || status >= AGAIN {
+            self.statuses[(status / AGAIN) as usize] = self.call;
         }
     }
 
-    pub(super) fn may_have_declined(&self) -> bool {
-        self.statuses[0] == self.call
+    /// Whether any system may be waiting for this attempt of the stable method.
+    pub(super) fn may_want(&self, attempt: u32) -> bool {
+        self.statuses[attempt as usize] == self.call
+    }
+
+    /// The largest magnitude in a column of the matrix.
+    pub(super) fn column(&self, place: &Place, column: usize) -> u32 {
+        let (form, is_open) = (comptime!(self.form), self.periodic == 0);
+        let (is_first, is_last) = (column == 0, column + 1 == place.rows);
+        let (_, above) = self.rows_of_outer_bands(place, select(is_first, place.rows, column) - 1);
+        let (below, _) = self.rows_of_outer_bands(place, select(is_last, 0usize, column + 1));
+        let upper = select(
+            is_open && is_first,
+            0u32,
+            self.upper.magnitude(place, above, form),
+        );
+        let lower = select(
+            is_open && is_last,
+            0u32,
+            self.lower.magnitude(place, below, form),
+        );
+        max(self.diag.magnitude(place, column, form), max(upper, lower))
+    }
+
+    /// Whether up to `count` rows from `first` on have a subnormal coefficient, and such a right-hand side.
+    pub(super) fn subnormals(&self, place: &Place, first: usize, count: usize) -> (bool, bool) {
+        let form = comptime!(self.form);
+        // One less than the least magnitude, so that zero wraps to the top.
+        let mut matrix = u32::MAX.runtime();
+        let mut rhs = u32::MAX.runtime();
+        for row in first..min(first + count, place.rows) {
+            if comptime!(self.tape.deck.mode != Mode::Replay) {
+                let (above, below) = self.rows_of_outer_bands(place, row);
+                matrix = min(matrix, self.lower.magnitude(place, above, form) - 1);
+                matrix = min(matrix, self.diag.magnitude(place, row, form) - 1);
+                matrix = min(matrix, self.upper.magnitude(place, below, form) - 1);
+            }
+            // The spare has been filled by now.
+            if comptime!(form.in_place && !form.has_spare) {
+                rhs = min(rhs, self.x.magnitude(place, row, form) - 1);
+            } else {
+                rhs = min(rhs, self.rhs.magnitude(place, row, form) - 1);
+            }
+        }
+        (matrix < binade() - 1, rhs < binade() - 1)
     }
 
     /// Reads the rows `first`, `first + step` and so on into a slot's records, `tile.each()` apart,
@@ -203,10 +310,9 @@ impl Data {
                 );
                 let is_outside = row >= place.rows;
                 if comptime!(padding == Padding::Relay) {
-                    // Too small to count in the norm, and scaled like any row.
-                    rows.replace_if(is_outside, LOWER, at, tiny());
+                    rows.replace_if(is_outside, LOWER, at, one());
                     rows.replace_if(is_outside, DIAG, at, zero());
-                    rows.replace_if(is_outside, UPPER, at, -tiny());
+                    rows.replace_if(is_outside, UPPER, at, -one());
                 } else {
                     rows.replace_if(is_outside, LOWER, at, zero());
                     rows.replace_if(is_outside, UPPER, at, zero());
@@ -266,7 +372,13 @@ impl Data {
                     width,
                 );
             }
-            if comptime!(form.in_place) {
+            if comptime!(form.has_spare) {
+                let mut packet = self.x.read(place, row, form);
+                if place.is_overwritten {
+                    packet = self.rhs.read(place, row, form);
+                }
+                spread(packet, rows, RHS, at, tile, width);
+            } else if comptime!(form.in_place) {
                 spread(self.x.read(place, row, form), rows, RHS, at, tile, width);
             } else {
                 spread(self.rhs.read(place, row, form), rows, RHS, at, tile, width);
@@ -284,21 +396,24 @@ impl Data {
         record: usize,
         #[comptime] tile: Tile,
     ) {
-        let (form, width) = (comptime!(self.form), comptime!(self.form.width));
         if comptime!(self.tape.deck.mode != Mode::Record) {
-            #[unroll]
-            for packet in 0..comptime!(tile.rows / width) {
-                let mut values = Packet::empty();
-                #[unroll]
-                for within in 0..width {
-                    let at = record + (packet * width + within) * comptime!(tile.each());
-                    values.insert(within, narrowed(rows.get(RHS, at)));
-                }
-                let row = first + packet * width * step;
-                if place.exists && row < place.rows {
-                    let at = self.x.packet(place, row, form);
-                    self.x.packets[at] = values;
-                }
+            self.x
+                .write(place, first, step, rows, record, tile, self.form);
+        }
+    }
+
+    /// Keeps the right-hand side of the rows that have been fetched from `first` on.
+    pub(super) fn back_up(
+        &mut self,
+        place: &Place,
+        first: usize,
+        rows: &Table,
+        #[comptime] tile: Tile,
+    ) {
+        if comptime!(self.form.has_spare) {
+            if !place.is_overwritten {
+                self.rhs
+                    .write(place, first, 1usize, rows, 0usize, tile, self.form);
             }
         }
     }

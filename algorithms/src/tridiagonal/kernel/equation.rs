@@ -4,6 +4,7 @@ use super::data::Row;
 use super::real::{Real, one, zero};
 use super::table::Table;
 use super::tape::Tape;
+use super::verdict::Norms;
 use cubecl::prelude::*;
 use gridstep_core::math::reciprocal;
 
@@ -118,6 +119,7 @@ impl Equation {
 pub(super) fn advance(
     row: &Row,
     before: &Equation,
+    norms: &mut Norms,
     tape: &mut Tape,
     track: usize,
     index: usize,
@@ -129,6 +131,7 @@ pub(super) fn advance(
         word + 1,
         reciprocal::<Real>(row.diag - lower * before.after),
     );
+    norms.include_rhs(row.rhs, row.rhs * scale);
     Equation {
         before: -(lower * before.before) * scale,
         after: tape.remember(track, word + 2, row.upper * scale),

@@ -20,6 +20,55 @@ pub(super) fn magnitude(value: Real) -> u32 {
     bits & UNBOUNDED
 }
 
+/// One unless the value is zero. The magnitude of the least `f64`s is zero too.
+#[cube]
+pub(super) fn is_nonzero(value: Real) -> u32 {
+    let is_double = is_double();
+    let mut bits = magnitude(value);
+    if comptime!(is_double) {
+        bits |= u32::cast_from(u64::reinterpret(f64::cast_from(value)));
+    }
+    min(bits, 1u32)
+}
+
+/// What doubling adds to a magnitude, and the magnitude of the least normal number.
+#[cube]
+pub(super) fn binade() -> u32 {
+    1u32 << fraction_bits()
+}
+
+#[cube]
+fn fraction_bits() -> u32 {
+    let is_double = is_double();
+    comptime!(if is_double { 20u32 } else { 23u32 }).runtime()
+}
+
+/// The magnitude of one.
+#[cube]
+fn unity() -> u32 {
+    let is_double = is_double();
+    comptime!(if is_double {
+        0x3ffu32 << 20
+    } else {
+        0x7fu32 << 23
+    })
+    .runtime()
+}
+
+/// About the magnitude of the reciprocal.
+#[cube]
+pub(super) fn inverted(magnitude: u32) -> u32 {
+    2 * unity() - min(magnitude, 2 * unity())
+}
+
+/// The binary logarithm, rounded down, of a magnitude that is not zero.
+#[cube]
+pub(super) fn exponent(magnitude: u32) -> i32 {
+    let normal = i32::cast_from(magnitude >> fraction_bits());
+    let subnormal = 32 - i32::cast_from(u32::leading_zeros(magnitude) + fraction_bits());
+    select(magnitude >= binade(), normal, subnormal) - i32::cast_from(unity() >> fraction_bits())
+}
+
 /// The number that has this magnitude, and no further bits.
 #[cube]
 pub(super) fn number(magnitude: u32) -> Real {

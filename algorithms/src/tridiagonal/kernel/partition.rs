@@ -110,7 +110,14 @@ fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_syste
             let record = own + index * comptime!(tile.each());
             let row = Row::read(&work.rows, record);
             norms.admit(&row, dominance(args.margin));
-            current = advance(&row, &current, &mut args.data.tape, track, index);
+            current = advance(
+                &row,
+                &current,
+                &mut norms,
+                &mut args.data.tape,
+                track,
+                index,
+            );
             norms.include_growth(current.growth);
             if comptime!(index + 1 < tile.rows) {
                 first = first.reaching_past(&current);

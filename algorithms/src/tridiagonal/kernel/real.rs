@@ -131,6 +131,22 @@ pub(super) fn unstorable() -> Real {
     })
 }
 
+/// Of the narrower of `Real` and `Stored`: the bits of its fraction, and the binary logarithm of its
+/// least subnormal number.
+#[cube]
+pub(super) fn resolution() -> comptime_type!((i32, i32)) {
+    intrinsic!(|scope| {
+        let kinds = [scope.resolve_type::<Stored>(), scope.resolve_type::<Real>()];
+        let [stored, real] = kinds.map(|kind| match kind {
+            Some(ElemType::Float(FloatKind::F16)) => (10, -24),
+            Some(BF16_BITS) => (7, -133),
+            Some(ElemType::Float(FloatKind::F32)) => (23, -149),
+            _ => (52, -1074),
+        });
+        stored.min(real)
+    })
+}
+
 #[cube]
 pub(super) fn is_double() -> comptime_type!(bool) {
     intrinsic!(|scope| Real::__expand_size(scope) == size_of::<f64>())

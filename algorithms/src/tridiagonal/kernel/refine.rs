@@ -1,7 +1,8 @@
 //! The f64 half of iterative refinement: it adds up the corrections, and finds the residual.
 
 use super::data::{Data, Padding, Place, RHS, Row};
-use super::real::{Real, epsilon, literal, tiny, zero};
+use super::magnitude::{is_nonzero, magnitude};
+use super::real::{Real, epsilon, huge, literal, tiny, zero};
 use super::table::Table;
 use super::tile::Tile;
 use super::verdict::{BY_STABLE, DECLINED, SOLVED};
@@ -114,7 +115,10 @@ fn residual(args: &mut Args, place: &Place, row: usize, rows: &mut Table) {
     let left = given.rhs - lower - diag - upper;
     args.correction[at] = left;
     let size = given.rhs.abs() + lower.abs() + diag.abs() + upper.abs();
-    let has_converged = left.abs() < literal(TOLERANCE) * epsilon() * size + tiny();
+    // Near underflow and overflow, the residual proves nothing.
+    let is_telling = magnitude(size) < magnitude(huge())
+        && (magnitude(size) >= magnitude(tiny()) || is_nonzero(given.rhs) == 0);
+    let has_converged = is_telling && left.abs() <= literal(TOLERANCE) * epsilon() * size;
     if !has_converged {
         args.flags[place.number * FLAGS + UNFINISHED] = 1u32;
     }

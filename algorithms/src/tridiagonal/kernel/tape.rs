@@ -6,8 +6,10 @@
 use super::real::Real;
 use cubecl::prelude::*;
 
-/// Words at the start of the tape for each matrix: its norm, and its condition.
-pub(crate) const MATRIX_WORDS: usize = 2;
+/// Words at the start of the tape for each matrix: two of its norms, and [`SCALES_COLUMNS`].
+pub(crate) const MATRIX_WORDS: usize = 3;
+/// One if the stable method has scaled the matrix's columns.
+pub(super) const SCALES_COLUMNS: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Mode {
@@ -50,14 +52,18 @@ impl Tape {
     /// For code that repeats what has been recorded. Compiled again, it might round otherwise, and
     /// factors of two roundings do not fit together.
     pub(super) fn rewound(&self) -> Tape {
+        self.in_mode(comptime!(match self.deck.mode {
+            Mode::Off => Mode::Off,
+            _ => Mode::Replay,
+        }))
+    }
+
+    /// The same words, apart from the arguments that hold them.
+    pub(super) fn in_mode(&self, #[comptime] mode: Mode) -> Tape {
         let deck = comptime!(self.deck);
-        let mode = comptime!(if deck.mode == Mode::Off {
-            Mode::Off
-        } else {
-            Mode::Replay
-        });
         Tape {
-            // SAFETY: a kernel's arguments live as long as the kernel.
+            // SAFETY: a kernel's arguments live as long as the kernel. CubeCL assumes nothing of
+            // two names for one buffer.
             words: unsafe { self.words.as_boxed_unchecked() },
             matrices: self.matrices,
             track_words: self.track_words,

@@ -1,8 +1,8 @@
 //! What became of a system, judged from a few norms that are gathered while it is solved.
 
 use super::data::{Data, Place, Row};
-use super::magnitude::{UNBOUNDED, magnitude, number};
-use super::real::{Real, epsilon, huge, literal, one, tiny, unstorable};
+use super::magnitude::{UNBOUNDED, binade, exponent, inverted, is_nonzero, magnitude, number};
+use super::real::{Real, epsilon, huge, literal, one, resolution, tiny, unstorable};
 use super::tape::Mode;
 use super::tile::{Tile, Tiling};
 use cubecl::prelude::*;
@@ -16,9 +16,13 @@ pub(crate) const FAILED: u32 = 2;
 pub(crate) const DECLINED: u32 = 3;
 /// Added where the stable method has solved the system.
 pub(crate) const BY_STABLE: u32 = 4;
+/// Added, times the number of the next attempt, where the stable method is to make one.
+pub(crate) const AGAIN: u32 = 8;
 
 /// A system is ill conditioned from 1/epsilon over this.
-const NEAR: f32 = 16.0;
+const NEAR: f32 = (1 << NEAR_LOG) as f32;
+const NEAR_LOG: i32 = 4;
+const SMALL_ROW_SCALE: f32 = 65_536.0;
 /// Chunks whose norms one slot gathers in a round.
 const FAN_IN: usize = 8;
 
@@ -28,8 +32,10 @@ const DROPPED_BITS: u32 = 8;
 /// Each is the largest [`magnitude`] so far.
 #[derive(CubeType)]
 pub(super) struct Norms {
-    /// [`UNBOUNDED`] where elimination without pivoting is not safe.
-    matrix: u32,
+    /// How much the scaling of a row or a column magnifies an underflow. It is [`UNBOUNDED`] where
+    /// elimination without pivoting is not safe.
+    gain: u32,
+    /// Of the rows scaled to about one. It is zero only if the right-hand side is.
     rhs: u32,
     x: u32,
     /// An estimate that does not depend on the right-hand side, or on how the rows are scaled.
@@ -40,7 +46,7 @@ pub(super) struct Norms {
 impl Norms {
     pub(super) fn new() -> Norms {
         Norms {
-            matrix: 0u32,
+            gain: 0u32,
             rhs: 0u32,
             x: 0u32,
             condition: 0u32,
@@ -51,13 +57,48 @@ impl Norms {
     pub(super) fn admit(&mut self, row: &Row, dominance: Real) {
         // The last term declines a diagonal so small that a pivot would not be a normal number.
         let most = dominance * row.diag.abs() - least_diagonal();
+        let (diag, limit) = (magnitude(row.diag), magnitude(huge() * literal(0.25f32)));
+        // The stable method scales a row first, and so does not overflow where this one could.
         let is_safe = row.lower.abs() + row.upper.abs() <= most;
-        self.include_row(select(is_safe, magnitude(row.diag), UNBOUNDED), row.rhs);
+        let fits = max(diag, magnitude(row.rhs)) < limit;
+        self.gain = max(
+            self.gain,
+            select(is_safe && fits, inverted(diag), UNBOUNDED),
+        );
     }
 
-    pub(super) fn include_row(&mut self, largest: u32, rhs: Real) {
-        self.matrix = max(self.matrix, largest);
-        self.rhs = max(self.rhs, magnitude(rhs));
+    /// Takes in a right-hand side, as it was given and as it is in the scaled row.
+    pub(super) fn include_rhs(&mut self, given: Real, scaled: Real) {
+        self.rhs = max(self.rhs, max(magnitude(scaled), is_nonzero(given)));
+    }
+
+    pub(super) fn include_row_scale(&mut self, scale: Real) {
+        self.gain = max(self.gain, magnitude(scale));
+    }
+
+    /// Whether a row is so small that it is worth looking for subnormal numbers in it.
+    pub(super) fn has_small_row(&self) -> bool {
+        self.gain > magnitude(literal(SMALL_ROW_SCALE))
+    }
+
+    /// Says where the rows so far have subnormal numbers. Scaling a row loses nothing but those.
+    pub(super) fn include_subnormals(&mut self, in_matrix: bool, in_rhs: bool) {
+        let resolution = resolution();
+        let kept = -exponent(binade()) - exponent(self.gain);
+        if in_matrix && flushes(self.gain) && kept < comptime!(resolution.0 - NEAR_LOG) {
+            self.condition = UNBOUNDED;
+        }
+        self.gain = select(in_rhs, self.gain, 0u32);
+    }
+
+    /// Takes in one of the caller's unknowns, which is `scale` times that of the scaled columns.
+    pub(super) fn include_unscaled(&mut self, x: Real, scale: Real) {
+        self.gain = max(self.gain, inverted(magnitude(scale)));
+        self.x = select(magnitude(x) < magnitude(unstorable()), self.x, UNBOUNDED);
+    }
+
+    pub(super) fn include_gain(&mut self, other: &Norms) {
+        self.gain = max(self.gain, other.gain);
     }
 
     pub(super) fn include_x(&mut self, x: Real) {
@@ -69,7 +110,7 @@ impl Norms {
     }
 
     pub(super) fn include(&mut self, other: &Norms) {
-        self.matrix = max(self.matrix, other.matrix);
+        self.gain = max(self.gain, other.gain);
         self.rhs = max(self.rhs, other.rhs);
         self.x = max(self.x, other.x);
         self.condition = max(self.condition, other.condition);
@@ -79,8 +120,7 @@ impl Norms {
     pub(super) fn remember(&mut self, data: &mut Data, place: &Place) {
         if comptime!(data.tape.deck.mode != Mode::Off) {
             let tape = &mut data.tape;
-            self.matrix =
-                unpacked(tape.remember_of_matrix(place.index, 0usize, packed(self.matrix)));
+            self.gain = unpacked(tape.remember_of_matrix(place.index, 0usize, packed(self.gain)));
             self.condition =
                 unpacked(tape.remember_of_matrix(place.index, 1usize, packed(self.condition)));
         }
@@ -88,7 +128,7 @@ impl Norms {
 
     /// Whether elimination without pivoting is safe for a whole system.
     pub(super) fn is_dominant(&self) -> bool {
-        self.matrix < magnitude(huge() * literal(0.25f32))
+        self.gain < UNBOUNDED
     }
 
     /// The status of a system that a method without pivoting has tried.
@@ -98,15 +138,31 @@ impl Norms {
 
     pub(super) fn status(&self) -> u32 {
         let near = epsilon() * literal(NEAR);
-        let is_lopsided = number(self.x) * near * number(self.matrix) > number(self.rhs);
-        let is_ill = is_lopsided || self.condition >= magnitude(one() / near);
-        let status = select(is_ill, ILL_CONDITIONED, SOLVED);
-        select(self.x < magnitude(unstorable()), status, FAILED)
+        // A scaled row's largest coefficient is below two.
+        let is_lopsided = number(self.x) * (near + near) > number(self.rhs);
+        let is_near_singular = self.condition >= magnitude(one() / near);
+
+        let (resolution, has_rhs) = (resolution(), self.rhs != 0);
+        let digits = self.digits_above_underflow();
+        let is_blurred = has_rhs && digits < comptime!(resolution.0 - NEAR_LOG);
+        let is_lost = has_rhs && (self.x == 0 || digits < 0);
+
+        let is_ill = is_lopsided || is_near_singular || is_blurred;
+        let fits = self.x < magnitude(unstorable()) && !is_lost;
+        select(fits, select(is_ill, ILL_CONDITIONED, SOLVED), FAILED)
+    }
+
+    /// The binary digits by which the largest unknown exceeds the error that an underflow may make.
+    fn digits_above_underflow(&self) -> i32 {
+        let resolution = resolution();
+        let least = comptime!(resolution.1).runtime();
+        let step = select(flushes(self.x), max(least, exponent(binade())), least);
+        exponent(self.x) - step - max(exponent(self.gain), 0i32)
     }
 
     pub(super) fn fetch(words: &[Real], at: usize) -> Norms {
         Norms {
-            matrix: unpacked(words[at]),
+            gain: unpacked(words[at]),
             rhs: unpacked(words[at + 1]),
             x: unpacked(words[at + 2]),
             condition: unpacked(words[at + 3]),
@@ -114,21 +170,29 @@ impl Norms {
     }
 
     pub(super) fn save(&self, words: &mut [Real], at: usize) {
-        words[at] = packed(self.matrix);
+        words[at] = packed(self.gain);
         words[at + 1] = packed(self.rhs);
         words[at + 2] = packed(self.x);
         words[at + 3] = packed(self.condition);
     }
 }
 
+/// Whether the device takes subnormal numbers for zero, as many GPUs do. A bit of `unknown` keeps a
+/// compiler from answering that.
+#[cube]
+fn flushes(unknown: u32) -> bool {
+    magnitude(number(binade() + (unknown & 1)) * literal(0.5f32)) == 0
+}
+
+/// It rounds up, so zero alone stays zero.
 #[cube]
 fn packed(magnitude: u32) -> Real {
-    Real::cast_from(magnitude >> DROPPED_BITS)
+    Real::cast_from((magnitude + comptime!((1u32 << DROPPED_BITS) - 1)) >> DROPPED_BITS)
 }
 
 #[cube]
 fn unpacked(word: Real) -> u32 {
-    (u32::cast_from(word) << DROPPED_BITS) | comptime!((1u32 << DROPPED_BITS) - 1)
+    min(u32::cast_from(word) << DROPPED_BITS, UNBOUNDED)
 }
 
 #[cube]
@@ -167,7 +231,7 @@ impl Tally {
     pub(super) fn get(&self, own: usize) -> Norms {
         let each = comptime!(self.tile.each());
         Norms {
-            matrix: self.own[own],
+            gain: self.own[own],
             rhs: self.own[own + each],
             x: self.own[own + 2 * each],
             condition: self.own[own + 3 * each],
@@ -176,7 +240,7 @@ impl Tally {
 
     pub(super) fn set(&mut self, own: usize, norms: &Norms) {
         let each = comptime!(self.tile.each());
-        self.own[own] = norms.matrix;
+        self.own[own] = norms.gain;
         self.own[own + each] = norms.rhs;
         self.own[own + 2 * each] = norms.x;
         self.own[own + 3 * each] = norms.condition;

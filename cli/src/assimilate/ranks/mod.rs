@@ -1,14 +1,13 @@
 //! The processes that share an analysis. Without `mpirun` there is one.
 
+mod launcher;
 #[cfg(feature = "mpi")]
 mod world;
 
 use crate::arguments::Common;
 use crate::error::{Error, Result};
-use gridstep::{AnyBackend, Backend, BackendKind};
-
-/// In which the launchers of Open MPI, MPICH and Slurm tell a process its rank.
-const RANK_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"];
+use gridstep::AnyBackend;
+use launcher::Launched;
 
 pub(super) trait Ranks {
     fn rank(&self) -> usize;
@@ -24,34 +23,42 @@ pub(super) trait Ranks {
 
     /// The ranks of a machine take its devices in turn.
     fn open(&self, common: &Common) -> Result<AnyBackend> {
-        let best = common.open()?;
-        if self.local_rank() == 0 {
-            return Ok(best);
-        }
-        let kind: BackendKind = best.info().backend.parse()?;
-        let own = kind.open_device(self.local_rank() % kind.count()?)?;
-        // wgpu lists emulated devices among the real ones.
-        Ok(if own.info().limits.kind == best.info().limits.kind {
-            own
-        } else {
-            best
-        })
+        Ok(match common.kind() {
+            Some(kind) => kind.open_in_turn(self.local_rank()),
+            None => AnyBackend::auto_in_turn(self.local_rank()),
+        }?)
     }
 }
 
 pub(super) fn join() -> Result<Box<dyn Ranks>> {
-    if RANK_VARIABLES
-        .iter()
-        .all(|name| std::env::var_os(name).is_none())
-    {
-        return Ok(Box::new(Alone));
+    Launched::from_env().map_or(Ok(Box::new(Alone)), join_others)
+}
+
+#[cfg(feature = "mpi")]
+fn join_others(launched: Launched) -> Result<Box<dyn Ranks>> {
+    let world = world::World::join()?;
+    // Under another MPI's launcher each process finds itself alone, and all would write the result.
+    if world.count() < launched.least_count() {
+        return Err(Error::Usage(format!(
+            "this was started as one of {} ranks or more, but its MPI library sees {}; start it with \
+             the launcher of the MPI that it was built with",
+            launched.least_count(),
+            world.count()
+        )));
     }
-    #[cfg(feature = "mpi")]
-    return Ok(Box::new(world::World::join()?));
-    #[cfg(not(feature = "mpi"))]
-    Err(Error::Usage(
-        "this was started as an MPI rank, and built without the mpi feature".into(),
-    ))
+    Ok(Box::new(world))
+}
+
+#[cfg(not(feature = "mpi"))]
+fn join_others(launched: Launched) -> Result<Box<dyn Ranks>> {
+    match launched.least_count() {
+        1 => Ok(Box::new(Alone)),
+        _ => Err(Error::Usage(
+            "this was started as one of several MPI ranks, and built without the mpi feature; start \
+             one process, or build with that feature"
+                .into(),
+        )),
+    }
 }
 
 struct Alone;

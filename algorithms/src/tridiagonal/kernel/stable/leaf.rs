@@ -1,5 +1,6 @@
 //! One slot's rows: from them to a link, and from its two edges to their unknowns.
 
+use super::columns::{Scales, is_spread};
 use super::link::{END, Edge, LINK_RHS, ROW_WORDS, START};
 use super::rotation::{ROTATION_WORDS, Rotation};
 use crate::tridiagonal::kernel::data::{DIAG, Data, LOWER, Padding, Place, RHS, Row, UPPER};
@@ -10,6 +11,7 @@ use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::tile::Tile;
 use crate::tridiagonal::kernel::verdict::Norms;
 use cubecl::prelude::*;
+use gridstep_core::Grid;
 
 /// A row's words on a tape: its scale, two rotations, and the pivot row that they make. The first
 /// two rows have their coefficients of the start in place of a pivot row.
@@ -21,7 +23,17 @@ const PIVOT: usize = 1 + 2 * ROTATION_WORDS;
 pub(super) struct Leaf {
     pub(super) place: Place,
     pub(super) start: usize,
+    /// On the tape: the words of its rows, which the scales of its columns follow.
     pub(super) track: usize,
+    pub(super) scales_columns: bool,
+}
+
+/// What a leaf has found while it solved its rows.
+#[derive(CubeType)]
+pub(super) struct Findings {
+    pub(super) norms: Norms,
+    /// Whether it has a column that is out of scale with the system's first.
+    pub(super) is_spread: bool,
 }
 
 /// A row in the making. It has the start's two unknowns, the next to go, and the one after that.
@@ -126,7 +138,7 @@ impl Carried {
 #[cube]
 impl Leaf {
     /// Writes the link of the leaf's rows to a node.
-    pub(super) fn link(
+    pub(super) fn link<G: Grid>(
         &self,
         data: &mut Data,
         rows: &mut Table,
@@ -143,6 +155,9 @@ impl Leaf {
             tile,
             comptime!(Padding::Relay),
         );
+        let mode = comptime!(data.tape.deck.mode);
+        let mut tape = data.tape.in_mode(mode);
+        self.scale_columns::<G>(&*data, rows, &mut tape, tile);
         let mut norms = Norms::new();
         let mut sweep = self.begin(&*rows, &mut data.tape, &mut norms);
         #[unroll]
@@ -150,20 +165,23 @@ impl Leaf {
             let row = self.scaled(&*rows, index, &mut data.tape, &mut norms);
             sweep.eliminate(&row, &mut data.tape, self.track, index * LEAF_ROW_WORDS);
         }
-        let mode = comptime!(data.tape.deck.mode);
         sweep.top.write(nodes, 0usize, node, mode);
         sweep.bottom.write(nodes, ROW_WORDS, node, mode);
     }
 
-    /// Solves and stores the leaf's rows. Sweeping again costs less than keeping the pivot rows.
-    pub(super) fn solve(
+    /// Solves the leaf's rows, in their word `RHS`. Sweeping again costs less than keeping the pivot
+    /// rows. If it `surveys`, it compares its columns with the magnitude `first_column`.
+    #[allow(clippy::too_many_arguments)]
+    pub(super) fn solve<G: Grid>(
         &self,
         data: &mut Data,
         rows: &mut Table,
         start: &Edge,
         end: &Edge,
+        surveys: bool,
+        first_column: u32,
         #[comptime] tile: Tile,
-    ) -> Norms {
+    ) -> Findings {
         data.fetch(
             &self.place,
             self.start,
@@ -173,7 +191,22 @@ impl Leaf {
             tile,
             comptime!(Padding::Relay),
         );
+        data.back_up(&self.place, self.start, &*rows, tile);
+        let mut spread = false;
+        if comptime!(data.tape.deck.mode != Mode::Replay) {
+            if surveys {
+                spread = is_spread(
+                    &*data,
+                    &self.place,
+                    self.start,
+                    &*rows,
+                    first_column,
+                    tile.rows,
+                );
+            }
+        }
         let mut tape = data.tape.rewound();
+        let scales = self.scale_columns::<G>(&*data, rows, &mut tape, tile);
         let mut norms = Norms::new();
         let mut sweep = self.begin(&*rows, &mut tape, &mut norms);
         sweep.top.settle(start);
@@ -200,8 +233,35 @@ impl Leaf {
             norms.include_x(rows.get(RHS, index));
             norms.include_growth(rows.get(DIAG, index));
         }
-        data.store(&self.place, self.start, 1usize, &*rows, 0usize, tile);
-        norms
+        if norms.has_small_row() {
+            let (in_matrix, in_rhs) =
+                data.subnormals(&self.place, self.start, comptime!(tile.rows).runtime());
+            norms.include_subnormals(in_matrix, in_rhs);
+        }
+        if self.scales_columns {
+            scales.undo(rows, self.place.rows - self.start, &mut norms);
+        }
+        Findings {
+            norms,
+            is_spread: spread,
+        }
+    }
+
+    /// The scales are unspecified unless the leaf has any.
+    fn scale_columns<G: Grid>(
+        &self,
+        data: &Data,
+        rows: &mut Table,
+        tape: &mut Tape,
+        #[comptime] tile: Tile,
+    ) -> Scales {
+        let mut scales = Scales::new::<G>(tile.rows);
+        if self.scales_columns {
+            let track = tape.after(self.track, comptime!(tile.rows * LEAF_ROW_WORDS));
+            scales.find(data, &self.place, self.start, tape, track);
+            scales.apply(rows, self.place.rows - self.start, data.tape.deck.mode);
+        }
+        scales
     }
 
     /// The first two rows are a link as they are.
@@ -233,8 +293,9 @@ impl Leaf {
             magnitude(row.diag),
             max(magnitude(row.lower), magnitude(row.upper)),
         );
-        norms.include_row(largest, row.rhs);
         let scale = tape.remember(self.track, index * LEAF_ROW_WORDS, scale_for(largest));
+        norms.include_row_scale(scale);
+        norms.include_rhs(row.rhs, row.rhs * scale);
         Row {
             lower: row.lower * scale,
             diag: row.diag * scale,

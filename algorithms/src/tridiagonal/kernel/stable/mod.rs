@@ -8,31 +8,53 @@
 //! links are the slots of the next level, after a barrier. Coming back down, each tile repeats its
 //! merges and solves them, so all that is stored is one link for each tile.
 
+mod attempt;
+mod columns;
 mod leaf;
 mod level;
 mod link;
+mod outcome;
 mod rotation;
 mod tree;
 
+pub(crate) use attempt::ATTEMPTS;
 pub(crate) use level::Level;
 pub(crate) use link::LINK_WORDS;
 pub(crate) use tree::{NODE_WORDS, nodes};
 
-use super::data::{Data, Place};
-use super::real::Real;
+use super::data::{Data, Place, RHS};
+use super::magnitude::{magnitude, number};
+use super::real::{Real, one, zero};
 use super::table::Table;
+use super::tape::{Mode, SCALES_COLUMNS};
 use super::tile::{Tile, Tiling};
-use super::verdict::{BY_STABLE, DECLINED, Norms, Tally};
+use super::verdict::{AGAIN, DECLINED, Norms, Tally};
+use attempt::{BY_COLUMNS, BY_ROWS};
 use cubecl::prelude::*;
 use gridstep_core::{Grid, Program, Step};
 use leaf::Leaf;
 use level::shifted_up;
 use link::EDGE_WORDS;
+use outcome::{conclude, judge, store};
 use tree::{NODE_TAPE_WORDS, Tree, node_of};
 
-/// The words of a slot's track: those of its node, and then those of its rows.
+/// The words of a slot's track: those of its node, of its rows and of its columns.
 pub(crate) fn track_words(tile: Tile) -> usize {
-    NODE_TAPE_WORDS + tile.rows * leaf::LEAF_ROW_WORDS
+    NODE_TAPE_WORDS + tile.rows * leaf::LEAF_ROW_WORDS + columns::scale_words(tile.rows)
+}
+
+/// Words after the links for each system of several tiles: [`FIRST_COLUMN`] and [`SPREAD`]. Such a
+/// system is tried again only if its columns are out of scale, since long ones are often ill conditioned.
+pub(crate) const SURVEY_WORDS: usize = 2;
+/// The largest entry of its first column.
+const FIRST_COLUMN: usize = 0;
+/// One if a column is out of scale with that.
+const SPREAD: usize = 1;
+
+/// The phases of an attempt.
+#[cube]
+pub(crate) fn phases(top: u32) -> u32 {
+    select(top == 0, 1u32, 2 * top + 2)
 }
 
 #[derive(CubeLaunch, CubeType)]
@@ -47,6 +69,11 @@ pub(crate) struct Args {
     top: u32,
     /// One if only the systems that another method declined are to be solved.
     repairs: u32,
+    first_attempt: u32,
+    /// One if attempts may follow the first.
+    retries: u32,
+    /// Where in `links` the words of the survey start.
+    survey: u32,
     #[cube(comptime)]
     tile: Tile,
 }
@@ -60,6 +87,8 @@ pub(crate) struct Work {
     held: usize,
     rows: Table,
     norms: Tally,
+    /// The last attempt that a system of this block has asked for.
+    next_attempt: Box<[u32]>,
 }
 
 /// What a phase does.
@@ -71,6 +100,7 @@ struct Phase {
     is_lowest: bool,
     is_top: bool,
     is_rising: bool,
+    attempt: u32,
 }
 
 /// Where a slot is in the tiles of a level.
@@ -100,47 +130,69 @@ impl Program for Stable {
             held: 0usize,
             rows: Table::private::<G>(4usize, tile.rows),
             norms: Tally::new::<G>(tile),
+            next_attempt: G::local::<u32>(1usize),
         }
     }
 
     fn load<G: Grid>(_args: &Args, work: &mut Work, _at: &Step) {
         work.held = 0usize;
+        if G::lane() == 0 {
+            work.next_attempt[0] = BY_ROWS;
+        }
     }
 
-    /// The phases rise through the levels, and fall again. If there are several, one more gathers
-    /// the norms, with the tiles of level 1.
+    /// The attempts follow each other. A block makes all of them at once if its tiles hold whole systems.
     fn step<G: Grid>(args: &mut Args, work: &mut Work, at: &mut Step) {
-        let is_judging = at.phase > 2 * args.top;
-        let height = min(at.phase, select(is_judging, 1u32, 2 * args.top - at.phase));
-        let level = level_at(&*args, height);
-        let is_interleaved = height == 0 && args.interleaved != 0;
-        let phase = Phase {
-            tiling: Tiling::new(level.width_log, is_interleaved, args.tile),
-            level,
-            is_interleaved,
-            is_lowest: height == 0,
-            is_top: height == args.top,
-            is_rising: at.phase < args.top,
-        };
-        if args.repairs == 0 || args.data.may_have_declined() {
+        let mut attempt = args.first_attempt + at.phase / phases(args.top);
+        let mut is_due = (attempt == BY_ROWS && args.repairs == 0) || args.data.may_want(attempt);
+        if is_due && args.top > 0 {
             at.go_on();
-            let blocks = at.blocks as usize;
-            let first = (at.block as usize + blocks - phase.level.tiles_below % blocks) % blocks;
-            let turns = (phase.level.tiles() + blocks - 1 - first) / blocks;
-            for turn in 0..turns {
-                // The tiles that rose last are the likeliest to be on chip, or in the cache.
-                let index = first + blocks * select(phase.is_rising, turn, turns - 1 - turn);
-                if is_judging {
-                    judge::<G>(args, work, &phase, index);
-                } else {
-                    pass::<G>(args, work, &phase, index);
-                }
-                G::block_sync();
+        }
+        while is_due {
+            run::<G>(args, work, &*at, attempt);
+            attempt += 1;
+            is_due = args.top == 0 && work.next_attempt[0] == attempt;
+            if is_due {
+                G::storage_sync();
             }
         }
     }
 
     fn save<G: Grid>(_args: &mut Args, _work: &Work, _at: &Step) {}
+}
+
+/// An attempt's phases rise through the levels, and fall again. If there are several, one more gathers
+/// the norms, with the tiles of level 1.
+#[cube]
+fn run<G: Grid>(args: &mut Args, work: &mut Work, at: &Step, attempt: u32) {
+    let number = at.phase % phases(args.top);
+    let is_judging = number > 2 * args.top;
+    let height = min(number, select(is_judging, 1u32, 2 * args.top - number));
+    let level = level_at(&*args, height);
+    let is_interleaved = height == 0 && args.interleaved != 0;
+    let phase = Phase {
+        tiling: Tiling::new(level.width_log, is_interleaved, args.tile),
+        level,
+        is_interleaved,
+        is_lowest: height == 0,
+        is_top: height == args.top,
+        is_rising: number < args.top,
+        attempt,
+    };
+    work.held = select(number == 0, 0usize, work.held);
+    let blocks = at.blocks as usize;
+    let first = (at.block as usize + blocks - phase.level.tiles_below % blocks) % blocks;
+    let turns = (phase.level.tiles() + blocks - 1 - first) / blocks;
+    for turn in 0..turns {
+        // The tiles that rose last are the likeliest to be on chip, or in the cache.
+        let index = first + blocks * select(phase.is_rising, turn, turns - 1 - turn);
+        if is_judging {
+            judge::<G>(args, work, &phase, index);
+        } else {
+            pass::<G>(args, work, &phase, index);
+        }
+        G::block_sync();
+    }
 }
 
 #[cube]
@@ -167,12 +219,27 @@ fn tile_of(phase: &Phase, index: usize) -> (usize, usize) {
 }
 
 #[cube]
-fn is_wanted(args: &Args, place: &Place) -> bool {
+fn is_wanted(args: &Args, place: &Place, attempt: u32) -> bool {
     let mut is_wanted = place.exists;
-    if args.repairs != 0 {
-        is_wanted = is_wanted && args.data.status(place) == DECLINED;
+    if comptime!(args.data.tape.deck.mode == Mode::Record && args.data.tape.deck.shared) {
+        // Others would write the same factors, but perhaps of another attempt at that moment.
+        is_wanted = is_wanted && place.index == 0;
+    }
+    if args.repairs != 0 || attempt != BY_ROWS {
+        let word = args.data.status(place);
+        is_wanted = is_wanted
+            && select(
+                attempt == BY_ROWS,
+                word == DECLINED,
+                word / AGAIN == attempt,
+            );
     }
     is_wanted
+}
+
+#[cube]
+fn survey_of(args: &Args, place: &Place) -> usize {
+    args.survey as usize + place.index * SURVEY_WORDS
 }
 
 #[cube]
@@ -184,7 +251,7 @@ fn spot_of(args: &Args, phase: &Phase, first_system: usize, part: usize, slot: u
     let later = args.data.systems as usize - place.index;
     Spot {
         chunk,
-        chunks: select(is_wanted(args, &place), chunks, 0usize),
+        chunks: select(is_wanted(args, &place, phase.attempt), chunks, 0usize),
         tile_link: first_link + place.index * phase.level.parts + part,
         own_link: first_link - later * phase.level.chunks + chunk,
         place,
@@ -201,10 +268,16 @@ fn track_of(args: &Args, phase: &Phase, spot: &Spot) -> usize {
 #[cube]
 fn leaf_of(args: &Args, phase: &Phase, spot: Spot) -> Leaf {
     let track = args.data.tape.track(track_of(args, phase, &spot));
+    let mut scales_columns = phase.attempt == BY_COLUMNS;
+    if comptime!(args.data.tape.deck.mode == Mode::Replay) {
+        let mut tape = args.data.tape.rewound();
+        scales_columns = tape.remember_of_matrix(spot.place.index, SCALES_COLUMNS, zero()) > zero();
+    }
     Leaf {
+        scales_columns,
         start: spot.chunk * comptime!(args.tile.rows),
         track: args.data.tape.after(track, NODE_TAPE_WORDS),
-        place: spot.place,
+        place: spot.place.overwritten_if(phase.attempt != BY_ROWS),
     }
 }
 
@@ -227,8 +300,16 @@ fn rise<G: Grid>(
         if is_live {
             let link = spot.own_link;
             if phase.is_lowest {
+                if comptime!(args.data.tape.deck.mode != Mode::Replay) {
+                    if spot.chunk == 0 && phase.is_rising && phase.attempt == BY_ROWS {
+                        let survey = survey_of(&*args, &spot.place);
+                        args.links[survey + FIRST_COLUMN] =
+                            number(args.data.column(&spot.place, 0usize));
+                        args.links[survey + SPREAD] = zero();
+                    }
+                }
                 let leaf = leaf_of(&*args, phase, spot);
-                leaf.link(
+                leaf.link::<G>(
                     &mut args.data,
                     &mut work.rows,
                     &mut work.tree.nodes,
@@ -306,6 +387,7 @@ fn solve<G: Grid>(
     part: usize,
 ) {
     let tile = comptime!(args.tile);
+    let mut solved = Table::private::<G>(4usize, comptime!(tile.each() * tile.rows));
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
         work.norms.set(own, &Norms::new());
@@ -314,15 +396,31 @@ fn solve<G: Grid>(
             let (start, end) = work.tree.edges(slot, 1usize, &phase.tiling);
             let link = spot.own_link;
             if phase.is_lowest {
+                let survey = survey_of(&*args, &spot.place);
+                let surveys = !phase.is_top && phase.attempt == BY_ROWS;
+                let mut first_column = 0u32;
+                if surveys {
+                    first_column = magnitude(args.links[survey + FIRST_COLUMN]);
+                }
                 let leaf = leaf_of(&*args, phase, spot);
-                let norms = leaf.solve(
+                let findings = leaf.solve::<G>(
                     &mut args.data,
                     &mut work.rows,
                     &start,
                     &end,
+                    surveys,
+                    first_column,
                     comptime!(Tile::one_at_a_time(tile.lanes, tile.rows)),
                 );
-                work.norms.set(own, &norms);
+                if findings.is_spread {
+                    args.links[survey + SPREAD] = one();
+                }
+                work.norms.set(own, &findings.norms);
+                #[unroll]
+                for index in 0..tile.rows {
+                    let record = own + index * comptime!(tile.each());
+                    solved.set(RHS, record, work.rows.get(RHS, index));
+                }
             } else {
                 start.save(&mut args.links, link * LINK_WORDS);
                 end.save(&mut args.links, link * LINK_WORDS + EDGE_WORDS);
@@ -330,55 +428,8 @@ fn solve<G: Grid>(
         }
     }
     if phase.is_lowest {
+        work.norms.gather::<G>(&phase.tiling);
+        store::<G>(args, &*work, phase, first_system, part, &solved);
         conclude::<G>(args, work, phase, first_system, part, phase.is_top);
-    }
-}
-
-/// Gathers the norms of all tiles of a system.
-#[cube]
-fn judge<G: Grid>(args: &mut Args, work: &mut Work, phase: &Phase, index: usize) {
-    let tile = comptime!(args.tile);
-    let (first_system, part) = tile_of(phase, index);
-    if part == 0 {
-        for own in 0..comptime!(tile.each()) {
-            let slot = own * tile.lanes + G::lane();
-            let spot = spot_of(&*args, phase, first_system, part, slot);
-            work.tree.tracks[slot] = u32::cast_from(spot.chunks > 0);
-            let mut norms = Norms::new();
-            for chunk in range_stepped(spot.chunk, spot.chunks, phase.tiling.width) {
-                let link = spot.own_link + chunk - spot.chunk;
-                norms.include(&Norms::fetch(&args.links, link * LINK_WORDS));
-            }
-            work.norms.set(own, &norms);
-        }
-        conclude::<G>(args, work, phase, first_system, part, true);
-    }
-}
-
-/// Gathers the slots' norms, for a status if they cover whole systems, and else for [`judge`].
-#[cube]
-fn conclude<G: Grid>(
-    args: &mut Args,
-    work: &mut Work,
-    phase: &Phase,
-    first_system: usize,
-    part: usize,
-    whole: bool,
-) {
-    let tile = comptime!(args.tile);
-    work.norms.gather::<G>(&phase.tiling);
-    for own in 0..comptime!(tile.each()) {
-        let slot = own * tile.lanes + G::lane();
-        if phase.tiling.chunk(slot) == 0 && work.tree.tracks[slot] != 0 {
-            let spot = spot_of(&*args, phase, first_system, part, slot);
-            let mut norms = work.norms.get(own);
-            if whole {
-                norms.remember(&mut args.data, &spot.place);
-                args.data
-                    .set_status(&spot.place, norms.status() + BY_STABLE);
-            } else {
-                norms.save(&mut args.links, spot.tile_link * LINK_WORDS);
-            }
-        }
     }
 }

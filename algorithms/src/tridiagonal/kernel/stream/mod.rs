@@ -190,8 +190,10 @@ fn normalise(args: &Args, work: &mut Work) {
             let row = Row::read(&work.rows, record);
             let mut norms = work.norms.get(own);
             norms.admit(&row, dominance(args.margin));
+            let equation = Equation::of(&row);
+            norms.include_rhs(row.rhs, equation.rhs);
             work.norms.set(own, &norms);
-            Equation::of(&row).write(&mut work.rows, record);
+            equation.write(&mut work.rows, record);
         }
     }
 }
@@ -218,7 +220,7 @@ fn descend<G: Grid>(args: &mut Args, work: &mut Work, window: usize) {
                     .data
                     .tape
                     .track(args.data.tape.matrix(work.index * tile.slots + slot));
-                advance(&row, &before, &mut args.data.tape, track, line)
+                advance(&row, &before, &mut norms, &mut args.data.tape, track, line)
             };
             norms.include_growth(current.growth);
             work.norms.set(own, &norms);

@@ -1,0 +1,116 @@
+//! The end of an attempt: each system's status, and whether its `x` is stored.
+
+use super::attempt::{BY_COLUMNS, word_after};
+use super::{Args, LINK_WORDS, Phase, SPREAD, Work, spot_of, survey_of, tile_of};
+use crate::tridiagonal::kernel::data::Place;
+use crate::tridiagonal::kernel::real::{Real, zero};
+use crate::tridiagonal::kernel::table::Table;
+use crate::tridiagonal::kernel::tape::{Mode, SCALES_COLUMNS};
+use crate::tridiagonal::kernel::verdict::{AGAIN, Norms};
+use cubecl::prelude::*;
+use gridstep_core::Grid;
+
+/// The status word of a system that has these norms.
+#[cube]
+fn word_of(args: &Args, phase: &Phase, place: &Place, norms: &Norms) -> u32 {
+    let mut may_retry = args.retries != 0;
+    if may_retry && args.top > 0 {
+        may_retry = args.links[survey_of(args, place) + SPREAD] > zero();
+    }
+    let mut earlier = 0u32;
+    if phase.attempt == BY_COLUMNS {
+        earlier = args.data.status(place);
+    }
+    word_after(phase.attempt, norms.status(), earlier, may_retry)
+}
+
+/// Stores the slots' unknowns, unless a later attempt is known to need their right-hand side.
+#[cube]
+pub(super) fn store<G: Grid>(
+    args: &mut Args,
+    work: &Work,
+    phase: &Phase,
+    first_system: usize,
+    part: usize,
+    solved: &Table,
+) {
+    let tile = comptime!(args.tile);
+    for own in 0..comptime!(tile.each()) {
+        let slot = own * tile.lanes + G::lane();
+        if work.tree.tracks[slot] != 0 {
+            let place = args.data.place(first_system + phase.tiling.system(slot));
+            let mut is_final = true;
+            if phase.is_top {
+                is_final = word_of(&*args, phase, &place, &work.norms.get(own)) < AGAIN;
+            }
+            if is_final {
+                let start = (part * phase.tiling.width + phase.tiling.chunk(slot)) * tile.rows;
+                args.data.store(&place, start, 1usize, solved, own, tile);
+            }
+        }
+    }
+    // The status that they have read is about to be replaced.
+    if phase.is_top && phase.attempt == BY_COLUMNS {
+        G::storage_sync();
+    }
+}
+
+/// Gathers the norms of all tiles of a system.
+#[cube]
+pub(super) fn judge<G: Grid>(args: &mut Args, work: &mut Work, phase: &Phase, index: usize) {
+    let tile = comptime!(args.tile);
+    let (first_system, part) = tile_of(phase, index);
+    if part == 0 {
+        for own in 0..comptime!(tile.each()) {
+            let slot = own * tile.lanes + G::lane();
+            let spot = spot_of(&*args, phase, first_system, part, slot);
+            work.tree.tracks[slot] = u32::cast_from(spot.chunks > 0);
+            let mut norms = Norms::new();
+            for chunk in range_stepped(spot.chunk, spot.chunks, phase.tiling.width) {
+                let link = spot.own_link + chunk - spot.chunk;
+                norms.include(&Norms::fetch(&args.links, link * LINK_WORDS));
+            }
+            work.norms.set(own, &norms);
+        }
+        work.norms.gather::<G>(&phase.tiling);
+        conclude::<G>(args, work, phase, first_system, part, true);
+    }
+}
+
+/// Makes a status of the gathered norms if they cover whole systems, and else keeps them for [`judge`].
+#[cube]
+pub(super) fn conclude<G: Grid>(
+    args: &mut Args,
+    work: &mut Work,
+    phase: &Phase,
+    first_system: usize,
+    part: usize,
+    whole: bool,
+) {
+    let tile = comptime!(args.tile);
+    for own in 0..comptime!(tile.each()) {
+        let slot = own * tile.lanes + G::lane();
+        if phase.tiling.chunk(slot) == 0 && work.tree.tracks[slot] != 0 {
+            let spot = spot_of(&*args, phase, first_system, part, slot);
+            let mut norms = work.norms.get(own);
+            if whole {
+                // The matrix's own norms, and what this right-hand side adds to them.
+                norms.remember(&mut args.data, &spot.place);
+                norms.include_gain(&work.norms.get(own));
+                if comptime!(args.data.tape.deck.mode == Mode::Record) {
+                    let flag = Real::cast_from(phase.attempt == BY_COLUMNS);
+                    args.data
+                        .tape
+                        .remember_of_matrix(spot.place.index, SCALES_COLUMNS, flag);
+                }
+                let word = word_of(&*args, phase, &spot.place, &norms);
+                args.data.set_status(&spot.place, word);
+                if word >= AGAIN {
+                    work.next_attempt[0] = word / AGAIN;
+                }
+            } else {
+                norms.save(&mut args.links, spot.tile_link * LINK_WORDS);
+            }
+        }
+    }
+}

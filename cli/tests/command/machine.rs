@@ -1,0 +1,138 @@
+//! The command on machines with old cards, other drivers and tight limits.
+
+use crate::process::{Finished, program, spawn};
+use libtest_mimic::{Completion, Trial};
+use std::process::Command;
+use tempfile::TempDir;
+
+pub(crate) fn trials() -> [Trial; 4] {
+    let trial = |name: &str, lacks: Option<&'static str>, test: fn()| {
+        Trial::ignorable_test(format!("machine::{name}"), move || {
+            Ok(lacks.map_or_else(
+                || {
+                    test();
+                    Completion::Completed
+                },
+                Completion::ignored_with,
+            ))
+        })
+    };
+    let needs = |has: bool, reason| (!has || !cfg!(target_os = "linux")).then_some(reason);
+    [
+        trial(
+            "a_data_limit_is_an_error",
+            needs(cfg!(feature = "cpu"), "it needs Linux and the cpu feature"),
+            a_data_limit_is_an_error,
+        ),
+        trial(
+            "old_and_unknown_cards_are_refused",
+            needs(
+                cfg!(feature = "cuda-nvrtc"),
+                "it needs Linux and the cuda-nvrtc feature",
+            ),
+            old_and_unknown_cards_are_refused,
+        ),
+        trial(
+            "each_driver_has_a_cache_of_its_own",
+            needs(
+                HAS_CUDA && cfg!(feature = "cache"),
+                "it needs Linux, CUDA and the cache",
+            ),
+            each_driver_has_a_cache_of_its_own,
+        ),
+        trial(
+            "each_rank_opens_only_its_own_card",
+            needs(
+                HAS_CUDA && cfg!(feature = "mpi"),
+                "it needs Linux, CUDA and MPI",
+            ),
+            each_rank_opens_only_its_own_card,
+        ),
+    ]
+}
+
+const HAS_CUDA: bool = cfg!(any(feature = "cuda", feature = "cuda-nvrtc"));
+
+/// A folder with a mock of CUDA's driver and toolkit.
+struct Mock(TempDir);
+
+impl Mock {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-fPIC", "-x", "c", "-", "-o", "libcuda.so"]);
+        cc.current_dir(&folder);
+        let built = spawn(cc, include_bytes!("mock_cuda.c")).finish();
+        assert_eq!(built.status, Some(0), "{built:?}");
+        let path = |name| folder.path().join(name);
+        std::fs::copy(path("libcuda.so"), path("libnvrtc.so")).unwrap();
+        std::fs::create_dir(path("include")).unwrap();
+        Self(folder)
+    }
+
+    fn run(&self, mut command: Command) -> Finished {
+        let folder = self.0.path();
+        command.envs([("LD_LIBRARY_PATH", folder), ("CUDA_PATH", folder)]);
+        spawn(command, b"3\n1\n2\n").finish()
+    }
+}
+
+fn sort(backend: &str) -> Command {
+    let mut command = Command::new(program());
+    command.args(["sort", "-", "--backend", backend]);
+    command
+}
+
+fn a_data_limit_is_an_error() {
+    let mut command = Command::new("sh");
+    let script = r#"ulimit -d 100000 && exec "$0" sort - --backend cpu"#;
+    command.args(["-c", script, &program()]);
+    // Even one core then has too little.
+    command.env("CUBECL_CPU_STACK_MB", "128");
+    let finished = spawn(command, b"3\n1\n2\n").finish();
+    finished.assert_fails(1, "raise the limits of `ulimit -d`");
+    assert!(!finished.stderr.contains("panicked"), "{finished:?}");
+}
+
+fn old_and_unknown_cards_are_refused() {
+    let mock = Mock::new();
+    for (capability, refusal) in [
+        (
+            "61",
+            "6.1, and the barrier of `cuda-nvrtc` needs 7.0; use the wgpu backend",
+        ),
+        (
+            "70",
+            "7.0, for which this NVRTC cannot compile; install a CUDA toolkit",
+        ),
+        ("90", "[context on 0]"),
+    ] {
+        let mut command = sort("cuda");
+        command.env("MOCK_CAPABILITY", capability);
+        mock.run(command).assert_fails(1, refusal);
+    }
+}
+
+fn each_driver_has_a_cache_of_its_own() {
+    let (mock, cache) = (Mock::new(), tempfile::tempdir().unwrap());
+    for (driver, folders) in [("12040", 1), ("12040", 1), ("13000", 2)] {
+        let mut command = sort("cuda");
+        command
+            .env("MOCK_DRIVER", driver)
+            .env("GRIDSTEP_CACHE", cache.path());
+        mock.run(command).assert_fails(1, "cannot be used");
+        assert_eq!(cache.path().read_dir().unwrap().count(), folders);
+    }
+}
+
+fn each_rank_opens_only_its_own_card() {
+    let folder = crate::ocean::Folder::new();
+    let finished = Mock::new().run(folder.under_mpirun("cuda", 2, crate::ocean::ARRAY));
+    for device in 0..2 {
+        let contexts = finished
+            .stderr
+            .matches(&format!("[context on {device}]"))
+            .count();
+        assert_eq!(contexts, 1, "{finished:?}");
+    }
+}

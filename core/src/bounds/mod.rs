@@ -1,0 +1,130 @@
+//! Keeps a kernel's accesses inside its memory, and fails the run if one was not.
+//!
+//! CubeCL 0.11 has a checked mode, but its pass matches no access and so checks none. Here an index
+//! that is out of range is replaced by zero and noted in registers, with no branch. Each lane reports
+//! its last one at the end of the kernel.
+
+mod access;
+mod pass;
+
+use crate::barrier::Terms;
+use crate::control::{STRAY, STRAY_INDEX, STRAY_LEN, STRAY_MEMORY, STRAY_SIGNATURE};
+use cubecl::prelude::*;
+
+/// An empty buffer is bound to so much memory, which is the largest element of a checked kernel.
+pub(crate) const MAX_ELEMENT_BYTES: usize = 1024;
+/// In place of a buffer's position: an array or a vector that the kernel declares.
+pub(crate) const DECLARED: u32 = 0x3fff_ffff;
+/// Added to either where the index was into a part of it.
+pub(crate) const SLICE: u32 = 0x4000_0000;
+const NO_MEMORY: u32 = u32::MAX;
+
+/// Whether a kernel's indices are checked on the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bounds {
+    checked: bool,
+}
+
+impl Bounds {
+    /// An index past the end of a buffer, of local or private memory, or of a slice of one, fails the
+    /// run with [`Error::IndexOutOfRange`](crate::Error::IndexOutOfRange).
+    pub const CHECKED: Self = Self { checked: true };
+
+    /// No checks, which is faster and lets the CPU vectorise.
+    ///
+    /// # Safety
+    /// With the shape and the arguments that its job gives, the kernel must stay inside all its
+    /// memory, whatever that holds.
+    pub const unsafe fn unchecked() -> Self {
+        Self { checked: false }
+    }
+}
+
+/// A lane's last access that was out of range.
+#[derive(CubeType)]
+pub(crate) struct Stray {
+    /// The position of a buffer, or [`DECLARED`]; perhaps with [`SLICE`].
+    memory: u32,
+    index: usize,
+    /// Not set for a whole buffer, whose length is known anyway. That saves each access a step.
+    len: usize,
+}
+
+#[cube]
+impl Stray {
+    pub(crate) fn new() -> Stray {
+        Stray {
+            memory: NO_MEMORY.runtime(),
+            index: 0usize,
+            len: 0usize,
+        }
+    }
+
+    #[allow(dead_code, reason = "the pass calls its expansion")]
+    fn note(&mut self, memory: u32, index: usize, len: usize, #[comptime] with_len: bool) {
+        let is_outside = index >= len;
+        self.memory = select(is_outside, memory, self.memory);
+        self.index = select(is_outside, index, self.index);
+        if comptime!(with_len) {
+            self.len = select(is_outside, len, self.len);
+        }
+    }
+
+    #[allow(dead_code, reason = "the pass calls its expansion")]
+    fn learn_len(&mut self, memory: u32, len: usize) {
+        self.len = select(self.memory == memory, len, self.len);
+    }
+}
+
+/// Whether every buffer that is not empty holds an element. An index has no safe replacement in one
+/// that does not, so the kernel must then run none of the job's code. [`check_indices`] fills it in.
+#[cube]
+pub(crate) fn holds_elements() -> bool {
+    intrinsic!(|scope| scope.const_bool(true).into())
+}
+
+/// Applies `bounds` to all of the kernel that has been expanded so far.
+#[cube]
+pub(crate) fn check_indices(
+    stray: &mut Stray,
+    holds_elements: bool,
+    control: &[Atomic<u32>],
+    terms: &Terms,
+    #[comptime] bounds: Bounds,
+) {
+    if comptime!(bounds.checked) {
+        instrument(stray, holds_elements, control, terms);
+        if stray.memory != NO_MEMORY {
+            report(control, terms, stray.memory, stray.index, stray.len);
+        }
+    }
+}
+
+#[cube]
+#[allow(unused_variables)]
+fn instrument(stray: &mut Stray, holds_elements: bool, control: &[Atomic<u32>], terms: &Terms) {
+    intrinsic!(|scope| pass::run(scope, stray, holds_elements, control, terms))
+}
+
+/// The first report since the host last looked is the one that it gets.
+#[cube]
+fn report(control: &[Atomic<u32>], terms: &Terms, memory: u32, index: usize, len: usize) {
+    if control[STRAY].fetch_or(1u32) == 0 {
+        control[STRAY_SIGNATURE].store(terms.signature);
+        control[STRAY_MEMORY].store(memory);
+        control[STRAY_INDEX].store(index as u32);
+        control[STRAY_LEN].store(len as u32);
+    }
+}
+
+#[cube]
+fn report_if_outside(control: &[Atomic<u32>], terms: &Terms, memory: u32, at: usize, len: usize) {
+    if at >= len {
+        report(control, terms, memory, at, len);
+    }
+}
+
+#[cube]
+fn clamped(index: usize, len: usize) -> usize {
+    select(index >= len, 0usize, index)
+}

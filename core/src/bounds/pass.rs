@@ -1,0 +1,178 @@
+//! Adds a check to each access of a kernel.
+
+use super::access::{Access, Memory, accesses, memory_of};
+use super::{DECLARED, MAX_ELEMENT_BYTES, SLICE, Stray, StrayExpand, clamped, report_if_outside};
+use crate::barrier::TermsExpand;
+use cubecl::ir::dialect::general::BufferLenOp;
+use cubecl::ir::prelude::*;
+use cubecl::ir::{OpInserter, SliceMetadata};
+use cubecl::prelude::*;
+use std::collections::BTreeMap;
+
+/// Every allocation and every slice that can be bound has room for an element of this size.
+const PADDING_BYTES: usize = 16;
+
+struct Pass<'a> {
+    stray: &'a mut StrayExpand,
+    control: &'a SliceExpand<Atomic<u32>>,
+    terms: &'a TermsExpand,
+    /// For the position of each buffer, the bytes of the elements that it was declared with.
+    buffers: BTreeMap<usize, usize>,
+}
+
+pub(super) fn run(
+    scope: &Scope,
+    stray: &mut StrayExpand,
+    holds_elements: NativeExpand<bool>,
+    control: &SliceExpand<Atomic<u32>>,
+    terms: &TermsExpand,
+) {
+    let kernel = scope.state().entry_func;
+    let entry = kernel.get_entry_block(scope.ctx());
+    let arguments = Vec::from_iter(entry.deref(scope.ctx()).arguments());
+    let as_buffer = |pointer| match memory_of(scope.ctx(), pointer)? {
+        Memory::Buffer { position, bytes } => Some((position, bytes)),
+        Memory::Declared(_) => None,
+    };
+    let mut pass = Pass {
+        stray,
+        control,
+        terms,
+        buffers: arguments.into_iter().filter_map(as_buffer).collect(),
+    };
+    let own = as_buffer(control.__extract_list(scope)).map(|(position, _)| position);
+
+    let mut widest = pass.buffers.clone();
+    for access in accesses(scope.ctx(), kernel.get_operation()) {
+        let mut is_reported = true;
+        match access.memory {
+            Memory::Buffer { position, bytes } => {
+                (widest.entry(position)).and_modify(|most| *most = bytes.max(*most));
+                // The barriers' own words are only kept safe, so that a poll stays short.
+                is_reported = Some(position) != own;
+            }
+            Memory::Declared(0) => scope.push_error("an array of no elements is indexed"),
+            Memory::Declared(_) => {}
+        }
+        before(scope, access.operation, |scope| {
+            pass.check(scope, &access, is_reported);
+        });
+    }
+
+    let most = widest.values().copied().max().unwrap_or(0);
+    if most > MAX_ELEMENT_BYTES {
+        scope.push_error(format!(
+            "a buffer's elements have {most} bytes, and the limit is {MAX_ELEMENT_BYTES}"
+        ));
+    }
+    let placeholder = holds_elements.read_value(scope);
+    if let Some(start) = placeholder.defining_op().filter(|_| most > PADDING_BYTES) {
+        before(scope, start, |scope| {
+            let holds = pass.find_short_buffers(scope, &widest);
+            placeholder.replace_all_uses_with(scope.ctx(), &holds);
+        });
+    }
+    for (&position, &bytes) in &pass.buffers {
+        let len = pass.len(scope, Memory::Buffer { position, bytes });
+        (pass.stray).__expand_learn_len_method(scope, (position as u32).into(), len);
+    }
+}
+
+fn before(scope: &Scope, operation: Ptr<Operation>, insert: impl FnOnce(&Scope)) {
+    let mut inserter = OpInserter::new_before_operation(operation);
+    insert(&Scope::from_context_and_inserter(
+        scope.ctx_mut(),
+        &mut inserter,
+    ));
+}
+
+impl Pass<'_> {
+    fn check(&mut self, scope: &Scope, access: &Access, is_reported: bool) {
+        let (index, len) = (access.index(scope.ctx()), self.len(scope, access.memory));
+        let (memory, is_as_declared) = match access.memory {
+            Memory::Buffer { position, bytes } => {
+                (position as u32, self.buffers.get(&position) == Some(&bytes))
+            }
+            Memory::Declared(_) => (DECLARED, false),
+        };
+        // CubeCL's SPIR-V loses what a condition does to a variable.
+        let is_immediate = access.is_in_while_condition(scope.ctx());
+        let mut note = |memory: u32, index, len, with_len| match is_immediate {
+            true => report_if_outside::expand(
+                scope,
+                self.control,
+                self.terms,
+                memory.into(),
+                index,
+                len,
+            ),
+            false => (self.stray).__expand_note_method(scope, memory.into(), index, len, with_len),
+        };
+        if is_reported {
+            let whole = if is_as_declared || memory == DECLARED {
+                memory
+            } else {
+                memory + SLICE
+            };
+            note(whole, index.into(), len, !is_as_declared);
+            if let Some(slice) = access.slice {
+                let [offset, len] = [SliceMetadata::OFFSET, SliceMetadata::LENGTH]
+                    .map(|field| NativeExpand::<usize>::from(scope.extract_field(slice, field)));
+                let within = difference::expand(scope, index.into(), offset);
+                note(memory + SLICE, within, len, true);
+            }
+        }
+        let safe = clamped::expand(scope, index.into(), len).read_value(scope);
+        Operation::replace_operand(access.operation, scope.ctx(), access.operand, safe);
+    }
+
+    fn len(&self, scope: &Scope, memory: Memory) -> NativeExpand<usize> {
+        let (position, bytes) = match memory {
+            Memory::Buffer { position, bytes } => (position, bytes),
+            Memory::Declared(len) => return len.into(),
+        };
+        let len = scope.register_with_result(&BufferLenOp::new(scope.ctx_mut(), position));
+        match self.buffers.get(&position) {
+            Some(&declared) if declared != bytes => {
+                let common = num_integer::gcd(declared, bytes);
+                rescaled::expand(scope, len.into(), declared / common, bytes / common)
+            }
+            _ => len.into(),
+        }
+    }
+
+    /// Whether only the buffers that the host knows to be empty hold no element of their widest view.
+    fn find_short_buffers(&mut self, scope: &Scope, widest: &BTreeMap<usize, usize>) -> Value {
+        let (mut count, mut last) = (0u32.into(), 0u32.into());
+        for (&position, &bytes) in widest {
+            let len = self.len(scope, Memory::Buffer { position, bytes });
+            (count, last) = count_if_short::expand(scope, count, last, position as u32, len);
+        }
+        refuse_short::expand(scope, self.stray, count, last, self.terms.empty_buffers)
+            .read_value(scope)
+    }
+}
+
+#[cube]
+fn difference(index: usize, offset: usize) -> usize {
+    index - offset
+}
+
+#[cube]
+fn rescaled(len: usize, #[comptime] from: usize, #[comptime] to: usize) -> usize {
+    len / to * from
+}
+
+#[cube]
+fn count_if_short(count: u32, last: u32, #[comptime] position: u32, len: usize) -> (u32, u32) {
+    (
+        count + u32::cast_from(len == 0),
+        select(len == 0, position, last),
+    )
+}
+
+#[cube]
+fn refuse_short(stray: &mut Stray, count: u32, last: u32, empty_buffers: u32) -> bool {
+    stray.memory = select(count > empty_buffers, last, stray.memory);
+    count <= empty_buffers
+}

@@ -1,0 +1,135 @@
+//! What has been enqueued on an allocation: by which streams, and in which unchecked runs.
+
+use super::ledger::Ticket;
+use super::lock;
+use crate::{Queue, Result};
+use cubecl::server::Handle;
+use cubecl_runtime::memory_management::{ManagedMemoryId, WeakMemoryBinding};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// A buffer that has collected more open tickets than this has its oldest checked.
+const MAX_OPEN_TICKETS: usize = 64;
+/// A reader beyond so many waits for the others as a writer would, which keeps the list short.
+const MAX_READERS: usize = 32;
+
+/// The state that all buffers and slices on one piece of memory share.
+#[derive(Debug, Default)]
+pub(crate) struct Allocation(Mutex<History>);
+
+/// Its lock is held from the ordering of some work until that work is in its stream.
+#[derive(Debug, Default)]
+pub(crate) struct History {
+    /// The runs behind the contents that are not yet known to have succeeded.
+    tickets: Vec<Ticket>,
+    /// The stream that wrote last, and then those that have read since. All are behind the first.
+    streams: Vec<Queue>,
+}
+
+/// The allocations whose handles have left or entered gridstep, and may come back in another buffer.
+struct Known {
+    allocations: BTreeMap<ManagedMemoryId, (WeakMemoryBinding, Arc<Allocation>)>,
+    /// The size at which those that have been freed are removed.
+    sweep_at: usize,
+}
+
+static KNOWN: Mutex<Known> = Mutex::new(Known {
+    allocations: BTreeMap::new(),
+    sweep_at: 0,
+});
+
+impl Allocation {
+    /// The one state of `handle`'s memory. If it has none yet, that is `own`.
+    pub(crate) fn of(handle: &Handle, own: impl FnOnce() -> Arc<Self>) -> Arc<Self> {
+        let memory = handle.memory.clone().binding();
+        let mut known = lock(&KNOWN);
+        if known.allocations.len() >= known.sweep_at {
+            (known.allocations).retain(|_, (memory, _)| memory.upgrade().is_some());
+            known.sweep_at = 2 * known.allocations.len() + 16;
+        }
+        let entry = known.allocations.entry(memory.id());
+        let (_, allocation) = entry.or_insert_with(|| (memory.downgrade(), own()));
+        // With no buffer left, the handle's owner has taken the contents on trust.
+        if let Some(unused) = Arc::get_mut(allocation) {
+            unused.lock().tickets.clear();
+        }
+        allocation.clone()
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, History> {
+        lock(&self.0)
+    }
+}
+
+impl History {
+    /// Waits for the runs behind the contents, and fails if any of them did.
+    pub(crate) fn check(&mut self) -> Result<()> {
+        // All are redeemed, so that one report covers the failures that followed from the first.
+        let outcomes: Vec<_> = self.tickets.iter().map(Ticket::redeem).collect();
+        self.tickets.retain(|ticket| !ticket.succeeded());
+        outcomes.into_iter().collect()
+    }
+
+    /// Has the device poison `words` if any of those runs fails, before the next work of `queue`.
+    pub(crate) fn guard(&mut self, queue: &Queue, words: &Handle) -> Result<()> {
+        for ticket in self.tickets.clone() {
+            self.order(ticket.queue(), true)?;
+            ticket.guard(words);
+        }
+        self.order(queue, false)
+    }
+
+    /// Forgets failures that the caller has been told of, since it is writing the buffer anew.
+    pub(crate) fn forgive(&mut self) {
+        (self.tickets).retain(|ticket| !ticket.succeeded() && !ticket.reported());
+    }
+
+    /// Puts the next work of `queue` behind all work of other streams that it could conflict with.
+    pub(crate) fn order(&mut self, queue: &Queue, writes: bool) -> Result<()> {
+        (self.conflicts(queue, writes)).try_for_each(|other| queue.follow(other))?;
+        self.note(queue, writes);
+        Ok(())
+    }
+
+    /// The other streams that an access from `queue` must wait for.
+    pub(super) fn conflicts(&self, queue: &Queue, writes: bool) -> impl Iterator<Item = &Queue> {
+        let count = match self.is_exclusive(writes) {
+            true => self.streams.len(),
+            false => usize::from(!self.has(queue)),
+        };
+        (self.streams.iter().take(count)).filter(move |other| !other.shares_stream_with(queue))
+    }
+
+    /// Notes an access that has waited for its [`conflicts`](Self::conflicts).
+    pub(super) fn note(&mut self, queue: &Queue, writes: bool) {
+        if self.is_exclusive(writes) {
+            self.streams.retain(|own| own.shares_stream_with(queue));
+        }
+        if !self.has(queue) {
+            self.streams.push(queue.clone());
+        }
+    }
+
+    pub(super) fn tickets(&self) -> &[Ticket] {
+        &self.tickets
+    }
+
+    pub(super) fn add(&mut self, tickets: &[Ticket]) {
+        for ticket in tickets {
+            if !ticket.succeeded() && !self.tickets.contains(ticket) {
+                self.tickets.push(ticket.clone());
+            }
+        }
+        if self.tickets.len() > MAX_OPEN_TICKETS {
+            self.tickets[0].settle();
+        }
+    }
+
+    fn is_exclusive(&self, writes: bool) -> bool {
+        writes || self.streams.len() > MAX_READERS
+    }
+
+    fn has(&self, queue: &Queue) -> bool {
+        self.streams.iter().any(|own| own.shares_stream_with(queue))
+    }
+}
