@@ -4,6 +4,8 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/gridstep
 export PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+# Under RUST_BACKTRACE, the kernel compiler spends a third of its time on traces of errors that it handles.
+export RUST_LIB_BACKTRACE=0
 
 # All backends. NVRTC is CUDA's faster compiler, but needs the toolkit at run time.
 if [ -d "${CUDA_PATH:-/usr/local/cuda}/include" ]; then
@@ -19,6 +21,38 @@ say() {
     printf '== %s\n' "$*" >&2
 }
 
+# Takes a name and a command, which it runs beside the others that have been started.
+started=()
+start() {
+    local log
+    log=$(mktemp)
+    (
+        SECONDS=0
+        "${@:2}"
+        echo "$SECONDS s" >"$log.passed"
+    ) >"$log" 2>&1 &
+    started+=("$! $log $1")
+}
+
+# Waits for those commands, prints their output, and then how each has ended.
+finish() {
+    local job process log name summary=() status=0
+    for job in "${started[@]}"; do
+        read -r process log name <<<"$job"
+        say "$name"
+        tail -n +1 -f --pid "$process" "$log"
+        if wait "$process"; then
+            summary+=("passed in $(<"$log.passed"): $name")
+        else
+            summary+=("FAILED: $name")
+            status=1
+        fi
+        rm -f "$log" "$log.passed"
+    done
+    printf '== %s\n' "${summary[@]}"
+    return $status
+}
+
 install_packages() {
     local missing=() package root_only=()
     for package in "$@"; do
@@ -30,6 +64,24 @@ install_packages() {
     # Scripts may run side by side, and apt would refuse the second.
     "${root_only[@]}" flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive \
         sh -c 'apt-get update -qq && apt-get install -y -qq --no-install-recommends "$@"' sh "${missing[@]}" >&2
+}
+
+# Takes a folder, and the packages of conda-forge that it is to hold.
+install_conda() {
+    local folder=$1 micromamba=micromamba platform=linux-64
+    shift
+    [ ! -e "$folder/.installed" ] || return 0
+    say "installing from conda-forge: $*"
+    mkdir -p "$cache"
+    if ! command -v micromamba >/dev/null; then
+        install_packages bzip2
+        [ "$(uname -m)" = x86_64 ] || platform=linux-$(uname -m)
+        micromamba=$cache/bin/micromamba
+        [ -x "$micromamba" ] ||
+            curl -fsSL "https://micro.mamba.pm/api/micromamba/$platform/latest" | tar -xj -C "$cache" bin/micromamba
+    fi
+    flock "$cache" "$micromamba" create -y -q -p "$folder" --override-channels -c conda-forge "$@" >&2
+    touch "$folder/.installed"
 }
 
 # CubeCL's build downloads LLVM from GitHub unless it finds a folder marked as installed.

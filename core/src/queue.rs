@@ -216,8 +216,12 @@ impl Queue {
         Ok(())
     }
 
+    pub(crate) fn stream(&self) -> StreamId {
+        self.0.no_profile.stream_id
+    }
+
     pub(crate) fn shares_stream_with(&self, other: &Self) -> bool {
-        let key = |own: &Self| (own.0.no_profile.stream_id, own.0.client.service_id());
+        let key = |own: &Self| (own.stream(), own.0.client.service_id());
         Arc::ptr_eq(&self.0, &other.0) || key(self) == key(other)
     }
 }

@@ -7,7 +7,7 @@ use gridstep::{DeviceKind, Queue, conformance};
 
 tests! {
     every_way: [],
-    once: [the_backend_conforms, a_barrier_that_does_not_wait_is_found],
+    once: [the_backend_conforms: Slow, a_barrier_that_does_not_wait_is_found],
 }
 
 fn the_backend_conforms(case: &Case) -> Outcome {

@@ -7,6 +7,16 @@ use std::process::ExitCode;
 
 const WAYS: [Way; 3] = [Way::Persistent, Way::Crowded, Way::Relaunch];
 
+/// Where the default run has a test. The full run has every test everywhere.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tier {
+    Quick,
+    /// In one way, and not on an emulated GPU, whose compiler is slow.
+    Slow,
+    /// Nowhere: an exhaustive matrix.
+    Full,
+}
+
 /// Why a test did not pass.
 pub(crate) enum Stop {
     Skip(String),
@@ -119,7 +129,13 @@ impl Suite {
         }
     }
 
-    pub(crate) fn add(&mut self, name: &str, in_every_way: bool, test: fn(&Case) -> Outcome) {
+    pub(crate) fn add(
+        &mut self,
+        name: &str,
+        in_every_way: bool,
+        tier: Tier,
+        test: fn(&Case) -> Outcome,
+    ) {
         let required = std::env::var("GRIDSTEP_REQUIRE").unwrap_or_default();
         let ways = if in_every_way {
             WAYS.map(Some).to_vec()
@@ -134,7 +150,7 @@ impl Suite {
                 let name = format!("{kind}::{way_name}::{}", name.trim_start_matches("suite::"));
                 self.trials.push(Trial::ignorable_test(name, move || {
                     let outcome = match backend {
-                        Ok(backend) => run_case(Case { kind, backend, way }, test),
+                        Ok(backend) => run_case(Case { kind, backend, way }, tier, test),
                         Err(error) if is_required => Err(error.into()),
                         Err(error) => Err(Stop::Skip(error.to_string())),
                     };
@@ -162,21 +178,33 @@ impl Suite {
     }
 }
 
-fn run_case(case: Case, test: fn(&Case) -> Outcome) -> Outcome {
+fn run_case(case: Case, tier: Tier, test: fn(&Case) -> Outcome) -> Outcome {
     let is_safe = case
         .way
         .is_none_or(|way| case.backend.info().ways().contains(&way));
     skip_unless(is_safe, "this way is not safe on the device")?;
+    let is_first_way = (case.way).is_none_or(|way| way == case.backend.info().ways()[0]);
+    let is_native = case.limits().kind != DeviceKind::Emulated;
+    let is_default = tier == Tier::Quick || (tier == Tier::Slow && is_first_way && is_native);
+    skip_unless(is_default || is_full(), "it is left to the full run")?;
     test(&case)
 }
 
 /// Defines a module's `register`, from its tests for every way and those that run once.
+/// A name may be followed by its [`Tier`], as in `every_size: Full`.
 macro_rules! tests {
-    (every_way: [$($each:ident),* $(,)?], once: [$($once:ident),* $(,)?] $(,)?) => {
+    (
+        every_way: [$($each:ident $(: $each_tier:ident)?),* $(,)?],
+        once: [$($once:ident $(: $once_tier:ident)?),* $(,)?] $(,)?
+    ) => {
         pub(crate) fn register(suite: &mut crate::harness::Suite) {
-            $(suite.add(concat!(module_path!(), "::", stringify!($each)), true, $each);)*
-            $(suite.add(concat!(module_path!(), "::", stringify!($once)), false, $once);)*
+            $(tests!(suite, $each, true, $($each_tier)? Quick);)*
+            $(tests!(suite, $once, false, $($once_tier)? Quick);)*
         }
+    };
+    ($suite:ident, $test:ident, $in_every_way:literal, $tier:ident $(Quick)?) => {
+        let name = concat!(module_path!(), "::", stringify!($test));
+        $suite.add(name, $in_every_way, crate::harness::Tier::$tier, $test);
     };
 }
 pub(crate) use tests;

@@ -10,19 +10,19 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 tests! {
     every_way: [
-        cases_that_broke_other_solvers,
-        small_problems_match_brute_force,
-        capacities_around_every_tile,
+        cases_that_broke_other_solvers: Slow,
+        small_problems_match_brute_force: Slow,
+        capacities_around_every_tile: Slow,
         long_rows_take_several_passes,
-        light_and_heavy_items_mix,
-        profits_of_64_bits,
-        a_table_over_the_budget_is_recomputed,
-        many_problems_share_a_launch,
-        a_solver_runs_again,
+        light_and_heavy_items_mix: Slow,
+        profits_of_64_bits: Slow,
+        a_table_over_the_budget_is_recomputed: Slow,
+        many_problems_share_a_launch: Slow,
+        a_solver_runs_again: Slow,
     ],
     once: [
-        many_items_are_traced_in_several_phases,
-        the_programs_pass_checking_mode,
+        many_items_are_traced_in_several_phases: Slow,
+        the_programs_pass_checking_mode: Full,
         bad_problems_are_refused,
         a_solve_reports_progress_and_can_be_cancelled,
         two_threads_solve_at_once,
@@ -50,10 +50,16 @@ fn random_problem(seed: u64, count: usize, weights: RangeInclusive<u64>, capacit
 }
 
 fn plain_loop(problem: &Problem) -> u64 {
-    let mut row = vec![0; problem.capacity() as usize + 1];
+    let row = &mut vec![0; problem.capacity() as usize + 1][..];
     for (&weight, &profit) in problem.weights().iter().zip(problem.profits()) {
-        for cell in (weight as usize..row.len()).rev() {
-            row[cell] = row[cell].max(row[cell - weight as usize] + profit);
+        // The tests' profile inlines no iterator, and this loop has billions of turns.
+        let mut cell = row.len();
+        while cell > weight as usize {
+            cell -= 1;
+            let with_item = row[cell - weight as usize] + profit;
+            if with_item > row[cell] {
+                row[cell] = with_item;
+            }
         }
     }
     row[row.len() - 1]

@@ -1,7 +1,7 @@
 //! Every test that needs a device, run on each backend and in each way of synchronising.
 //!
 //! - `GRIDSTEP_REQUIRE=cpu,wgpu` makes a missing backend a failure in place of a skip.
-//! - `GRIDSTEP_FULL=1` runs the exhaustive matrices of sizes.
+//! - `GRIDSTEP_FULL=1` adds the exhaustive matrices, and the slow tests in every way and on emulated GPUs.
 //! - `GRIDSTEP_BARRIERS` sets how many barriers the stress test crosses.
 //! - `GRIDSTEP_DATA` names the folder of published data, `../shared/data` by default.
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 tests! {
     every_way: [],
-    once: [results_keep_their_order_and_failures_their_place, every_kind_of_job_runs, times_are_learnt, only_small_jobs_share_a_gpu, a_card_counts_once, energy_is_read],
+    once: [results_keep_their_order_and_failures_their_place, every_kind_of_job_runs: Slow, times_are_learnt, only_small_jobs_share_a_gpu, a_card_counts_once, energy_is_read],
 }
 
 /// The case's device, and the CPU if that is another.

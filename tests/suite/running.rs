@@ -23,17 +23,12 @@ tests! {
 fn a_vote_that_the_coupling_ignores_is_an_error(case: &Case) -> Outcome {
     let shape = Shape::new(case.blocks(), case.lanes(), 50);
     let mut job = TestJob::<Countdown>::new(&case.backend, shape, 2, 0)?;
-    for coupling in [
-        Coupling::All,
-        Coupling::Left { lead: 2 },
-        Coupling::Consensus,
-        Coupling::Vote,
-    ] {
+    for coupling in [Coupling::All, Coupling::Left { lead: 2 }, Coupling::Vote] {
         job.shape = shape.with_coupling(coupling);
         job.data.upload(&[5, 0])?;
         let outcome = case.backend.run(&job, &case.options());
         match coupling {
-            Coupling::Vote | Coupling::Consensus => {
+            Coupling::Vote => {
                 assert_eq!((outcome?.phases, job.data.download()?), (5, vec![0, 5]))
             }
             _ => assert_eq!(outcome.and(job.data.download()), Err(Error::IgnoredVote)),

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 tests! {
     every_way: [],
-    once: [all_algorithms_run_at_once],
+    once: [all_algorithms_run_at_once: Slow],
 }
 
 type Checked = Result<bool, Box<dyn std::error::Error>>;

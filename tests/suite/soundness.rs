@@ -186,25 +186,28 @@ fn kernels_that_declare_too_much_are_refused(case: &Case) -> Outcome {
         case.backend.run(&job, &case.options())?;
         Ok(job.data.download()?[0])
     }
-    assert_eq!(
-        run::<Greedy<{ 1 << 26 }, 4>>(case),
+    // The driver's own words count too.
+    let refusal = |outcome| match outcome {
         Err(Error::KernelMemory {
-            what: "local memory",
-            needed: 1 << 28,
-            available: case.limits().local_bytes
-        })
+            what,
+            needed,
+            available,
+        }) => (what, needed >> 20, available),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(
+        refusal(run::<Greedy<{ 1 << 26 }, 4>>(case)),
+        ("local memory", 256, case.limits().local_bytes)
     );
     let on_cpu = case.limits().kind == DeviceKind::Cpu;
-    let Err(Error::KernelMemory {
-        what,
-        needed,
-        available,
-    }) = run::<Greedy<4, { 1 << 26 }>>(case)
-    else {
-        panic!("256 MiB of private memory were accepted");
-    };
-    assert_eq!((what, needed >> 20), ("private memory", 256));
-    assert_eq!(available, if on_cpu { 8 << 20 } else { 256 << 10 });
+    assert_eq!(
+        refusal(run::<Greedy<4, { 1 << 26 }>>(case)),
+        (
+            "private memory",
+            256,
+            if on_cpu { 8 << 20 } else { 256 << 10 }
+        )
+    );
     assert_eq!(run::<Greedy<4, 4>>(case), Ok(7));
     Ok(())
 }

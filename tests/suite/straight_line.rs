@@ -190,7 +190,8 @@ fn a_block_that_skips_a_sync_is_an_error(case: &Case) -> Outcome {
 /// What a reader of the bare handle would see.
 fn guarded(case: &Case, data: &DeviceBuffer<u32>) -> gridstep::Result<Vec<u32>> {
     data.poison_if_failed()?;
-    DeviceBuffer::from_handle(&case.backend, data.handle(), data.len())?.download()
+    let bytes = case.backend.queue().client().read_one(data.handle());
+    Ok(u32::from_bytes(&bytes.unwrap()).to_vec())
 }
 
 struct Deserter;

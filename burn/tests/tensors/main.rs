@@ -1,6 +1,7 @@
 //! The calls on each of Burn's devices, against answers from the host.
 //!
-//! `GRIDSTEP_REQUIRE=cpu,wgpu` makes a missing device a failure in place of a skip.
+//! - `GRIDSTEP_REQUIRE=cpu,wgpu` makes a missing device a failure in place of a skip.
+//! - `GRIDSTEP_FULL=1` adds the matrices of types and views.
 
 mod fourier;
 mod knapsack;
@@ -40,6 +41,16 @@ fn open(name: &str) -> Result<(Device, Limits), String> {
     Ok((device, backend.info().limits))
 }
 
+/// The matrices of types, and those of views for the calls whose gradients are tested too.
+fn is_left_to_the_full_run(test: &str) -> bool {
+    let matrices = [
+        "every_type",
+        "tridiagonal::every_view",
+        "fourier::every_view",
+    ];
+    matrices.iter().any(|part| test.contains(part)) && std::env::var_os("GRIDSTEP_FULL").is_none()
+}
+
 fn main() -> std::process::ExitCode {
     let required = std::env::var("GRIDSTEP_REQUIRE").unwrap_or_default();
     let mut trials = Vec::new();
@@ -56,6 +67,9 @@ fn main() -> std::process::ExitCode {
             trials.push(Trial::ignorable_test(
                 format!("{name}::once::{test_name}"),
                 move || match open(name) {
+                    Ok(_) if is_left_to_the_full_run(test_name) => {
+                        Ok(Completion::ignored_with("it is left to the full run"))
+                    }
                     Ok(_)
                         if test_name.contains("a_failed")
                             && (name == "flex" || cfg!(feature = "fusion")) =>

@@ -2,10 +2,12 @@
 
 use crate::process::{Finished, program, spawn};
 use libtest_mimic::{Completion, Trial};
+use serde_json::Value;
 use std::process::Command;
 use tempfile::TempDir;
 
-pub(crate) fn trials() -> [Trial; 4] {
+pub(crate) fn trials(devices: &[Value]) -> [Trial; 4] {
+    let has_spirv = devices.iter().any(|device| device["compiler"] == "spirv");
     let trial = |name: &str, lacks: Option<&'static str>, test: fn()| {
         Trial::ignorable_test(format!("machine::{name}"), move || {
             Ok(lacks.map_or_else(
@@ -35,8 +37,8 @@ pub(crate) fn trials() -> [Trial; 4] {
         trial(
             "each_driver_has_a_cache_of_its_own",
             needs(
-                HAS_CUDA && cfg!(feature = "cache"),
-                "it needs Linux, CUDA and the cache",
+                HAS_CUDA && has_spirv && cfg!(feature = "cache"),
+                "it needs Linux, CUDA, the cache, and kernels of SPIR-V to keep",
             ),
             each_driver_has_a_cache_of_its_own,
         ),
@@ -72,7 +74,9 @@ impl Mock {
 
     fn run(&self, mut command: Command) -> Finished {
         let folder = self.0.path();
-        command.envs([("LD_LIBRARY_PATH", folder), ("CUDA_PATH", folder)]);
+        let others = std::env::var("LD_LIBRARY_PATH").unwrap_or_default();
+        command.env("LD_LIBRARY_PATH", format!("{}:{others}", folder.display()));
+        command.env("CUDA_PATH", folder);
         spawn(command, b"3\n1\n2\n").finish()
     }
 }
@@ -116,11 +120,11 @@ fn old_and_unknown_cards_are_refused() {
 fn each_driver_has_a_cache_of_its_own() {
     let (mock, cache) = (Mock::new(), tempfile::tempdir().unwrap());
     for (driver, folders) in [("12040", 1), ("12040", 1), ("13000", 2)] {
-        let mut command = sort("cuda");
+        let mut command = sort("wgpu");
         command
             .env("MOCK_DRIVER", driver)
             .env("GRIDSTEP_CACHE", cache.path());
-        mock.run(command).assert_fails(1, "cannot be used");
+        assert_eq!(mock.run(command).status, Some(0));
         assert_eq!(cache.path().read_dir().unwrap().count(), folders);
     }
 }

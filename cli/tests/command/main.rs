@@ -1,6 +1,7 @@
 //! The command, as a user runs it.
 //!
 //! - `GRIDSTEP_REQUIRE=cpu,wgpu` makes a missing backend a failure in place of a skip.
+//! - `GRIDSTEP_FULL=1` adds all published instances, and the slow tests on emulated GPUs.
 //! - `GRIDSTEP_DATA` names the folder of published instances, `../shared/data` by default.
 //! - `GRIDSTEP_COMMAND` names the command, where it is not where cargo built it.
 
@@ -16,6 +17,7 @@ mod order;
 mod process;
 mod published;
 mod schedule;
+mod tiers;
 mod tridiagonal;
 
 use libtest_mimic::{Arguments, Completion, Trial};
@@ -59,7 +61,7 @@ fn main() -> ExitCode {
     let devices = start(&["devices", "--json"], b"").finish().records();
     let required = std::env::var("GRIDSTEP_REQUIRE").unwrap_or_default();
     let mut trials = Vec::from(schedule::trials());
-    trials.extend(machine::trials());
+    trials.extend(machine::trials(&devices));
     for backend in BACKENDS {
         let device = devices
             .iter()
@@ -68,13 +70,16 @@ fn main() -> ExitCode {
         let missing = device["reason"].as_str().map(String::from);
         let is_required = required.split(',').any(|name| name.trim() == backend);
         let mut add = |name: &str, test: Box<dyn FnOnce() -> Completion + Send>| {
-            let missing = missing.clone();
+            let (missing, skip) = (
+                missing.clone(),
+                tiers::skip(name, device["kind"] == "emulated"),
+            );
             trials.push(Trial::ignorable_test(
                 format!("{backend}::{name}"),
                 move || match missing {
                     Some(reason) if is_required => Err(reason.into()),
                     Some(reason) => Ok(Completion::ignored_with(reason)),
-                    None => Ok(test()),
+                    None => Ok(skip.unwrap_or_else(test)),
                 },
             ));
         };

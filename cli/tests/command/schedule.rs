@@ -12,7 +12,9 @@ pub(crate) fn trials() -> [Trial; 2] {
             objectives_and_limits();
             Ok(())
         }),
-        Trial::ignorable_test("schedule::published", || Ok(published())),
+        Trial::ignorable_test("schedule::published", || {
+            Ok(crate::tiers::skip("published", false).unwrap_or_else(published))
+        }),
     ]
 }
 

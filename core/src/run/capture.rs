@@ -27,7 +27,7 @@ use cubecl_runtime::storage::ManagedResource;
 use cubecl_server::allocator::ContiguousMemoryLayoutPolicy;
 use cubecl_server::storage::{BytesResource, BytesStorage};
 use std::any::Any;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// CubeCL has a thread for each id. This type is no runtime's.
 const ID: DeviceId = DeviceId {
@@ -81,12 +81,22 @@ impl Staged {
 }
 
 impl Captured {
-    /// Launches it on the device that its buffers belong to.
-    pub(super) fn launch(&self, client: &Client) {
+    fn arguments(&self, client: &Client) -> MutexGuard<'_, Option<KernelArguments>> {
         if lock(&self.0.arguments).is_none() {
             _ = keeper(client).flush();
         }
-        let kept = lock(&self.0.arguments);
+        lock(&self.0.arguments)
+    }
+
+    /// Whether all its memory was allocated on this stream.
+    pub(super) fn stays_on(&self, client: &Client, stream: StreamId) -> bool {
+        let kept = self.arguments(client);
+        (kept.iter().flat_map(KernelArguments::buffers)).all(|binding| binding.stream == stream)
+    }
+
+    /// Launches it on the device that its buffers belong to.
+    pub(super) fn launch(&self, client: &Client) {
+        let kept = self.arguments(client);
         // A launch that is missing leaves no completion marks, and so fails its run.
         let Some(kept) = &*kept else { return };
         let on_device = |binding: &BufferBinding| {

@@ -13,7 +13,8 @@ use std::sync::Arc;
 /// the solvers and the buffers.
 ///
 /// On a GPU, replaying it costs the host about as much as one launch, which pays most under
-/// [`Way::Relaunch`](super::Way::Relaunch). On the CPU a replay is its launches.
+/// [`Way::Relaunch`](super::Way::Relaunch). On the CPU a replay is its launches, and so it is for
+/// buffers that another stream has allocated.
 pub struct Recording(Arc<Commands>);
 
 pub(crate) struct Commands {
@@ -199,6 +200,10 @@ impl Segment {
     /// Nothing runs: the launches are only captured. Their first run has compiled the kernels.
     fn make_graph(&mut self, queue: &Queue) -> Result<()> {
         let client = queue.own_client();
+        // CubeCL joins a stream of its own to a launch on another stream's memory, which ends a capture.
+        if !(self.launches.iter()).all(|launch| launch.stays_on(client, queue.stream())) {
+            return Ok(());
+        }
         let graph = gate::exclusive(|| {
             client.graph_prepare()?;
             let started = client.start_capture().map(|()| self.launch(queue));

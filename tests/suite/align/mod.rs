@@ -144,7 +144,8 @@ fn random_pairs_have_paths(case: &Case) -> Outcome {
         let lens = [
             1, 2, 7, 31, 32, 33, 64, 127, 128, 129, 255, 256, 257, 511, 512, 513, 700, 1100,
         ];
-        let pairs: Vec<_> = lens.into_iter().enumerate().map(pair).collect();
+        let lens = lens.into_iter().step_by(case.sized(4, 1));
+        let pairs: Vec<_> = lens.enumerate().map(pair).collect();
         checked(case, &scoring, case.options(), true, &pairs)?;
     }
     Ok(())

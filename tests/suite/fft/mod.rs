@@ -11,16 +11,16 @@ use rustfft::FftDirection::{Forward, Inverse};
 tests! {
     every_way: [a_long_transform_takes_several_passes],
     once: [
-        known_cases,
-        every_length,
-        doubles,
-        large_primes,
-        sixteen_million_points,
-        batches_and_axes,
-        real_transforms,
+        known_cases: Slow,
+        every_length: Full,
+        doubles: Full,
+        large_primes: Slow,
+        sixteen_million_points: Full,
+        batches_and_axes: Slow,
+        real_transforms: Slow,
         convolutions,
         inputs_stay_and_bad_ones_are_named,
-        checking_mode_agrees,
+        checking_mode_agrees: Slow,
     ],
 }
 
@@ -164,7 +164,10 @@ fn real<F: Tested + Real>(case: &Case, shape: &[usize], axes: &[usize]) -> Outco
 }
 
 fn real_transforms(case: &Case) -> Outcome {
-    for len in (1..=40).chain([1009, 2018, 6000, 1 << 15]) {
+    for len in (1..=40)
+        .step_by(case.sized(13, 1))
+        .chain([1009, 2018, 6000, 1 << 15])
+    {
         real::<f32>(case, &[len], &[0])?;
     }
     ARRAYS

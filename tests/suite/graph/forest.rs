@@ -13,7 +13,7 @@ tests! {
         known_cases,
         paths_and_stars,
         floats_of_every_kind,
-        weights_of_two_words,
+        weights_of_two_words: Slow,
         totals_do_not_overflow,
         the_device_names_what_is_wrong,
         checking_mode_agrees,

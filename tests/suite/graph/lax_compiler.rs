@@ -7,7 +7,9 @@ use super::oracle::{kruskal, random_graph};
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
 use cubecl::ir::OpInserter;
 use cubecl::ir::dialect::atomic::AtomicCompareExchangeWeakOp;
-use cubecl::ir::dialect::cmp::{FEqualOp, FGreaterThanOrEqualOp, FLessThanOp, FLessThanOrEqualOp};
+use cubecl::ir::dialect::cmp::{
+    FEqualOp, FGreaterThanOrEqualOp, FLessThanOp, FLessThanOrEqualOp, FMinOp,
+};
 use cubecl::ir::interfaces::TypedExt;
 use cubecl::ir::prelude::*;
 use cubecl::prelude::*;
@@ -75,6 +77,7 @@ fn take_liberties() {
             let (expected, new) = (operands[1].into(), operands[2].into());
             operands[2] = spuriously::expand(scope, swaps, expected, new).read_value(scope);
         });
+        change::<FMinOp>(scope, assume_finite);
         change::<FEqualOp>(scope, assume_finite);
         change::<FLessThanOp>(scope, assume_finite);
         change::<FLessThanOrEqualOp>(scope, assume_finite);

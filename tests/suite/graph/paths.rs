@@ -13,7 +13,7 @@ tests! {
     every_way: [random_graphs_match_bellman_ford],
     once: [
         known_cases,
-        large_tiles,
+        large_tiles: Slow,
         long_integers,
         floats_have_routes,
         doubles,
@@ -22,7 +22,7 @@ tests! {
         matrices_on_the_device,
         what_cannot_fit_is_refused,
         progress_is_told_and_can_cancel,
-        checking_mode_agrees,
+        checking_mode_agrees: Slow,
     ],
 }
 

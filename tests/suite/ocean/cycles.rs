@@ -8,7 +8,7 @@ use rand::prelude::*;
 
 tests! {
     every_way: [],
-    once: [without_localisation_it_is_the_kalman_update, lorenz_96_is_tracked],
+    once: [without_localisation_it_is_the_kalman_update, lorenz_96_is_tracked: Slow],
 }
 
 fn normal(random: &mut StdRng) -> f64 {

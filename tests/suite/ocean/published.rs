@@ -9,7 +9,7 @@ use gridstep::{DeviceKind, balance};
 
 tests! {
     every_way: [],
-    once: [counts_match, profiles_left_out_are_predicted_better],
+    once: [counts_match: Slow, profiles_left_out_are_predicted_better: Slow],
 }
 
 fn argo<F: Real>(coarseness: usize) -> Result<(Ensemble<F>, Vec<Observation>), Stop> {

@@ -15,14 +15,14 @@ use std::time::Duration;
 tests! {
     every_way: [every_policy_matches_the_reference],
     once: [
-        singles_of_every_size,
-        doubles,
+        singles_of_every_size: Full,
+        doubles: Full,
         a_lattice_is_interpolated,
         parts_make_the_whole,
         precise_observations_are_solved_or_refused,
         costs_are_refitted,
         bad_input_is_named,
-        checking_mode_agrees,
+        checking_mode_agrees: Slow,
     ],
 }
 

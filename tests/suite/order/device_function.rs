@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 
 tests! {
     every_way: [the_largest_floats],
-    once: [the_smallest_long_integers],
+    once: [the_smallest_long_integers: Slow],
 }
 
 const K: usize = 20;

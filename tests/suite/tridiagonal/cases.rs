@@ -11,11 +11,11 @@ const NAN: f64 = f64::NAN;
 tests! {
     every_way: [],
     once: [
-        small_systems_have_their_known_answers,
-        a_bad_system_spoils_no_neighbour,
-        singular_systems_never_pass_as_solved,
-        nearly_singular_systems_are_flagged_and_returned,
-        scale_changes_nothing,
+        small_systems_have_their_known_answers: Slow,
+        a_bad_system_spoils_no_neighbour: Slow,
+        singular_systems_never_pass_as_solved: Slow,
+        nearly_singular_systems_are_flagged_and_returned: Slow,
+        scale_changes_nothing: Slow,
         the_one_line_call_solves_or_says_why_not,
     ],
 }

@@ -10,9 +10,9 @@ use rand::prelude::*;
 tests! {
     every_way: [],
     once: [
-        random_shapes_along_every_axis,
-        ghost_cells_and_inputs_stay_untouched,
-        ragged_systems_are_solved_as_if_alone,
+        random_shapes_along_every_axis: Full,
+        ghost_cells_and_inputs_stay_untouched: Slow,
+        ragged_systems_are_solved_as_if_alone: Slow,
         bands_may_be_shared_or_constant,
         bad_views_and_shapes_are_refused,
     ],

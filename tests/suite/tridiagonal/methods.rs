@@ -10,18 +10,18 @@ use gridstep::{Backend, Buffer, DeviceKind, bf16, f16};
 use rand::prelude::*;
 
 tests! {
-    every_way: [long_systems_take_several_levels, refinement_reaches_f64_accuracy],
+    every_way: [long_systems_take_several_levels: Slow, refinement_reaches_f64_accuracy: Slow],
     once: [
-        a_calibration_finds_plausible_speeds,
-        every_method_solves_every_size,
-        every_choice_of_a_plan_is_right,
-        weak_dominance_keeps_a_small_residual,
+        a_calibration_finds_plausible_speeds: Slow,
+        every_method_solves_every_size: Full,
+        every_choice_of_a_plan_is_right: Full,
+        weak_dominance_keeps_a_small_residual: Full,
         without_the_fallback_a_declined_system_fails,
-        f16_is_computed_in_f32,
-        bf16_is_computed_in_f32,
-        factors_solve_many_right_hand_sides,
-        no_block_reads_too_early,
-        a_recording_solves_new_data,
+        f16_is_computed_in_f32: Slow,
+        bf16_is_computed_in_f32: Full,
+        factors_solve_many_right_hand_sides: Full,
+        no_block_reads_too_early: Full,
+        a_recording_solves_new_data: Slow,
     ],
 }
 

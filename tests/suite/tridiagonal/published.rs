@@ -15,7 +15,7 @@ const HARDEST: [&str; 4] = ["type13", "type15", "Julien_30", "T_Godunov"];
 
 tests! {
     every_way: [],
-    once: [hard_matrices_are_solved_as_well_as_by_lapack, hard_matrices_repeated_to_a_million_rows],
+    once: [hard_matrices_are_solved_as_well_as_by_lapack: Slow, hard_matrices_repeated_to_a_million_rows: Full],
 }
 
 struct Published {

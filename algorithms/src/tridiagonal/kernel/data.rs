@@ -234,8 +234,16 @@ impl Data {
         self.statuses[attempt as usize] == self.call
     }
 
-    /// The largest magnitude in a column of the matrix.
+    /// The largest magnitude in a column of the matrix, which a replay does not have.
     pub(super) fn column(&self, place: &Place, column: usize) -> u32 {
+        if comptime!(self.tape.deck.mode == Mode::Replay) {
+            0u32.runtime()
+        } else {
+            self.largest_of_column(place, column)
+        }
+    }
+
+    fn largest_of_column(&self, place: &Place, column: usize) -> u32 {
         let (form, is_open) = (comptime!(self.form), self.periodic == 0);
         let (is_first, is_last) = (column == 0, column + 1 == place.rows);
         let (_, above) = self.rows_of_outer_bands(place, select(is_first, place.rows, column) - 1);
