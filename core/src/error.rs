@@ -137,8 +137,8 @@ pub enum Error {
 
     /// A kernel used an index past the end of its memory.
     #[error(
-        "the kernel used index {index} of {buffer}, whose length is {len}: guard the access with \
-         `if`, since `select` evaluates both sides{}",
+        "the kernel used index {index} of {buffer}, whose length is {len}: test the index with \
+         an `if` before the access{}",
         if *index > i32::MAX as u32 { "; an index this large is often one below zero" } else { "" }
     )]
     IndexOutOfRange {
@@ -163,6 +163,10 @@ pub enum Error {
         /// What it was.
         what: &'static str,
     },
+
+    /// A recording was given to another runner than its own.
+    #[error("the recording was made by another runner: replay it with that one")]
+    ForeignRecording,
 
     /// A solver or a runner and a replay of its jobs were enqueued at the same time.
     #[error(

@@ -108,6 +108,10 @@ fn known_cases(case: &Case) -> Outcome {
     // A greedy fill would leave the last part empty.
     assert_eq!(bounds(&[1.0; 4], &[1.0; 3])?, [0, 1, 3, 4]);
     assert_eq!(bounds(&[0.0; 4], &[1.0; 2])?, [0, 2, 4]);
+    assert_eq!(
+        bounds(&[100.0, 1.0, 1.0, 1.0], &[1.0; 5])?,
+        [0, 1, 2, 3, 4, 4]
+    );
     assert_eq!(bounds(&[], &[1.0; 2])?, [0, 0, 0]);
     assert_eq!(bounds(&[5e-324, 5e-324], &[1.0; 2])?, [0, 1, 2]);
     assert_eq!(bounds(&[1e300, 2e300, 3e300], &[1.0; 2])?, [0, 2, 3]);

@@ -10,6 +10,7 @@ tests! {
     once: [
         each_kind_of_memory_is_named,
         a_write_stays_inside_its_slice,
+        a_search_that_runs_off_its_buffer_ends,
         a_straight_line_kernel_is_checked,
         empty_and_short_buffers_of_wide_elements,
         verify_fails_with_the_index,
@@ -202,6 +203,47 @@ fn a_stray_index_of_any_block_and_phase_fails_the_run(case: &Case) -> Outcome {
     Ok(())
 }
 
+/// Looks for `index` among the input, in the form of loop that `kind` picks.
+struct Search;
+
+#[cube]
+impl Stateless for Search {
+    type Args = Args;
+
+    fn step<G: Grid>(args: &mut Args, _at: &mut Step) {
+        let mut place = 0usize;
+        if args.kind == 0 {
+            while args.input[place] != args.index {
+                place += 1;
+            }
+        } else if args.kind == 1 {
+            while args.index > 0 && args.input[place] != args.index {
+                place += 1;
+            }
+        } else {
+            loop {
+                if args.input[place] == args.index {
+                    break;
+                }
+                place += 1;
+            }
+        }
+        args.output[0] = place as u32;
+    }
+}
+
+fn a_search_that_runs_off_its_buffer_ends(case: &Case) -> Outcome {
+    for kind in 0..3 {
+        for (wanted, right) in [(4, Ok(3)), (9, stray("input", 5, 5))] {
+            let job = Probe::<Search>::new(case, kind, wanted)?;
+            job.buffers[0].upload(&[1, 2, 3, 4, 5])?;
+            Runner::new(&case.backend, &case.options())?.enqueue(&job)?;
+            assert_eq!(job.buffers[3].download().map(|output| output[0]), right);
+        }
+    }
+    Ok(())
+}
+
 struct Straight;
 
 #[cube]
@@ -274,8 +316,8 @@ fn verify_fails_with_the_index(case: &Case) -> Outcome {
     });
     assert_eq!(
         outcome.unwrap_err().to_string(),
-        "the kernel used index 4294967295 of input, whose length is 5: guard the access with `if`, \
-         since `select` evaluates both sides; an index this large is often one below zero"
+        "the kernel used index 4294967295 of input, whose length is 5: test the index with an `if` \
+         before the access; an index this large is often one below zero"
     );
     Ok(())
 }

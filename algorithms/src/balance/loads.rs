@@ -102,7 +102,9 @@ impl Loads {
             let nearest = above
                 - usize::from(above > 0 && share - sums[above - 1] < sums[above].abs_diff(share));
             let ends = bounds[part] + least_len..=self.reach(part, bounds[part], time);
-            bounds.push(starts.nearest(part + 1, ends, nearest));
+            // Even where some part must be empty, each takes a cost, and leaves one for each later part.
+            let goal = (nearest.min(len.saturating_sub(parts - 1 - part))).max(bounds[part] + 1);
+            bounds.push(starts.nearest(part + 1, ends, goal));
         }
         bounds.push(len);
         bounds

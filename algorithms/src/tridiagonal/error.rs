@@ -7,7 +7,9 @@ use super::Method;
 #[non_exhaustive]
 pub enum Error {
     /// The one system has [failed](super::Status::Failed).
-    #[error("the matrix is singular, or the data or the solution is not finite")]
+    #[error(
+        "the matrix is singular, the data is not finite, or the solution does not fit its type"
+    )]
     Unsolvable,
 
     /// An array does not have the size that the call needs.

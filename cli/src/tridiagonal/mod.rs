@@ -1,6 +1,7 @@
 //! `gridstep tridiagonal`.
 
 mod formats;
+mod narrow;
 mod residual;
 
 use crate::arguments::{Common, method_parser};
@@ -144,7 +145,13 @@ fn solve<T: Number>(
         );
     }
 
-    let values = T::of(&array.values);
+    let narrowed = match (&array.values, arguments.precision) {
+        (Values::F64(bands), Some(Precision::F32)) => {
+            Some(Values::F32(narrow::to_f32(bands, rows, arguments.periodic)))
+        }
+        _ => None,
+    };
+    let values = T::of(narrowed.as_ref().unwrap_or(&array.values));
     let [lower, diag, upper, rhs] = [0, 1, 2, 3].map(|band| &values[band * len..][..len]);
     let start = Instant::now();
     let solution = tridiagonal::solve_batch(&backend, &batch, [lower, diag, upper], rhs, &options)?;
@@ -178,7 +185,7 @@ fn solve<T: Number>(
     Error::if_any(
         failed,
         lines.len(),
-        "systems failed: the matrix is singular, or the data or the solution is not finite",
+        "systems failed: the matrix is singular, the data is not finite, or the solution does not fit its type",
     )
 }
 

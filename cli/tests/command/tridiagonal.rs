@@ -43,6 +43,13 @@ fn text_is_solved_in_f64(backend: &str) {
     assert_eq!(record["method"], "thomas");
     tridiagonal(backend, &["--periodic", "--method", "cr"], ring)
         .assert_fails(1, "does not solve periodic");
+    let single = |rows| tridiagonal(backend, &["--precision", "f32"], rows);
+    single("0 1 0 1e-50\n").assert_fails(1, "the solution does not fit its type");
+    assert_solved(
+        &single("0 1e-50 0 3e-50\n0 1e60 0 2e60\n").records()[0],
+        &[3., 2.],
+        1e-6,
+    );
     tridiagonal(backend, &["--precision", "f8"], ring).assert_fails(2, "f32, f64");
 }
 

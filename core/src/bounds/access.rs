@@ -79,16 +79,14 @@ impl Access {
         self.operation.deref(ctx).get_operand(self.operand)
     }
 
-    pub(super) fn is_in_while_condition(&self, ctx: &Context) -> bool {
+    /// The loop in whose condition it is.
+    pub(super) fn condition_of(&self, ctx: &Context) -> Option<Ptr<Operation>> {
         let mut operation = self.operation;
         loop {
-            let block = operation.deref(ctx).get_parent_block();
-            let Some(parent) = block.and_then(|block| block.deref(ctx).get_parent_op(ctx)) else {
-                return false;
-            };
-            if (parent.as_op::<WhileOp>(ctx)).is_some_and(|op| Some(op.before_block(ctx)) == block)
-            {
-                return true;
+            let block = operation.deref(ctx).get_parent_block()?;
+            let parent = block.deref(ctx).get_parent_op(ctx)?;
+            if (parent.as_op::<WhileOp>(ctx)).is_some_and(|op| op.before_block(ctx) == block) {
+                return Some(parent);
             }
             operation = parent;
         }

@@ -5,6 +5,7 @@
 //! its last one at the end of the kernel.
 
 mod access;
+mod loops;
 mod pass;
 
 use crate::barrier::Terms;
@@ -122,6 +123,15 @@ fn report_if_outside(control: &[Atomic<u32>], terms: &Terms, memory: u32, at: us
     if at >= len {
         report(control, terms, memory, at, len);
     }
+}
+
+#[cube]
+fn unless_strayed(goes_on: bool, earlier: &Stray, in_condition: &Stray) -> bool {
+    select(
+        min(earlier.memory, in_condition.memory) == NO_MEMORY,
+        goes_on,
+        false,
+    )
 }
 
 #[cube]

@@ -1,8 +1,12 @@
 //! Adds a check to each access of a kernel.
 
 use super::access::{Access, Memory, accesses, memory_of};
-use super::{DECLARED, MAX_ELEMENT_BYTES, SLICE, Stray, StrayExpand, clamped, report_if_outside};
+use super::{
+    DECLARED, MAX_ELEMENT_BYTES, SLICE, Stray, StrayExpand, clamped, loops, report_if_outside,
+    unless_strayed,
+};
 use crate::barrier::TermsExpand;
+use cubecl::ir::dialect::branch::WhileOp;
 use cubecl::ir::dialect::general::BufferLenOp;
 use cubecl::ir::prelude::*;
 use cubecl::ir::{OpInserter, SliceMetadata};
@@ -18,6 +22,8 @@ struct Pass<'a> {
     terms: &'a TermsExpand,
     /// For the position of each buffer, the bytes of the elements that it was declared with.
     buffers: BTreeMap<usize, usize>,
+    /// The loops that a lane leaves once it has strayed, each with the notes of its condition.
+    loops: Vec<(Ptr<Operation>, StrayExpand)>,
 }
 
 pub(super) fn run(
@@ -39,23 +45,29 @@ pub(super) fn run(
         control,
         terms,
         buffers: arguments.into_iter().filter_map(as_buffer).collect(),
+        loops: Vec::new(),
     };
     let own = as_buffer(control.__extract_list(scope)).map(|(position, _)| position);
 
+    let is_own = |access: &Access| matches!(access.memory, Memory::Buffer { position, .. } if Some(position) == own);
+    let (barriers, jobs): (Vec<_>, Vec<_>) =
+        (accesses(scope.ctx(), kernel.get_operation()).into_iter()).partition(is_own);
+    for repeat in loops::leavable(scope.ctx(), &jobs, &barriers) {
+        pass.end_if_strayed(scope, repeat);
+    }
+
     let mut widest = pass.buffers.clone();
-    for access in accesses(scope.ctx(), kernel.get_operation()) {
-        let mut is_reported = true;
+    for access in jobs.iter().chain(&barriers) {
         match access.memory {
             Memory::Buffer { position, bytes } => {
                 (widest.entry(position)).and_modify(|most| *most = bytes.max(*most));
-                // The barriers' own words are only kept safe, so that a poll stays short.
-                is_reported = Some(position) != own;
             }
             Memory::Declared(0) => scope.push_error("an array of no elements is indexed"),
             Memory::Declared(_) => {}
         }
         before(scope, access.operation, |scope| {
-            pass.check(scope, &access, is_reported);
+            // The barriers' own words are only kept safe, so that a poll stays short.
+            pass.check(scope, access, !is_own(access));
         });
     }
 
@@ -87,6 +99,23 @@ fn before(scope: &Scope, operation: Ptr<Operation>, insert: impl FnOnce(&Scope))
 }
 
 impl Pass<'_> {
+    fn end_if_strayed(&mut self, scope: &Scope, repeat: WhileOp) {
+        let condition = repeat.before_block(scope.ctx());
+        let Some(end) = condition.deref(scope.ctx()).get_terminator(scope.ctx()) else {
+            return;
+        };
+        let mut inserter = OpInserter::new_at_block_start(condition);
+        let start = Scope::from_context_and_inserter(scope.ctx_mut(), &mut inserter);
+        let notes = Stray::__expand_new(&start).into_mut(&start);
+        before(scope, end, |scope| {
+            let goes_on = end.deref(scope.ctx()).get_operand(0).into();
+            let goes_on =
+                unless_strayed::expand(scope, goes_on, self.stray, &notes).read_value(scope);
+            Operation::replace_operand(end, scope.ctx(), 0, goes_on);
+        });
+        self.loops.push((repeat.get_operation(), notes));
+    }
+
     fn check(&mut self, scope: &Scope, access: &Access, is_reported: bool) {
         let (index, len) = (access.index(scope.ctx()), self.len(scope, access.memory));
         let (memory, is_as_declared) = match access.memory {
@@ -96,18 +125,20 @@ impl Pass<'_> {
             Memory::Declared(_) => (DECLARED, false),
         };
         // CubeCL's SPIR-V loses what a condition does to a variable.
-        let is_immediate = access.is_in_while_condition(scope.ctx());
-        let mut note = |memory: u32, index, len, with_len| match is_immediate {
-            true => report_if_outside::expand(
-                scope,
-                self.control,
-                self.terms,
-                memory.into(),
-                index,
-                len,
-            ),
-            false => (self.stray).__expand_note_method(scope, memory.into(), index, len, with_len),
-        };
+        let repeat = access.condition_of(scope.ctx());
+        let mut note =
+            |memory: u32, index: NativeExpand<usize>, len: NativeExpand<usize>, with_len| {
+                let mut stray = Some(&mut *self.stray);
+                if repeat.is_some() {
+                    let (control, terms) = (self.control, self.terms);
+                    report_if_outside::expand(scope, control, terms, memory.into(), index, len);
+                    let own = self.loops.iter_mut().find(|(own, _)| Some(*own) == repeat);
+                    stray = own.map(|(_, notes)| notes);
+                }
+                if let Some(stray) = stray {
+                    stray.__expand_note_method(scope, memory.into(), index, len, with_len);
+                }
+            };
         if is_reported {
             let whole = if is_as_declared || memory == DECLARED {
                 memory

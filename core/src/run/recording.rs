@@ -78,7 +78,7 @@ impl Runner {
     pub fn replay(&mut self, recording: &Recording) -> Result<()> {
         let Recording(commands) = recording;
         if !Arc::ptr_eq(&self.ledger, &commands.ledgers[0]) {
-            return Err((self.queue).unsupported("replaying another runner's recording"));
+            return Err(Error::ForeignRecording);
         }
         let is_recorded = tape::admit_launches(&self.queue, 0)?;
         let claims = commands.ledgers.iter().map(|ledger| ledger.claim());

@@ -31,7 +31,7 @@ fn a_recording_replays_as_a_first_launch(case: &Case) -> Outcome {
     assert_eq!(job.data.download()?, vec![6 * 4 * blocks; blocks as usize]);
 
     let mut other = Runner::new(&case.backend, &case.options())?;
-    assert!(other.replay(&recording).is_err());
+    assert_eq!(other.replay(&recording), Err(Error::ForeignRecording));
     assert_eq!(
         other.record(|_| Err(Error::Cancelled)).err(),
         Some(Error::Cancelled)

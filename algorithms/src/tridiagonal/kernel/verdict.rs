@@ -145,7 +145,7 @@ impl Norms {
         let (resolution, has_rhs) = (resolution(), self.rhs != 0);
         let digits = self.digits_above_underflow();
         let is_blurred = has_rhs && digits < comptime!(resolution.0 - NEAR_LOG);
-        let is_lost = has_rhs && (self.x == 0 || digits < 0);
+        let is_lost = has_rhs && (self.x == 0 || digits < 2);
 
         let is_ill = is_lopsided || is_near_singular || is_blurred;
         let fits = self.x < magnitude(unstorable()) && !is_lost;
