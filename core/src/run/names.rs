@@ -25,7 +25,7 @@ impl Signatures {
     /// The name of the buffer at this position of a launch.
     pub(super) fn name(&self, number: u32, position: u32) -> String {
         let signature = self.0.get(number as usize);
-        let paths = signature.map_or_else(Vec::new, |signature| buffer_paths(signature));
+        let paths = signature.map_or_else(Vec::new, buffer_paths);
         let path = paths.into_iter().nth(position as usize);
         (path.filter(|path| !path.is_empty())).unwrap_or_else(|| format!("buffer {position}"))
     }

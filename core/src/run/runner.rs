@@ -141,7 +141,7 @@ impl Runner {
         &mut self,
         launches: &Launches,
         mut watch: Option<Watch<'_>>,
-        launch: &dyn Fn(&Self, &mut Run, &Range<u32>) -> Result<()>,
+        launch: Launch<'_>,
     ) -> Result<()> {
         let mut run = self.start(launches.turns.div_ceil(launches.window))?;
         let _claim = self.ledger.claim()?;
@@ -279,6 +279,9 @@ impl Runner {
         Ok(())
     }
 }
+
+/// Enqueues some turns of a job.
+type Launch<'a> = &'a dyn Fn(&Runner, &mut Run, &Range<u32>) -> Result<()>;
 
 /// A job whose launches are being enqueued.
 struct Run {

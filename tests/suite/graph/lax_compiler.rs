@@ -13,9 +13,9 @@ use cubecl::ir::dialect::cmp::{
 use cubecl::ir::interfaces::TypedExt;
 use cubecl::ir::prelude::*;
 use cubecl::prelude::*;
-use gridstep::barrier::{Order, Storage};
+use gridstep::barrier::{AnyBarrier, Counter, Order, Storage};
 use gridstep::graph::{Error, Graph};
-use gridstep::{Backend, DeviceKind, Queue, Waiting, apsp, mst};
+use gridstep::{Backend, DeviceKind, Queue, Way, apsp, mst};
 use rand::prelude::*;
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -30,7 +30,7 @@ type Changes = (RuntimeCellExpand<u32>, Vec<Ptr<Operation>>);
 thread_local!(static CHANGES: RefCell<Option<Changes>> = const { RefCell::new(None) });
 static CHANGED: AtomicUsize = AtomicUsize::new(0);
 
-/// [`Storage`], which also changes all that precedes a sync.
+/// [`Storage`], which also changes all that precedes a fence. Kernels that wait or vote end with one.
 struct Lax;
 
 #[cube]
@@ -129,17 +129,16 @@ fn finite(value: f32) -> f32 {
 }
 
 fn lax(case: &Case) -> std::result::Result<Queue, Stop> {
-    let mut info = case.backend.info().clone();
+    let info = case.backend.info().clone();
     skip_unless(
         info.limits.kind != DeviceKind::Cpu,
         "the portable order is not this device's",
     )?;
-    info.waiting = Waiting::Unsafe("it has no barrier");
     CHANGED.store(0, Ordering::Relaxed);
     Ok(Queue::new::<Lax>(
         case.backend.queue().client().clone(),
         info,
-        Vec::new(),
+        vec![AnyBarrier::of::<Counter<Lax>>()],
     ))
 }
 
@@ -156,12 +155,17 @@ fn a_weak_swap_loses_no_union(case: &Case) -> Outcome {
 
 fn fast_math_hides_no_infinity(case: &Case) -> Outcome {
     let (backend, none) = (lax(case)?, f32::INFINITY);
+    skip_unless(
+        backend.info().ways().len() > 1,
+        "no block waits for another",
+    )?;
+    let options = apsp::Options::default().run(case.options().way(Way::Persistent));
     let graph = Graph::from_edges(3, [(0, 1, 2.0f32), (1, 2, 3.0)])?;
     assert_eq!(
-        apsp::solve(&backend, &graph)?.matrix(),
+        apsp::solve_with(&backend, &graph, &options, None)?.matrix(),
         [0.0, 2.0, 5.0, none, 0.0, 3.0, none, none, 0.0]
     );
-    let mut solver = apsp::Solver::<f32>::new(&backend, 3, 1, &apsp::Options::default())?;
+    let mut solver = apsp::Solver::<f32>::new(&backend, 3, 1, &options)?;
     let mut matrix = vec![none; 9];
     matrix[1] = f32::NAN;
     solver.enqueue(&backend.upload(&matrix)?)?;
