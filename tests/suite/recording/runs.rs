@@ -132,11 +132,13 @@ fn uploads_and_replays_are_recorded_in_their_order(case: &Case) -> Outcome {
     Ok(())
 }
 
+type Call<'a> = &'a dyn Fn(&mut Runner) -> Result<()>;
+
 fn what_no_replay_could_repeat_is_refused(case: &Case) -> Outcome {
     let job = census(&case.backend, 2, 1, 1)?;
     let endless = TestJob::<Countdown>::new(&case.backend, Shape::new(2, 1, 1 << 20), 2, 0)?;
     let elsewhere = case.backend.queue().on_new_stream();
-    let calls: [(&str, &dyn Fn(&mut Runner) -> Result<()>); 9] = [
+    let calls: [(&str, Call); 9] = [
         ("a download", &|_| job.data.download().map(drop)),
         ("the check", &|_| job.data.check()),
         ("a wait", &|runner| runner.finish().map(drop)),
