@@ -105,7 +105,9 @@ fn check_columns<T: Number>(
     let solved = solve::<T>(case, &[plain.clone(), scaled, plain], options)?;
     for ((x, outcome), right) in solved.iter().zip([&plain_right, &right, &plain_right]) {
         assert_eq!(outcome.status, Status::Solved, "{len} rows, {options:?}");
-        assert_near(x, right, (64.0 * T::EPSILON).max(1e-11));
+        // If scaled rows suffice for the status, the columns stay, and small unknowns lose some digits.
+        let least = if log < 100 { 1e-8 } else { 0.0 };
+        assert_near(x, right, (64.0 * T::EPSILON).max(least));
     }
     Ok(())
 }
