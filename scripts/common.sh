@@ -21,15 +21,20 @@ say() {
     printf '== %s\n' "$*" >&2
 }
 
-# Takes a name and a command, which it runs beside the others that have been started.
+# Takes a name and a command, which it runs beside the others that have been started, once a core is free.
+# More at once would be slower, since the CPU backend's workers wait for each other.
 started=()
 start() {
     local log
     log=$(mktemp)
+    while [ "$(jobs -rp | wc -l)" -ge "$(nproc)" ]; do sleep 1; done
+    say "starting $1"
     (
         SECONDS=0
         "${@:2}"
-        echo "$SECONDS s" >"$log.passed"
+        times >"$log.times"
+        awk -F'[ms ]' -v wall=$SECONDS '{ cpu += 60 * ($1 + $4) + $2 + $5 }
+            END { printf "%d s, with %d s of CPU", wall, cpu }' "$log.times" >"$log.passed"
     ) >"$log" 2>&1 &
     started+=("$! $log $1")
 }
@@ -41,14 +46,15 @@ finish() {
         read -r process log name <<<"$job"
         say "$name"
         tail -n +1 -f --pid "$process" "$log"
-        if wait "$process"; then
+        if [ -s "$log.passed" ]; then
             summary+=("passed in $(<"$log.passed"): $name")
         else
             summary+=("FAILED: $name")
             status=1
         fi
-        rm -f "$log" "$log.passed"
+        rm -f "$log" "$log".{passed,times}
     done
+    wait
     printf '== %s\n' "${summary[@]}"
     return $status
 }

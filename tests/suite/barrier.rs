@@ -231,7 +231,7 @@ fn two_threads_share_a_backend(case: &Case) -> Outcome {
             &case.options(),
             case.blocks(),
             case.lanes(),
-            1000,
+            case.sized(200, 1000),
         )
     })
 }

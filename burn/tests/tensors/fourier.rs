@@ -101,7 +101,8 @@ fn every_type_and_length_is_transformed(device: &Device, limits: &Limits) {
 }
 
 fn gradients_match_differences(device: &Device, _: &Limits) {
-    for (dim, n) in [(0, None), (1, Some(5)), (1, Some(4))] {
+    let cases = [(1, Some(5)), (1, Some(4)), (0, None)];
+    for &(dim, n) in &cases[..if crate::is_full() { cases.len() } else { 1 }] {
         assert_gradients(
             [5, 6].map(|seed| random(device, [3, 4], seed)),
             |[real, imag]| {

@@ -41,6 +41,10 @@ fn open(name: &str) -> Result<(Device, Limits), String> {
     Ok((device, backend.info().limits))
 }
 
+fn is_full() -> bool {
+    std::env::var_os("GRIDSTEP_FULL").is_some()
+}
+
 /// The matrices of types, and those of views for the calls whose gradients are tested too.
 fn is_left_to_the_full_run(test: &str) -> bool {
     let matrices = [
@@ -48,7 +52,7 @@ fn is_left_to_the_full_run(test: &str) -> bool {
         "tridiagonal::every_view",
         "fourier::every_view",
     ];
-    matrices.iter().any(|part| test.contains(part)) && std::env::var_os("GRIDSTEP_FULL").is_none()
+    matrices.iter().any(|part| test.contains(part)) && !is_full()
 }
 
 fn main() -> std::process::ExitCode {

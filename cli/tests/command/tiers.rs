@@ -12,7 +12,7 @@ const SAMPLES: [&str; 5] = [
 ];
 
 /// These mostly test the host's code, and an emulated GPU compiles slowly.
-const SLOW: [&str; 7] = [
+const SLOW: [&str; 10] = [
     "published",
     "what_is_too_large",
     "netcdf",
@@ -20,6 +20,9 @@ const SLOW: [&str; 7] = [
     "a_foreign_launcher",
     "encodings",
     "an_output_file",
+    "text_is_solved_in_f64",
+    "signals_and_arrays",
+    "an_array_is_analysed",
 ];
 
 /// The skip of a test, if this run does not have it.

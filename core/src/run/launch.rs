@@ -157,8 +157,8 @@ impl Launches {
         self.kind == DeviceKind::Cpu
     }
 
-    /// Checking mode distrusts the job, and some backends are not trusted. And lavapipe runs branches that no lane takes, loads
-    /// included, so there even a correct kernel strays.
+    /// What the job asks for counts only on a trusted backend and outside checking mode. An emulated
+    /// GPU is always checked: lavapipe runs loads in branches that no lane takes.
     pub(super) fn bounds(&self, asked: Bounds) -> Bounds {
         match self.checking.is_some() || self.kind == DeviceKind::Emulated || !self.is_trusted {
             true => Bounds::CHECKED,

@@ -122,7 +122,7 @@ fn scores_pass_sixteen_bits(case: &Case) -> Outcome {
 fn random_pairs_have_paths(case: &Case) -> Outcome {
     let random = &mut StdRng::seed_from_u64(2);
     let lopsided: Matrix = "A C G T\n4 -1 -7 0\n-3 2 1 -2\n-2 -5 6 -1\n-4 -1 -3 3".parse()?;
-    for (scoring, alphabet) in [
+    let scorings = [
         (uniform(2, -3, 5, 2), BASES),
         (uniform(1, -1, 1, 1), &b"AC"[..]),
         (uniform(5, -4, 10, 0), BASES),
@@ -131,7 +131,8 @@ fn random_pairs_have_paths(case: &Case) -> Outcome {
         (uniform(4000, -1_000_000, 30_000, 900), BASES),
         (Scoring::new(lopsided, 6, 1)?, BASES),
         (blosum62(), RESIDUES),
-    ] {
+    ];
+    for (scoring, alphabet) in scorings.into_iter().step_by(case.sized(7, 1)) {
         let pair = |(nth, len): (usize, usize)| {
             let query = random_letters(random, alphabet, len);
             let other_len = random.random_range(1..300);

@@ -115,7 +115,8 @@ fn large_primes(case: &Case) -> Outcome {
         case,
         [4099, 65_537, 3 * 10_007, 13 * 13 * 13 * 11, 177_147]
             .into_iter()
-            .chain(huge),
+            .chain(huge)
+            .step_by(case.sized(3, 1)),
     )
 }
 
@@ -144,6 +145,7 @@ const ARRAYS: [(&[usize], &[usize]); 11] = [
 fn batches_and_axes(case: &Case) -> Outcome {
     ARRAYS
         .into_iter()
+        .step_by(case.sized(2, 1))
         .try_for_each(|(shape, axes)| complex::<f32>(case, case.options(), shape, axes).map(drop))
 }
 
@@ -164,14 +166,13 @@ fn real<F: Tested + Real>(case: &Case, shape: &[usize], axes: &[usize]) -> Outco
 }
 
 fn real_transforms(case: &Case) -> Outcome {
-    for len in (1..=40)
-        .step_by(case.sized(13, 1))
-        .chain([1009, 2018, 6000, 1 << 15])
-    {
+    let long = [1009, 2018, 6000, 1 << 15].into_iter();
+    for len in ((1..=40).step_by(case.sized(39, 1))).chain(long.step_by(case.sized(3, 1))) {
         real::<f32>(case, &[len], &[0])?;
     }
     ARRAYS
         .into_iter()
+        .step_by(case.sized(6, 1))
         .try_for_each(|(shape, axes)| real::<f32>(case, shape, axes))?;
     match case.limits().float64 {
         true => real::<f64>(case, &[6, 3000], &[0, 1]),

@@ -13,7 +13,7 @@ tests! {
         an_underflow_never_passes_as_solved: Slow,
         an_overflow_never_passes_as_solved,
         scaled_rows_and_columns_are_solved: Slow,
-        scaled_columns_in_place_transposed_and_factored,
+        scaled_columns_in_place_transposed_and_factored: Slow,
     ],
 }
 
