@@ -1,22 +1,23 @@
 //! `gridstep balance`.
 
-use crate::arguments::Common;
-use crate::error::{BadInput, Error, Result};
-use crate::input::{self, Contents};
-use crate::output::{Float, OutputFile, print, render, write_shortened};
-use crate::table::numbers::{self, Numbers};
-use crate::table::{Row, Table};
+use crate::common::Common;
+use crate::error::{Error, Result};
+use crate::input::{self, Reading, reads};
+use crate::output::{Cell, Contents, Float, Outputs, Table, render, write_shortened};
 use gridstep::{Backend, balance};
+use gridstep_io::costs::{self, Costs};
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Instant;
 
-const COST_NAMES: &[&str] = &["cost", "load", "weight", "value"];
+const EXAMPLE: &str = r"Example:
+  printf 'name,cost\nnorth,4\neast,1\nsouth,3\n' | gridstep balance - --parts 2";
 
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLE, mut_args(reads(costs::FORMATS, &["cost", "name"])))]
 pub(crate) struct Arguments {
-    /// One cost a line, or a .npy array of one axis. - reads standard input
+    /// One cost a line, a table, or a .npy array of one axis. - reads standard input
     file: PathBuf,
     /// How many contiguous parts
     #[arg(long, value_name = "P", required_unless_present = "speeds", value_parser = clap::value_parser!(u32).range(1..=balance::MAX_PARTS as i64))]
@@ -24,11 +25,16 @@ pub(crate) struct Arguments {
     /// The speed of each part, if they differ
     #[arg(long, value_name = "S,S,...", value_delimiter = ',')]
     speeds: Option<Vec<f64>>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Serialize)]
 struct Record<'a> {
     bounds: &'a [usize],
+    /// Of the first cost in each part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    names: Option<Vec<Cell<'a>>>,
     max_load: Float<f64>,
     loads: Vec<Float<f64>>,
     imbalance: Float<f64>,
@@ -47,9 +53,10 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         }
         (parts, speeds) => speeds.unwrap_or_else(|| vec![1.0; parts.unwrap_or(1) as usize]),
     };
-    let file = OutputFile::of(common)?;
-    let costs =
-        costs_of(input::read(&arguments.file)?).map_err(|cause| cause.in_file(&arguments.file))?;
+    let outputs = Outputs::new(common, &[&arguments.file], None)?;
+    let (Costs { costs, names, .. }, _) = input::read(common, &arguments.file, |input| {
+        costs::read(input, &arguments.reading.options())
+    })?;
     let backend = common.open()?;
     let start = Instant::now();
     let split = balance::split_with(
@@ -59,18 +66,18 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         &balance::Options::default().run(common.options()),
     )?;
     let seconds = start.elapsed().as_secs_f64();
-    if let Some(file) = file {
-        file.write_array(
-            &split
-                .bounds
-                .iter()
-                .map(|&bound| bound as i64)
-                .collect::<Vec<_>>(),
-            &[split.bounds.len()],
-        )?;
-    }
+    let bounds = Vec::from_iter(split.bounds.iter().map(|&bound| bound as i64));
+    let first_name = names.as_ref().map(|names| {
+        |part: usize| match split.bounds[part..] {
+            [start, end, ..] if start < end => Cell::Name(&names[start]),
+            _ => Cell::Name(""),
+        }
+    });
+    let table = Table::array(&["bound"], &bounds, &[bounds.len()]).with_labels("name", first_name);
+    outputs.write(&[Contents::Table(table)])?;
     let record = Record {
         bounds: &split.bounds,
+        names: first_name.map(|name| (0..speeds.len()).map(name).collect()),
         max_load: Float(split.max_load),
         loads: split.loads.iter().copied().map(Float).collect(),
         imbalance: Float(split.imbalance),
@@ -78,53 +85,19 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         sync: split.report.way.to_string(),
         seconds,
     };
-    print(&[render(common, &record)?])
-}
-
-fn costs_of(contents: Contents) -> std::result::Result<Vec<f64>, BadInput> {
-    match contents {
-        Contents::Array(array) if array.shape.len() == 1 => Ok((0..array.values.len())
-            .map(|at| array.values.get(at))
-            .collect()),
-        Contents::Array(array) => Err(BadInput::of_file(format!(
-            "the shape is {:?}, and must have one axis",
-            array.shape
-        ))),
-        Contents::Text(text) => match numbers::read_with(&text, COST_NAMES, cost)? {
-            Numbers { values, lens, .. } if lens.len() == 1 || lens.len() == values.len() => {
-                Ok(values)
-            }
-            Numbers {
-                uneven_line: Some(line),
-                ..
-            } => Err(BadInput::at(
-                line,
-                "this row is unlike those above; give one cost a line",
-            )),
-            _ => Err(BadInput::of_file(
-                "there are several columns; give one cost a line, or name a column cost",
-            )),
-        },
-    }
-}
-
-fn cost(table: &Table, row: &Row, column: usize) -> std::result::Result<f64, BadInput> {
-    match table.real(row, column, "cost")? {
-        cost if (0.0..f64::INFINITY).contains(&cost) => Ok(cost),
-        cost => Err(BadInput::at(
-            row.line,
-            format!("the cost {cost} is negative or not finite"),
-        )),
-    }
+    outputs.print(&[render(common, &record)?])
 }
 
 impl fmt::Display for Record<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             formatter,
-            "max load {:?}\nimbalance {:?}\nbounds",
+            "max load {:?}\nimbalance {:?}\n",
             self.max_load, self.imbalance
         )?;
-        write_shortened(formatter, self.bounds)
+        write_shortened(formatter, "bounds", self.bounds)?;
+        self.names
+            .iter()
+            .try_for_each(|names| write_shortened(formatter, "\nparts start at", names))
     }
 }

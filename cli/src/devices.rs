@@ -1,8 +1,8 @@
 //! `gridstep devices`.
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::error::Result;
-use crate::output::{OutputFile, print, render};
+use crate::output::Outputs;
 use gridstep::{AnyBackend, Backend, BackendKind, DeviceKind};
 use serde::Serialize;
 use std::fmt;
@@ -47,8 +47,8 @@ struct Limits {
 }
 
 pub(crate) fn run(common: &Common) -> Result<()> {
-    let file = OutputFile::for_text(common)?;
-    let mut lines = Vec::new();
+    let outputs = Outputs::for_records(common)?;
+    let mut records = Vec::new();
     for &kind in BackendKind::ALL {
         if common.kind().is_some_and(|named| named != kind) {
             continue;
@@ -63,11 +63,10 @@ pub(crate) fn run(common: &Common) -> Result<()> {
                 |error| Record::missing(kind, error),
                 |device| Record::of(&device),
             );
-            lines.push(render(common, &record)?);
+            records.push(record);
         }
     }
-    file.map_or(Ok(()), |file| file.write_lines(&lines))?;
-    print(&lines)
+    outputs.write_records(common, &records)
 }
 
 impl Record {

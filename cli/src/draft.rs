@@ -1,4 +1,4 @@
-//! Temporary files that do not outlive Ctrl-C.
+//! Temporary files that do not outlive a signal such as Ctrl-C.
 
 use std::fs::File;
 use std::io;
@@ -15,9 +15,14 @@ pub(crate) fn new_in(folder: &Path) -> io::Result<NamedTempFile> {
 }
 
 /// A new private file in the system's folder for such.
-#[cfg(feature = "netcdf")]
 pub(crate) fn new() -> io::Result<NamedTempFile> {
     watched(NamedTempFile::new)
+}
+
+/// A signal that comes during `work` takes effect after it.
+pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let _drafts = drafts();
+    work()
 }
 
 fn watched(make: impl FnOnce() -> io::Result<NamedTempFile>) -> io::Result<NamedTempFile> {
@@ -35,8 +40,11 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
 
 #[cfg(unix)]
 fn remove_on_signal() -> io::Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    let ending = [SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+        .into_iter()
+        .filter(|&signal| !is_ignored(signal));
+    let mut signals = signal_hook::iterator::Signals::new(ending)?;
     let watch = move || {
         for signal in signals.forever() {
             let drafts = drafts();
@@ -48,4 +56,15 @@ fn remove_on_signal() -> io::Result<()> {
         }
     };
     std::thread::Builder::new().spawn(watch).map(drop)
+}
+
+/// As `nohup` leaves SIGHUP, which must then not end the command.
+#[cfg(unix)]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and a call without a new action only reads the present one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }

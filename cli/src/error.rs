@@ -1,5 +1,7 @@
 //! Why the command fails.
 
+use std::fmt::Display;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
@@ -16,7 +18,7 @@ pub(crate) enum Error {
     },
 
     #[error("{}: {cause}", path.display())]
-    Content { path: PathBuf, cause: BadInput },
+    Content { path: PathBuf, cause: String },
 
     #[error("cannot print the result: {0}")]
     Print(std::io::Error),
@@ -60,6 +62,14 @@ pub(crate) enum Error {
 }
 
 impl Error {
+    /// The refusal of what a file holds.
+    pub(crate) fn in_file(path: &Path, cause: impl ToString) -> Self {
+        Self::Content {
+            path: path.into(),
+            cause: cause.to_string(),
+        }
+    }
+
     pub(crate) fn exit_status(&self) -> u8 {
         if matches!(self, Self::Usage(_)) { 2 } else { 1 }
     }
@@ -77,33 +87,7 @@ impl Error {
     }
 }
 
-/// What is wrong with a file's contents, and where.
-#[derive(Debug, PartialEq, thiserror::Error)]
-#[error("{}{cause}", line.map_or(String::new(), |line| format!("line {line}: ")))]
-pub(crate) struct BadInput {
-    line: Option<u64>,
-    cause: String,
-}
-
-impl BadInput {
-    pub(crate) fn at(line: u64, cause: impl ToString) -> Self {
-        Self {
-            line: Some(line),
-            cause: cause.to_string(),
-        }
-    }
-
-    pub(crate) fn in_file(self, path: &Path) -> Error {
-        Error::Content {
-            path: path.into(),
-            cause: self,
-        }
-    }
-
-    pub(crate) fn of_file(cause: impl ToString) -> Self {
-        Self {
-            line: None,
-            cause: cause.to_string(),
-        }
-    }
+/// Writes a message to standard error, which may be closed.
+pub(crate) fn complain(message: &dyn Display) {
+    _ = writeln!(std::io::stderr(), "gridstep: {message}");
 }

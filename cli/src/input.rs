@@ -1,121 +1,159 @@
-//! From a path to text, or to an array.
+//! The options that say how a file is read, and the line that says what was.
 
-use crate::array::{self, Array};
-use crate::error::{Error, Result};
-use encoding_rs::{UTF_8, WINDOWS_1252};
-use flate2::read::MultiGzDecoder;
-use std::io::{self, Cursor, Read};
+use crate::common::{Common, choice_parser};
+use crate::error::{Error, Result, complain};
+use clap::Arg;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use gridstep_io::{Format, HeaderLine, Input, Mark, Options, Summary};
 use std::path::Path;
 
-/// The most bytes of a text file, after unpacking.
-pub(crate) const MAX_TEXT_BYTES: u64 = 256 << 20;
-const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
-
-pub(crate) enum Contents {
-    Text(String),
-    Array(Array),
+/// A subcommand flattens this, and completes it with [`reads`].
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading", next_display_order = 50)]
+pub(crate) struct Reading {
+    /// Reads the file in this format [default: told by its contents]
+    #[arg(long, value_name = "NAME", value_parser = choice_parser(&[], Format::name))]
+    format: Option<Format>,
+    #[arg(long, value_name = "ROLE=NAME,...", value_delimiter = ',', value_parser = column_parser(&[]))]
+    columns: Vec<(String, String)>,
+    /// The line of the header, from 1, or none. All above it is a title
+    #[arg(long, value_name = "LINE", value_parser = header)]
+    header: Option<HeaderLine>,
+    /// What divides cells: a character, tab, space or none
+    #[arg(long, value_name = "D", value_parser = delimiter)]
+    delimiter: Option<u8>,
+    /// The decimal mark of numbers such as 1,234
+    #[arg(long, value_name = "MARK", value_parser = choice_parser(&[Mark::Point, Mark::Comma], mark_name))]
+    decimal: Option<Mark>,
 }
 
-/// An array, or a NetCDF file that is still to be read.
-pub(crate) enum Binary {
-    Array(Array),
-    Netcdf(Box<dyn Read>),
-}
+impl Reading {
+    pub(crate) fn options(&self) -> Options {
+        self.options_for(|_| true)
+    }
 
-/// Reads a file, or standard input for `-`, and unpacks and decodes it.
-pub(crate) fn read(path: &Path) -> Result<Contents> {
-    match read_maybe_complex(path)? {
-        Contents::Array(array) => real(array)
-            .map(Contents::Array)
-            .map_err(|cause| error(path, cause)),
-        text => Ok(text),
+    /// With only the columns whose roles are wanted.
+    pub(crate) fn options_for(&self, is_wanted: impl Fn(&str) -> bool) -> Options {
+        let options = self
+            .format
+            .into_iter()
+            .fold(self.columns_for(is_wanted), Options::format);
+        let options = self.header.into_iter().fold(options, Options::header);
+        self.delimiter.into_iter().fold(options, Options::delimiter)
+    }
+
+    /// For a second file, whose layout may be unlike the first one's.
+    pub(crate) fn columns_for(&self, is_wanted: impl Fn(&str) -> bool) -> Options {
+        let options = self
+            .decimal
+            .into_iter()
+            .fold(Options::default(), Options::decimal);
+        let columns = self.columns.iter().filter(|(role, _)| is_wanted(role));
+        columns.fold(options, |options, (role, column)| {
+            options.column(role, column)
+        })
     }
 }
 
-fn real(array: Array) -> io::Result<Array> {
-    match array.is_complex {
-        true => Err(io::Error::other(
-            "the array holds complex numbers, not real ones",
-        )),
-        false => Ok(array),
-    }
-}
-
-/// As [`read`], for a command that takes complex arrays too.
-pub(crate) fn read_maybe_complex(path: &Path) -> Result<Contents> {
-    let read = || match starts_with(open(path)?, array::MAGIC)? {
-        (true, source) => array::read(source).map(Contents::Array),
-        (false, source) => decode(source, MAX_TEXT_BYTES).map(Contents::Text),
-    };
-    read().map_err(|cause| error(path, cause))
-}
-
-/// As [`read`], for a file that must be text, of up to so many bytes.
-pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
-    open(path)
-        .and_then(|source| decode(source, most_bytes))
-        .map_err(|cause| error(path, cause))
-}
-
-/// As [`read`], for a file that must be `.npy` or NetCDF.
-pub(crate) fn read_binary(path: &Path) -> Result<Binary> {
-    let read = || {
-        let (is_array, source) = starts_with(open(path)?, array::MAGIC)?;
-        let (is_classic, source) = starts_with(Box::new(source), b"CDF")?;
-        let (is_hdf, source) = starts_with(Box::new(source), b"\x89HDF")?;
-        match (is_array, is_classic || is_hdf) {
-            (true, _) => array::read(source).and_then(real).map(Binary::Array),
-            (_, true) => Ok(Binary::Netcdf(Box::new(source))),
-            _ => Err(io::Error::other("this is neither .npy nor NetCDF")),
+/// Gives `--format` and `--columns` a subcommand's own values.
+pub(crate) fn reads(
+    formats: &'static [Format],
+    roles: &'static [&'static str],
+) -> impl Fn(Arg) -> Arg {
+    move |argument| match argument.get_id().as_str() {
+        "format" => {
+            let values = formats
+                .iter()
+                .map(|own| PossibleValue::new(own.name()).help(own.description()));
+            let find = |name: String| {
+                formats
+                    .iter()
+                    .copied()
+                    .find(|own| own.name() == name)
+                    .ok_or("there is no such format")
+            };
+            argument.value_parser(PossibleValuesParser::new(values).try_map(find))
         }
-    };
-    read().map_err(|cause| error(path, cause))
-}
-
-fn error(path: &Path, cause: io::Error) -> Error {
-    Error::File {
-        path: path.into(),
-        cause,
-    }
-}
-
-fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    let source: Box<dyn Read> = match path.to_str() {
-        Some("-") => Box::new(io::stdin().lock()),
-        _ => Box::new(std::fs::File::open(path)?),
-    };
-    Ok(match starts_with(source, GZIP_MAGIC)? {
-        (true, source) => Box::new(MultiGzDecoder::new(source)),
-        (false, source) => Box::new(source),
-    })
-}
-
-/// Looks at the first bytes, and returns a reader that still has them.
-fn starts_with(mut source: Box<dyn Read>, magic: &[u8]) -> io::Result<(bool, impl Read + use<>)> {
-    let mut start = Vec::new();
-    (source.by_ref().take(magic.len() as u64)).read_to_end(&mut start)?;
-    Ok((start == magic, Cursor::new(start).chain(source)))
-}
-
-fn decode(source: impl Read, most_bytes: u64) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    source.take(most_bytes + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > most_bytes {
-        let limit = most_bytes >> 20;
-        return Err(io::Error::other(format!(
-            "the text is longer than the limit of {limit} MiB"
-        )));
-    }
-    // A byte-order mark overrides the guess.
-    let guess = match str::from_utf8(&bytes) {
-        Ok(_) => UTF_8,
-        Err(_) => WINDOWS_1252,
-    };
-    let text = guess.decode(&bytes).0.into_owned();
-    match text.contains('\0') {
-        true => Err(io::Error::other(
-            "this is not text, or is UTF-16 without a byte-order mark",
+        "columns" => argument.value_parser(column_parser(roles)).help(format!(
+            "Gives roles to columns, by name or by position from 1. The roles are {} and skip",
+            roles.join(", ")
         )),
-        false => Ok(text),
+        _ => argument,
     }
+}
+
+fn column_parser(
+    roles: &'static [&'static str],
+) -> impl TypedValueParser<Value = (String, String)> {
+    move |text: &str| match text
+        .split_once('=')
+        .map(|(role, column)| (role.trim().to_lowercase(), column))
+    {
+        Some((role, column)) if role == "skip" || roles.contains(&role.as_str()) => {
+            Ok((role, column.into()))
+        }
+        _ => Err(format!(
+            "give ROLE=NAME or ROLE=POSITION, where the roles are {} and skip",
+            roles.join(", ")
+        )),
+    }
+}
+
+fn header(text: &str) -> std::result::Result<HeaderLine, &'static str> {
+    match (text, text.parse()) {
+        ("none", _) => Ok(HeaderLine::None),
+        (_, Ok(line @ 1..)) => Ok(HeaderLine::At(line)),
+        _ => Err("give a line from 1, or none"),
+    }
+}
+
+fn delimiter(text: &str) -> std::result::Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        b"space" => Ok(b' '),
+        b"none" => Ok(b'\n'),
+        &[byte] => Ok(byte),
+        _ => Err("give one ASCII character, tab, space or none"),
+    }
+}
+
+fn mark_name(mark: Mark) -> &'static str {
+    match mark {
+        Mark::Point => "point",
+        Mark::Comma => "comma",
+    }
+}
+
+/// Opens a file, or standard input for `-`.
+pub(crate) fn open(path: &Path) -> Result<Input> {
+    match path.to_str() {
+        Some("-") => Ok(Input::new(std::io::stdin())),
+        _ => Input::open(path).map_err(|cause| Error::in_file(path, cause)),
+    }
+}
+
+/// Reads a file, and says what it held.
+pub(crate) fn read<T>(
+    common: &Common,
+    path: &Path,
+    reader: impl FnOnce(Input) -> gridstep_io::Result<(T, Summary)>,
+) -> Result<(T, Summary)> {
+    let (problem, summary) = reader(open(path)?).map_err(|cause| Error::in_file(path, cause))?;
+    report(common, path, &summary);
+    Ok((problem, summary))
+}
+
+pub(crate) fn report(common: &Common, path: &Path, summary: &Summary) {
+    if !common.quiet {
+        complain(&format_args!("read {}: {summary}", path.display()));
+    }
+}
+
+/// Whether a file holds more than numbers of these roles, which a result in its place would lose.
+pub(crate) fn holds_more(summary: &Summary, roles: &[&str]) -> bool {
+    !summary.unused.is_empty()
+        || summary
+            .roles
+            .iter()
+            .any(|(role, _)| !roles.contains(&role.as_str()))
 }

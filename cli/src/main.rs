@@ -2,16 +2,13 @@
 
 mod align;
 mod arguments;
-mod array;
 mod assimilate;
 mod balance;
-mod cell;
+mod common;
 mod devices;
 mod draft;
 mod error;
 mod fft;
-#[cfg(test)]
-mod fuzz;
 mod graph;
 mod input;
 mod knapsack;
@@ -21,13 +18,12 @@ mod output;
 mod progress;
 mod schedule;
 mod selftest;
-mod table;
 mod tridiagonal;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
-use error::{Error, Result};
-use std::io::{ErrorKind, Write};
+use error::{Error, Result, complain};
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
@@ -61,9 +57,4 @@ fn run(Arguments { common, command }: &Arguments) -> Result<()> {
         Command::Assimilate(arguments) => assimilate::run(common, arguments),
         Command::Schedule(arguments) => schedule::run(common, arguments),
     }
-}
-
-/// Writes a message to standard error, which may be closed.
-fn complain(message: &dyn std::fmt::Display) {
-    _ = writeln!(std::io::stderr(), "gridstep: {message}");
 }

@@ -33,7 +33,7 @@ unsafe impl GlobalAlloc for Explained {
 /// Nothing here allocates, and no destructor runs.
 fn granted(memory: *mut u8, bytes: usize) -> *mut u8 {
     if memory.is_null() {
-        crate::complain(&format_args!(
+        crate::error::complain(&format_args!(
             "the input is too large for this machine's memory, which lacks room for {bytes} more bytes"
         ));
         signal_hook::low_level::exit(1);

@@ -1,8 +1,8 @@
 //! `gridstep selftest`.
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::error::{Error, Result};
-use crate::output::{OutputFile, print, render};
+use crate::output::Outputs;
 use gridstep::{AnyBackend, Backend, DeviceKind, Options, Way, stress};
 use serde::Serialize;
 use std::fmt;
@@ -13,6 +13,7 @@ const MANY_BARRIERS: u32 = 100_000;
 const FEW_BARRIERS: u32 = 1000;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  gridstep selftest --barriers 100")]
 pub(crate) struct Arguments {
     /// Barriers to cross in each run [default: 100000, or 1000 where they are slow]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
@@ -55,7 +56,7 @@ enum Outcome {
 }
 
 pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
-    let file = OutputFile::for_text(common)?;
+    let outputs = Outputs::for_records(common)?;
     let backend = common.open()?;
     let start = Instant::now();
     let usual = gridstep::Report::blank(&backend, &common.options())?.way;
@@ -87,9 +88,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         seconds: start.elapsed().as_secs_f64(),
         runs,
     };
-    let lines = [render(common, &record)?];
-    file.map_or(Ok(()), |file| file.write_lines(&lines))?;
-    print(&lines)?;
+    outputs.write_records(common, std::slice::from_ref(&record))?;
     Error::if_any(failed, total, "runs failed")
 }
 

@@ -1,27 +1,39 @@
 //! `gridstep assimilate`.
 
-mod fields;
-#[cfg(feature = "netcdf")]
-mod netcdf;
-mod observations;
 mod ranks;
 
-use crate::arguments::{Common, Precision};
-use crate::error::{BadInput, Error, Result};
-use crate::input::{MAX_TEXT_BYTES, read_text};
-use crate::output::{Float, OutputFile, print, render};
+use crate::common::{Common, Precision};
+use crate::draft;
+use crate::error::{Error, Result};
+use crate::input::{self, Reading, reads};
+use crate::output::{Cell, Contents, Float, Kind, Outputs, Table, Wanted, render};
 use crate::progress::with_bar;
 use bytemuck::{cast_slice, cast_slice_mut};
-use fields::{Fields, NO_NETCDF, Number, Spacing};
-use gridstep::ocean::{self, Ensemble, Problem};
+use gridstep::ocean::{self, Ensemble, Lattice, Observation, Place, Problem, Real};
 use gridstep::{AnyBackend, Backend, Report, balance};
+use gridstep_io::ocean::{Ensemble as Fields, Spacing, read_observations};
+use gridstep_io::{ErrorKind, Format};
 use ranks::Ranks;
 use serde::Serialize;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+const EXAMPLE: &str = r#"Example, whose first line saves three members of one cell as NumPy would:
+  printf "\223NUMPY\1\0\066\0{'descr':'|u1','fortran_order':False,'shape':(3,1,1)}\n\1\2\3" > members.npy
+  printf 'lon,lat,value,error\n0,0,3,1\n' | gridstep assimilate --ensemble members.npy --grid global --observations - --radius-km 500"#;
+const ROLES: &[&str] = &["lon", "lat", "value", "error", "level", "depth", "variable"];
+const KINDS: &[Kind] = &[
+    Kind::Text,
+    Kind::Csv,
+    Kind::Tsv,
+    Kind::Json,
+    Kind::Npy,
+    Kind::Netcdf,
+];
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLE, mut_args(reads(&[Format::Table], ROLES)))]
 pub(crate) struct Arguments {
     /// NetCDF, or .npy shaped (members, [levels,] lat, lon) with NaN for land
     #[arg(long, value_name = "FILE")]
@@ -48,9 +60,19 @@ pub(crate) struct Arguments {
     /// What to compute in [default: the ensemble's own]
     #[arg(long)]
     precision: Option<Precision>,
+    /// The column of the observed values, as --columns value=NAME
+    #[arg(long, value_name = "NAME")]
+    value_column: Option<String>,
+    /// One standard deviation for all observations, in place of a column
+    #[arg(long, value_name = "SD")]
+    error: Option<f64>,
     #[command(flatten)]
-    choices: observations::Choices,
+    reading: Reading,
 }
+
+trait Number: Real + Into<f64> + for<'a> Into<Cell<'a>> + npyz::AutoSerialize {}
+impl Number for f32 {}
+impl Number for f64 {}
 
 #[derive(Serialize)]
 struct Record {
@@ -87,57 +109,106 @@ struct Request<'a> {
 impl Request<'_> {
     fn run(&self) -> Result<()> {
         let Arguments {
-            ensemble,
+            ensemble: path,
+            observations,
             grid,
             variable,
             precision,
             ..
         } = self.arguments;
-        let file = if self.ranks.rank() == 0 {
-            OutputFile::of(self.common)?
-        } else {
-            None
-        };
-        if file.as_ref().is_some_and(OutputFile::is_netcdf) && !cfg!(feature = "netcdf") {
-            return Err(Error::Usage(NO_NETCDF.into()));
+        let output = self
+            .common
+            .output
+            .as_deref()
+            .filter(|_| self.ranks.rank() == 0);
+        let outputs = Outputs::of(self.common, [Wanted("--output", output, KINDS)])?;
+        outputs.spare(0, &[observations])?;
+        if outputs.kind() == Some(Kind::Netcdf) && !cfg!(feature = "netcdf") {
+            return Err(Error::Usage(
+                "NetCDF needs a build with the netcdf feature".into(),
+            ));
         }
-        let fields = Fields::read(ensemble, *grid, variable)?;
+        let scratch = draft::new().map_err(|cause| Error::File {
+            path: std::env::temp_dir(),
+            cause,
+        })?;
+        let (fields, summary) = Fields::read(input::open(path)?, *grid, variable, scratch.path())
+            .map_err(|error| match error.kind() {
+            ErrorKind::BadOption => Error::Usage(error.to_string()),
+            _ => Error::in_file(path, error),
+        })?;
+        self.report(path, &summary);
+        // The analysis may take the ensemble's place only in the same format.
+        let own_kind = if summary.format == Format::Netcdf {
+            Kind::Netcdf
+        } else {
+            Kind::Npy
+        };
+        if outputs.kind() != Some(own_kind) {
+            outputs.spare(0, &[path])?;
+        }
         match precision.map_or(fields.is_single, |precision| precision == Precision::F32) {
-            true => self.answer::<f32>(fields, file),
-            false => self.answer::<f64>(fields, file),
+            true => self.answer::<f32>(fields, &outputs, scratch.path()),
+            false => self.answer::<f64>(fields, &outputs, scratch.path()),
         }
     }
 
-    fn answer<F: Number>(&self, mut fields: Fields, file: Option<OutputFile>) -> Result<()> {
+    fn report(&self, path: &Path, summary: &gridstep_io::Summary) {
+        if self.ranks.rank() == 0 {
+            input::report(self.common, path, summary);
+        }
+    }
+
+    fn answer<F: Number>(
+        &self,
+        mut fields: Fields,
+        outputs: &Outputs,
+        scratch: &Path,
+    ) -> Result<()> {
         let Arguments {
             ensemble: ensemble_path,
             observations: path,
             radius_km,
-            choices,
+            value_column,
+            error,
+            reading,
             ..
         } = self.arguments;
-        let (observations, lines) = observations::read(
-            &read_text(path, MAX_TEXT_BYTES)?,
-            choices,
-            &fields.variables,
-        )
-        .map_err(|cause| cause.in_file(path))?;
+        let options = value_column
+            .iter()
+            .fold(reading.options(), |options, name| {
+                options.column("value", name)
+            });
+        let (table, summary) =
+            read_observations(input::open(path)?, &fields.variables, *error, &options)
+                .map_err(|cause| Error::in_file(path, cause))?;
+        self.report(path, &summary);
+        let observations = table.all.iter().map(|own| {
+            Observation::new(
+                Place {
+                    lon: own.lon,
+                    lat: own.lat,
+                },
+                own.layer,
+                own.value,
+                own.error,
+            )
+        });
+        let observations = Vec::from_iter(observations);
+        let lattice = Lattice::new(&fields.lons, &fields.lats)
+            .map_err(|cause| Error::in_file(ensemble_path, cause))?;
         let values = fields
-            .take_values::<F>()
-            .map_err(|cause| cause.in_file(ensemble_path))?;
-        let ensemble = Ensemble::new(
-            fields.lattice.clone(),
-            fields.members,
-            fields.layers(),
-            values,
-        )?;
+            .take_values(F::nearest)
+            .map_err(|cause| Error::in_file(ensemble_path, cause))?;
+        let ensemble = Ensemble::new(lattice, fields.members, fields.layers(), values)?;
         let explain = |error| match error {
             Error::Ocean(ocean::Error::BadObservation {
                 observation,
                 reason,
-            }) => {
-                BadInput::at(lines[observation], format!("the observation {reason}")).in_file(path)
-            }
+            }) => Error::in_file(
+                path,
+                table.refusal(observation, &format!("the observation {reason}")),
+            ),
             error => error,
         };
         let (backend, start) = (self.ranks.open(self.common)?, Instant::now());
@@ -160,9 +231,8 @@ impl Request<'_> {
             backend: backend.info().backend,
             sync: report.way.to_string(),
         };
-        file.map(|file| fields.write(&file, problem.ensemble().values()))
-            .transpose()?;
-        print(&[render(self.common, &record)?])
+        write(outputs, &fields, problem.ensemble().values(), scratch)?;
+        outputs.print(&[render(self.common, &record)?])
     }
 
     /// Leaves the whole analysis with the first rank, and returns the imbalance too.
@@ -203,6 +273,33 @@ impl Request<'_> {
         }
         Ok((imbalance, report))
     }
+}
+
+/// As text, a row for each member.
+#[cfg_attr(
+    not(feature = "netcdf"),
+    expect(unused_variables, reason = "only NetCDF has a scratch file")
+)]
+fn write<F: Number>(
+    outputs: &Outputs,
+    fields: &Fields,
+    values: &[F],
+    scratch: &Path,
+) -> Result<()> {
+    #[cfg(feature = "netcdf")]
+    if outputs.kind() == Some(Kind::Netcdf) {
+        return outputs.write(&[Contents::Bytes(&|sink| {
+            fields
+                .write_netcdf(values, F::nearest, scratch)
+                .map_err(std::io::Error::other)?;
+            std::io::copy(&mut std::fs::File::open(scratch)?, sink).map(drop)
+        })]);
+    }
+    outputs.write(&[Contents::Table(Table::array(
+        &["cell"],
+        values,
+        &fields.shape(),
+    ))])
 }
 
 impl fmt::Display for Record {

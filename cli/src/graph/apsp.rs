@@ -1,22 +1,25 @@
 //! `gridstep apsp`.
 
-use super::Source;
-use super::listing::{Listing, Weights};
-use super::vertices::Id;
-use crate::arguments::{Common, Precision};
-use crate::cell::{Cell, Number, write_table};
-use crate::error::{BadInput, Error, Result};
-use crate::output::{OutputFile, print, render};
+use super::source::{ROLES, Scale, Source, with_weights};
+use crate::common::{Common, Precision};
+use crate::error::{Error, Result};
+use crate::input::{Reading, reads};
+use crate::output::{Cell, Contents, Kind, Outputs, Table, Wanted, render};
 use crate::progress::with_bar;
 use gridstep::Backend;
 use gridstep::apsp::{self, Distances, Element};
 use gridstep::graph::{self, Weight};
+use gridstep_io::graph::{FORMATS, Graph as Listing, Id, Weights};
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Instant;
 
+const EXAMPLE: &str = r"Example:
+  printf 'Ash Elm 4\nElm Oak 2.5\nAsh Oak 7\n' | gridstep apsp - --from Ash --to Oak";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLE, mut_args(reads(FORMATS, ROLES)))]
 pub(crate) struct Arguments {
     #[command(flatten)]
     source: Source,
@@ -34,22 +37,24 @@ pub(crate) struct Arguments {
         allow_negative_numbers = true
     )]
     to: Option<String>,
-    /// What to compute in, unless all weights are whole numbers, which are exact
-    #[arg(long, ignore_case = true, default_value = "f64")]
-    precision: Precision,
+    /// What to compute in, unless all weights are whole numbers [default: exact for decimals of up to 15 digits, else f64]
+    #[arg(long, ignore_case = true)]
+    precision: Option<Precision>,
     /// The most memory to use [default: a GPU's largest buffer, or half of the CPU's memory]
     #[arg(long, value_name = "MIB")]
     memory: Option<u64>,
     /// Writes the vertices in the order of the matrix that --output writes
     #[arg(long, value_name = "FILE")]
     output_vertices: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Serialize)]
 struct Record<'a> {
     reachable_pairs: usize,
-    sum: Number,
-    max: Option<Number>,
+    sum: Cell<'a>,
+    max: Option<Cell<'a>>,
     #[serde(flatten)]
     pair: Option<Pair<'a>>,
     vertices: usize,
@@ -60,37 +65,58 @@ struct Record<'a> {
 
 #[derive(Serialize)]
 struct Pair<'a> {
-    distance: Option<Number>,
-    route: Option<Vec<Id<'a>>>,
+    distance: Option<Cell<'a>>,
+    route: Option<Vec<Cell<'a>>>,
 }
 
 struct Request<'a> {
     common: &'a Common,
     arguments: &'a Arguments,
     listing: Listing,
-    files: [Option<OutputFile>; 2],
+    outputs: Outputs,
 }
 
 pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
-    let files = OutputFile::with_second(
-        common,
+    let vertices = Wanted(
         "--output-vertices",
         arguments.output_vertices.as_deref(),
-    )?;
-    let mut listing = arguments.source.read()?;
+        Kind::TABLES,
+    );
+    let outputs = Outputs::new(common, &[&arguments.source.file], Some(vertices))?;
+    let mut listing = arguments.source.read(common, &arguments.reading)?;
     listing.is_directed &= !arguments.undirected;
     let request = Request {
         common,
         arguments,
         listing,
-        files,
+        outputs,
     };
-    match (&request.listing.weights, arguments.precision) {
-        (Weights::Whole(weights), _) => request.answer(weights.iter().copied()),
-        (Weights::Real(weights), Precision::F64) => request.answer(weights.iter().copied()),
-        (Weights::Real(weights), Precision::F32) => {
-            request.answer(weights.iter().copied().map(single))
+    let weights = match &request.listing.weights {
+        Weights::Whole(weights) => {
+            return request.answer(weights.iter().copied().map(Some), |cell| cell);
         }
+        Weights::Real(weights) => weights,
+    };
+    match (arguments.precision, request.exact_scale(weights)) {
+        (None, Some(scale)) => request.answer(
+            weights.iter().map(|&weight| scale.units(weight)),
+            |cell| match cell {
+                Cell::Whole(units) => scale.decimal(units).into(),
+                other => other,
+            },
+        ),
+        (Some(Precision::F32), _) => match weights
+            .iter()
+            .find(|&&weight| weight != 0.0 && weight.abs() < f64::from(f32::MIN_POSITIVE))
+        {
+            Some(weight) => Err(request.refuse(format!(
+                "the weight {weight:e} is too small for f32; give --precision f64"
+            ))),
+            None => request.answer(weights.iter().map(|&weight| Some(single(weight))), |cell| {
+                cell
+            }),
+        },
+        _ => request.answer(weights.iter().copied().map(Some), |cell| cell),
     }
 }
 
@@ -103,9 +129,26 @@ fn single(weight: f64) -> f32 {
 }
 
 impl Request<'_> {
-    fn answer<D>(&self, weights: impl Iterator<Item = D>) -> Result<()>
+    /// `None` if a path of whole units might be too long for the library.
+    fn exact_scale(&self, weights: &[f64]) -> Option<Scale> {
+        let scale = Scale::of(&self.listing).filter(|_| !weights.contains(&f64::NEG_INFINITY))?;
+        let heaviest = weights
+            .iter()
+            .filter_map(|&weight| scale.units(weight))
+            .map(i64::abs)
+            .max()?;
+        let longest = heaviest.checked_mul(self.listing.vertices.count() as i64)?;
+        (longest <= i64::MAX_LENGTH).then_some(scale)
+    }
+
+    /// `unscaled` turns a length into the file's units.
+    fn answer<D>(
+        &self,
+        weights: impl Iterator<Item = Option<D>>,
+        unscaled: impl Fn(Cell<'static>) -> Cell<'static>,
+    ) -> Result<()>
     where
-        D: Element + Weight<Distance = D, Total: Into<Number>> + Into<Number>,
+        D: Element + Weight<Distance = D, Total: Into<Cell<'static>>> + Into<Cell<'static>>,
     {
         let Self {
             common,
@@ -122,27 +165,28 @@ impl Request<'_> {
             .memory
             .map(|mebibytes| mebibytes.saturating_mul(1 << 20));
         let options = bytes.into_iter().fold(options, apsp::Options::memory);
-        let (graph, backend) = (listing.graph(weights)?, common.open()?);
+        let (graph, backend) = (with_weights(listing, weights)?, common.open()?);
         let start = Instant::now();
         let distances = with_bar(|watch| apsp::solve_with(&backend, &graph, &options, Some(watch)))
             .map_err(|error| self.with_ids(error))?;
         let seconds = start.elapsed().as_secs_f64();
 
-        self.write(&distances)?;
+        let length = |distance: D| unscaled(distance.into());
+        self.write(&distances, length)?;
         let ids = |route: Vec<u32>| {
             route
                 .iter()
-                .map(|&vertex| listing.vertices.id(vertex))
+                .map(|&vertex| listing.vertices.id(vertex).into())
                 .collect()
         };
         let record = Record {
             reachable_pairs: between_others(&distances).count(),
-            sum: D::total(between_others(&distances)).into(),
+            sum: unscaled(D::total(between_others(&distances)).into()),
             max: (between_others(&distances)
                 .reduce(|most, next| if next > most { next } else { most }))
-            .map(D::into),
+            .map(length),
             pair: ends.map(|(from, to)| Pair {
-                distance: distances.get(from, to).map(D::into),
+                distance: distances.get(from, to).map(length),
                 route: distances.route(from, to).map(ids),
             }),
             vertices: graph.vertex_count(),
@@ -150,21 +194,33 @@ impl Request<'_> {
             sync: distances.report().way.to_string(),
             seconds,
         };
-        print(&[render(common, &record)?])
+        self.outputs.print(&[render(common, &record)?])
     }
 
-    fn write<D: Element + Into<Number>>(&self, distances: &Distances<D>) -> Result<()> {
-        let (vertices, [matrix_file, vertices_file]) = (distances.vertex_count(), &self.files);
-        if let Some(file) = matrix_file {
-            write_table(file, &[vertices; 2], &|from, to| {
-                let distance = distances.get(from as u32, to as u32);
-                Cell::Number(distance.map_or(f64::INFINITY.into(), D::into))
-            })?;
-        }
-        let id = |row, _| self.listing.vertices.id(row as u32).into();
-        vertices_file
-            .iter()
-            .try_for_each(|file| write_table(file, &[vertices], &id))
+    fn write<D: Element>(
+        &self,
+        distances: &Distances<D>,
+        length: impl Fn(D) -> Cell<'static>,
+    ) -> Result<()> {
+        let (vertices, id) = (distances.vertex_count(), |vertex: usize| {
+            self.listing.vertices.id(vertex as u32)
+        });
+        let distance = |from: usize, to: usize| {
+            distances
+                .get(from as u32, to as u32)
+                .map_or(f64::INFINITY.into(), &length)
+        };
+        let heading = |vertex| match id(vertex) {
+            Id::Number(number) => number.to_string(),
+            Id::Name(name) => name.into(),
+        };
+        let matrix = Table::matrix("", [vertices; 2], distance)
+            .with_headings(heading)
+            .with_labels("id", Some(|row| id(row).into()));
+        self.outputs.write(&[
+            Contents::Table(matrix),
+            Contents::Table(Table::new(&["vertex"], vertices, |row, _| id(row).into())),
+        ])
     }
 
     fn vertex(&self, id: &str) -> Result<u32> {
@@ -174,7 +230,7 @@ impl Request<'_> {
 
     /// The library's errors count vertices and edges from 0.
     fn with_ids(&self, error: graph::Error) -> Error {
-        let id = |vertex| self.listing.vertices.id(vertex);
+        let id = |vertex| Cell::from(self.listing.vertices.id(vertex));
         match error {
             graph::Error::NegativeCycle { vertex } => {
                 let hint = match self.listing.is_directed {
@@ -195,7 +251,7 @@ impl Request<'_> {
     }
 
     fn refuse(&self, cause: String) -> Error {
-        BadInput::of_file(cause).in_file(&self.arguments.source.file)
+        Error::in_file(&self.arguments.source.file, cause)
     }
 }
 

@@ -1,36 +1,39 @@
 //! `gridstep schedule`.
 
 mod chart;
-mod formats;
 
-use crate::arguments::{Common, method_parser};
-use crate::error::{BadInput, Error, Result};
-use crate::input::{self, Contents, MAX_TEXT_BYTES, read_text};
-use crate::output::{OutputFile, print, render, write_shortened};
-use formats::Times;
-use gridstep::schedule::{self, Heuristic, Objective, Options, Plan, Table};
+use crate::common::{Common, choice_parser};
+use crate::error::{Error, Result};
+use crate::input::{self, Reading, reads};
+use crate::output::{self, Cell, Contents, Kind, Outputs, Wanted, render, write_shortened};
+use gridstep::schedule::{self, Heuristic, Objective, Options, Plan, Power, State, Table};
+use gridstep_io::schedule::{FORMATS, Machine, POWER_ROLES, Times, read_power, read_times};
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Instant;
 
+const EXAMPLE: &str = r"Example:
+  printf 'task,cpu,gpu\nparse,5,9\ntrain,70,6\nreport,3,4\n' | gridstep schedule -";
+const ROLES: &[&str] = &["task", "name", "idle", "busy", "machine", "speed", "rate"];
 /// The deadlines between the two ends of a curve.
 const CURVE_DEADLINES: usize = 10;
 
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLE, mut_args(reads(FORMATS, ROLES)))]
 pub(crate) struct Arguments {
     /// Run times, with a row for each task and a column for each machine. - reads standard input
     file: PathBuf,
     /// How many machines there are, for a file of one number a line
     #[arg(long, value_name = "M")]
     machines: Option<usize>,
-    #[arg(long, default_value = "search", value_parser = method_parser(Heuristic::ALL, Heuristic::name))]
+    #[arg(long, default_value = "search", value_parser = choice_parser(Heuristic::ALL, Heuristic::name))]
     heuristic: Heuristic,
     /// Each machine's idle and busy watts, and perhaps several speeds
     #[arg(long, value_name = "FILE")]
     power: Option<PathBuf>,
     /// What to have least of [default: energy with --power and --deadline, else makespan]
-    #[arg(long, value_parser = method_parser(&[Objective::Makespan, Objective::Energy], objective_name))]
+    #[arg(long, value_parser = choice_parser(&[Objective::Makespan, Objective::Energy], objective_name))]
     objective: Option<Objective>,
     /// The most that the makespan may be
     #[arg(long, value_name = "T")]
@@ -47,6 +50,8 @@ pub(crate) struct Arguments {
     /// Of the search
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 fn objective_name(objective: Objective) -> &'static str {
@@ -61,6 +66,8 @@ fn objective_name(objective: Objective) -> &'static str {
 struct Record<'a> {
     makespan: f64,
     assignment: &'a [usize],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    names: Option<&'a Names<'a>>,
     energy: Option<f64>,
     peak_power: Option<f64>,
     states: &'a [usize],
@@ -71,9 +78,44 @@ struct Record<'a> {
     seconds: f64,
 }
 
+#[derive(Serialize)]
+struct Names<'a> {
+    tasks: Option<Vec<Cell<'a>>>,
+    machines: Option<Vec<Cell<'a>>>,
+}
+
+impl<'a> Names<'a> {
+    fn of(times: &'a Times) -> Option<Self> {
+        let [tasks, machines] = [&times.task_names, &times.machine_names]
+            .map(|names| Some(names.as_ref()?.iter().map(Cell::Name).collect()));
+        (tasks.is_some() || machines.is_some()).then_some(Self { tasks, machines })
+    }
+
+    fn task(&self, task: usize) -> Cell<'a> {
+        self.tasks.as_ref().map_or(task.into(), |names| names[task])
+    }
+
+    fn machine(&self, machine: usize) -> Cell<'a> {
+        self.machines
+            .as_ref()
+            .map_or(machine.into(), |names| names[machine])
+    }
+}
+
 pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
-    let [file, chart] = OutputFile::with_second(common, "--chart", arguments.chart.as_deref())?;
-    let (table, options) = (arguments.table()?, arguments.options());
+    let inputs = Vec::from_iter(
+        [&arguments.file]
+            .into_iter()
+            .chain(&arguments.power)
+            .map(PathBuf::as_path),
+    );
+    let outputs = Outputs::new(
+        common,
+        &inputs,
+        Some(Wanted("--chart", arguments.chart.as_deref(), &[Kind::Svg])),
+    )?;
+    let (table, times) = arguments.table(common)?;
+    let (names, options) = (Names::of(&times), arguments.options());
     let start = Instant::now();
     let plans = match arguments.curve {
         true => schedule::trade_off(&table, CURVE_DEADLINES, &options),
@@ -85,21 +127,35 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
     })?;
     let seconds = start.elapsed().as_secs_f64() / plans.len() as f64;
 
-    if let Some(file) = file {
-        let machines: Vec<_> = plans
+    let machines = Vec::from_iter(
+        plans
             .iter()
             .flat_map(|plan| &plan.assignment)
-            .map(|&machine| machine as i64)
-            .collect();
-        file.write_array(
-            &machines,
-            &[plans.len(), table.tasks()][usize::from(!arguments.curve)..],
-        )?;
-    }
-    if let Some(file) = chart {
-        let svg = || chart::draw(&plans).map_err(|cause| std::io::Error::other(cause.to_string()));
-        file.replace(|sink| sink.write_all(svg()?.as_bytes()))?;
-    }
+            .map(|&machine| machine as i64),
+    );
+    let assignments = match arguments.curve {
+        true => output::Table::array(&["task"], &machines, &[plans.len(), table.tasks()]),
+        false => output::Table::array(&["machine"], &machines, &[table.tasks()])
+            .with_labels(
+                "task",
+                times
+                    .task_names
+                    .as_ref()
+                    .map(|names| |task: usize| Cell::Name(&names[task])),
+            )
+            .with_labels(
+                "machine_name",
+                times
+                    .machine_names
+                    .as_ref()
+                    .map(|names| |task: usize| Cell::Name(&names[machines[task] as usize])),
+            ),
+    };
+    let svg = || chart::draw(&plans).map_err(|cause| std::io::Error::other(cause.to_string()));
+    outputs.write(&[
+        Contents::Table(assignments),
+        Contents::Bytes(&|sink| sink.write_all(svg()?.as_bytes())),
+    ])?;
     let line = |plan: &Plan| {
         let Plan {
             makespan,
@@ -114,6 +170,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
             &Record {
                 makespan,
                 assignment,
+                names: names.as_ref(),
                 energy,
                 peak_power,
                 states,
@@ -124,48 +181,50 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
             },
         )
     };
-    print(&plans.iter().map(line).collect::<Result<Vec<_>>>()?)
+    outputs.print(&plans.iter().map(line).collect::<Result<Vec<_>>>()?)
 }
 
 impl Arguments {
-    fn table(&self) -> Result<Table> {
-        let in_file = |cause: BadInput| cause.in_file(&self.file);
-        let Times {
-            machines,
-            mut cells,
-            are_operations,
-        } = match input::read(&self.file)? {
-            Contents::Text(text) => formats::times(&text, self.machines).map_err(in_file)?,
-            Contents::Array(array) => match array.shape[..] {
-                [_, machines] if self.machines.is_none_or(|given| given == machines) => Times {
-                    machines,
-                    cells: (0..array.values.len())
-                        .map(|at| array.values.get(at))
-                        .collect(),
-                    are_operations: false,
-                },
-                _ => {
-                    return Err(in_file(BadInput::of_file(format!(
-                        "the shape is {:?}, and must be (tasks, machines)",
-                        array.shape
-                    ))));
-                }
-            },
-        };
+    /// The times are returned for their names, without their cells.
+    fn table(&self, common: &Common) -> Result<(Table, Times)> {
+        let is_of_power = |role: &str| POWER_ROLES.contains(&role);
+        let options = self.reading.options_for(|role| !is_of_power(role));
+        let (mut times, _) = input::read(common, &self.file, |input| {
+            read_times(input, self.machines, &options)
+        })?;
+        let options = self.reading.columns_for(is_of_power);
         let read = |path: &PathBuf| {
-            formats::power(&read_text(path, MAX_TEXT_BYTES)?).map_err(|cause| cause.in_file(path))
+            input::read(common, path, |input| {
+                read_power(input, times.machine_names.as_ref(), &options)
+            })
         };
-        let (power, rates) = self.power.as_ref().map(read).transpose()?.unzip();
+        let machines = self
+            .power
+            .as_ref()
+            .map(read)
+            .transpose()?
+            .map(|(machines, _)| machines);
+        let mut cells = std::mem::take(&mut times.cells);
         // Without rates, all machines do an operation in a unit of time.
-        if let Some(rates) = rates.flatten().filter(|_| are_operations) {
-            cells
-                .iter_mut()
-                .zip(rates.iter().cycle())
-                .for_each(|(cell, rate)| *cell /= rate);
+        if let Some(machines) = machines.as_ref().filter(|_| times.are_operations) {
+            (cells.iter_mut().zip(machines.iter().cycle()))
+                .for_each(|(cell, machine)| *cell /= machine.rate.unwrap_or(1.0));
         }
         let table =
-            Table::new(machines, cells).map_err(|cause| in_file(BadInput::of_file(cause)))?;
-        Ok(power.into_iter().try_fold(table, Table::with_power)?)
+            Table::new(times.machines, cells).map_err(|cause| Error::in_file(&self.file, cause))?;
+        let power = |own: Machine| {
+            Power::with_states(
+                own.idle,
+                own.states
+                    .into_iter()
+                    .map(|(speed, watts)| State::new(speed, watts))
+                    .collect(),
+            )
+        };
+        let table = machines.into_iter().try_fold(table, |table, all| {
+            table.with_power(all.into_iter().map(power).collect())
+        })?;
+        Ok((table, times))
     }
 
     fn options(&self) -> Options {
@@ -193,7 +252,14 @@ impl fmt::Display for Record<'_> {
         if self.modelled {
             writeln!(formatter, "modelled, with the states {:?}", self.states)?;
         }
-        write!(formatter, "assignment")?;
-        write_shortened(formatter, self.assignment)
+        write_shortened(formatter, "assignment", self.assignment)?;
+        self.names.iter().try_for_each(|names| {
+            let pairs = self
+                .assignment
+                .iter()
+                .enumerate()
+                .map(|(task, &machine)| (names.task(task), names.machine(machine)));
+            write_shortened(formatter, "\nnames", &Vec::from_iter(pairs))
+        })
     }
 }

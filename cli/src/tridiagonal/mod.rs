@@ -1,29 +1,30 @@
 //! `gridstep tridiagonal`.
 
-mod formats;
 mod narrow;
 mod residual;
 
-use crate::arguments::{Common, method_parser};
-use crate::array::{Array, Values};
-use crate::complain;
-use crate::error::{BadInput, Error, Result};
-use crate::input::{self, Contents};
-use crate::output::{Float, OutputFile, print, render, write_shortened};
-use crate::table::Table;
+use crate::common::{Common, choice_parser};
+use crate::error::{Error, Result, complain};
+use crate::input::{self, Reading, reads};
+use crate::output::{Cell, Contents, Float, Outputs, Table, render, write_shortened};
 use clap::ValueEnum;
 use gridstep::tridiagonal::{self, Batch, Element, Method, Options, Plan, Status};
 use gridstep::{Backend, f16};
+use gridstep_io::Values;
+use gridstep_io::tridiagonal::{FORMATS, Systems};
 use serde::Serialize;
 use std::borrow::Cow;
 use std::fmt::{self, Debug};
 use std::path::PathBuf;
 use std::time::Instant;
 
+const EXAMPLE: &str = r"Example:
+  printf 'lower,diag,upper,rhs\n0,2,1,4\n1,2,1,8\n1,2,0,8\n' | gridstep tridiagonal -";
 /// Enough for a condition of some thousands.
 const REFINEMENTS: u32 = 4;
 
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLE, mut_args(reads(FORMATS, &["lower", "diag", "upper", "rhs", "name"])))]
 pub(crate) struct Arguments {
     /// A table with the columns lower, diag, upper and rhs; a .npy array shaped (4, n) or
     /// (4, batch, n); or a .dat matrix of the STCollection. - reads standard input
@@ -35,11 +36,13 @@ pub(crate) struct Arguments {
     #[arg(long, ignore_case = true)]
     precision: Option<Precision>,
     /// Tries this method first, in place of the model's choice
-    #[arg(long, value_parser = method_parser(Method::ALL, Method::name))]
+    #[arg(long, value_parser = choice_parser(Method::ALL, Method::name))]
     method: Option<Method>,
     /// Says on standard error what the model expects of each method
     #[arg(long)]
     explain: bool,
+    #[command(flatten)]
+    reading: Reading,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -52,8 +55,10 @@ enum Precision {
 
 #[derive(Serialize)]
 #[serde(bound = "Float<T>: Serialize")]
-struct Record<T> {
+struct Record<'a, T> {
     x: Vec<Float<T>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    names: Option<Vec<Cell<'a>>>,
     status: String,
     backward_error: Float<f64>,
     method: &'static str,
@@ -65,7 +70,13 @@ struct Record<T> {
 /// A type to compute in.
 trait Number: Element + Into<f64> {
     /// What results are written as.
-    type Written: From<Self> + Copy + Into<f64> + Debug + Serialize + npyz::AutoSerialize;
+    type Written: From<Self>
+        + Copy
+        + Into<f64>
+        + for<'a> Into<Cell<'a>>
+        + Debug
+        + Serialize
+        + npyz::AutoSerialize;
     fn of(values: &Values) -> Cow<'_, [Self]>;
 }
 
@@ -89,44 +100,24 @@ numbers! {
 }
 
 pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
-    let file = OutputFile::of(common)?;
-    let array = as_array(input::read(&arguments.file)?, arguments.periodic)
-        .map_err(|cause| cause.in_file(&arguments.file))?;
-    let solve = match (arguments.precision, &array.values) {
+    let outputs = Outputs::new(common, &[&arguments.file], None)?;
+    let read = |input| {
+        gridstep_io::tridiagonal::read(input, arguments.periodic, &arguments.reading.options())
+    };
+    let (systems, _) = input::read(common, &arguments.file, read)?;
+    let solve = match (arguments.precision, &systems.array.values) {
         (None, Values::F16(_)) => solve::<f16>,
         (None, Values::F32(_)) | (Some(Precision::F32), _) => solve::<f32>,
         _ => solve::<f64>,
     };
-    solve(common, arguments, &array, file)
-}
-
-/// An array shaped (4, n) or (4, batch, n).
-fn as_array(contents: Contents, periodic: bool) -> std::result::Result<Array, BadInput> {
-    match contents {
-        Contents::Text(text) => {
-            let values = formats::read(&Table::new(&text)?, periodic)?;
-            Ok(Array {
-                shape: vec![4, values.len() / 4],
-                values: Values::F64(values),
-                is_complex: false,
-            })
-        }
-        Contents::Array(array) => match array.shape[..] {
-            [4, rows] | [4, _, rows] if rows > 0 => Ok(array),
-            [4, 0, _] => Ok(array),
-            _ => Err(BadInput::of_file(format!(
-                "the shape is {:?}, and must be (4, n) or (4, batch, n) with n from 1",
-                array.shape
-            ))),
-        },
-    }
+    solve(common, arguments, &systems, &outputs)
 }
 
 fn solve<T: Number>(
     common: &Common,
     arguments: &Arguments,
-    array: &Array,
-    file: Option<OutputFile>,
+    Systems { array, names, .. }: &Systems,
+    outputs: &Outputs,
 ) -> Result<()> {
     let shape = &array.shape[1..];
     let (rows, len) = (shape[shape.len() - 1], array.values.len() / 4);
@@ -167,6 +158,9 @@ fn solve<T: Number>(
         let wide: Vec<f64> = x.iter().map(|&x| x.into()).collect();
         let record = Record {
             x: x.iter().copied().map(Float).collect(),
+            names: names
+                .as_ref()
+                .map(|names| names.iter().map(Cell::Name).collect()),
             status: outcome.status.to_string(),
             backward_error: Float(residual::backward_error(row, &wide, arguments.periodic)),
             method: outcome.method.name(),
@@ -178,10 +172,15 @@ fn solve<T: Number>(
         failed += usize::from(outcome.status == Status::Failed);
     }
     // The failed systems of a batch are NaN there, so that the others are not lost.
-    if let Some(file) = file.filter(|_| failed < lines.len().max(1)) {
-        file.write_array(&x, shape)?;
+    if failed < lines.len().max(1) {
+        let name = names
+            .as_ref()
+            .map(|names| |row: usize| Cell::Name(&names[row]));
+        outputs.write(&[Contents::Table(
+            Table::array(&["x"], &x, shape).with_labels("name", name),
+        )])?;
     }
-    print(&lines)?;
+    outputs.print(&lines)?;
     Error::if_any(
         failed,
         lines.len(),
@@ -189,7 +188,7 @@ fn solve<T: Number>(
     )
 }
 
-impl<T: Debug> fmt::Display for Record<T> {
+impl<T: Debug> fmt::Display for Record<'_, T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} ({})", self.status, self.method)?;
         if self.backward_error.0.is_nan() {
@@ -197,9 +196,12 @@ impl<T: Debug> fmt::Display for Record<T> {
         }
         write!(
             formatter,
-            ", backward error {:.1e}, x",
+            ", backward error {:.1e}, ",
             self.backward_error.0
         )?;
-        write_shortened(formatter, &self.x)
+        write_shortened(formatter, "x", &self.x)?;
+        self.names
+            .iter()
+            .try_for_each(|names| write_shortened(formatter, "\nnames", names))
     }
 }

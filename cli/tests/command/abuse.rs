@@ -51,12 +51,12 @@ fn an_interrupt_leaves_no_half_written_file(backend: &str) {
     }
     assert!(
         Command::new("sh")
-            .args(["-c", &format!("kill -TERM {}", running.id())])
+            .args(["-c", &format!("kill -HUP {}", running.id())])
             .status()
             .unwrap()
             .success()
     );
-    assert_eq!(running.wait().unwrap().signal(), Some(15));
+    assert_eq!(running.wait().unwrap().signal(), Some(1));
     assert_eq!(files().count(), 1);
     assert_eq!(std::fs::read_to_string(output).unwrap(), "earlier");
 }
@@ -107,9 +107,9 @@ fn what_is_too_large_is_refused_within_2_gb(backend: &str) {
             "1000000000000",
         ),
         ("fft -", header("1000000000000"), "limit"),
-        ("topk - -k 1", bomb(b"", b"0\n", 4000), "limit"),
+        ("topk - -k 1", bomb(b"", b"0\n", 4000), "memory"),
         ("sort -", bomb(&header("805306368"), &[0], 3072), "memory"),
-        ("schedule -", bomb(b"", b"1 ", 100), "memory"),
+        ("schedule -", bomb(b"", b"1 ", 4000), "memory"),
         (
             "balance - --parts 1000000000000",
             b"1\n".into(),

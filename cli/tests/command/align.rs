@@ -65,8 +65,7 @@ fn pairs_and_errors(backend: &str) {
         fields(&records[1], all),
         json!(["none", "gapped", 0, null, null, null, null, ""])
     );
-    let right =
-        "\"'=q\",\"gapped\",19,8,9,1,0,\"4M2D4M\"\n\"none\",\"gapped\",0,-1,-1,-1,-1,\"\"\n";
+    let right = "query,target,score,query_end,target_end,query_start,target_start,cigar\n'=q,gapped,19,8,9,1,0,4M2D4M\nnone,gapped,0,-1,-1,-1,-1,\n";
     assert_eq!(std::fs::read_to_string(table).unwrap(), right);
     let records = run(&format!("{gaps} --output {}", scores.display()), queries).records();
     assert_eq!(records[0].get("cigar"), None);

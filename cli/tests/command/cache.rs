@@ -10,7 +10,7 @@ use std::process::Command;
 fn sorts_with(backend: &str, cache: &Path) {
     let mut command = Command::new(program());
     command
-        .args(["sort", "-", "--json", "--backend", backend])
+        .args(["sort", "-", "--quiet", "--json", "--backend", backend])
         .env("GRIDSTEP_CACHE", cache);
     let finished = spawn(command, b"3\n1\n2\n").finish();
     assert_eq!(

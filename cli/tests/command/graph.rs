@@ -46,7 +46,7 @@ fn a_forest_keeps_its_ids(backend: &str) {
     );
     assert_eq!(
         std::fs::read_to_string(edges).unwrap(),
-        "10,30,4\n30,20,0\n"
+        "source,target,weight\n10,30,4\n30,20,0\n"
     );
     let right = npy(&[4, 2], &[7.0, 7.0, 10.0, 10.0, 20.0, 10.0, 30.0, 10.0]);
     assert_eq!(std::fs::read(labels).unwrap(), right);
@@ -59,7 +59,7 @@ fn a_forest_keeps_its_ids(backend: &str) {
     );
     assert_eq!(
         std::fs::read_to_string(edges).unwrap(),
-        "\"'=1+1\",\"a \"\"b\"\", c\",1\n"
+        "source,target,weight\n'=1+1,\"a \"\"b\"\", c\",1\n"
     );
 }
 

@@ -10,6 +10,9 @@ mod align;
 #[cfg(feature = "cache")]
 mod cache;
 mod fft;
+mod files;
+#[path = "../../../io/tests/readers/fuzz.rs"]
+mod fuzz;
 mod graph;
 mod machine;
 mod ocean;
@@ -62,6 +65,15 @@ fn main() -> ExitCode {
     let required = std::env::var("GRIDSTEP_REQUIRE").unwrap_or_default();
     let mut trials = Vec::from(schedule::trials());
     trials.extend(machine::trials(&devices));
+    trials.push(Trial::test(
+        "align::a_damaged_matrix_gets_an_answer",
+        || {
+            fuzz::texts(&["# x\n  A C\nA 1 -1\nC -1 2\n"], |text| {
+                text.parse::<gridstep::align::Matrix>().is_ok()
+            });
+            Ok(())
+        },
+    ));
     for backend in BACKENDS {
         let device = devices
             .iter()
@@ -86,6 +98,7 @@ fn main() -> ExitCode {
         for (name, test) in once
             .into_iter()
             .chain(abuse::TESTS)
+            .chain(files::TESTS)
             .chain(tridiagonal::TESTS)
             .chain(order::TESTS)
             .chain(graph::TESTS)
@@ -221,7 +234,7 @@ fn an_output_file_is_complete_or_untouched(backend: &str) {
     assert!(run.stdout.contains(r#""name":"a","value":2"#));
     assert_eq!(
         std::fs::read_to_string(path("items.csv")).unwrap(),
-        "0,1\n1,1\n"
+        "problem,item\n0,1\n1,1\n"
     );
     assert_eq!(folder.path().read_dir().unwrap().count(), 2);
     knapsack(backend, &["--output", &path("no/such.txt")], SMALL).assert_fails(1, "such.txt");

@@ -61,7 +61,10 @@ fn arrays_keep_their_type_and_shape(backend: &str) {
     assert_eq!(results(run(backend, &arguments, &input)), right);
     let sorted = npy(&[2, 3], &[large + 1, large, -1, 7, 4, 4]);
     assert_eq!(std::fs::read(values).unwrap(), sorted);
-    assert_eq!(std::fs::read_to_string(indices).unwrap(), "2,0,1\n2,0,1\n");
+    assert_eq!(
+        std::fs::read_to_string(indices).unwrap(),
+        "index_0,index_1,index_2\n2,0,1\n2,0,1\n"
+    );
 
     let twice = ["sort", "--output", values, "--output-indices", values];
     run(backend, &twice, &input).assert_fails(2, "the same file");

@@ -12,7 +12,8 @@ const SAMPLES: [&str; 5] = [
 ];
 
 /// These mostly test the host's code, and an emulated GPU compiles slowly.
-const SLOW: [&str; 10] = [
+const SLOW: [&str; 11] = [
+    "files::",
     "published",
     "what_is_too_large",
     "netcdf",

@@ -4,7 +4,7 @@ mod launcher;
 #[cfg(feature = "mpi")]
 mod world;
 
-use crate::arguments::Common;
+use crate::common::Common;
 use crate::error::{Error, Result};
 use gridstep::AnyBackend;
 use launcher::Launched;

@@ -63,7 +63,7 @@ impl Ranks for World {
 
     /// The others may be waiting for this one, or deep in their own work.
     fn fail(&self, error: Error) -> Error {
-        crate::complain(&format_args!("rank {}: {error}", self.rank()));
+        crate::error::complain(&format_args!("rank {}: {error}", self.rank()));
         self.universe.world().abort(error.exit_status().into())
     }
 }

@@ -1,0 +1,279 @@
+//! `gridstep align`.
+
+use crate::common::Common;
+use crate::error::{Error, Result};
+use crate::input::{self, Reading, reads};
+use crate::output::{Cell, Contents, Outputs, Table, render};
+use crate::progress::with_bar;
+use gridstep::align::{self, Aligner, Alignment, Matrix, Scoring, Sequences};
+use gridstep::{Backend, Progress};
+use gridstep_io::{Names, sequences};
+use serde::Serialize;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+const EXAMPLE: &str = r"Example, which aligns two sequences with each other and with themselves:
+  printf '>a\nGATTACA\n>b\nGATCACA\n' | gridstep align - - --match 2 --mismatch=-1 --gap-open 3 --gap-extend 1 --cigar";
+#[rustfmt::skip]
+const HEADINGS: [&str; 8] = ["query", "target", "score", "query_end", "target_end", "query_start", "target_start", "cigar"];
+/// Results are printed after so many pairs, so that they need not all be held.
+const PAIRS_AT_ONCE: usize = 1 << 20;
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLE, mut_args(reads(sequences::FORMATS, &["sequence", "name"])))]
+pub(crate) struct Arguments {
+    /// FASTA, FASTQ, or a table with a column of sequences. - reads standard input
+    query: PathBuf,
+    /// The same
+    target: PathBuf,
+    /// The score of two equal letters
+    #[arg(
+        long = "match",
+        value_name = "M",
+        requires = "mismatch",
+        required_unless_present = "matrix"
+    )]
+    equal: Option<i32>,
+    /// The score of two unequal letters, which is usually negative
+    #[arg(
+        long,
+        value_name = "X",
+        requires = "equal",
+        allow_negative_numbers = true
+    )]
+    mismatch: Option<i32>,
+    /// BLOSUM62, or a file in NCBI's format
+    #[arg(long, value_name = "NAME_OR_FILE", conflicts_with_all = ["equal", "mismatch"])]
+    matrix: Option<PathBuf>,
+    /// What the first letter of a gap costs
+    #[arg(long, value_name = "O", allow_negative_numbers = true)]
+    gap_open: u32,
+    /// What each further letter costs
+    #[arg(long, value_name = "E", allow_negative_numbers = true)]
+    gap_extend: u32,
+    /// Also finds where each alignment starts, and its CIGAR
+    #[arg(long)]
+    cigar: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    query: &'a str,
+    target: &'a str,
+    query_index: usize,
+    target_index: usize,
+    score: u32,
+    query_end: Option<usize>,
+    target_end: Option<usize>,
+    #[serde(flatten)]
+    path: Option<PathFields>,
+    backend: &'static str,
+    sync: &'a str,
+    seconds: f64,
+}
+
+#[derive(Serialize)]
+struct PathFields {
+    query_start: Option<usize>,
+    target_start: Option<usize>,
+    cigar: String,
+}
+
+/// The queries, or the targets.
+struct Side {
+    names: Names,
+    sequences: Sequences,
+}
+
+pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
+    let inputs = [&arguments.query, &arguments.target]
+        .into_iter()
+        .chain(&arguments.matrix);
+    let outputs = Outputs::new(common, &Vec::from_iter(inputs.map(PathBuf::as_path)), None)?;
+    let scoring = Scoring::new(
+        arguments.matrix()?,
+        arguments.gap_open,
+        arguments.gap_extend,
+    )?;
+    let backend = common.open()?;
+    let options = align::Options::default()
+        .run(common.options())
+        .paths(arguments.cigar);
+    let mut aligner = Aligner::new(&backend, &scoring, &options)?;
+    let queries = &Side::read(common, &arguments.query, &arguments.reading, &aligner)?;
+    // Standard input can be read only once.
+    let others = (arguments.target != arguments.query)
+        .then(|| Side::read(common, &arguments.target, &arguments.reading, &aligner))
+        .transpose()?;
+    let targets = others.as_ref().unwrap_or(queries);
+
+    let shape = [queries.names.len(), targets.names.len()];
+    let (total, mut kept) = (shape[0] * shape[1], Vec::new());
+    let pair_of = |nth: usize| (nth / shape[1], nth % shape[1]);
+    for first in (0..total).step_by(PAIRS_AT_ONCE) {
+        let pairs: Vec<_> = (first..total.min(first + PAIRS_AT_ONCE))
+            .map(pair_of)
+            .collect();
+        let start = Instant::now();
+        let alignments = with_bar(|watch| {
+            let done = |own: Progress| {
+                first as u64 * 1000 + (own.fraction() * 1000.0 * pairs.len() as f64) as u64
+            };
+            let mut overall = |own| watch(Progress::new(done(own), total as u64 * 1000));
+            aligner.pairs(
+                &queries.sequences,
+                &targets.sequences,
+                &pairs,
+                Some(&mut overall),
+            )
+        })?;
+        let seconds = start.elapsed().as_secs_f64() / pairs.len() as f64;
+        let sync = aligner.report().way.to_string();
+        let line = |(&(query, target), alignment): (&(usize, usize), &Alignment)| {
+            let record = Record {
+                query: &queries.names[query],
+                target: &targets.names[target],
+                query_index: query,
+                target_index: target,
+                score: alignment.score(),
+                query_end: alignment.end().map(|end| end.query),
+                target_end: alignment.end().map(|end| end.target),
+                path: arguments.cigar.then(|| PathFields::of(alignment)),
+                backend: backend.info().backend,
+                sync: &sync,
+                seconds,
+            };
+            render(common, &record)
+        };
+        let lines = pairs
+            .iter()
+            .zip(&alignments)
+            .map(line)
+            .collect::<Result<Vec<_>>>()?;
+        if outputs.kind().is_some() {
+            kept.extend(alignments);
+            if kept.len() == total {
+                write(&outputs, [queries, targets], &kept, arguments.cigar)?;
+            }
+        }
+        outputs.print(&lines)?;
+    }
+    Ok(())
+}
+
+/// As `.npy`, the scores by query and target. As text, a line for each pair.
+fn write(
+    outputs: &Outputs,
+    [queries, targets]: [&Side; 2],
+    alignments: &[Alignment],
+    has_paths: bool,
+) -> Result<()> {
+    let shape = [queries.names.len(), targets.names.len()];
+    let scores = Vec::from_iter(alignments.iter().map(|alignment| alignment.score() as i32));
+    let cigars: Vec<_> = alignments
+        .iter()
+        .map(|alignment| alignment.cigar().map(ToString::to_string))
+        .collect();
+    let place = |at: Option<usize>| at.map_or(Cell::Whole(-1), Cell::from);
+    let cell = |row: usize, column: usize| {
+        let (start, end) = (alignments[row].start(), alignments[row].end());
+        [
+            Cell::Name(&queries.names[row / shape[1]]),
+            Cell::Name(&targets.names[row % shape[1]]),
+            alignments[row].score().into(),
+            place(end.map(|end| end.query)),
+            place(end.map(|end| end.target)),
+            place(start.map(|start| start.query)),
+            place(start.map(|start| start.target)),
+            Cell::Name(cigars[row].as_deref().unwrap_or_default()),
+        ][column]
+    };
+    let table = Table::new(
+        &HEADINGS[..if has_paths { 8 } else { 5 }],
+        alignments.len(),
+        cell,
+    );
+    outputs.write(&[Contents::Table(table.with_array(&scores, &shape))])
+}
+
+impl Arguments {
+    fn matrix(&self) -> Result<Matrix> {
+        match (&self.matrix, self.equal.zip(self.mismatch)) {
+            (Some(name), _)
+                if name.as_os_str().eq_ignore_ascii_case("BLOSUM62") && !name.is_file() =>
+            {
+                Ok(Matrix::blosum62())
+            }
+            (Some(path), _) => {
+                let text = input::open(path)?
+                    .into_string()
+                    .map_err(|cause| Error::in_file(path, cause))?;
+                text.parse()
+                    .map_err(|error: align::Error| Error::in_file(path, error))
+            }
+            (None, Some((equal, other))) => Ok(Matrix::uniform(equal, other)?),
+            (None, None) => Err(Error::Usage(
+                "give --match and --mismatch, or --matrix".into(),
+            )),
+        }
+    }
+}
+
+impl Side {
+    fn read(common: &Common, path: &Path, reading: &Reading, aligner: &Aligner) -> Result<Self> {
+        let (records, _) = input::read(common, path, |input| {
+            sequences::read(input, &reading.options())
+        })?;
+        let sequences = aligner
+            .upload(&records.letters)
+            .map_err(|error| match error {
+                align::Error::BadLetter {
+                    sequence, position, ..
+                } => Error::in_file(path, records.bad_letter(sequence, position)),
+                error => error.into(),
+            })?;
+        Ok(Self {
+            names: records.names,
+            sequences,
+        })
+    }
+}
+
+impl PathFields {
+    fn of(alignment: &Alignment) -> Self {
+        Self {
+            query_start: alignment.start().map(|start| start.query),
+            target_start: alignment.start().map(|start| start.target),
+            cigar: alignment
+                .cigar()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+        }
+    }
+}
+
+impl fmt::Display for Record<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            formatter,
+            "{}\t{}\tscore {}",
+            self.query, self.target, self.score
+        )?;
+        if let (Some(query), Some(target)) = (self.query_end, self.target_end) {
+            write!(formatter, "\tend {query} {target}")?;
+        }
+        match &self.path {
+            Some(PathFields {
+                query_start: Some(query),
+                target_start: Some(target),
+                cigar,
+            }) => {
+                write!(formatter, "\tstart {query} {target}\t{cigar}")
+            }
+            _ => Ok(()),
+        }
+    }
+}

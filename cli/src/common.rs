@@ -1,0 +1,99 @@
+//! The options of every subcommand.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use gridstep::{AnyBackend, BackendKind, Options, Way};
+use std::path::PathBuf;
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options", next_display_order = 100)]
+pub(crate) struct Common {
+    /// Where to run; auto takes the best real GPU, or else the CPU
+    #[arg(
+        long,
+        global = true,
+        env = "GRIDSTEP_BACKEND",
+        default_value = "auto",
+        ignore_case = true
+    )]
+    backend: Choice,
+    /// Forces a way of running; one that is unsafe on the device is refused
+    #[arg(long, global = true, default_value = "auto")]
+    sync: Sync,
+    /// Prints one JSON object a line
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// Writes the full result, as text or by the extension: .csv, .tsv, .json or .npy, each perhaps with .gz. - is standard output
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+    /// Does not say on standard error what was read
+    #[arg(long, short, global = true)]
+    pub(crate) quiet: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Choice {
+    // An empty GRIDSTEP_BACKEND names none.
+    #[value(alias = "")]
+    Auto,
+    Cpu,
+    Wgpu,
+    Cuda,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Sync {
+    Auto,
+    Persistent,
+    Crowded,
+    Relaunch,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Precision {
+    F32,
+    F64,
+}
+
+impl Common {
+    /// The backend that was named, if one was.
+    pub(crate) fn kind(&self) -> Option<BackendKind> {
+        match self.backend {
+            Choice::Auto => None,
+            Choice::Cpu => Some(BackendKind::Cpu),
+            Choice::Wgpu => Some(BackendKind::Wgpu),
+            Choice::Cuda => Some(BackendKind::Cuda),
+        }
+    }
+
+    pub(crate) fn open(&self) -> gridstep::Result<AnyBackend> {
+        self.kind().map_or_else(AnyBackend::auto, BackendKind::open)
+    }
+
+    /// The way that was forced, if one was.
+    pub(crate) fn way(&self) -> Option<Way> {
+        match self.sync {
+            Sync::Auto => None,
+            Sync::Persistent => Some(Way::Persistent),
+            Sync::Crowded => Some(Way::Crowded),
+            Sync::Relaunch => Some(Way::Relaunch),
+        }
+    }
+
+    pub(crate) fn options(&self) -> Options {
+        self.way()
+            .into_iter()
+            .fold(Options::default(), Options::way)
+    }
+}
+
+/// Parses one of some choices, such as an algorithm's methods, by its name.
+pub(crate) fn choice_parser<M: Copy + Send + std::marker::Sync>(
+    all: &'static [M],
+    name_of: fn(M) -> &'static str,
+) -> impl TypedValueParser<Value = M> {
+    PossibleValuesParser::new(all.iter().copied().map(name_of)).try_map(move |name| {
+        let found = all.iter().copied().find(|&choice| name_of(choice) == name);
+        found.ok_or("there is no such choice")
+    })
+}

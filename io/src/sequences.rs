@@ -1,0 +1,206 @@
+//! Biological sequences: FASTA, FASTQ, or a table with a column of them.
+
+use crate::ErrorKind::Malformed;
+use crate::table::{Dialect, Lines, Records, Role, Schema, Table, Type};
+use crate::text::Text;
+use crate::{Error, Format, Input, Names, Options, Result, Summary};
+
+/// The formats that [`read`] takes.
+pub const FORMATS: &[Format] = &[Format::Fasta, Format::Fastq, Format::Table];
+
+const SCHEMA: Schema = Schema::new(
+    &[
+        Role::new("sequence", Type::Label, &["sequence", "seq"]),
+        Role::new("name", Type::Label, &[]),
+    ],
+    1,
+);
+
+/// The records of a file.
+#[derive(Debug, Default)]
+pub struct Sequences {
+    /// The first word of each header.
+    pub names: Names,
+    /// The letters of each, without spaces.
+    pub letters: Vec<Vec<u8>>,
+    lines: Lines,
+}
+
+impl Sequences {
+    /// The refusal of a letter that is not in an alphabet, by its record and its place there.
+    pub fn bad_letter(&self, sequence: usize, position: usize) -> Error {
+        let rest = String::from_utf8_lossy(&self.letters[sequence][position..]);
+        let (name, letter) = (
+            &self.names[sequence],
+            rest.chars().next().unwrap_or_default(),
+        );
+        let cause = format!(
+            "record {name:?} has {letter:?} at position {position}, which is not in the alphabet"
+        );
+        Malformed.at(self.lines.of(sequence), cause)
+    }
+}
+
+/// Reads all records. A table has the roles `sequence` and `name`.
+pub fn read(input: Input, options: &Options) -> Result<(Sequences, Summary)> {
+    let (text, format) = input.text(options, FORMATS)?;
+    let has_header = text
+        .sample()
+        .lines()
+        .any(|line| line.trim_start().starts_with(['>', '@']));
+    let is_named = || {
+        Records::new(text.of_sample(), Dialect::default(), options)
+            .is_ok_and(|records| Table::is_named(&records, &SCHEMA, options))
+    };
+    match format {
+        Some(Format::Table) => of_table(text, options),
+        None if !has_header && (!options.columns.is_empty() || is_named()) => {
+            of_table(text, options)
+        }
+        _ => of_records(text, options),
+    }
+}
+
+fn of_table(text: Text, options: &Options) -> Result<(Sequences, Summary)> {
+    let mut table = Table::new(
+        Records::new(text, Dialect::default(), options)?,
+        &SCHEMA,
+        options,
+    )?;
+    table.require(&["sequence"])?;
+    table.assign_label("name");
+    let mut columns = table.read()?;
+    let cells = columns.labels("sequence").filter(|cells| !cells.is_empty());
+    let cells = cells.ok_or_else(|| Malformed.because("there is no record"))?;
+    let sequences = Sequences {
+        names: columns
+            .labels("name")
+            .unwrap_or_else(|| (0..cells.len()).map(|nth| nth.to_string()).collect()),
+        letters: cells
+            .iter()
+            .map(|cell| without_spaces(cell.as_bytes()))
+            .collect(),
+        lines: columns.lines,
+    };
+    Ok((sequences, columns.summary))
+}
+
+fn of_records(text: Text, options: &Options) -> Result<(Sequences, Summary)> {
+    let (tidy, lines, mut summary) = tidied(text)?;
+    summary.format.refuse_columns(options)?;
+    let mut sequences = Sequences {
+        lines,
+        ..Sequences::default()
+    };
+    let mut reader = needletail::parse_fastx_reader(tidy.as_bytes())
+        .map_err(|error| Malformed.because(error))?;
+    while let Some(record) = reader.next() {
+        let line = sequences.lines.of(sequences.names.len());
+        let record = record.map_err(|error| {
+            Malformed.at(
+                line,
+                format!(
+                    "this is no {} record. {}",
+                    summary.format.description(),
+                    error.msg
+                ),
+            )
+        })?;
+        (sequences.names).push(
+            String::from_utf8_lossy(record.id())
+                .split_whitespace()
+                .next()
+                .unwrap_or_default(),
+        );
+        sequences.letters.push(without_spaces(record.raw_seq()));
+    }
+    summary.count = sequences.letters.len();
+    Ok((sequences, summary))
+}
+
+fn without_spaces(letters: &[u8]) -> Vec<u8> {
+    letters
+        .iter()
+        .copied()
+        .filter(|letter| !letter.is_ascii_whitespace())
+        .collect()
+}
+
+/// The text as needletail wants it, without titles, comments, blank lines or wrapped FASTQ, and the line of each header.
+fn tidied(mut text: Text) -> Result<(String, Lines, Summary)> {
+    let (mut tidy, mut headers) = (String::new(), Lines::default());
+    let mut summary = Summary::new(Format::Fasta, 0, "record");
+    while let Some((number, line)) = text.next_line()? {
+        match line.trim() {
+            "" => {}
+            line if line.starts_with(['#', ';']) => summary.comments += 1,
+            line if line.starts_with('@') && !tidy.starts_with('>') => {
+                tidy.extend([line, "\n"]);
+                headers.push(number);
+                summary.format = Format::Fastq;
+                unwrap_fastq(&mut text, &mut tidy).map_err(|error| error.or_at(number))?;
+            }
+            _ if tidy.starts_with('@') => {
+                return Err(Malformed.at(number, "this is no FASTQ record, which starts with @"));
+            }
+            // Without the blank line, a last record that is empty would count as cut off.
+            line if line.starts_with('>') => {
+                tidy.extend([line, "\n\n"]);
+                headers.push(number);
+            }
+            line if !tidy.is_empty() => tidy.extend([line, "\n"]),
+            line if may_be_letters(line) => {
+                let cause = "letters stand before the first header, which starts with > or @";
+                return Err(Malformed
+                    .at(number, cause)
+                    .with_remedy("add a header, or start a title with #"));
+            }
+            _ => summary.titles += 1,
+        }
+    }
+    match tidy.is_empty() {
+        true => Err(Malformed.because("there is no record of FASTA or FASTQ")),
+        false => Ok((tidy, headers, summary)),
+    }
+}
+
+/// A title has several words in mixed case, or other marks.
+fn may_be_letters(line: &str) -> bool {
+    let letters = || {
+        line.bytes()
+            .filter(|byte| !b" \t*-.0123456789".contains(byte))
+    };
+    let is_one_case = letters().all(|byte| byte.is_ascii_uppercase())
+        || letters().all(|byte| b"acgtun".contains(&byte));
+    letters().next().is_some()
+        && letters().all(|byte| byte.is_ascii_alphabetic())
+        && (is_one_case || !line.contains(' '))
+}
+
+/// Adds the three lines below a header. Qualities may start with any mark, so only their number ends them.
+fn unwrap_fastq(text: &mut Text, tidy: &mut String) -> Result<()> {
+    let broken = |cause: &str| Malformed.because(format!("this is no FASTQ record: {cause}"));
+    let start = tidy.len();
+    loop {
+        match text.next_line()?.map(|(_, line)| line.trim()) {
+            Some(line) if line.starts_with('+') => break,
+            Some(line) if !line.starts_with('@') => tidy.push_str(line),
+            _ => return Err(broken("it has no line that starts with +")),
+        }
+    }
+    let len = tidy.len() - start;
+    tidy.push_str("\n+\n");
+    let end = tidy.len() + len;
+    while tidy.len() < end
+        && let Some((_, line)) = text.next_line()?
+    {
+        tidy.push_str(line.trim());
+    }
+    if tidy.len() != end {
+        return Err(broken(&format!(
+            "it has {len} letters, and not as many qualities"
+        )));
+    }
+    tidy.push('\n');
+    Ok(())
+}

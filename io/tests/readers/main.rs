@@ -1,0 +1,17 @@
+//! The readers, on files as people and their tools save them.
+
+mod arrays;
+mod cases;
+mod dialects;
+mod fuzz;
+mod graph;
+mod knapsack;
+#[cfg(feature = "netcdf")]
+mod netcdf;
+mod observations;
+mod rows;
+mod schedule;
+mod sequences;
+mod signal;
+mod text;
+mod tridiagonal;
