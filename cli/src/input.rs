@@ -151,7 +151,8 @@ pub(crate) fn report(common: &Common, path: &Path, summary: &Summary) {
 
 /// Whether a file holds more than numbers of these roles, which a result in its place would lose.
 pub(crate) fn holds_more(summary: &Summary, roles: &[&str]) -> bool {
-    !summary.unused.is_empty()
+    summary.titles + summary.comments + summary.extra_headers > 0
+        || !summary.unused.is_empty()
         || summary
             .roles
             .iter()

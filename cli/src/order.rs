@@ -116,7 +116,12 @@ fn run(common: &Common, files: &Files, reading: &Reading, request: &Request) -> 
     let (input, summary) = input::read(common, &files.file, |input| {
         rows::read(input, &reading.options())
     })?;
-    if matches!(request, Request::Top(..)) || holds_more(&summary, &["value", "values"]) {
+    let loses_header = input.names.is_some()
+        || (input.heading.is_some() && !matches!(outputs.kind(), Some(Kind::Csv | Kind::Tsv)));
+    if matches!(request, Request::Top(..))
+        || loses_header
+        || holds_more(&summary, &["value", "values"])
+    {
         outputs.spare(0, &[&files.file])?;
     }
     with_values!(&input.values, values => answer(common, request, &input, values, &outputs))
@@ -145,7 +150,12 @@ where
     let seconds = start.elapsed().as_secs_f64() / rows.count() as f64;
 
     outputs.write(&[
-        Contents::Table(table(&["value"], &ranked.values, &ranked, input)),
+        Contents::Table(table(
+            &[input.heading.as_deref().unwrap_or("value")],
+            &ranked.values,
+            &ranked,
+            input,
+        )),
         Contents::Table(table(&["index"], &ranked.indices, &ranked, input)),
     ])?;
     let line = |(row, (values, indices)): (usize, (&[T], &[u32]))| {

@@ -43,6 +43,7 @@ formats! {
     EdgeList "edge-list" "a list of edges",
     CountedEdges "counted-edges" "a list of edges below the numbers of vertices and edges",
     Networkx "networkx" "a list of edges with NetworkX's attributes",
+    Adjlist "adjlist" "an adjacency list of NetworkX's",
     Snap "snap" "a graph of SNAP's",
     Konect "konect" "a graph of KONECT's",
     Dimacs "dimacs" "a DIMACS graph",

@@ -5,6 +5,7 @@ use crate::input::Contents;
 use crate::number::Exact;
 use crate::table::{Dialect, Records, Role, Schema, Table, Type};
 use crate::{Array, Format, Input, Names, Options, Result, Summary, Values};
+use std::collections::HashSet;
 
 /// The formats that [`read`] takes.
 pub const FORMATS: &[Format] = &[Format::Table, Format::Rows, Format::Npy];
@@ -47,6 +48,8 @@ pub struct Rows {
     pub batch: Vec<usize>,
     /// How many values the rows have.
     pub lens: Lens,
+    /// What the header calls the values, if they are one column.
+    pub heading: Option<String>,
     /// A name for each place in a row.
     pub names: Option<Names>,
     /// A name for each row.
@@ -81,10 +84,19 @@ pub fn read(input: Input, options: &Options) -> Result<(Rows, Summary)> {
     if table.column("value").is_none() {
         return of_rows(table, format.is_some());
     }
+    let heading = table
+        .column("value")
+        .and_then(|column| Some(table.heading(column)?.text.clone()));
     let mut columns = table.read()?;
     let values = columns.exact("value")?.unwrap_or(Values::F64(Vec::new()));
     let names = columns.labels("name").and_then(Names::unless_places);
-    Ok((Rows::single(values, names), columns.summary))
+    Ok((
+        Rows {
+            heading,
+            ..Rows::single(values, names)
+        },
+        columns.summary,
+    ))
 }
 
 /// Leaves the role `value` without a column only if the rows are surely the problems.
@@ -99,6 +111,21 @@ fn choose_column(table: &mut Table, must: bool) -> Result<()> {
         && table
             .free()
             .any(|column| !numbers.contains(&column) && !table.headings()[column].key.is_empty());
+    // As `store,revenue` is, where `a,b` and `x1,x2` are places in a row.
+    let is_word = |&column: &usize| {
+        table
+            .heading(column)
+            .is_some_and(|own| own.key.len() > 1 && !own.key.contains(char::is_numeric))
+    };
+    let may_be_ids = |column: usize| {
+        let ids = HashSet::<u64>::from_iter(
+            table
+                .ahead()
+                .filter_map(|row| row.cell(column).parse().ok()),
+        );
+        ids.len() == table.ahead().count()
+    };
+    let is_keyed = table.width() == 2 && numbers.iter().all(is_word) && may_be_ids(0);
     match numbers[..] {
         _ if table.column("value").is_some() => {}
         [only] if table.width() > 1 || table.has_header() || must => table.assign("value", only),
@@ -111,6 +138,7 @@ fn choose_column(table: &mut Table, must: bool) -> Result<()> {
         [] => return table.require(&["value"]),
         [first, .., last]
             if must
+                || is_keyed
                 || is_labelled
                 || is_time(first)
                 || (table.has_header() && table.counts_rows(first, COUNTING_ROWS)) =>
@@ -152,6 +180,7 @@ fn of_rows(table: Table, is_asked: bool) -> Result<(Rows, Summary)> {
         _ => Rows {
             values,
             batch: vec![count],
+            heading: None,
             lens: matrix.lens.map_or(Lens::Uniform(longest), Lens::Ragged),
             names,
             row_names,
@@ -167,6 +196,7 @@ impl Rows {
             lens: Lens::Uniform(values.len()),
             values,
             batch: Vec::new(),
+            heading: None,
             names,
             row_names: None,
         }

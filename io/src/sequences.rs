@@ -41,7 +41,7 @@ impl Sequences {
     }
 }
 
-/// Reads all records. A table has the roles `sequence` and `name`.
+/// Reads all records. A table has the roles `sequence` and `name`; the other formats pass over any that are given.
 pub fn read(input: Input, options: &Options) -> Result<(Sequences, Summary)> {
     let (text, format) = input.text(options, FORMATS)?;
     let has_header = text
@@ -57,7 +57,7 @@ pub fn read(input: Input, options: &Options) -> Result<(Sequences, Summary)> {
         None if !has_header && (!options.columns.is_empty() || is_named()) => {
             of_table(text, options)
         }
-        _ => of_records(text, options),
+        _ => of_records(text),
     }
 }
 
@@ -85,9 +85,8 @@ fn of_table(text: Text, options: &Options) -> Result<(Sequences, Summary)> {
     Ok((sequences, columns.summary))
 }
 
-fn of_records(text: Text, options: &Options) -> Result<(Sequences, Summary)> {
+fn of_records(text: Text) -> Result<(Sequences, Summary)> {
     let (tidy, lines, mut summary) = tidied(text)?;
-    summary.format.refuse_columns(options)?;
     let mut sequences = Sequences {
         lines,
         ..Sequences::default()
@@ -159,7 +158,9 @@ fn tidied(mut text: Text) -> Result<(String, Lines, Summary)> {
         }
     }
     match tidy.is_empty() {
-        true => Err(Malformed.because("there is no record of FASTA or FASTQ")),
+        true => Err(Malformed.because(
+            "there is no record of FASTA or FASTQ; for a table, give --columns sequence=NAME",
+        )),
         false => Ok((tidy, headers, summary)),
     }
 }

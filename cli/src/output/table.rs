@@ -210,16 +210,9 @@ impl<'a> Table<'a> {
             csv::ErrorKind::Io(cause) => cause,
             other => io::Error::other(format!("{other:?}")),
         };
-        let heading = |own: String| {
-            text(
-                own.parse::<i128>()
-                    .ok()
-                    .filter(|id| id.to_string() == own)
-                    .map_or(Cell::Name(&own), Cell::Whole),
-            )
-        };
+
         writer
-            .write_record(self.header().map(heading))
+            .write_record(self.header().map(|own| text(Cell::Name(&own))))
             .map_err(cause)?;
         (0..self.rows)
             .try_for_each(|row| writer.write_record(self.full_row(row).map(text)))
@@ -242,9 +235,13 @@ impl Serialize for JsonRow<'_, '_> {
     }
 }
 
-/// An apostrophe keeps a spreadsheet from running a name.
+/// An apostrophe keeps a spreadsheet from running a name. A negative id is no formula.
 fn as_text(name: &str) -> Cow<'_, str> {
-    match name.starts_with(FORMULA_MARKS) {
+    match name.starts_with(FORMULA_MARKS)
+        && !name
+            .strip_prefix('-')
+            .is_some_and(|rest| rest.parse::<u64>().is_ok())
+    {
         true => format!("'{name}").into(),
         false => name.into(),
     }

@@ -189,11 +189,12 @@ fn nothing_is_destroyed(backend: &str) {
         gridstep knapsack - --capacity 5 --output items.csv < items.csv || echo $?
         gridstep sort items.csv --output items.csv || echo $?
         gridstep topk numbers.txt -k 1 --output numbers.txt || echo $?
+        printf '# kept\\n5\\n' > first; gridstep sort first --output first || echo $?
         echo old > first; gridstep sort numbers.txt --output first --output-indices /dev/full || echo $?
         cat items.csv numbers.txt first; ls -A";
     assert_eq!(
         printed(backend, lines),
-        format!("1\n1\n1\n1\n1\n{ITEMS}3\n1\nold\nfirst\nitems.csv\nnumbers.txt\nsame.csv\n")
+        format!("1\n1\n1\n1\n1\n1\n{ITEMS}3\n1\nold\nfirst\nitems.csv\nnumbers.txt\nsame.csv\n")
     );
     let lines = "ln numbers.txt same; ln -s missing link
         gridstep sort numbers.txt --output numbers.txt --output-indices link >/dev/null

@@ -63,11 +63,14 @@ impl Attributed {
     }
 
     pub(super) fn finish(mut self, format: Format, is_directed: bool, request: &Request) -> Read {
-        let ids = Vec::from_iter(self.ids.iter());
+        let (ids, declares) = (
+            Vec::from_iter(self.ids.iter()),
+            matches!(format, Format::Gml | Format::Graphml),
+        );
         self.lines.check(&self.ends, |ends| {
             let lacking = ends
                 .iter()
-                .find(|end| format != Format::Networkx && !self.declared.contains(end))?;
+                .find(|end| declares && !self.declared.contains(end))?;
             Some(format!(
                 "there is no vertex {}",
                 quoted(ids[*lacking as usize])

@@ -29,12 +29,7 @@ pub(super) fn is_its(text: &Text, request: &Request) -> Result<bool> {
     let size = table.width() - usize::from(label.is_some());
     let is_square =
         rows.len() == size || (rows.len() < size && (!text.is_all_sampled() || rows.len() >= 999));
-    if let Some(label) = label.filter(|_| table.has_header()) {
-        let is_named_alike = |(row, &column): (&&crate::table::Record, &usize)| {
-            table.headings()[column].text == row.cell(label)
-        };
-        return Ok(size > 1 && !rows.is_empty() && rows.iter().zip(&columns).all(is_named_alike));
-    }
+
     let number = |row: usize, column: usize| {
         rows[row]
             .cell(columns[column])
@@ -45,6 +40,28 @@ pub(super) fn is_its(text: &Text, request: &Request) -> Result<bool> {
     let seen = rows.len().min(columns.len());
     let has_no_loops = (0..seen)
         .all(|own| number(own, own).is_none_or(|weight| weight == 0.0 || !weight.is_finite()));
+    let either = || {
+        Err(Ambiguous.at(
+            table.line(),
+            format!("this may be a list of edges or a matrix; {OR_EDGES}"),
+        ))
+    };
+    let mut names_a_row = false;
+    if let Some(label) = label.filter(|_| table.has_header() && size > 1 && seen > 1) {
+        let head = |nth: usize| table.headings()[columns[nth]].text.as_str();
+        if (0..seen).all(|nth| head(nth) == rows[nth].cell(label)) {
+            // A data frame of three edges numbers its rows and its columns alike too.
+            return if size <= 3 && head(0) == "0" && !has_no_loops {
+                either()
+            } else {
+                Ok(true)
+            };
+        }
+        names_a_row = (0..seen).any(|nth| head(nth) == rows[0].cell(label));
+        if !names_a_row && !has_no_loops {
+            return Ok(false);
+        }
+    }
     if !is_square
         || size < 2
         || (columns.len() < size && size < 256)
@@ -53,11 +70,9 @@ pub(super) fn is_its(text: &Text, request: &Request) -> Result<bool> {
         return Ok(false);
     }
     match size {
+        _ if names_a_row => Ok(true),
         2 if number(0, 1) != number(1, 0) || number(0, 1) == Some(1.0) => Ok(false),
-        2 | 3 if has_no_loops => Err(Ambiguous.at(
-            table.line(),
-            format!("this may be a list of edges or a matrix; {OR_EDGES}"),
-        )),
+        2 | 3 if has_no_loops => either(),
         2 | 3 => Ok(false),
         _ => Ok(has_no_loops || request.is_weighted),
     }
@@ -200,8 +215,11 @@ pub(super) fn of_cells(
     let is_same = |one: f64, other: f64| one == other || (is_absent(one) && is_absent(other));
     let pairs = || (0..size).flat_map(|from| (0..size).map(move |to| (from, to)));
     let apart = || pairs().filter(|(from, to)| from != to);
-    // Two points at no distance are equally far from all others.
-    let are_twins = |(one, other)| (0..size).all(|third| is_same(at(one, third), at(other, third)));
+    // Among shortest distances, a free step to another point takes one no further from any third.
+    let is_free_step = |(one, other)| {
+        (0..size)
+            .all(|third| at(one, third) <= at(other, third) && at(third, other) <= at(third, one))
+    };
     let mut zeros = apart().filter(|&(from, to)| at(from, to) == 0.0).peekable();
     let format = match format {
         Some(format) => format,
@@ -209,7 +227,7 @@ pub(super) fn of_cells(
             Format::Distances
         }
         None if apart().all(|(from, to)| [0.0, 1.0].contains(&at(from, to)))
-            || !zeros.all(are_twins) =>
+            || !zeros.all(is_free_step) =>
         {
             Format::Adjacency
         }

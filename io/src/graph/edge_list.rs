@@ -216,18 +216,26 @@ fn choose_ends(table: &mut Table, request: &Request) -> Result<bool> {
     }
     let takes_weight = request.is_weighted && table.column("weight").is_none();
     let is_clear = match others {
-        [] => true,
-        [_] if takes_weight => true,
-        _ if table.has_header() => {
-            others
+        // A further column of words may as well be an end.
+        _ if table.has_header()
+            && others
                 .iter()
-                .all(|&column| table.kind(column) != Kind::Number)
-                || !takes_weight
+                .any(|&column| table.kind(column) == Kind::Word) =>
+        {
+            false
+        }
+        [] | [_] => true,
+        _ if table.has_header()
+            && others
+                .iter()
+                .all(|&column| table.kind(column) != Kind::Number) =>
+        {
+            true
         }
         _ => !takes_weight,
     };
     if lacking > 0 && !(is_clear && table.assign_in_order(&["source", "target"], ends)) {
-        let cause = "an edge is two vertices and perhaps a weight; for other columns, give --columns source=1,target=2,weight=3, or --unweighted";
+        let cause = "an edge is two vertices and perhaps a weight; name them with --columns source=A,target=B and weight=C or --unweighted, or give --format adjacency for a matrix";
         return Err(Ambiguous.at(table.line(), cause));
     }
     // With names of the user's own, the column after the ends is the weight.

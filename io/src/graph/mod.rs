@@ -1,5 +1,6 @@
 //! Graphs, in the formats of the public collections and of the usual tools.
 
+mod adjacency_list;
 mod attributed;
 mod counted;
 mod dense;
@@ -27,6 +28,7 @@ pub const FORMATS: &[Format] = &[
     Format::EdgeList,
     Format::CountedEdges,
     Format::Networkx,
+    Format::Adjlist,
     Format::Snap,
     Format::Konect,
     Format::Dimacs,
@@ -103,7 +105,9 @@ pub fn read(input: Input, is_weighted: bool, options: &Options) -> Read {
 
 /// Those that have no banner, but for plain edge lists and matrices.
 fn guess(text: &Text, is_named_metis: bool, options: &Options) -> Result<Option<Format>> {
-    Ok(if networkx::is_its(text.sample()) {
+    Ok(if adjacency_list::is_its(text.sample()) {
+        Some(Format::Adjlist)
+    } else if networkx::is_its(text.sample()) {
         Some(Format::Networkx)
     } else if dimacs::is_its(text.sample()) {
         Some(Format::Dimacs)
@@ -123,6 +127,7 @@ fn of_text(text: Text, format: Option<Format>, request: &Request) -> Read {
     };
     match format {
         Some(Format::Networkx) => networkx::read(text, request),
+        Some(Format::Adjlist) => adjacency_list::read(text, request),
         Some(Format::Gml) => gml::read(&text.into_string()?, request),
         Some(Format::Graphml) => graphml::read(&text.into_string()?, request),
         Some(format @ Format::CountedEdges) => fixed(counted::read, format, text),

@@ -29,31 +29,34 @@ pub(super) fn read(mut text: Text, request: &Request) -> Read {
         let broken = || {
             Malformed.at(number, "expected two vertices and their attributes, as in 1 2 {'weight': 3}; a name cannot hold the delimiter")
         };
-        let (names, attributes) = line
-            .split_once('{')
-            .and_then(|(names, rest)| Some((names, rest.strip_suffix('}')?)))
-            .ok_or_else(broken)?;
+        let (names, attributes) = line.split_at(line.find('{').ok_or_else(broken)?);
         // The delimiter follows the second name too.
         let delimiter = names.chars().next_back().ok_or_else(broken)?;
         let [one, other] = Vec::from_iter(items(names, delimiter))[..] else {
             return Err(broken());
         };
         graph.push_edge([one, other], None, number);
-        for item in items(attributes, ',') {
-            let (name, value) = item.split_once(": ").ok_or_else(broken)?;
-            // NumPy 2 prints a number as np.float64(2.5).
-            let inner = value
-                .strip_prefix("np.")
-                .and_then(|rest| rest.split_once('(')?.1.strip_suffix(')'));
-            graph.set(
-                name.trim_matches(['\'', '"']),
-                inner.unwrap_or(value).trim_matches(['\'', '"']),
-            );
-        }
+        set_attributes(&mut graph, attributes).ok_or_else(broken)?;
     }
     let (graph, mut summary) = graph.finish(Format::Networkx, true, request)?;
     summary.comments = comments;
     Ok((graph, summary))
+}
+
+/// Gives the last edge those of a Python dictionary, if this is one.
+pub(super) fn set_attributes(graph: &mut Attributed, dictionary: &str) -> Option<()> {
+    for item in items(dictionary.strip_prefix('{')?.strip_suffix('}')?, ',') {
+        let (name, value) = item.split_once(": ")?;
+        // NumPy 2 prints a number as np.float64(2.5).
+        let inner = value
+            .strip_prefix("np.")
+            .and_then(|rest| rest.split_once('(')?.1.strip_suffix(')'));
+        graph.set(
+            name.trim_matches(['\'', '"']),
+            inner.unwrap_or(value).trim_matches(['\'', '"']),
+        );
+    }
+    Some(())
 }
 
 /// Divides Python's text at a mark, but not inside brackets or strings. A grid's vertices are such as `(0, 1)`.

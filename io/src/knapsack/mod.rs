@@ -59,9 +59,23 @@ impl Capacity {
     /// `signs` are those of the `weights`.
     fn among(&self, weights: &[Decimal], signs: Signs, given: Option<Mark>) -> Result<Decimal> {
         let are_whole = weights.iter().all(|weight| weight.scale() == 0);
+        let has_thousands = are_whole
+            && weights
+                .iter()
+                .any(|&weight| weight >= Decimal::ONE_THOUSAND);
+        let points_group =
+            signs.mark() == Some(Mark::Comma) || (signs.has(Signs::MAYBE_POINT) && has_thousands);
+        if given.is_none()
+            && points_group
+            && Spelling::of(&self.0).is_some_and(|own| own.signs.has(Signs::MAYBE_POINT))
+        {
+            let cause = "may have a decimal mark or a thousands mark, as the weights are written; leave the mark out, or give --decimal";
+            return Err(Ambiguous.because(format!("the capacity {} {cause}", quoted(&self.0))));
+        }
         let mark = match self.0.contains(',') {
+            true if points_group => given.or(Some(Mark::Comma)),
             true => given.or(signs.mark()).or(are_whole.then_some(Mark::Point)),
-            false => Some(Mark::Point),
+            false => given.or(Some(Mark::Point)),
         };
         let mut series = Series::<Vec<Decimal>>::new("capacity");
         let style = Style {

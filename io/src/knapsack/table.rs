@@ -2,7 +2,7 @@
 
 use super::{Finish, Instance, check_count};
 use crate::ErrorKind::Malformed;
-use crate::table::{Heading, Role, Schema, Table, Type};
+use crate::table::{Heading, Role, SKIP, Schema, Table, Type};
 use crate::{Names, Result, Summary};
 
 #[rustfmt::skip]
@@ -17,6 +17,7 @@ const ROLES: &[Role] = &[
 
 pub(super) const SCHEMA: Schema = Schema {
     matters,
+    may_be: &["quantity", SKIP],
     ..Schema::new(ROLES, 2)
 };
 
@@ -26,7 +27,7 @@ fn matters(heading: &Heading) -> bool {
     let keys = [
         "count", "amount", "stock", "instock", "available", "availability", "units", "num", "number", "max", "limit",
         "bound", "multiplicity", "anzahl", "menge", "required", "mandatory", "must", "requires", "dependson", "excludes",
-        "conflicts", "group", "instance", "problem",
+        "onhand", "inventory", "supply", "conflicts", "group", "instance", "problem",
     ];
     let is_second = |stem: &str| {
         heading

@@ -109,6 +109,7 @@ impl Style {
             (true, true, _) => None,
             (true, _, b';') if has(Signs::LONG_WHOLE) => Some(Mark::Point),
             (true, _, b';') => (looks_grouped || is_money).then_some(Mark::Comma),
+            (true, _, b'\t' | b'\n') if looks_grouped => None,
             (true, ..) => (!has(Signs::MONEY_AFTER)).then_some(Mark::Point),
             (.., b';') => (!has(Signs::MONEY_BEFORE)).then_some(Mark::Comma),
             _ if has(Signs::MONEY_BEFORE) => Some(Mark::Point),

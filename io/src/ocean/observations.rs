@@ -21,6 +21,9 @@ const SCHEMA: Schema = Schema {
     ..Schema::new(ROLES, 2)
 };
 
+/// What data centres write for a missing value.
+const FILLS: &[f64] = &[-999.0, -999.9, -999.99, -9999.0, -99999.0, 99999.0];
+
 /// A flag may mark a row as bad, and a unit may differ from row to row.
 fn is_flag(heading: &Heading) -> bool {
     heading.key.ends_with("qc")
@@ -78,6 +81,18 @@ pub fn read_observations(
     let [east, north] = [("lon", "west"), ("lat", "south")]
         .map(|(role, backwards)| degrees_in(&table, role, backwards));
     check_unit(&table, variables)?;
+    let is_percent = |role| {
+        table
+            .column(role)
+            .and_then(|column| table.heading(column)?.unit.as_deref())
+            .is_some_and(|unit| ["%", "percent"].contains(&unit))
+    };
+    if is_percent("error") && !is_percent("value") {
+        return Err(Malformed.at(
+            table.line(),
+            "the errors are percentages; give them in the unit of the values",
+        ));
+    }
     let depth = table.column("depth").map(|column| {
         let cause = "says how deep an observation is, and only a level from 0 can; add a column level, or leave the depths out";
         table.doubt(column, cause, &[SKIP])
@@ -102,6 +117,9 @@ pub fn read_observations(
     {
         return Err(depth);
     }
+    columns.lines.check(&values, |value| {
+        (FILLS.contains(value) || (1e20..f64::INFINITY).contains(&value.abs())).then(|| format!("the value {value:?} looks like a mark for a missing one; leave its cell empty, or write NaN"))
+    })?;
     let kinds = variables_of(&mut columns, variables, !levels.is_empty(), variable)?;
     let observation = |row: usize| {
         let (nth, level) = (

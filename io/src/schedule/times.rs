@@ -27,6 +27,16 @@ const SCHEMA: Schema = Schema {
         0,
     )
 };
+/// What heads the labels of a table that has a row for each machine.
+const MACHINES: &[&str] = &[
+    "machine",
+    "processor",
+    "device",
+    "worker",
+    "server",
+    "host",
+    "resource",
+];
 /// Columns of numbers that are no machines.
 #[rustfmt::skip]
 const NO_MACHINES: &[&str] = &[
@@ -127,7 +137,18 @@ fn tabled(
         table.assign("task", name);
     }
     table.release("name");
+    let is_named = table.column("task").is_some();
     table.assign_label("task");
+    if let Some(column) = table.column("task").filter(|&column| {
+        !is_named
+            && table
+                .heading(column)
+                .is_some_and(|own| own.is_among(MACHINES))
+    }) {
+        return Err(table
+            .doubt(column, "seems to name machines", &["task"])
+            .with_remedy("or transpose the table, since a row is a task"));
+    }
     let own = table.matrix_columns();
     check_machines(&table, &own, is_format_given)?;
     let names = Names::from_iter(

@@ -5,7 +5,7 @@ use crate::ErrorKind::{Ambiguous, Malformed};
 use crate::error::quoted;
 use crate::table::{Columns, Heading, Lines};
 use crate::{Error, Names, Result, Values};
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{DateTime, Datelike, Days, NaiveDate, NaiveDateTime, NaiveTime};
 
 /// How far a time may be from its even place, in steps. Printed times are rounded.
 const TOLERANCE: f64 = 0.1;
@@ -181,7 +181,14 @@ fn undated(text: &str) -> Option<NaiveDateTime> {
             .iter()
             .find_map(|format| moment(&format!("{text} 1"), format))
     };
-    (time_of_day(text).map(|time| NaiveDate::default().and_time(time))).or_else(month)
+    // Spreadsheets write a short time as 01:30.5, and pandas one as 0 days 00:01:30.5.
+    let (days, clock) = text.split_once(" days ").unwrap_or(("0", text));
+    let day = NaiveDate::default().checked_add_days(Days::new(days.parse().ok()?))?;
+    let short = || time_of_day(&format!("0:{clock}")).filter(|_| clock.contains('.'));
+    (time_of_day(clock)
+        .or_else(short)
+        .map(|time| day.and_time(time)))
+    .or_else(month)
 }
 
 /// Months are even steps, though their lengths differ.

@@ -138,7 +138,8 @@ impl<'a> Top<'a> {
         if let Some(header) = self.named_header() {
             return Ok(Some(header));
         }
-        if let [_] = self.rows[..]
+        if let [only] = self.rows[..]
+            && only.len() <= TELLING_CELLS
             && self
                 .header_of(0)
                 .headings
@@ -231,7 +232,13 @@ impl<'a> Top<'a> {
                 .iter()
                 .any(|above| above.len() == row.len())
         };
-        is_corner && row.len() == self.width && row.len() > 1 && next.is_some() && is_first()
+        let is_printed = row.is_indented && counts(row, 0) == Some(0) && self.lacks_corner(nth);
+        is_printed
+            || (is_corner
+                && row.len() == self.width
+                && row.len() > 1
+                && next.is_some()
+                && is_first())
     }
 
     /// Where a title has the names of columns, and yet is unlike the rows.
@@ -261,17 +268,21 @@ impl<'a> Top<'a> {
         let [row, below @ ..] = &self.rows[first..] else {
             return Ok(());
         };
-        let has_fractions = |row: &&Record| {
-            row.cells()
-                .take(TELLING_CELLS)
-                .all(|cell| cell.contains('.'))
-        };
-        let is_default =
-            row.len() > 2 && counts(row, 0) == Some(0) && below.iter().all(has_fractions);
+        // A data frame saved without its index numbers its columns from 0. So does a square matrix's first row, or the edge 0 1 2.
+        let has_fractions = |column: usize| below.iter().all(|row| row.cell(column).contains('.'));
+        let is_hollow = row.len() == below.len() + 1
+            && below.iter().zip(1..).all(|(row, nth)| row.cell(nth) == "0");
+        let is_edge = row.len() == 3 && self.schema.roles[0].cells == Type::Id;
+        let is_default = row.len() > 2
+            && counts(row, 0) == Some(0)
+            && match self.is_spaced() {
+                true => columns(row).all(has_fractions),
+                false => columns(row).any(has_fractions) || !(is_hollow || is_edge),
+            };
         let is_years = row.len() > 2
             && row.kind(0) == Kind::Word
             && counts(row, 1).is_some_and(|first| first >= 100);
-        match (is_default || is_years) && below.first().is_some_and(|next| counts(next, 1).is_none()) {
+        match (is_default || is_years) && below.iter().any(|next| counts(next, 1).is_none()) {
             true => Err(Ambiguous.at(row.line, format!(
                 "this may be data, or the names of the columns; give --header none or --header {}",
                 row.line

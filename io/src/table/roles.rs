@@ -168,8 +168,8 @@ impl Table {
         match self.free().find(matters) {
             Some(column) => Err(self.doubt(
                 column,
-                "could change the answer, and cannot be taken into account",
-                &[SKIP],
+                "could change the answer, and has no role",
+                self.schema.may_be,
             )),
             None => Ok(()),
         }

@@ -82,6 +82,8 @@ pub(crate) struct Schema {
     pub(crate) telling: usize,
     /// Whether a column of this name could change the answer, so that it must be given a role or be skipped.
     pub(crate) matters: fn(&Heading) -> bool,
+    /// The roles that are suggested for such a column.
+    pub(crate) may_be: &'static [&'static str],
     /// Words that count as numbers, in lower case.
     pub(crate) values: &'static [&'static str],
     /// Whether any number of columns hold values, so that their names may be numbers.
@@ -94,6 +96,7 @@ impl Schema {
             roles,
             telling,
             matters: |_| false,
+            may_be: &[SKIP],
             values: &[],
             is_matrix: false,
         }

@@ -106,6 +106,15 @@ fn what_a_file_says_of_itself_counts() {
                 ],
             ),
             ("3 'ann'-'Köln':2.5", &[GML]),
+            (
+                "4 0>1:1 0>2:1 1>2:1",
+                &["#-\n# GMT Wed Jan  1 00:00:00 2025\n# \n0 1 2\n1 2\n2\n3\n"],
+            ),
+            (
+                "3 0>1:4 0>2:1",
+                &["#-\n# GMT Wed Jan  1 00:00:00 2025\n# \n0 2\n1 {'weight': 4}\n2 {}\n1 0\n"],
+            ),
+            ("3 'x'>'y':1 'y'>'z':1", &["id,city1,city2\n1,x,y\n2,y,z\n"]),
             ("3 'a'-'b':2.5 'b'-'c & d':4.0", &[GRAPHML]),
             ("4 1-2:5 2-3:7", &[METIS]),
         ],
@@ -231,6 +240,21 @@ fn what_could_be_misread_is_refused() {
             ("u,v\nx,y\n#x,z\n", "line 3: this may be a comment"),
             ("parent,child\nann,bob\nbob,cy\n", "--header 1"),
             ("0 1 2\n1 0 3\n2 3 0\n", "--format distances"),
+            (
+                ",Boston,Denver,Miami\nBOS,0,9,7\nDEN,9,0,6\nMIA,7,6,0\n",
+                "--format distances",
+            ),
+            (",0,1,2\n0,0,1,5\n1,1,2,3\n2,0,2,9\n", "--format edge-list"),
+            (",B,A,C\nA,4,0,9\nB,0,4,2\nC,2,9,0\n", "the same order"),
+            (
+                "id,1,2,3\n1,0,0,4\n2,6,0,4\n3,2,2,0\n",
+                "no edge, or a distance",
+            ),
+            ("0,1,2\n0,1,5.5\n1,2,3.0\n0,2,9.0\n2,3,1.0\n", "--header 1"),
+            (
+                "Line,Station A,Station B,Minutes\nRed,x,y,3\n",
+                "--columns source=",
+            ),
             ("4 3\n1 2\n2 3\n3 4\n", "--format counted-edges"),
             (
                 "# Nodes: 3 Edges: 9\n1 2\n2 3\n",

@@ -175,9 +175,19 @@ fn bad_files_are_refused_with_the_line_and_the_cause() {
             ),
             (
                 "weight,profit,stock\n1,2,3\n",
-                "could change the answer...--columns skip=stock",
+                "could change the answer...quantity=stock...skip=stock",
             ),
             ("weight,profit,qty\n1,2,0.5\n", "line 2: the quantity 0.5"),
+        ],
+    );
+    assert_refuses(
+        &with("3.000"),
+        &[
+            (
+                "cost;value\n1.200,00 €;3\n",
+                "the capacity \"3.000\" may have",
+            ),
+            ("cost;value\n1.200;3\n800;5\n", "--decimal"),
         ],
     );
     assert_refuses(&with(""), &[("weight,profit\n1,2\n", "--capacity")]);

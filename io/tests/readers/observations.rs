@@ -96,6 +96,8 @@ fn a_column_that_changes_the_answer_is_not_ignored() {
                 "lon,lat,value,error,temp_qc\n0,0,13,1,4",
                 "--columns skip=temp_qc",
             ),
+            ("lon,lat,value,error\n0,0,-999,1", "line 2: ...missing"),
+            ("lon,lat,value,error (%)\n0,0,13,5", "percentages"),
             ("lon,lat,value (K),error\n0,0,286,1", "kelvin"),
         ],
     );

@@ -83,7 +83,10 @@ fn lines_keep_their_lengths() {
     assert_reads(
         &read,
         &[
-            ("[1.0, 5.0, 2.0, 25.0] in rows of 2", &["1,5\n2,25\n"]),
+            (
+                "[1.0, 5.0, 2.0, 25.0] in rows of 2",
+                &["1,5\n2,25\n", "   0   1\n0  1   5\n1  2  25\n"],
+            ),
             (
                 "[NaN, -inf, 1.0, 2.0] in rows of [3, 1] a|b|c",
                 &["a,b,c\nNaN,-inf,1\n2,,\n"],
@@ -149,6 +152,9 @@ fn a_line_that_could_be_data_is_never_passed_over() {
             ("x,2\n4,5\n", "line 1"),
             ("1,,3\n4,5,6\n", "line 1: the value is missing"),
             ("1\n2\ntotal\n", "line 3"),
+            ("0,1,2\n5,9,4\n3,2,8\n", "--header 1"),
+            ("zip,income\n02134,50\n10001,70\n", "--columns value=income"),
+            ("x\n1.200\n800\n", "--decimal"),
             (
                 "time name value\n5.8 0.5\n3.8 1\n",
                 "line 1: this may be the header",

@@ -102,6 +102,7 @@ fn faulty_times_are_named() {
                 "line 1: 1000000000000 tasks by 2",
             ),
             ("n,cpu,gpu\n1,50,60\n2,70,30", "--columns task=n"),
+            ("machine,t1,t2,t3\nm1,3,5,2\n", "transpose"),
             (
                 "task,cpu,gpu,deadline\na,5,6,9\n",
                 "--columns skip=deadline",
