@@ -237,11 +237,7 @@ impl Serialize for JsonRow<'_, '_> {
 
 /// An apostrophe keeps a spreadsheet from running a name. A negative id is no formula.
 fn as_text(name: &str) -> Cow<'_, str> {
-    match name.starts_with(FORMULA_MARKS)
-        && !name
-            .strip_prefix('-')
-            .is_some_and(|rest| rest.parse::<u64>().is_ok())
-    {
+    match name.starts_with(FORMULA_MARKS) && !name.parse::<i64>().is_ok_and(i64::is_negative) {
         true => format!("'{name}").into(),
         false => name.into(),
     }

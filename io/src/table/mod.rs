@@ -6,6 +6,7 @@
 mod cell;
 mod columns;
 mod delimiter;
+mod header;
 mod heading;
 mod layout;
 mod record;
@@ -23,7 +24,8 @@ pub(crate) use schema::{Role, SKIP, Schema, Type};
 
 use crate::error::quoted;
 use crate::{Options, Result};
-use layout::{Header, Top};
+use header::Header;
+use layout::Top;
 use std::collections::HashMap;
 
 pub(crate) struct Table {
