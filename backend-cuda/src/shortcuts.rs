@@ -30,6 +30,7 @@ pub(crate) fn adopt_shortcuts() {
             peek: peek::expand::<u64>,
             poke: poke::expand::<u64>,
         });
+        shortcuts.settled = Some(settled::expand);
         shortcuts.make_room = Some(widen_launch_bounds);
         shortcuts.adopt(scope);
     })
@@ -55,6 +56,16 @@ fn local_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
     let before: u32;
     gpu_asm!("atom.shared.add.u32 {}, [{}], {};", out(_) before, in(_) word, in(_) value);
     before
+}
+
+/// At the scope of a block, a load may end in the multiprocessor's cache. The barrier orders it after
+/// the writes of earlier phases, as it does a plain load.
+#[cube]
+fn settled(words: &[Atomic<u32>], at: usize) -> u32 {
+    let word = words[at..at + 1].as_ptr();
+    let seen: u32;
+    gpu_asm!("ld.relaxed.cta.u32 {}, [{}];", out(_) seen, in(_) word);
+    seen
 }
 
 /// PTX's memory model covers a race between blocks only at the scope of the device.

@@ -6,7 +6,7 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
-use crate::racy::Access;
+use crate::racy::{Access, Load};
 use cubecl::ir::ContextExt;
 use cubecl::prelude::*;
 
@@ -34,6 +34,7 @@ pub struct Shortcuts {
     pub local_add: Option<LocalAdd>,
     pub racy_u32: Option<Access<u32>>,
     pub racy_u64: Option<Access<u64>>,
+    pub settled: Option<Load<u32>>,
     /// Gives the kernel the registers with which so many of its blocks fit on a multiprocessor.
     pub make_room: Option<fn(&Scope, u32)>,
 }

@@ -12,10 +12,13 @@ use cubecl::prelude::*;
 
 type Words<W> = SliceExpand<Atomic<W>>;
 
+/// A backend's own code for a load, such as [`settled()`].
+pub type Load<W> = fn(&Scope, &Words<W>, NativeExpand<usize>) -> NativeExpand<W>;
+
 /// A backend's own code for [`peek()`] and [`poke()`].
 #[derive(Clone, Copy, Debug)]
 pub struct Access<W: Int> {
-    pub peek: fn(&Scope, &Words<W>, NativeExpand<usize>) -> NativeExpand<W>,
+    pub peek: Load<W>,
     pub poke: fn(&Scope, &Words<W>, NativeExpand<usize>, NativeExpand<W>),
 }
 
@@ -29,6 +32,15 @@ pub fn peek<W: Int + AtomicNumeric>(words: &[Atomic<W>], at: usize) -> W {
             (8, _, Some(own)) => retyped((own.peek)(scope, &words.expand.into(), at)),
             _ => load::expand::<W>(scope, words, at),
         }
+    })
+}
+
+/// A word that no block changes in this phase. Unlike [`peek()`], it may come from a nearby cache.
+#[cube]
+pub fn settled(words: &[Atomic<u32>], at: usize) -> u32 {
+    intrinsic!(|scope| {
+        let own = scope.ctx().aux_ty::<Shortcuts>().settled;
+        own.unwrap_or(peek::expand::<u32>)(scope, words, at)
     })
 }
 

@@ -20,6 +20,8 @@ use std::ops::Range;
 const BUNDLE: usize = 32;
 /// How many elements of a plain loop a row is worth, to size a launch.
 const WORK_OF_ROW: u64 = 16;
+/// From so many rows on, the work outweighs a launch.
+const LONG_ROWS: usize = 1 << 19;
 
 /// The arrays of one call.
 #[derive(Clone, Copy)]
@@ -187,12 +189,22 @@ impl Stage {
                 retries,
             })
         };
-        match (self.top > 0 && retries, self.is_relaunched) {
+        match (
+            self.top > 0 && retries,
+            self.is_relaunched || self.is_long(),
+        ) {
             (false, _) => enqueue(0..1),
             (true, false) => enqueue(0..stable::ATTEMPTS),
             // As one job they would have so many launches that the host waits to read their vote.
             (true, true) => enqueue(0..1).and_then(|()| enqueue(1..stable::ATTEMPTS)),
         }
+    }
+
+    /// Whether its first attempt is worth a kernel of its own, which takes a compilation and a launch more.
+    fn is_long(&self) -> bool {
+        self.top > 0
+            && self.duty == Duty::Solve
+            && self.group.systems * self.group.rows >= LONG_ROWS
     }
 
     /// Whether it stores a system's `x` before it knows that no other attempt is needed.
@@ -411,6 +423,7 @@ impl Job for StableJob<'_> {
             self.retries.into(),
             stage.links_end as u32,
             stage.scheme.tile,
+            stage.is_long() && self.attempts.start == 0,
         )
     }
 }

@@ -20,7 +20,7 @@ use crate::declared::Declared;
 use crew::Crew;
 use cubecl::prelude::*;
 use edges::{Edges, Entry};
-use gridstep_core::racy::{peek, poke};
+use gridstep_core::racy::{poke, settled};
 use gridstep_core::{Grid, Program, Step};
 use offers::{Digit, Offers};
 
@@ -134,7 +134,7 @@ impl Program for Boruvka {
             note_life::<G>(&*args, state, at.phase);
             state.task = comptime!(if digits > 1 { NARROW + 1 } else { LINK });
         } else if task == LINK {
-            let is_alive = peek::<u32>(&args.notes, note::ALIVE) + digits == at.phase;
+            let is_alive = settled(&args.notes, note::ALIVE) + digits == at.phase;
             round::link(&*args, &crew, state.listed);
             state.task = select(is_alive, RENAME, FLATTEN);
         } else if task == FLATTEN {

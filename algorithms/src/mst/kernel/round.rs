@@ -5,7 +5,7 @@ use super::edges::{EDGE, Entry, FROM, HIGH, Key, TO};
 use super::sets::{join, roots};
 use super::{ALL, Args, HEAVY, LIGHT, note};
 use cubecl::prelude::*;
-use gridstep_core::racy::peek;
+use gridstep_core::racy::settled;
 
 /// Keeps the edges that join two components, with the roots as their ends, and offers them. They come
 /// from the graph if it `gathers`, and else from the list. Returns how many are listed then.
@@ -14,7 +14,7 @@ pub(super) fn sift(args: &mut Args, crew: &Crew, gathers: bool, pass: u32, liste
     let mut kept = 0u32;
     if gathers {
         let share = crew.share(args.edges.count as usize);
-        let pivot = select(pass == ALL, 0u32, peek::<u32>(&args.notes, note::PIVOT));
+        let pivot = select(pass == ALL, 0u32, settled(&args.notes, note::PIVOT));
         if share > 0 {
             let pivot_key = args.edges.key(pivot);
             for first in range_stepped(0usize, share, crew.members) {

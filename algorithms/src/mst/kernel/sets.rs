@@ -4,7 +4,7 @@
 //! scrambled numbers: by the numbers themselves, a path would become one chain of all its vertices.
 
 use cubecl::prelude::*;
-use gridstep_core::racy::{peek, poke};
+use gridstep_core::racy::{peek, poke, settled};
 
 /// A permutation of the words that leaves zero where it is.
 #[cube]
@@ -13,60 +13,37 @@ pub(super) fn scrambled(number: u32) -> u32 {
     (once ^ (once >> 15u32)) * 0x85eb_ca6bu32
 }
 
-/// A walk to a root, which halves the way for the next. No root may be linked in the same phase.
-#[derive(CubeType)]
-struct Climb {
-    vertex: u32,
-    parent: u32,
-}
-
+/// It halves the way for the next walk. No root may be linked in the same phase.
 #[cube]
-impl Climb {
-    fn new(parents: &[Atomic<u32>], vertex: u32) -> Climb {
-        Climb {
-            vertex,
-            parent: peek::<u32>(parents, vertex as usize),
+pub(super) fn root(parents: &[Atomic<u32>], start: u32) -> u32 {
+    let mut vertex = start;
+    let mut parent = peek::<u32>(parents, vertex as usize);
+    while vertex != parent {
+        let grandparent = peek::<u32>(parents, parent as usize);
+        if grandparent != parent {
+            poke::<u32>(parents, vertex as usize, grandparent);
         }
+        vertex = parent;
+        parent = grandparent;
     }
-
-    fn goes_on(&self) -> bool {
-        self.vertex != self.parent
-    }
-
-    fn look(&self, parents: &[Atomic<u32>]) -> u32 {
-        peek::<u32>(parents, self.parent as usize)
-    }
-
-    fn rise(&mut self, parents: &[Atomic<u32>], grandparent: u32) {
-        if grandparent != self.parent {
-            poke::<u32>(parents, self.vertex as usize, grandparent);
-        }
-        self.vertex = self.parent;
-        self.parent = grandparent;
-    }
+    vertex
 }
 
-#[cube]
-pub(super) fn root(parents: &[Atomic<u32>], vertex: u32) -> u32 {
-    let mut climb = Climb::new(parents, vertex);
-    while climb.goes_on() {
-        let grandparent = climb.look(parents);
-        climb.rise(parents, grandparent);
-    }
-    climb.vertex
-}
-
-/// Two roots at once, so that their loads overlap.
+/// Two roots at once, so that their loads overlap. Nothing is stored in this phase, so they may be
+/// cached, which gains more than halving would: the walks start at the roots of the round before.
 #[cube]
 pub(super) fn roots(parents: &[Atomic<u32>], from: u32, to: u32) -> (u32, u32) {
-    let mut one = Climb::new(parents, from);
-    let mut other = Climb::new(parents, to);
-    while one.goes_on() || other.goes_on() {
-        let (above_one, above_other) = (one.look(parents), other.look(parents));
-        one.rise(parents, above_one);
-        other.rise(parents, above_other);
+    let mut one = from;
+    let mut other = to;
+    let mut above_one = settled(parents, one as usize);
+    let mut above_other = settled(parents, other as usize);
+    while above_one != one || above_other != other {
+        one = above_one;
+        other = above_other;
+        above_one = settled(parents, one as usize);
+        above_other = settled(parents, other as usize);
     }
-    (one.vertex, other.vertex)
+    (one, other)
 }
 
 /// Joins two sets. `own` is a root that few other lanes try to link.
@@ -87,6 +64,9 @@ pub(super) fn join(parents: &[Atomic<u32>], own: u32, other: u32) {
             seen = parents[child as usize].compare_exchange_weak(child, parent);
         }
         // In WGSL a swap can fail and still return `child`, so only a later look proves it.
+        if seen == child {
+            seen = peek::<u32>(parents, child as usize);
+        }
         left = seen;
         right = parent;
     }

@@ -76,6 +76,9 @@ pub(crate) struct Args {
     survey: u32,
     #[cube(comptime)]
     tile: Tile,
+    /// For long systems: the kernel makes only the first attempt, and lacks the others' code.
+    #[cube(comptime)]
+    is_first_only: bool,
 }
 
 /// A block's memory.
@@ -143,17 +146,23 @@ impl Program for Stable {
 
     /// The attempts follow each other. A block makes all of them at once if its tiles hold whole systems.
     fn step<G: Grid>(args: &mut Args, work: &mut Work, at: &mut Step) {
-        let mut attempt = args.first_attempt + at.phase / phases(args.top);
-        let mut is_due = (attempt == BY_ROWS && args.repairs == 0) || args.data.may_want(attempt);
-        if is_due && args.top > 0 {
+        if comptime!(args.is_first_only) {
             at.go_on();
-        }
-        while is_due {
-            run::<G>(args, work, &*at, attempt);
-            attempt += 1;
-            is_due = args.top == 0 && work.next_attempt[0] == attempt;
-            if is_due {
-                G::storage_sync();
+            run::<G>(args, work, &*at, BY_ROWS);
+        } else {
+            let mut attempt = args.first_attempt + at.phase / phases(args.top);
+            let mut is_due =
+                (attempt == BY_ROWS && args.repairs == 0) || args.data.may_want(attempt);
+            if is_due && args.top > 0 {
+                at.go_on();
+            }
+            while is_due {
+                run::<G>(args, work, &*at, attempt);
+                attempt += 1;
+                is_due = args.top == 0 && work.next_attempt[0] == attempt;
+                if is_due {
+                    G::storage_sync();
+                }
             }
         }
     }
@@ -416,10 +425,17 @@ fn solve<G: Grid>(
                     args.links[survey + SPREAD] = one();
                 }
                 work.norms.set(own, &findings.norms);
-                #[unroll]
-                for index in 0..tile.rows {
-                    let record = own + index * comptime!(tile.each());
-                    solved.set(RHS, record, work.rows.get(RHS, index));
+                if comptime!(args.is_first_only) {
+                    // No status is known before the last phase, so there is nothing to wait for.
+                    let alone = comptime!(Tile::one_at_a_time(tile.lanes, tile.rows));
+                    args.data
+                        .store(&leaf.place, leaf.start, 1usize, &work.rows, 0usize, alone);
+                } else {
+                    #[unroll]
+                    for index in 0..tile.rows {
+                        let record = own + index * comptime!(tile.each());
+                        solved.set(RHS, record, work.rows.get(RHS, index));
+                    }
                 }
             } else {
                 start.save(&mut args.links, link * LINK_WORDS);
@@ -429,7 +445,9 @@ fn solve<G: Grid>(
     }
     if phase.is_lowest {
         work.norms.gather::<G>(&phase.tiling);
-        store::<G>(args, &*work, phase, first_system, part, &solved);
+        if comptime!(!args.is_first_only) {
+            store::<G>(args, &*work, phase, first_system, part, &solved);
+        }
         conclude::<G>(args, work, phase, first_system, part, phase.is_top);
     }
 }
