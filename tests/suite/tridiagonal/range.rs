@@ -8,7 +8,7 @@ use gridstep::{Backend, Buffer};
 use rand::prelude::*;
 
 tests! {
-    every_way: [long_systems_with_scaled_columns],
+    every_way: [long_systems_with_scaled_columns, a_retry_follows_the_kernel_of_a_first_attempt: Slow],
     once: [
         an_underflow_never_passes_as_solved: Slow,
         an_overflow_never_passes_as_solved,
@@ -140,9 +140,18 @@ fn long_systems_with_scaled_columns(case: &Case) -> Outcome {
         .try_for_each(|periodic| check_columns::<f32>(case, (9001, 27, periodic), &stable))
 }
 
+/// So many rows have such a kernel.
+fn a_retry_follows_the_kernel_of_a_first_attempt(case: &Case) -> Outcome {
+    check_columns::<f32>(
+        case,
+        (180_001, 27, false),
+        &options(case).method(Method::Stable),
+    )
+}
+
 fn scaled_columns_in_place_transposed_and_factored(case: &Case) -> Outcome {
     let (backend, stable) = (&case.backend, options(case).method(Method::Stable));
-    for len in [101, 9001] {
+    for len in [101, 9001, 530_001] {
         let (system, right) = with_scaled_columns::<f32>(len, 27, false);
         let places = in_turn(std::slice::from_ref(&system));
         for way in ["in place", "transposed", "factored"] {
