@@ -20,9 +20,7 @@ use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use target::Target;
-
-pub(crate) type Writer<'a> = dyn Fn(&mut dyn Write) -> io::Result<()> + 'a;
+use target::{Target, Writer};
 
 /// What goes into a file. Nothing is computed for one that is not asked for.
 pub(crate) enum Contents<'a> {

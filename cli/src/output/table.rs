@@ -1,6 +1,8 @@
 //! A result as a table, in each kind of file.
 
-use super::{Cell, Kind, Writer};
+use super::cell::Cell;
+use super::kind::Kind;
+use super::target::Writer;
 use npyz::WriterBuilder;
 use serde::ser::{Serialize, Serializer};
 use std::borrow::Cow;

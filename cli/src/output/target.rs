@@ -1,6 +1,5 @@
 //! Where an output's bytes go. A file ends up as the shell's `>` would leave it, but only once they are complete.
 
-use super::Writer;
 use crate::draft;
 use same_file::Handle;
 use std::fs::{File, Metadata, OpenOptions};
@@ -10,6 +9,8 @@ use tempfile::NamedTempFile;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
+
+pub(crate) type Writer<'a> = dyn Fn(&mut dyn Write) -> io::Result<()> + 'a;
 
 pub(super) enum Target {
     Stdout,

@@ -1,6 +1,6 @@
 //! The ranks of `mpirun`.
 
-use super::Ranks;
+use super::group::Ranks;
 use crate::error::{Error, Result};
 use mpi::Threading;
 use mpi::environment::Universe;
