@@ -12,7 +12,8 @@ tests! {
         a_write_stays_inside_its_slice,
         a_search_that_runs_off_its_buffer_ends,
         a_straight_line_kernel_is_checked,
-        empty_and_short_buffers_of_wide_elements,
+        an_empty_buffer_of_wide_elements,
+        a_buffer_shorter_than_its_element,
         verify_fails_with_the_index,
     ],
 }
@@ -296,16 +297,28 @@ impl Job for Wide {
     }
 }
 
-fn empty_and_short_buffers_of_wide_elements(case: &Case) -> Outcome {
+/// Runs it on so many `f64`s, which must stay as they are.
+fn check_wide(case: &Case, len: usize, writes: bool, right: gridstep::Result<()>) -> Outcome {
     skip_unless(case.limits().float64, "the device has no f64")?;
-    let run = |job| case.backend.run(&job, &case.options()).map(drop);
     let memory = case.backend.upload(&[0.0; 4096])?;
-    assert_eq!(run(Wide(memory.slice(..0)?, false)), Ok(()));
-    assert_eq!(run(Wide(memory.slice(..0)?, true)), stray("wide", 1000, 0));
-    assert_eq!(run(Wide(memory.slice(..2)?, true)), stray("wide", 0, 0));
+    let job = Wide(memory.slice(..len)?, writes);
+    assert_eq!(case.backend.run(&job, &case.options()).map(drop), right);
     let bare = case.backend.queue().client().read_one(memory.handle())?;
     assert!(bare.iter().all(|&byte| byte == 0));
     Ok(())
+}
+
+fn an_empty_buffer_of_wide_elements(case: &Case) -> Outcome {
+    check_wide(case, 0, false, Ok(()))?;
+    check_wide(case, 0, true, stray("wide", 1000, 0))
+}
+
+fn a_buffer_shorter_than_its_element(case: &Case) -> Outcome {
+    skip_unless(
+        case.backend.info().compiler != "wgsl",
+        "wgpu's validation panics before the launch",
+    )?;
+    check_wide(case, 2, true, stray("wide", 0, 0))
 }
 
 fn verify_fails_with_the_index(case: &Case) -> Outcome {

@@ -16,8 +16,8 @@ use libtest_mimic::{Arguments, Completion, Trial};
 type Test = (&'static str, fn(&Device, &Limits));
 
 macro_rules! tests {
-    ($($test:ident),* $(,)?) => {
-        pub(crate) const TESTS: &[crate::Test] = &[$((concat!(module_path!(), "::", stringify!($test)), $test)),*];
+    ($($(#[$only:meta])* $test:ident),* $(,)?) => {
+        pub(crate) const TESTS: &[crate::Test] = &[$($(#[$only])* (concat!(module_path!(), "::", stringify!($test)), $test)),*];
     };
 }
 use tests;
@@ -74,14 +74,9 @@ fn main() -> std::process::ExitCode {
                     Ok(_) if is_left_to_the_full_run(test_name) => {
                         Ok(Completion::ignored_with("it is left to the full run"))
                     }
-                    Ok(_)
-                        if test_name.contains("a_failed")
-                            && (name == "flex" || cfg!(feature = "fusion")) =>
-                    {
-                        Ok(Completion::ignored_with(
-                            "the tensor has no handle to share",
-                        ))
-                    }
+                    Ok(_) if test_name.contains("a_failed") && name == "flex" => Ok(
+                        Completion::ignored_with("the tensor has no handle to share"),
+                    ),
                     Ok((device, limits)) => {
                         test(&device, &limits);
                         gridstep_burn::check(&device)?;

@@ -1,16 +1,16 @@
 //! Sorts and top-K.
 
 use crate::tensors::{assert_gradients, converted, floats, lines, random, values, views};
-use burn_cubecl::CubeBackend;
 use burn_tensor::kind::Ordered;
 use burn_tensor::{DType, Device, Int, Tensor};
-use gridstep::{AnyBackend, Buffer, DeviceBuffer, Limits, apsp, kernels_compiled, sort};
+use gridstep::{Limits, kernels_compiled, sort};
 use gridstep_burn::{Direction, Error, OrderExt};
 
 crate::tests![
     every_view_is_ranked_along_every_dimension,
     every_type_keeps_its_values,
     gradients_match_differences,
+    #[cfg(not(feature = "fusion"))]
     a_failed_selection_has_a_gradient_of_nan,
     a_new_k_compiles_nothing,
     threads_share_a_device,
@@ -103,8 +103,13 @@ fn gradients_match_differences(device: &Device, _: &Limits) {
     });
 }
 
-/// A top-K of what a cancelled run has left fails too, and has indices of -1.
+/// A top-K of what a cancelled run has left fails too, and has indices of -1. Under fusion a tensor
+/// has no handle to share.
+#[cfg(not(feature = "fusion"))]
 fn a_failed_selection_has_a_gradient_of_nan(device: &Device, _: &Limits) {
+    use burn_cubecl::CubeBackend;
+    use gridstep::{AnyBackend, Buffer, DeviceBuffer, apsp};
+
     let input = random(device, [1, 16], 9).abs();
     let primitive = input.clone().try_into_primitive::<CubeBackend>().unwrap();
     let backend = AnyBackend::from_client(primitive.client).unwrap();

@@ -48,15 +48,19 @@ fn an_underflow_never_passes_as_solved(case: &Case) -> Outcome {
             diagonal(4.0, 4e-310),
             diagonal(4.0, 4e-300),
             diagonal(1e200, 1e-200),
+            diagonal(4.0, 4e-280),
         ];
         let solved = solve::<f64>(case, &systems, &options)?;
         if solved[0].1.status != Status::Failed {
             assert_near(&solved[0].0, &[1e-310], 1e-12);
+            assert_eq!(solved[1].1.status, Status::Solved);
         }
         assert_near(&solved[1].0, &[1e-300], 1e-15);
+        // A device that flushes subnormal numbers cannot vouch for all digits of the second.
+        assert_ne!(solved[1].1.status, Status::Failed);
         assert_eq!(
-            (solved[1].1.status, solved[2].1.status),
-            (Status::Solved, Status::Failed)
+            (solved[2].1.status, solved[3].1.status),
+            (Status::Failed, Status::Solved)
         );
     }
     Ok(())
