@@ -8,6 +8,7 @@ pub use gridstep_algorithms::{
     align, apsp, balance, conformance, fft, graph, knapsack, mst, ocean, scan, sort, stress, topk,
     tridiagonal,
 };
+pub use gridstep_blocks::{self as blocks, Extent, Rows, Strides};
 pub use gridstep_core::*;
 pub use gridstep_schedule as schedule;
 pub use select::{AnyBackend, BackendKind};
@@ -28,11 +29,8 @@ pub use cubecl;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-/// What a kernel of one's own needs: CubeCL's prelude, and gridstep's traits and types.
+/// What a kernel of one's own needs: CubeCL's prelude, and gridstep's attributes, traits and types.
 pub mod prelude {
-    pub use crate::{AnyBackend, Backend, Binder, Buffer, Coupling, DeviceBuffer, Grid, Group};
-    pub use crate::{
-        Job, Kernel, KernelJob, Options, Program, Runner, Shape, Stateless, Step, Way,
-    };
-    pub use cubecl::{self, prelude::*};
+    pub use crate::AnyBackend;
+    pub use gridstep_core::prelude::*;
 }

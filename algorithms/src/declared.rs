@@ -1,7 +1,7 @@
 //! Number types that are chosen at a kernel's launch, so that rustc compiles it once for all.
 
 use cubecl::ir::ElemType;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use std::marker::PhantomData;
 
 /// An argument that says what `T`, from `define_scalar!`, stands for. It must come before every

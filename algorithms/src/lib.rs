@@ -14,6 +14,7 @@ mod meter;
 pub mod mst;
 mod occupancy;
 pub mod ocean;
+mod options;
 mod precision;
 pub mod scan;
 mod scratch;
@@ -29,7 +30,7 @@ macro_rules! into_core_error {
             fn from(error: $algorithm::Error) -> Self {
                 match error {
                     $algorithm::Error::Device(error) => error,
-                    own => Self::Algorithm(own.to_string()),
+                    own => Self::Device(own.to_string()),
                 }
             }
         }

@@ -1,65 +1,23 @@
-//! How many blocks to plan for work that can be divided at will.
+pub(crate) use gridstep_blocks::{MAX_BLOCKS, largest_fitting, usable_memory};
+use gridstep_core::{DeviceKind, Limits, Options};
 
-use gridstep_core::{DeviceKind, Limits, Options, Way};
-
-/// The most blocks of a launch. Beyond that, each takes several tasks.
-pub(crate) const MAX_BLOCKS: usize = 0xffff;
-/// Where the driver limits loops, the elements that a block can take with turns to spare.
-const SAFE_ELEMENTS: usize = 1 << 16;
-
-/// A device, and how programs will run on it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Occupancy<'a> {
-    pub(crate) limits: &'a Limits,
-    must_all_fit: bool,
-}
+pub(crate) struct Occupancy<'a>(gridstep_blocks::Occupancy<'a>);
 
 impl<'a> Occupancy<'a> {
     pub(crate) fn new(limits: &'a Limits, run: &Options) -> Self {
-        Self {
-            limits,
-            must_all_fit: run.forced_way() == Some(Way::Persistent),
-        }
+        Self(gridstep_blocks::Occupancy::new(limits, run))
     }
 
-    /// `on_gpu` lanes if the device is one and has so many, and else what suits it.
     pub(crate) fn lanes(&self, on_gpu: usize) -> usize {
-        let wanted = match self.limits.kind {
-            DeviceKind::Gpu => on_gpu,
-            _ => 32,
-        };
-        wanted.min(1 << self.limits.max_lanes.ilog2())
-    }
-
-    /// The blocks that fill the device, if a GPU's multiprocessor holds `at_once` of them.
-    pub(crate) fn blocks(&self, at_once: usize, elements: usize) -> usize {
-        let multiprocessors = self.limits.multiprocessors as usize;
-        let blocks = match self.limits.kind {
-            _ if self.limits.loop_turns.is_some() => multiprocessors.max(elements / SAFE_ELEMENTS),
-            DeviceKind::Gpu if !self.must_all_fit => multiprocessors * at_once,
-            _ => multiprocessors,
-        };
-        blocks.min(MAX_BLOCKS)
-    }
-
-    /// The blocks for `tasks` that wait for nothing. A GPU balances them better than a plan can.
-    pub(crate) fn free_blocks(&self, tasks: usize, elements: usize) -> usize {
-        tasks.min(self.blocks(MAX_BLOCKS, elements))
+        self.0.lanes(if self.limits.kind == DeviceKind::Gpu { on_gpu } else { 32 })
     }
 }
 
-/// The greatest power of two from `least` to `most` that `fits`, or else `least`.
-pub(crate) fn largest_fitting(least: usize, most: usize, fits: impl Fn(usize) -> bool) -> usize {
-    let halves = std::iter::successors(Some(most), |size| Some(size / 2));
-    (halves.take_while(|&size| size > least))
-        .find(|&size| fits(size))
-        .unwrap_or(least)
-}
+impl<'a> std::ops::Deref for Occupancy<'a> {
+    type Target = gridstep_blocks::Occupancy<'a>;
 
-/// The memory that one call may take by default. The CPU shares its own with every other program.
-pub(crate) fn usable_memory(limits: &Limits) -> u64 {
-    match limits.kind {
-        DeviceKind::Cpu => limits.memory_bytes / 2,
-        _ => limits.memory_bytes,
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
 }

@@ -4,7 +4,7 @@
 //! wrote in the phase before. Now and then a block dawdles before it writes. A barrier that lets a
 //! block through early, or leaves a stale value in a cache, makes a read miss.
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Backend, Buffer, Options, Report, Result, Runner};
 use program::StressJob;
 

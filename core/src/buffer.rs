@@ -219,7 +219,7 @@ impl<T: Pod> DeviceBuffer<T> {
                 transfer::write(&self.queue, &words, &contents);
             }
             history.forgive();
-            Ok(())
+            Result::Ok(())
         })?;
         if is_recorded {
             tape::push(Command::Upload(self.as_bytes(), data.to_vec()));

@@ -17,10 +17,8 @@ pub(crate) const ABSENT: usize = 3;
 /// After a roll call that found too few: how many came, and how many were required.
 pub(crate) const FOUND: usize = 4;
 pub(crate) const REQUIRED: usize = 5;
-/// Set when a lane asked to go on under a coupling that has no vote.
-pub(crate) const IGNORED_VOTE: usize = 6;
-/// Set by the first lane to report an index that was out of range.
-pub(crate) const STRAY: usize = 7;
+/// Set by the first lane to report a fault of the program: twice its kind, plus one.
+pub(crate) const FAULT: usize = 6;
 /// The number of words that the host clears.
 pub(crate) const STATUS_WORDS: usize = 8;
 
@@ -30,11 +28,11 @@ pub(crate) const GO_ON: usize = 8;
 /// The phases that have run.
 pub(crate) const PHASES: usize = 9;
 
-// What the lane that set [`STRAY`] says of its access.
-pub(crate) const STRAY_SIGNATURE: usize = 10;
-pub(crate) const STRAY_MEMORY: usize = 11;
-pub(crate) const STRAY_INDEX: usize = 12;
-pub(crate) const STRAY_LEN: usize = 13;
+// What the lane that set [`FAULT`] says of it.
+pub(crate) const FAULT_SIGNATURE: usize = 10;
+pub(crate) const FAULT_MEMORY: usize = 11;
+/// Three words, whose meaning depends on the kind.
+pub(crate) const FAULT_DETAILS: usize = 12;
 /// The number of words that the host reads.
 pub(crate) const REPORT_WORDS: usize = 16;
 

@@ -2,6 +2,7 @@
 
 use crate::barrier::{AnyBarrier, Seat, Terms, perform};
 use crate::bounds::{Stray, check_indices, holds_elements};
+use crate::fault::{self, IGNORED_VOTE};
 use crate::footprint::check_private;
 use crate::grid::{Setting, adopt};
 use crate::math::make_room;
@@ -77,6 +78,7 @@ pub(crate) fn enter<G: Grid>(
     #[comptime] blueprint: Blueprint,
 ) -> Seat {
     adopt(comptime!(blueprint.setting));
+    fault::open_channel(&*control, terms.signature);
     let mut seat = Seat::new::<G>(
         control,
         terms,
@@ -219,7 +221,7 @@ fn step<P: Program, G: Grid>(
         if comptime!(blueprint.votes()) {
             seat.wish(at.phase);
         } else {
-            seat.refuse_vote();
+            fault::report(IGNORED_VOTE, 0u32, 0u32, 0u32, 0u32);
         }
     }
 }

@@ -1,7 +1,7 @@
-//! What can go wrong on a device.
+//! The one error of every call.
 
 use crate::device::DRIVER_LOCAL_BYTES;
-use crate::{Way, footprint};
+use crate::{AnyReason, Way, footprint};
 use cubecl::CompilationError;
 use cubecl::server::{IoError, LaunchError, ResourceLimitError, ServerError};
 use std::time::Duration;
@@ -60,6 +60,17 @@ pub enum Error {
         least: u64,
         /// The most that is allowed.
         most: u64,
+    },
+
+    /// An array does not have the size that the call needs.
+    #[error("{array} has {len} elements, and needs {needed}")]
+    WrongLength {
+        /// Its name.
+        array: &'static str,
+        /// Its length.
+        len: usize,
+        /// The length that it should have.
+        needed: usize,
     },
 
     /// Something does not fit on the device.
@@ -150,12 +161,42 @@ pub enum Error {
         len: u32,
     },
 
-    /// A program called [`Step::go_on`](crate::Step::go_on), and its shape has no vote.
+    /// A program called [`Step::go_on`](crate::Step::go_on) under a coupling that has no vote.
     #[error(
         "the program calls `go_on()`, which its coupling ignores: give its shape \
          `.with_coupling(Coupling::Vote)`, or remove the call"
     )]
     IgnoredVote,
+
+    /// A program has an argument that needs a barrier across all blocks, and its coupling has none.
+    #[error("{what} needs all blocks to be in the same phase: do not use `Coupling::Left` with it")]
+    NarrowCoupling {
+        /// What it is about.
+        what: &'static str,
+    },
+
+    /// A [`Reduction`](crate::collective::Reduction) or a tally was read in the wrong phase.
+    #[error(
+        "the total of {reduction} was read in phase {phase}, where it is not ready: contribute to it in \
+         the phase before, if only a zero, and read it before contributing again"
+    )]
+    UnreadyTotal {
+        /// The argument's name.
+        reduction: String,
+        /// The phase of the read.
+        phase: u32,
+    },
+
+    /// A block contributed to a tally twice in one phase.
+    #[error(
+        "a block put two values into {tally} in phase {phase}: combine them first, or use two tallies"
+    )]
+    RepeatedPut {
+        /// The argument's name.
+        tally: String,
+        /// The phase.
+        phase: u32,
+    },
 
     /// Something was asked for inside [`Runner::record`](crate::Runner::record) that no replay could repeat.
     #[error("a recording cannot hold {what}: do that before or after `record`")]
@@ -175,9 +216,9 @@ pub enum Error {
     )]
     InUse,
 
-    /// An algorithm's own error, as `?` turns it into this type inside a recording.
+    /// An algorithm cannot use its data. [`reason`](Self::reason) gives that as the algorithm's own type.
     #[error("{0}")]
-    Algorithm(String),
+    Algorithm(AnyReason),
 
     /// The driver limits the turns of loops, and the kernel needed more.
     #[error("the driver ended a loop of the kernel early, so its result is not to be trusted")]
@@ -267,6 +308,14 @@ pub fn check_range(
         least,
         most,
     })
+}
+
+/// Fails with [`Error::WrongLength`] unless `array` has as many elements as it needs.
+pub fn check_length(array: &'static str, len: usize, needed: usize) -> Result<()> {
+    match len == needed {
+        true => Ok(()),
+        false => Err(Error::WrongLength { array, len, needed }),
+    }
 }
 
 fn bytes(count: u128) -> String {

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
+use crate::collective::tally::LastPuts;
 use crate::footprint::{OnStack, admit_local};
 use cubecl::frontend::slice::from_raw_parts;
 use cubecl::ir::dialect::general::ReinterpretCastOp;
@@ -29,13 +30,17 @@ pub trait Grid: Layout + Clone + Send + Sync + 'static {
     /// is one where CubeCL's plane operations must not be used.
     fn plane_lanes() -> comptime_type!(usize);
 
-    /// Memory common to the lanes of one block. Its first contents are unspecified.
+    /// Whether a block is a thread of the CPU, known at compile time. Its compiler vectorises plain
+    /// loops, where a GPU's needs them unrolled.
+    fn is_cpu() -> comptime_type!(bool);
+
+    /// Memory common to the lanes of one block: CUDA's shared memory. Its first contents are unspecified.
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]>;
 
     /// Memory of one lane. Its first contents are unspecified.
     ///
     /// On a GPU it stays in registers if every loop over it unrolls. On the CPU it is the stack,
-    /// and such loops must not unroll if they are to be vectorised: write `#[unroll(lanes > 1)]`.
+    /// and such loops must not unroll if they are to be vectorised: write `#[unroll(!is_cpu)]`.
     fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]>;
 
     /// Waits for the block's other lanes, and orders block-local memory.
@@ -84,6 +89,10 @@ impl Grid for Cubes {
     }
     fn plane_lanes() -> comptime_type!(usize) {
         intrinsic!(|scope| scope.ctx().aux_ty::<Setting>().plane_lanes)
+    }
+
+    fn is_cpu() -> comptime_type!(bool) {
+        comptime!(false)
     }
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
         let len = admit_local::<T>(len, false);
@@ -134,7 +143,11 @@ impl Grid for Units {
         comptime!(1usize)
     }
     fn plane_lanes() -> comptime_type!(usize) {
-        comptime!(1usize)
+ comptime!(1usize)
+ }
+
+    fn is_cpu() -> comptime_type!(bool) {
+        comptime!(true)
     }
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
         // Not `Shared`, which is common to all units and capped at the size of L1.
@@ -175,6 +188,7 @@ pub(crate) fn adopt(#[comptime] setting: Setting) {
         COMPILED.fetch_add(1, Ordering::Relaxed);
         scope.ctx_mut().set_aux_ty(setting);
         scope.ctx_mut().set_aux_ty(OnStack::default());
+        scope.ctx_mut().set_aux_ty(LastPuts::default());
         crate::math::Shortcuts::default().adopt(scope);
     })
 }

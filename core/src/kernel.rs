@@ -4,10 +4,10 @@
 
 use crate::barrier::{Seat, Terms, perform};
 use crate::bounds::{Stray, check_indices, holds_elements};
-use crate::collective::{Max, Min, Operator, Sum, block_prefix_sum, block_reduce, tally};
+use crate::collective::{Max, Min, Operator, Sum, block_prefix_sum, block_reduce, slots};
 use crate::driver::{Blueprint, enter};
 use crate::footprint::check_private;
-use crate::{ArgsOf, Binder, Bounds, Grid};
+use crate::{ArgsOf, Binder, Bounds, Grid, Shape, check_range};
 use cubecl::prelude::*;
 use std::marker::PhantomData;
 
@@ -33,6 +33,10 @@ pub trait KernelJob {
     /// Whether the kernel's indices into buffers are checked.
     const BOUNDS: Bounds = Bounds::CHECKED;
 
+    /// Whether the compiler has matched its buffers with the kernel's, so that a launch need not.
+    #[doc(hidden)]
+    const IS_TYPED: bool = false;
+
     /// The most blocks that the kernel can use.
     fn blocks(&self) -> u32;
 
@@ -41,6 +45,11 @@ pub trait KernelJob {
 
     /// The arguments of the launch. Every buffer goes through `bind`.
     fn args(&self, bind: &mut Binder) -> ArgsOf<<Self::Kernel as Kernel>::Args>;
+}
+
+/// Refuses a shape that only a program could have.
+pub fn admit_kernel(shape: &Shape, bind: &mut Binder) {
+    bind.require(check_range("the phases of a straight-line kernel", shape.phases.into(), 1..=1));
 }
 
 /// The blocks that run a [`Kernel`] together.
@@ -139,21 +148,21 @@ impl<G: Grid> Group<G> {
     /// Every lane's value, combined by `Op`.
     pub fn reduce<T: Numeric, Op: Operator>(&mut self, value: T) -> T {
         let half = self.exchange::<T>(block_reduce::<G, T, Op>(value));
-        tally::gather::<G, T, Op>(&self.slots, half, self.blocks())
+        slots::gather::<G, T, Op>(&self.slots, half, self.blocks())
     }
 
     /// The sum of the values of all lanes before this one, by [`position`](Group::position).
     pub fn prefix_sum<T: Numeric>(&mut self, value: T) -> T {
         let (before, total) = block_prefix_sum::<G, T>(value);
         let half = self.exchange::<T>(total);
-        tally::gather::<G, T, Sum>(&self.slots, half, self.block()) + before
+        slots::gather::<G, T, Sum>(&self.slots, half, self.block()) + before
     }
 
     /// Publishes the block's value, and returns the half of the slots that then holds them all.
     /// That half is written again two syncs later at the earliest, after a barrier that follows every read of it.
     fn exchange<T: Numeric>(&mut self, value: T) -> u32 {
         let (half, block) = (self.syncs[G::lane()] % 2, self.block());
-        tally::publish::<G, T>(&mut self.slots, half, block, value);
+        slots::publish::<G, T>(&mut self.slots, half, block, value);
         self.sync();
         half
     }

@@ -3,11 +3,13 @@
 //! This crate names no runtime. Applications use it through `gridstep`, which adds the backends
 //! and the algorithms; a new backend or algorithm needs this crate alone.
 //!
+//! - [`program`](macro@program): makes either of the next two from a device function.
 //! - [`Program`] and [`Job`]: an algorithm as phases of blocks, which runs in every [`Way`].
 //! - [`Kernel`] and [`KernelJob`]: straight-line code with `grid.sync()`.
 //! - [`Runner`]: launches either, and checks what the device left behind.
 //! - [`Backend`], [`Buffer`], [`Grid`] and [`barrier::Barrier`]: what differs between devices.
 
+mod argument;
 mod backend;
 pub mod barrier;
 mod bounds;
@@ -16,27 +18,35 @@ pub mod collective;
 mod control;
 mod device;
 mod driver;
+pub mod element;
 mod error;
+mod fault;
 mod footprint;
 mod grid;
 mod kernel;
 pub mod math;
 pub mod order;
+pub mod prelude;
 mod program;
 mod queue;
 pub mod racy;
+mod reason;
 mod run;
 mod transfer;
+mod value;
 
+pub use argument::{Argument, Declared, DeclaredSize, DoubleBuffer, DoubleSlice, DoubleSliceExpand, Stored};
 pub use backend::Backend;
 pub use bounds::Bounds;
 pub use buffer::{Buffer, DeviceBuffer};
 pub use bytemuck::Pod;
 pub use device::{DeviceInfo, DeviceKind, Limits, Pace, Waiting};
-pub use error::{Error, Result, check_range};
+pub use error::{Error, Result, check_length, check_range};
 pub use grid::{Cubes, Grid, Units, kernels_compiled};
+pub use gridstep_macros::{arguments, cube, program};
 pub use half::{bf16, f16};
 pub use kernel::{Group, GroupExpand, Kernel, KernelJob};
 pub use program::{ArgsOf, Coupling, Job, Program, Shape, Stateless, Step, StepExpand};
 pub use queue::Queue;
-pub use run::{Binder, Options, Progress, Recording, Report, Runner, Watch, Way, verify};
+pub use reason::{AnyReason, Reason};
+pub use run::{Binder, Meter, watch, watch_if, Options, Progress, Recording, Report, Runner, Watch, Way, verify};

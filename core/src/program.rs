@@ -2,7 +2,8 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
-use crate::{Backend, Binder, Bounds, Grid};
+use crate::argument::double::Halves;
+use crate::{Backend, Binder, Bounds, Error, Grid, Result};
 use cubecl::prelude::*;
 
 /// The elements that [`Shape::covering`] gives a block at least, and its most lanes.
@@ -136,6 +137,16 @@ pub trait Job {
     /// Whether the program's indices into buffers are checked.
     const BOUNDS: Bounds = Bounds::CHECKED;
 
+    /// Whether the compiler has matched its buffers with the program's, so that a launch need not.
+    #[doc(hidden)]
+    const IS_TYPED: bool = false;
+
+    /// The double buffers among its arguments.
+    #[doc(hidden)]
+    fn double_buffers(&self) -> Vec<Halves> {
+        Vec::new()
+    }
+
     /// Its blocks and phases.
     fn shape(&self) -> Shape;
 
@@ -210,6 +221,13 @@ impl Shape {
         Self {
             at_once: Some(at_once),
             ..self
+        }
+    }
+
+    pub(crate) fn check_full_barrier(&self, what: &'static str) -> Result<()> {
+        match self.coupling {
+            Coupling::Left { .. } => Err(Error::NarrowCoupling { what }),
+            _ => Ok(()),
         }
     }
 }

@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
 use super::{Error, Options, check_costs, check_parts, split_with};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Backend, Binder, Buffer, DeviceBuffer, Grid, Queue};
 
 /// What [`Tasks::take`] gives a block that has nothing left to do.

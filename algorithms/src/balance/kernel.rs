@@ -4,7 +4,7 @@
 //! greater of two: that of the parts before for `j` costs, and that of part `q` for the rest. The first
 //! grows with `j` and the second falls, so a binary search finds where they cross.
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 /// Integers in words from the lowest, since not every device has 64 bits.

@@ -1,6 +1,6 @@
 //! The device code of the basic checks.
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Backend, Binder, DeviceBuffer, Grid, Group, Job, Kernel, KernelJob};
 use gridstep_core::{Program, Queue, Result, Shape, Stateless, Step};
 use std::marker::PhantomData;

@@ -5,7 +5,7 @@
 use super::kernel::shortlist::{Shortlist, slots_for};
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::entry::{Entry, key_bits, last_key};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::order::{Sortable, unsigned};
 

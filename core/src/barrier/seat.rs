@@ -170,10 +170,7 @@ impl Seat {
         self.mail[WISH] = phase + 1;
     }
 
-    /// Fails the run, since nobody would count a vote.
-    pub(crate) fn refuse_vote(&mut self) {
-        self.control[IGNORED_VOTE].store(1u32);
-    }
+    
 
     /// Whether a lane of this worker asked for a phase after `phase`.
     pub(crate) fn wishes<G: Grid>(&self, phase: u32) -> bool {

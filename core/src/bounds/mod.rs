@@ -9,15 +9,12 @@ mod loops;
 mod pass;
 
 use crate::barrier::Terms;
-use crate::control::{STRAY, STRAY_INDEX, STRAY_LEN, STRAY_MEMORY, STRAY_SIGNATURE};
+use crate::fault::{self, DECLARED, OUT_OF_RANGE, SLICE};
 use cubecl::prelude::*;
 
 /// An empty buffer is bound to so much memory, which is the largest element of a checked kernel.
 pub(crate) const MAX_ELEMENT_BYTES: usize = 1024;
-/// In place of a buffer's position: an array or a vector that the kernel declares.
-pub(crate) const DECLARED: u32 = 0x3fff_ffff;
-/// Added to either where the index was into a part of it.
-pub(crate) const SLICE: u32 = 0x4000_0000;
+
 const NO_MEMORY: u32 = u32::MAX;
 
 /// Whether a kernel's indices are checked on the device.
@@ -96,7 +93,7 @@ pub(crate) fn check_indices(
     if comptime!(bounds.checked) {
         instrument(stray, holds_elements, control, terms);
         if stray.memory != NO_MEMORY {
-            report(control, terms, stray.memory, stray.index, stray.len);
+            report(stray.memory, stray.index, stray.len);
         }
     }
 }
@@ -107,21 +104,15 @@ fn instrument(stray: &mut Stray, holds_elements: bool, control: &[Atomic<u32>], 
     intrinsic!(|scope| pass::run(scope, stray, holds_elements, control, terms))
 }
 
-/// The first report since the host last looked is the one that it gets.
 #[cube]
-fn report(control: &[Atomic<u32>], terms: &Terms, memory: u32, index: usize, len: usize) {
-    if control[STRAY].fetch_or(1u32) == 0 {
-        control[STRAY_SIGNATURE].store(terms.signature);
-        control[STRAY_MEMORY].store(memory);
-        control[STRAY_INDEX].store(index as u32);
-        control[STRAY_LEN].store(len as u32);
-    }
+fn report(memory: u32, index: usize, len: usize) {
+    fault::report(OUT_OF_RANGE, memory, index as u32, len as u32, 0u32);
 }
 
 #[cube]
-fn report_if_outside(control: &[Atomic<u32>], terms: &Terms, memory: u32, at: usize, len: usize) {
+fn report_if_outside(memory: u32, at: usize, len: usize) {
     if at >= len {
-        report(control, terms, memory, at, len);
+        report(memory, at, len);
     }
 }
 

@@ -35,7 +35,8 @@ impl Counters {
     /// Sets this lane's share of them to zero.
     pub fn clear<G: Grid>(&mut self) {
         let (len, lanes) = comptime!((self.len, self.lanes));
-        #[unroll(lanes > 1)]
+        let is_cpu = G::is_cpu();
+        #[unroll(!is_cpu)]
         for turn in 0..comptime!(len.div_ceil(lanes)) {
             let at = turn * lanes + G::lane();
             if comptime!(len % lanes == 0) || at < len {

@@ -8,10 +8,13 @@
 
 mod block;
 mod counters;
+pub(crate) mod reduction;
+pub(crate) mod slots;
 pub mod tally;
 
 pub use block::{block_prefix_sum, block_reduce};
 pub use counters::{Counters, CountersExpand};
+pub use reduction::{Reduction, ReductionExpand};
 
 use cubecl::prelude::*;
 

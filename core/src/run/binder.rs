@@ -1,6 +1,7 @@
 //! The checks between a buffer and a launch.
 
 use super::accesses::Accesses;
+use super::scratch::{Cursor, Pool};
 use crate::bounds::MAX_ELEMENT_BYTES;
 use crate::queue::gate;
 use crate::{Buffer, Error, Pod, Queue, Result};
@@ -21,6 +22,7 @@ pub struct Binder {
     bound: Vec<(Handle, bool)>,
     accesses: Accesses,
     empty_buffers: u32,
+    scratch: Cursor,
     refusal: Option<Error>,
 }
 
@@ -35,8 +37,25 @@ impl Binder {
         self.bind(buffer, true)
     }
 
-    pub(super) fn new(queue: &Queue, service: ServiceId) -> Self {
+    /// Binds `len` elements that only this job uses. They are the same in each of its launches, their first
+    /// values are unspecified, and the runner keeps the memory for its next job.
+    pub fn scratch<T: Pod>(&mut self, len: usize) -> BufferArg {
+        let bytes = len.max(1) as u128 * size_of::<T>() as u128;
+        let handle = self.scratch.take(&self.queue, bytes).unwrap_or_else(|refusal| {
+            self.refusal.get_or_insert(refusal);
+            self.stand_in(&self.queue.clone())
+        });
+        whole(handle, self.service, len)
+    }
+
+    /// Refuses the launch if `outcome` is an error.
+    pub fn require(&mut self, outcome: Result<()>) {
+        self.refusal = self.refusal.take().or(outcome.err());
+    }
+
+    pub(super) fn new(queue: &Queue, service: ServiceId, scratch: &Pool) -> Self {
         Self {
+            scratch: scratch.cursor(),
             queue: queue.clone(),
             service,
             bound: Vec::new(),
@@ -58,9 +77,7 @@ impl Binder {
             true => self.stand_in(&buffer.queue),
             false => buffer.window(buffer.bytes()),
         };
-        if let Err(refusal) = self.admit(&handle, written) {
-            self.refusal.get_or_insert(refusal);
-        }
+        self.require(self.admit(&handle, written));
         self.bound.push((handle.clone(), written));
         whole(handle, self.service, buffer.len())
     }

@@ -2,7 +2,7 @@
 
 use super::names::Signatures;
 use super::{Report, Way, lock, poison};
-use crate::bounds::{DECLARED, SLICE};
+use crate::fault::{self, DECLARED, SLICE};
 use crate::control::{self, *};
 use crate::queue::gate;
 use crate::{Error, Queue, Result, transfer};
@@ -227,15 +227,8 @@ impl Ledger {
             let (phase, timeout) = (u32::MAX - words[STALLED], self.timeout);
             return Err(Error::Stalled { phase, timeout });
         }
-        if words[STRAY] != 0 {
-            return Err(Error::IndexOutOfRange {
-                buffer: self.memory_name(words[STRAY_SIGNATURE], words[STRAY_MEMORY]),
-                index: words[STRAY_INDEX],
-                len: words[STRAY_LEN],
-            });
-        }
-        if words[IGNORED_VOTE] != 0 {
-            return Err(Error::IgnoredVote);
+        if words[FAULT] != 0 {
+            return Err(self.fault(&words));
         }
         let (finished, launched) = (words[FINISHED].wrapping_sub(earlier_marks), entry.workers);
         if finished != launched {
@@ -252,6 +245,27 @@ impl Ledger {
             report.ended_by_vote = words[GO_ON] == 0;
         }
         Ok(report)
+    }
+
+    fn fault(&self, words: &[u32]) -> Error {
+        let name = self.memory_name(words[FAULT_SIGNATURE], words[FAULT_MEMORY]);
+        let [first, second] = [0, 1].map(|nth| words[FAULT_DETAILS + nth]);
+        match words[FAULT] >> 1 {
+            fault::IGNORED_VOTE => Error::IgnoredVote,
+            fault::UNREADY_TOTAL => Error::UnreadyTotal {
+                reduction: name,
+                phase: first,
+            },
+            fault::REPEATED_PUT => Error::RepeatedPut {
+                tally: name,
+                phase: first,
+            },
+            _ => Error::IndexOutOfRange {
+                buffer: name,
+                index: first,
+                len: second,
+            },
+        }
     }
 
     fn memory_name(&self, signature: u32, memory: u32) -> String {

@@ -1,7 +1,7 @@
 //! The check of a run on the device itself, for results that the host never downloads.
 
 use super::binder;
-use crate::control::{CUT, FINISHED, IGNORED_VOTE, REQUIRED, STALLED, STRAY};
+use crate::control::{CUT, FINISHED, FAULT, REQUIRED, STALLED};
 use crate::{DeviceKind, Queue};
 use cubecl::prelude::*;
 use cubecl::server::Handle;
@@ -35,7 +35,7 @@ pub(super) fn enqueue(queue: &Queue, control: &Handle, marks: Option<u32>, words
 #[cube(launch)]
 fn poison(control: &[u32], words: &mut [u32], marks: u32, has_failed: u32) {
     let faults = has_failed | control[STALLED] | control[CUT] | control[REQUIRED];
-    if faults | control[IGNORED_VOTE] | control[STRAY] != 0 || control[FINISHED] != marks {
+    if faults | control[FAULT] != 0 || control[FINISHED] != marks {
         for at in range_stepped(
             ABSOLUTE_POS,
             words.len(),

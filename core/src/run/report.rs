@@ -2,7 +2,6 @@
 
 use super::{Options, Way};
 use crate::{Backend, Error, Result, Waiting};
-use std::ops::ControlFlow;
 
 /// How the launches since the last [`finish`](super::Runner::finish) ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,31 +73,3 @@ impl Report {
         }
     }
 }
-
-/// How far some work has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// Units that are done, or within about a tenth of a second of it.
-    pub done: u64,
-    /// All units: a program's phases, or an algorithm's own measure of work.
-    pub total: u64,
-}
-
-impl Progress {
-    /// `done` units of `total`.
-    pub fn new(done: u64, total: u64) -> Self {
-        Self { done, total }
-    }
-
-    /// The part that is done, from 0 to 1.
-    pub fn fraction(&self) -> f64 {
-        match self.total {
-            0 => 1.0,
-            total => self.done.min(total) as f64 / total as f64,
-        }
-    }
-}
-
-/// Is told of progress between windows, and cancels the run by returning [`ControlFlow::Break`].
-pub type Watch<'a> = &'a mut dyn FnMut(Progress) -> ControlFlow<()>;

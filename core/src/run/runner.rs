@@ -4,8 +4,9 @@ use super::accesses::Accesses;
 use super::capture::{self, Staged};
 use super::launch::{Launches, Policy, WINDOW_TIME};
 use super::ledger::{Entry, Ledger, Ticket};
+use super::scratch::Pool;
 use super::stage::Stage;
-use super::{Binder, Options, Progress, Report, Watch, Way, tape};
+use super::{Binder, Options, Progress, Report, Watch, Way, progress, tape};
 use crate::barrier::AnyBarrier;
 use crate::collective::tally;
 use crate::error::check_range;
@@ -38,6 +39,7 @@ pub struct Runner {
     waits: bool,
     /// Where the collectives of straight-line kernels meet.
     slots: Option<DeviceBuffer<u32>>,
+ scratch: Pool,
     /// About how long the work takes that was enqueued since the host last waited.
     backlog: Duration,
     /// The same for the work that CubeCL may not have passed to the device yet.
@@ -68,6 +70,7 @@ impl Runner {
             barrier,
             waits,
             slots: None,
+ scratch: Pool::default(),
             backlog: Duration::ZERO,
             held_back: Duration::ZERO,
             handed_over: Duration::ZERO,
@@ -79,14 +82,12 @@ impl Runner {
     /// It waits for the device in one case only: when a program that votes may need more than
     /// 16 launches, the host looks at the vote now and then, and stops once it has ended.
     pub fn enqueue(&mut self, job: &impl Job) -> Result<()> {
-        (self.enqueue_windows(job, None)).inspect_err(|error| _ = tape::fail(error))
+        (self.enqueue_windows(job)).inspect_err(|error| _ = tape::fail(error))
     }
 
-    /// As [`enqueue`](Self::enqueue), but stays about a window ahead of the device, and calls
-    /// `watch` after each. A cancelled job's outputs refuse to download.
+    /// [`enqueue`](Self::enqueue) inside a [`watch`](crate::watch).
     pub fn enqueue_watched(&mut self, job: &impl Job, watch: Watch<'_>) -> Result<()> {
-        tape::refuse("a watched run")?;
-        self.enqueue_windows(job, Some(watch))
+        progress::watch(watch, || self.enqueue(job))
     }
 
     /// Enqueues a straight-line kernel.
@@ -122,10 +123,10 @@ impl Runner {
         }
     }
 
-    fn enqueue_windows<J: Job>(&mut self, job: &J, watch: Option<Watch<'_>>) -> Result<()> {
-        let launches = Launches::of_program(self.policy(), job.shape())?;
-        self.run_windows(&launches, watch, &|runner, run, turns| {
-            let mut binder = Binder::new(&runner.queue, run.service);
+    fn enqueue_windows<J: Job>(&mut self, job: &J) -> Result<()> {
+ let launches = Launches::of_program(self.policy(), job.shape())?;
+        self.run_windows(&launches, &|runner, run, turns| {
+            let mut binder = Binder::new(&runner.queue, run.service, &runner.scratch);
             let args = job.args(&mut binder);
             let (accesses, empty_buffers) = binder.finish()?;
             let stage = runner.stage(run, &launches, empty_buffers);
@@ -140,9 +141,9 @@ impl Runner {
     fn run_windows(
         &mut self,
         launches: &Launches,
-        mut watch: Option<Watch<'_>>,
-        launch: Launch<'_>,
-    ) -> Result<()> {
+        launch: Launch<'_>) -> Result<()> {
+ let is_watched = progress::is_watched();
+ if is_watched { tape::refuse("a watched run")?; }
         let mut run = self.start(launches.turns.div_ceil(launches.window))?;
         let _claim = self.ledger.claim()?;
         let (mut count, mut next_look) = (0, u64::from(FIRST_CHUNK));
@@ -156,7 +157,7 @@ impl Runner {
 
             let more = turns.end < launches.turns;
             let vote_due = launches.blueprint.votes() && more && count == next_look;
-            let watch_due = watch.is_some() && self.backlog >= WINDOW_TIME / 2;
+            let watch_due = is_watched && self.backlog >= WINDOW_TIME / 2;
             if (vote_due || watch_due) && !run.has_ended {
                 run.has_ended = self.review()?.ended_by_vote;
             }
@@ -172,7 +173,7 @@ impl Runner {
                 break;
             }
             let progress = Progress::new(turns.end.into(), launches.turns.into());
-            if (watch.as_mut()).is_some_and(|watch| watch(progress).is_break()) {
+            if progress::tell(progress).is_break() {
                 let abandon = || Ok(vec![self.ledger.abandon(Error::Cancelled)]);
                 run.accesses.submit(&self.queue, abandon)?;
                 return Err(Error::Cancelled);
@@ -196,7 +197,7 @@ impl Runner {
         };
         let slots = slots.window(slots.bytes());
 
-        let mut binder = Binder::new(&self.queue, run.service);
+        let mut binder = Binder::new(&self.queue, run.service, &self.scratch);
         let args = job.args(&mut binder);
         let (accesses, empty_buffers) = binder.finish()?;
         let stage = self.stage(&run, &launches, empty_buffers);

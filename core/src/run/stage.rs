@@ -98,7 +98,7 @@ impl Stage<'_> {
         let signature = A::register(args, launcher);
         let number = match bounds == Bounds::CHECKED {
             true => self.ledger.signatures().number(&signature),
-            false => 0,
+            false => u32::MAX,
         };
         (signature, number)
     }

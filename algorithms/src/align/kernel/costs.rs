@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::task::{GAP_CONTINUES, Task};
 use super::{Scores, Words};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// The least score of a global alignment. No path from here gains enough to matter.

@@ -6,7 +6,7 @@ use super::seats::{KEY_ROWS, Seats};
 use super::task::{KEEPS_EDGE, Task};
 use super::window::{CODE, DOWN, FIELDS, OPENED, Window};
 use super::{Args, BEST_WORDS, Words};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 #[derive(CubeType)]

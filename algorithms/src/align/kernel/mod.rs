@@ -29,7 +29,7 @@ pub(super) use task::{BACKWARDS, GAP_CONTINUES, KEEPS_EDGE, NO_TASK, Task};
 use crate::declared::DeclaredSize;
 use costs::{Costs, Table};
 use crew::Crew;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Program, Step};
 use seats::Seats;
 use window::Window;

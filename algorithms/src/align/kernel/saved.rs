@@ -4,7 +4,7 @@ use super::crew::Crew;
 use super::layout::Layout;
 use super::window::FIELDS;
 use super::{Scores, Words};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// A lane's next word. Those of a block's lanes alternate.

@@ -6,7 +6,7 @@ use super::task::Task;
 use super::walk::{ACROSS, ACROSS_EXTENDS, DIAGONAL, DOWN_EXTENDS, DOWNWARDS, MOVE_BITS};
 use super::window::{CODE, DOWN, OPENED, Window};
 use super::{Scores, Width, Words};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// A *key* is a score times this, plus the number of rows below its own in a seat.

@@ -1,7 +1,7 @@
 //! The unit of a crew's work.
 
 use bytemuck::{Pod, Zeroable};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 pub(crate) const NO_TASK: u32 = u32::MAX;
 

@@ -2,7 +2,7 @@
 
 use super::layout::TRACED_ROWS;
 use bytemuck::{Pod, Zeroable};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 // A cell's move: where its score came from, and whether the gaps that leave it came into it.

@@ -2,7 +2,7 @@
 
 use super::Scores;
 use super::layout::Layout;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 // The fields of a column: its letter's code, and what the last row so far passes down.

@@ -5,7 +5,7 @@
 
 use super::matrices::Number;
 use cubecl::ir::{ElemType, UIntKind};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::order::unsigned;
 
 define_scalar!(Bits);

@@ -1,7 +1,7 @@
 //! The caller's matrices, as if they went on without edges to the end of their last tile.
 
 use super::tile::Tile;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 define_scalar!(pub(crate) Number);
 define_size!(pub(crate) Width);

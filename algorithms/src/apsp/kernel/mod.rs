@@ -20,7 +20,7 @@ pub(super) use tile::Tile;
 
 use crate::declared::{Declared, DeclaredSize};
 use cells::Cells;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::racy::peek;
 use gridstep_core::{Grid, Stateless, Step};
 use matrices::{Matrices, Number, Place, StoredWidth, Width};

@@ -2,7 +2,7 @@
 
 use super::matrices::{Matrices, Number, Packet, Place};
 use super::tile::Tile;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// Each pivot has a *slot* in both.

@@ -2,7 +2,7 @@
 
 use super::points::Points;
 use crate::fft::roots::root;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 /// The length is a power of two, or odd.
 #[cube]

@@ -3,7 +3,7 @@
 use super::memory::{INPUT_FACTORS, Memory, OUTPUT_FACTORS, Point, point};
 use super::points::number;
 use super::records::{CHIRP, MIRROR, Map, RESIZE, TANGLE, UNTANGLE};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Step};
 
 /// The points that a block takes at a time.

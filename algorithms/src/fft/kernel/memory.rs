@@ -3,7 +3,7 @@
 
 use super::points::number;
 use super::{InputParts, OutputParts, Real};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 pub(super) type Point = Vector<Real, Const<2>>;
 

@@ -23,7 +23,7 @@ pub(super) use map::MAP_RUN;
 pub(super) use memory::{INPUT_FACTORS, MemoryLaunch, OUTPUT_FACTORS};
 
 use crate::declared::{Declared, DeclaredSize};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Program, Step};
 use memory::Memory;
 use records::{Columns, MAP, Map, PASS_WORDS, RECORD_WORDS};

@@ -5,7 +5,7 @@ use super::layout::{BANK_POINTS, Layout};
 use super::memory::{INPUT_FACTORS, Memory, OUTPUT_FACTORS, Point, point};
 use super::points::{Part, Points, constant};
 use super::records::Columns;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 pub(super) type Places = Vector<u32, Width>;
 

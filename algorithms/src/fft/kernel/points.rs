@@ -3,7 +3,7 @@
 use super::{Real, Width};
 use crate::fft::roots::root;
 use cubecl::ir::{ConstantValue, ExpandValue};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 pub(super) type Part = Vector<Real, Width>;
 

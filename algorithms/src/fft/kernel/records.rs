@@ -1,7 +1,7 @@
 //! What the host tells the kernel of each pass. Sizes are data, so one kernel serves all lengths.
 
 use bytemuck::{Pod, Zeroable};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use std::mem::offset_of;
 
 /// The most stages of a pass: those of a tile of threes, there and back.

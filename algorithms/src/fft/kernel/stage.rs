@@ -6,7 +6,7 @@ use super::memory::Memory;
 use super::packet::{Packet, Run};
 use super::points::{Part, Points};
 use super::records::{Columns, FIRST_STAGE, STAGE_WORDS, Stage};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Step};
 
 /// A stage of a tile.

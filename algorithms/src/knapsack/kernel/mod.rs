@@ -8,7 +8,7 @@ pub(crate) mod small;
 pub(crate) mod split;
 pub(crate) mod sweep;
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Bounds, Pod};
 
 /// The type of a cell: `u32` or `u64`.

@@ -4,7 +4,7 @@
 use super::sweep::tile::{Cells, TOP, Tile, WORDS, read_item};
 use super::sweep::trace::walk;
 use super::{PLANNED, Value};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Binder, Bounds, Buffer, DeviceBuffer, Grid, Job, Shape, Stateless, Step};
 use std::marker::PhantomData;
 

@@ -3,7 +3,7 @@
 //! Items are dealt to the crews in short runs, so each has a fair sample of the graph. A crew packs the
 //! edges that it keeps into the places that it was dealt, which needs neither a counter nor a second list.
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Step};
 
 /// On the CPU, a run long enough for the prefetcher.

@@ -1,6 +1,6 @@
 //! The caller's graph, and the order of its edges: by weight, and then by number.
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::order::{Encoding, key_of_bits};
 
 /// In rows, the source of every so-manyth edge is marked, which leaves a short search for the others.

@@ -18,7 +18,7 @@ pub(super) use start::SAMPLES;
 
 use crate::declared::Declared;
 use crew::Crew;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use edges::{Edges, Entry};
 use gridstep_core::racy::{poke, settled};
 use gridstep_core::{Grid, Program, Step};

@@ -6,7 +6,7 @@
 
 use super::edges::{EDGE, Edges, Entry, HIGH};
 use cubecl::ir::{ElemType, UIntKind};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::order::{Encoding, unsigned};
 use gridstep_core::racy::{peek, poke};
 

@@ -4,7 +4,7 @@ use super::crew::Crew;
 use super::offers::Digit;
 use super::sets::root;
 use super::{Args, note};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::collective::{Sum, block_prefix_sum, tally};
 use gridstep_core::racy::{peek, poke};
 use gridstep_core::{Grid, Step};

@@ -4,7 +4,7 @@ use super::crew::Crew;
 use super::edges::{EDGE, Entry, FROM, HIGH, Key, TO};
 use super::sets::{join, roots};
 use super::{ALL, Args, HEAVY, LIGHT, note};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::racy::settled;
 
 /// Keeps the edges that join two components, with the roots as their ends, and offers them. They come

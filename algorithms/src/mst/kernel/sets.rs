@@ -3,7 +3,7 @@
 //! A parent always has a lower *priority* than its child, so there are no cycles. Priorities are
 //! scrambled numbers: by the numbers themselves, a path would become one chain of all its vertices.
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::racy::{peek, poke, settled};
 
 /// A permutation of the words that leaves zero where it is.

@@ -5,7 +5,7 @@ use super::edges::MARK_EDGES;
 use super::sets::scrambled;
 use super::{Args, note};
 use crate::mst::NO_EDGE;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::racy::poke;
 use gridstep_core::{Grid, Step};
 

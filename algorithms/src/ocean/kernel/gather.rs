@@ -2,7 +2,7 @@
 
 use super::matrix::{Factors, Matrix};
 use super::{Packet, Real};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 #[derive(CubeLaunch, CubeType)]

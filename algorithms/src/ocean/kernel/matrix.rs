@@ -2,7 +2,7 @@
 
 use super::layout::Layout;
 use super::{Packet, Real};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// This lane's patches.

@@ -2,7 +2,7 @@
 
 use super::Real;
 use super::matrix::{Factors, Matrix};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// More than the worst condition that is admitted needs in `f64`.

@@ -5,7 +5,7 @@
 
 use super::Real;
 use crate::declared::Declared;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::collective::block_prefix_sum;
 use gridstep_core::{Grid, Stateless, Step};
 

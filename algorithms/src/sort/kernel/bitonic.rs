@@ -7,7 +7,7 @@ use super::Tile;
 use super::entry::{Entries, Entry};
 use super::network::{Bench, HAND, HAND_LOG, Round, merge_hand};
 use super::view::{Key, Row, View};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 #[derive(CubeLaunch, CubeType)]

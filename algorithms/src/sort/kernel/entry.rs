@@ -1,6 +1,6 @@
 //! A value's key with its index, and arrays of them.
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::order::unsigned;
 

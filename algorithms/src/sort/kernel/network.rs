@@ -3,7 +3,7 @@
 //! A lane holds a *hand* of eight entries, and so does three of the network's steps in a *round*.
 
 use super::entry::{Entries, Entry};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 pub(crate) const HAND_LOG: usize = 3;

@@ -3,7 +3,7 @@
 use super::Tile;
 use crate::declared::Declared;
 use cubecl::ir::{ElemType, FloatKind};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::order::{Encoding, key_of_bits, unsigned};
 
 // A value as it is in the caller's arrays, and an unsigned word that holds its bits or its key.

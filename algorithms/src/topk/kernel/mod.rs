@@ -10,7 +10,7 @@ pub(super) mod shortlist;
 pub(super) mod stream;
 
 use crate::sort::kernel::Tile;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 /// The values that a block reads from one place on. A CPU's prefetcher needs more than a tile.
 pub(super) fn stretch_of(tile: Tile) -> usize {

@@ -6,7 +6,7 @@ use super::least_of;
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::entry::Entry;
 use crate::sort::kernel::network::{Bench, HAND};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::Counters;
 

@@ -8,7 +8,7 @@ use super::stretch_of;
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::entry::{Entries, Entry};
 use crate::sort::kernel::view::{Key, Row, View};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 #[derive(CubeLaunch, CubeType)]

@@ -8,7 +8,7 @@ use super::table::Table;
 use super::tape::{Mode, Tape};
 use super::tile::Tile;
 use super::verdict::{AGAIN, DECLINED};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 /// Words for each system of a ragged batch: its number, its start and its rows.
 pub(crate) const MEMBER_WORDS: usize = 3;

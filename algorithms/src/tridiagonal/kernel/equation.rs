@@ -5,7 +5,7 @@ use super::real::{Real, one, zero};
 use super::table::Table;
 use super::tape::Tape;
 use super::verdict::Norms;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::math::reciprocal;
 
 /// A row's words on a tape: its outer coefficients and the reciprocal of its pivot.

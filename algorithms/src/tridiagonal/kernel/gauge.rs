@@ -2,7 +2,7 @@
 
 use super::magnitude::magnitude;
 use super::real::{Packet, Real, Types, literal, narrowed, widened};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::math::reciprocal;
 use gridstep_core::{Grid, Stateless, Step};
 

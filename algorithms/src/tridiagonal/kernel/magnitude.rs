@@ -4,7 +4,7 @@
 //! compiler assumes of those. They grow as logarithms do, and a maximum of two is one instruction.
 
 use super::real::{Real, is_double};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 /// Above that of any number.
 pub(super) const UNBOUNDED: u32 = 0x7fff_ffff;

@@ -10,7 +10,7 @@ use super::real::{literal, one};
 use super::table::Table;
 use super::tile::{Tile, Tiling};
 use super::verdict::{Norms, Tally, dominance};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 /// PCR finds each unknown by another route, so its residual grows with the condition. It is used

@@ -2,7 +2,7 @@
 //! once, and not once for each precision.
 
 use cubecl::ir::{ConstantValue, ElemType, FloatKind, UIntKind};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{bf16, f16};
 
 define_scalar!(pub(crate) Real);

@@ -6,7 +6,7 @@ use super::real::{Real, epsilon, huge, literal, tiny, zero};
 use super::table::Table;
 use super::tile::Tile;
 use super::verdict::{BY_STABLE, DECLINED, SOLVED};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 /// A row has converged when its residual is within so many epsilons of the sum of its terms.

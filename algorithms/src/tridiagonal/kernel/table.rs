@@ -1,7 +1,7 @@
 //! Records of a few numbers, in a lane's or a block's memory.
 
 use super::real::Real;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// All records' first words, then all their second ones, so that neighbours lie side by side.

@@ -4,7 +4,7 @@
 //! after which the compiler drops all that computed it: the bands, the divisions and the checks.
 
 use super::real::Real;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 /// Words at the start of the tape for each matrix: two of its norms, and [`SCALES_COLUMNS`].
 pub(crate) const MATRIX_WORDS: usize = 3;

@@ -1,6 +1,6 @@
 //! How a block's slots are shared among systems.
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 /// The sizes of a tile that are fixed at compile time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

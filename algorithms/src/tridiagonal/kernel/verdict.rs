@@ -5,7 +5,7 @@ use super::magnitude::{UNBOUNDED, binade, exponent, inverted, is_nonzero, magnit
 use super::real::{Real, epsilon, huge, literal, one, resolution, tiny, unstorable};
 use super::tape::Mode;
 use super::tile::{Tile, Tiling};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 // The values of a status word.

@@ -9,7 +9,7 @@
 
 use super::{Args, BATCH, MAX_RING_LEN, State, Turn};
 use crate::knapsack::kernel::Value;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// Cells that a lone lane holds in vector registers at once.

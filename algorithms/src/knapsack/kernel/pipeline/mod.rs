@@ -11,7 +11,7 @@ pub(crate) mod trace;
 
 use super::{PLANNED, Value};
 use crate::knapsack::plan::PipelineStage;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{
     Binder, Bounds, Buffer, Coupling, DeviceBuffer, Grid, Job, Program, Shape, Step,
 };

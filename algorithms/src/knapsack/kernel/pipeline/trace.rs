@@ -7,7 +7,7 @@
 use super::BATCH;
 use crate::knapsack::kernel::{Cursor, TRACE_ITEMS};
 use crate::knapsack::plan::PipelineStage;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Binder, DeviceBuffer, Grid, Job, Program, Shape, Step};
 
 /// Words of the window that each lane fetches.

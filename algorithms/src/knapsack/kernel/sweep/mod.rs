@@ -8,7 +8,7 @@ pub(crate) mod trace;
 
 use super::{PLANNED, Value};
 use crate::knapsack::plan::SweepStage;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Binder, Bounds, Buffer, DeviceBuffer, Grid, Job, Program, Shape, Step};
 use std::marker::PhantomData;
 use tile::{Cells, Tile, read_item};

@@ -5,7 +5,7 @@
 
 use crate::knapsack::kernel::Value;
 use crate::knapsack::plan::{Band, live_tiles};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use std::ops::Range;
 

@@ -10,7 +10,7 @@ pub(crate) use shuffle::local_bytes;
 
 use super::Tile;
 use super::view::{Key, Row, Tag, Tags, View};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::collective::Counters;
 use gridstep_core::collective::block_prefix_sum;
 use gridstep_core::{Grid, Stateless, Step};

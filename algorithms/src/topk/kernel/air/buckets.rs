@@ -7,7 +7,7 @@ use super::finish::count_earlier;
 use super::search::UNBUFFERED;
 use super::window::BINS;
 use super::{Args, State, Task, UNDEALT};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 pub(super) const BUCKET_LEN: usize = 64;

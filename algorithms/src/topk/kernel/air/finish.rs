@@ -3,7 +3,7 @@
 use super::{Args, State, Task, own_places, selected_at};
 use crate::sort::kernel::entry::{Entries, Entry};
 use crate::sort::kernel::view::Key;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// Entries that a lane asks for before it waits for the first.

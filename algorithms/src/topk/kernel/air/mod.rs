@@ -22,7 +22,7 @@ pub(crate) use window::BINS;
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::entry::Entries;
 use crate::sort::kernel::view::{Key, Row, View};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::collective::Counters;
 use gridstep_core::{Grid, Program, Step};
 use pass::Orders;

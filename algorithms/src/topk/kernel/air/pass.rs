@@ -6,7 +6,7 @@ use super::{Args, State, Task, histogram_of, selected_at};
 use crate::sort::kernel::entry::{Entries, Entry};
 use crate::sort::kernel::view::Key;
 use crate::topk::kernel::{least_of, stretch_of};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::Counters;
 

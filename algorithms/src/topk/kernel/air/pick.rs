@@ -5,7 +5,7 @@ use super::pass::Orders;
 use super::search::{DONE, UNBUFFERED};
 use super::window::BINS;
 use super::{Args, SELECTED_COUNT, State, TIE_COUNT, Task, UNDEALT, histogram_of};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::block_prefix_sum;
 

@@ -9,7 +9,7 @@ use super::window::Window;
 use super::{Args, Task};
 use crate::sort::kernel::entry::{Entry, last_key};
 use crate::sort::kernel::view::Key;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::{Min, block_reduce};
 

@@ -3,7 +3,7 @@
 use super::window::{BINS, DIGIT_BITS, Window};
 use crate::sort::kernel::entry::Entry;
 use crate::sort::kernel::view::{Key, Row, View};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::order::unsigned;
 
 // The stages of a search.

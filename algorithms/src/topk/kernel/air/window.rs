@@ -2,7 +2,7 @@
 
 use crate::sort::kernel::entry::{Entry, key_bits};
 use crate::sort::kernel::view::Key;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::order::unsigned;
 
 pub(crate) const DIGIT_BITS: u32 = 11;

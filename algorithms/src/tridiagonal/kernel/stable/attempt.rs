@@ -5,7 +5,7 @@
 //! no better, the first attempt is made again, since its `x` has not been kept.
 
 use crate::tridiagonal::kernel::verdict::{AGAIN, BY_STABLE, FAILED, ILL_CONDITIONED, SOLVED};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 pub(super) const BY_ROWS: u32 = 0;
 pub(super) const BY_COLUMNS: u32 = 1;

@@ -6,7 +6,7 @@ use crate::tridiagonal::kernel::real::{Real, one};
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::verdict::Norms;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// A column is out of scale if it is 2 to this power times larger or smaller than the first.

@@ -10,7 +10,7 @@ use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::tile::Tile;
 use crate::tridiagonal::kernel::verdict::Norms;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// A row's words on a tape: its scale, two rotations, and the pivot row that they make. The first

@@ -1,6 +1,6 @@
 //! The levels of the recursion. The host and the device work them out by the same code.
 
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 /// The tiles of one level.
 #[derive(CubeType, CubeTypeMut, Clone, Copy, Debug, PartialEq, Eq)]

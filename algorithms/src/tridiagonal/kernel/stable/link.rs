@@ -2,7 +2,7 @@
 
 use crate::tridiagonal::kernel::real::Real;
 use crate::tridiagonal::kernel::table::Table;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 
 /// A link is two rows of these words: the coefficients of the two unknowns at the run's start, those
 /// of the two at its end, and the right-hand side.

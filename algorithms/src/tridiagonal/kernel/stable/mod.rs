@@ -30,7 +30,7 @@ use super::tape::{Mode, SCALES_COLUMNS};
 use super::tile::{Tile, Tiling};
 use super::verdict::{AGAIN, DECLINED, Norms, Tally};
 use attempt::{BY_COLUMNS, BY_ROWS};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Program, Step};
 use leaf::Leaf;
 use level::shifted_up;

@@ -7,7 +7,7 @@ use crate::tridiagonal::kernel::real::{Real, zero};
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tape::{Mode, SCALES_COLUMNS};
 use crate::tridiagonal::kernel::verdict::{AGAIN, Norms};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// The status word of a system that has these norms.

@@ -2,7 +2,7 @@
 
 use crate::tridiagonal::kernel::real::{Real, one, tiny, zero};
 use crate::tridiagonal::kernel::tape::Tape;
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::math::inverse_sqrt;
 
 /// A rotation's words on a tape.

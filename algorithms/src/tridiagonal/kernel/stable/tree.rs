@@ -10,7 +10,7 @@ use crate::tridiagonal::kernel::real::{Real, zero};
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::math::{inverse_sqrt, reciprocal};
 

@@ -12,7 +12,7 @@ use super::real::{Real, zero};
 use super::table::Table;
 use super::tile::{Tile, Tiling};
 use super::verdict::{Norms, Tally, dominance};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 /// Words of scratch for each row: its `after` and its `rhs`.

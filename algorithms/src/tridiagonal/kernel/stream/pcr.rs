@@ -4,7 +4,7 @@ use super::{Args, Work, normalise};
 use crate::tridiagonal::kernel::equation::Equation;
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 /// Applies PCR to the window. A step of stride `s` has only the rows so far, so it completes the

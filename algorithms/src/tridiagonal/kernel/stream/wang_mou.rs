@@ -7,7 +7,7 @@ use super::{Args, Work, keep, kept, normalise};
 use crate::tridiagonal::kernel::data::RHS;
 use crate::tridiagonal::kernel::equation::Equation;
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
-use cubecl::prelude::*;
+use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 
 #[cube]

@@ -1,0 +1,119 @@
+//! The host's struct of a program, as a `Job` or a `KernelJob`.
+
+use crate::argument::Kind;
+use crate::arguments::Arguments;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse::{Parse, ParseStream};
+use syn::{Error, Expr, Ident, ItemStruct, Result, Token};
+
+/// What stands in the attribute's brackets.
+#[derive(Default)]
+pub(crate) struct Settings {
+    pub(crate) job: Option<Ident>,
+    pub(crate) kernel: Option<Ident>,
+    bounds: Option<Expr>,
+}
+
+impl Parse for Settings {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let mut settings = Self::default();
+        while !input.is_empty() {
+            let name: Ident = input.parse()?;
+            input.parse::<Token![=]>()?;
+            match name.to_string().as_str() {
+                "job" => settings.job = Some(input.parse()?),
+                "kernel" => settings.kernel = Some(input.parse()?),
+                "bounds" => settings.bounds = Some(input.parse()?),
+                _ => return Err(Error::new_spanned(name, "expected `job`, `kernel` or `bounds`")),
+            }
+            input.parse::<Option<Token![,]>>()?;
+        }
+        Ok(settings)
+    }
+}
+
+pub(crate) fn of_struct(item: ItemStruct, settings: &Settings) -> Result<TokenStream> {
+    let (name, is_kernel) = match (&settings.job, &settings.kernel) {
+        (Some(name), None) => (name, false),
+        (None, Some(name)) => (name, true),
+        _ => {
+            let message = "name the host's struct with either `job = Name` or `kernel = Name`";
+            return Err(Error::new_spanned(item.ident, message));
+        }
+    };
+    let arguments = Arguments::of_struct(item)?;
+    let device = arguments.device();
+    let doc = format!("The job of `{}`.", arguments.name);
+    let job = declare(&arguments, name, &quote!(#[doc = #doc]), is_kernel, settings);
+    Ok(quote!(#device #job))
+}
+
+/// The device's struct of `arguments` is also the program.
+pub(crate) fn declare(
+    arguments: &Arguments,
+    name: &Ident,
+    docs: &TokenStream,
+    is_kernel: bool,
+    settings: &Settings,
+) -> TokenStream {
+    let (device, visibility) = (&arguments.name, &arguments.visibility);
+    let shape = quote! {
+        /// Its blocks, lanes and phases.
+        #visibility shape: __gridstep::Shape,
+    };
+    let (host, bound) = (arguments.host(name, docs, &shape), arguments.bound());
+    let generics = arguments.host_generics();
+    let (parameters, types, where_clause) = generics.split_for_impl();
+    let (_, device_types, _) = arguments.generics.split_for_impl();
+    let bounds = settings.bounds.iter();
+    let (own_trait, own_items, check) = match is_kernel {
+        true => (
+            quote!(KernelJob),
+            quote! {
+                type Kernel = #device #device_types;
+
+                fn blocks(&self) -> u32 {
+                    self.shape.blocks
+                }
+
+                fn lanes(&self) -> u32 {
+                    self.shape.lanes
+                }
+            },
+            quote!(__gridstep::admit_kernel(&self.shape, bind);),
+        ),
+        false => {
+            let doubles = (arguments.list.iter()).filter(|own| matches!(own.kind, Kind::Double(_)));
+            let doubles = doubles.map(|own| &own.name);
+            let items = quote! {
+                type Program = #device #device_types;
+
+                fn shape(&self) -> __gridstep::Shape {
+                    self.shape
+                }
+
+                fn double_buffers(&self) -> ::std::vec::Vec<__gridstep::Halves> {
+                    ::std::vec![#(__gridstep::Halves::of(&*self.#doubles)),*]
+                }
+            };
+            (quote!(Job), items, quote!())
+        }
+    };
+    quote! {
+        #host
+
+        impl #parameters __gridstep::#own_trait for #name #types #where_clause {
+            #own_items
+            #(const BOUNDS: __gridstep::Bounds = #bounds;)*
+            const IS_TYPED: bool = true;
+
+            #[allow(unused_variables)]
+            fn args(&self, bind: &mut __gridstep::Binder) -> __gridstep::ArgsOf<#device #device_types> {
+                #check
+                let host = self;
+                #bound
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Gives device code Rust's meaning of values.
+//!
+//! CubeCL passes a mutable variable or field on as its address, so that a copy of it changes with the
+//! original. Each such use is wrapped in two method calls that load the value. CubeCL leaves a method of
+//! a compile-time value to Rust, so those stay compile-time values.
+
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{BinOp, Block, Expr, Ident, Local, Pat, PatIdent, Stmt, parse_quote, parse_quote_spanned};
+
+#[derive(Default)]
+pub(crate) struct Values {
+    /// Every name that has been declared `mut`. Copying another of the same name does no harm.
+    mutable: Vec<Ident>,
+    /// Whether the function that is being visited needs the methods.
+    has_copies: bool,
+    /// The calls that have been visited.
+    calls: usize,
+}
+
+impl Values {
+    fn copy(&mut self, value: &mut Expr) {
+        let is_mutable = |path: &syn::Path| self.mutable.iter().any(|name| path.is_ident(name));
+        match value {
+            Expr::Path(own) if !is_mutable(&own.path) => {}
+            Expr::Field(_) | Expr::Path(_) => {
+                self.has_copies = true;
+                *value = parse_quote_spanned!(value.span()=> #value.__by_value().__copied());
+            }
+            Expr::Paren(own) => self.copy(&mut own.expr),
+            Expr::Group(own) => self.copy(&mut own.expr),
+            Expr::Block(own) => self.copy_tail(&mut own.block),
+            Expr::Unsafe(own) => self.copy_tail(&mut own.block),
+            Expr::If(own) => {
+                self.copy_tail(&mut own.then_branch);
+                (own.else_branch.iter_mut()).for_each(|(_, otherwise)| self.copy(otherwise));
+            }
+            Expr::Match(own) => own.arms.iter_mut().for_each(|arm| self.copy(&mut arm.body)),
+            _ => {}
+        }
+    }
+
+    fn copy_tail(&mut self, block: &mut Block) {
+        if let Some(Stmt::Expr(tail, None)) = block.stmts.last_mut() {
+            self.copy(tail);
+        }
+    }
+
+    fn function(&mut self, signature: &mut syn::Signature, body: &mut Block) {
+        *self = Self::default();
+        self.visit_signature_mut(signature);
+        self.visit_block_mut(body);
+        self.copy_tail(body);
+        if self.has_copies {
+            body.stmts.insert(0, parse_quote! {
+                #[allow(unused_imports)]
+                use __gridstep::value::*;
+            });
+        }
+    }
+}
+
+impl VisitMut for Values {
+    fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
+        self.function(&mut function.sig, &mut function.block);
+    }
+
+    fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
+        self.function(&mut function.sig, &mut function.block);
+    }
+
+    fn visit_trait_item_fn_mut(&mut self, function: &mut syn::TraitItemFn) {
+        if let Some(body) = &mut function.default {
+            self.function(&mut function.sig, body);
+        }
+    }
+
+    fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
+        // An item inside a function is no device code.
+        if !matches!(statement, Stmt::Item(_)) {
+            visit_mut::visit_stmt_mut(self, statement);
+        }
+    }
+
+    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+
+    fn visit_pat_ident_mut(&mut self, name: &mut PatIdent) {
+        self.mutable.extend(name.mutability.map(|_| name.ident.clone()));
+    }
+
+    fn visit_local_mut(&mut self, local: &mut Local) {
+        visit_mut::visit_local_mut(self, local);
+        let is_mutable = |own: &Pat| matches!(own, Pat::Ident(name) if name.mutability.is_some());
+        let is_mutable = is_mutable(match &local.pat {
+            Pat::Type(typed) => &typed.pat,
+            own => own,
+        });
+        // CubeCL itself copies into a mutable variable, and out of a whole one.
+        match &mut local.init {
+            Some(init) if !is_mutable && !matches!(*init.expr, Expr::Path(_)) => {
+                self.copy(&mut init.expr);
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        if let Expr::Binary(own) = expression {
+            self.visit_expr_mut(&mut own.left);
+            let calls = self.calls;
+            self.visit_expr_mut(&mut own.right);
+            // The call on the right may change the variable on the left.
+            if self.calls > calls && is_arithmetic(&own.op) {
+                self.copy(&mut own.left);
+            }
+            return;
+        }
+        visit_mut::visit_expr_mut(self, expression);
+        self.calls += usize::from(matches!(expression, Expr::Call(_) | Expr::MethodCall(_)));
+        match expression {
+            Expr::Call(own) => own.args.iter_mut().for_each(|value| self.copy(value)),
+            Expr::MethodCall(own) => own.args.iter_mut().for_each(|value| self.copy(value)),
+            Expr::Tuple(own) => own.elems.iter_mut().for_each(|value| self.copy(value)),
+            Expr::Struct(own) => {
+                for field in &mut own.fields {
+                    self.copy(&mut field.expr);
+                    if !matches!(field.expr, Expr::Path(_)) {
+                        field.colon_token.get_or_insert_default();
+                    }
+                }
+            }
+            // CubeCL drops all but the last of a chain of casts.
+            Expr::Cast(own) if matches!(*own.expr, Expr::Cast(_)) => {
+                let inner = &own.expr;
+                own.expr = parse_quote_spanned!(inner.span()=> (#inner));
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_expr_assign_mut(&mut self, assignment: &mut syn::ExprAssign) {
+        match &mut *assignment.left {
+            // Its elements are places, and not values.
+            Expr::Tuple(_) => {}
+            place => self.visit_expr_mut(place),
+        }
+        self.visit_expr_mut(&mut assignment.right);
+    }
+}
+
+/// Whether it takes its left side by value. A comparison borrows it, and an assignment writes it.
+fn is_arithmetic(operator: &BinOp) -> bool {
+    use BinOp::*;
+    matches!(
+        operator,
+        Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_) | BitXor(_) | BitAnd(_) | BitOr(_) | Shl(_) | Shr(_)
+    )
+}
