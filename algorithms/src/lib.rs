@@ -15,34 +15,9 @@ pub mod mst;
 mod occupancy;
 pub mod ocean;
 mod options;
-mod precision;
 pub mod scan;
 mod scratch;
 pub mod sort;
 pub mod stress;
 pub mod topk;
 pub mod tridiagonal;
-
-/// Lets `?` pass an algorithm's error out of the work of a [`Runner::record`](gridstep_core::Runner::record).
-macro_rules! into_core_error {
-    ($($algorithm:ident),*) => {$(
-        impl From<$algorithm::Error> for gridstep_core::Error {
-            fn from(error: $algorithm::Error) -> Self {
-                match error {
-                    $algorithm::Error::Device(error) => error,
-                    own => Self::Device(own.to_string()),
-                }
-            }
-        }
-    )*};
-}
-into_core_error!(
-    align,
-    balance,
-    fft,
-    graph,
-    knapsack,
-    ocean,
-    sort,
-    tridiagonal
-);

@@ -10,7 +10,11 @@ impl<'a> Occupancy<'a> {
     }
 
     pub(crate) fn lanes(&self, on_gpu: usize) -> usize {
-        self.0.lanes(if self.limits.kind == DeviceKind::Gpu { on_gpu } else { 32 })
+        self.0.lanes(if self.limits.kind == DeviceKind::Gpu {
+            on_gpu
+        } else {
+            32
+        })
     }
 }
 

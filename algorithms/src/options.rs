@@ -59,5 +59,3 @@ macro_rules! methods {
         }
     };
 }
-
-pub(crate) use {methods, options};

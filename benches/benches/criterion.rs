@@ -2,6 +2,7 @@
 //! names. The scoreboard makes the comparisons with peers.
 
 use criterion::{BenchmarkId, Criterion, Throughput};
+use gridstep::Extent;
 use gridstep::knapsack::{self, Solver};
 use gridstep::sort::{self, Rows, Sorter};
 use gridstep::topk::{self, Selector};
@@ -58,9 +59,9 @@ fn knapsacks(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
             &problem,
             &knapsack::Options::default().presolve(false),
         )?;
-        assert_eq!(solver.finish()?.value, plain_knapsack(&problem));
+        assert_eq!(solver.solution()?.value, plain_knapsack(&problem));
         group.bench_function(BenchmarkId::from_parameter(capacity), |bencher| {
-            bencher.iter(|| solver.finish().expect("it ran before"));
+            bencher.iter(|| solver.solution().expect("it ran before"));
         });
     }
     Ok(())
@@ -71,7 +72,10 @@ fn tridiagonals(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
     group.throughput(Throughput::Elements(ROWS as u64));
     for rows in [64, 4096, ROWS] {
         let (batch, systems) = (
-            Batch::contiguous(rows, ROWS / rows),
+            Batch::contiguous(Extent {
+                count: ROWS / rows,
+                len: rows,
+            }),
             Systems::<f32>::random(ROWS, rows < ROWS),
         );
         let (matrix, rhs, x) = systems.upload(backend)?;
@@ -99,7 +103,10 @@ fn orders(criterion: &mut Criterion, backend: &AnyBackend) -> Result<()> {
         backend.allocate(ROWS)?,
     );
     for count in [1, 256, 16_384] {
-        let rows = Rows::uniform(count, ROWS / count);
+        let rows = Rows::uniform(Extent {
+            count,
+            len: ROWS / count,
+        });
         let mut sorter = Sorter::<u32>::new(backend, &rows, &sort::Options::default())?;
         let mut sort = || {
             sorter

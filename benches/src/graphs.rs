@@ -1,6 +1,7 @@
 //! Graphs for forests and for shortest paths, and plain solvers to check results with.
 
-use gridstep::graph::{Error, Graph};
+use gridstep::Error;
+use gridstep::graph::Graph;
 use petgraph::unionfind::UnionFind;
 use rand::prelude::*;
 use rayon::prelude::*;

@@ -1,14 +1,15 @@
 //! Random tridiagonal systems, and the check of a solution.
 
 use crate::Result;
-use gridstep::tridiagonal::{Batch, Element, Matrix, View};
+use gridstep::element::Floating;
+use gridstep::tridiagonal::{Batch, Matrix, View};
 use gridstep::{Backend, DeviceBuffer};
 use rand::prelude::*;
 use std::ops::{Div, Mul, Sub};
 
 /// `f32` or `f64`.
 pub trait Number:
-    Element + Send + Sync + Into<f64> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+    Floating + Send + Sync + Into<f64> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     /// Its name in Rust.
     const NAME: &str;

@@ -3,10 +3,13 @@
 //! On the host, [`Rows`] describes a batch, [`ByDevice`] holds an algorithm's tuning, [`Occupancy`] plans
 //! its blocks, and [`Scratch`] allocates its memory. The modules hold device code.
 
+pub mod mailbox;
 mod occupancy;
+pub mod plane;
 mod policy;
 mod rows;
 mod scratch;
+pub mod sort;
 pub mod tile;
 
 pub use occupancy::{MAX_BLOCKS, Occupancy, largest_fitting, usable_memory};

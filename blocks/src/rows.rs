@@ -186,7 +186,11 @@ impl Rows {
         check_range("the number of rows", self.count() as u64, 0..=most)?;
         check_range("the number of values", self.elements as u64, 0..=most)?;
         let reach = self.reach() as u64;
-        check_range("the elements that the strides span", reach, 0..=u32::MAX.into())
+        check_range(
+            "the elements that the strides span",
+            reach,
+            0..=u32::MAX.into(),
+        )
     }
 
     /// Fails unless an array of `len` elements is these rows, or holds them if they are a view.

@@ -1,7 +1,6 @@
 //! Why a call has no result.
 
 use burn_tensor::DType;
-use gridstep::{fft, sort, tridiagonal};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -49,19 +48,7 @@ pub enum Error {
     #[error("gridstep-burn was built without a feature for {0}")]
     UnknownDevice(String),
 
-    /// From a sort or a selection.
-    #[error(transparent)]
-    Order(#[from] sort::Error),
-
-    /// From the tridiagonal solver.
-    #[error(transparent)]
-    Tridiagonal(#[from] tridiagonal::Error),
-
-    /// From a transform.
-    #[error(transparent)]
-    Fourier(#[from] fft::Error),
-
-    /// From the device.
+    /// From the device, or from an algorithm.
     #[error(transparent)]
     Device(#[from] gridstep::Error),
 }

@@ -212,7 +212,7 @@ impl Arguments {
                     .into_string()
                     .map_err(|cause| Error::in_file(path, cause))?;
                 text.parse()
-                    .map_err(|error: align::Error| Error::in_file(path, error))
+                    .map_err(|error: gridstep::Error| Error::in_file(path, error))
             }
             (None, Some((equal, other))) => Ok(Matrix::uniform(equal, other)?),
             (None, None) => Err(Error::Usage(
@@ -229,11 +229,11 @@ impl Side {
         })?;
         let sequences = aligner
             .upload(&records.letters)
-            .map_err(|error| match error {
-                align::Error::BadLetter {
+            .map_err(|error| match error.reason() {
+                Some(&align::Reason::BadLetter {
                     sequence, position, ..
-                } => Error::in_file(path, records.bad_letter(sequence, position)),
-                error => error.into(),
+                }) => Error::in_file(path, records.bad_letter(sequence, position)),
+                _ => error.into(),
             })?;
         Ok(Self {
             names: records.names,

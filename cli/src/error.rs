@@ -34,30 +34,6 @@ pub(crate) enum Error {
     Device(#[from] gridstep::Error),
 
     #[error(transparent)]
-    Knapsack(#[from] gridstep::knapsack::Error),
-
-    #[error(transparent)]
-    Tridiagonal(#[from] gridstep::tridiagonal::Error),
-
-    #[error(transparent)]
-    Order(#[from] gridstep::sort::Error),
-
-    #[error(transparent)]
-    Graph(#[from] gridstep::graph::Error),
-
-    #[error(transparent)]
-    Align(#[from] gridstep::align::Error),
-
-    #[error(transparent)]
-    Fft(#[from] gridstep::fft::Error),
-
-    #[error(transparent)]
-    Balance(#[from] gridstep::balance::Error),
-
-    #[error(transparent)]
-    Ocean(#[from] gridstep::ocean::Error),
-
-    #[error(transparent)]
     Schedule(#[from] gridstep::schedule::Error),
 }
 

@@ -130,7 +130,7 @@ struct Copies {
 }
 
 impl Copies {
-    fn of(instance: &Instance) -> std::result::Result<Self, knapsack::Error> {
+    fn of(instance: &Instance) -> std::result::Result<Self, gridstep::Error> {
         let copies = |row: usize| {
             std::iter::repeat_n(row, instance.quantities.as_ref().map_or(1, |own| own[row]))
         };

@@ -4,6 +4,7 @@ use crate::common::{Common, choice_parser};
 use crate::error::Result;
 use crate::input::{self, Reading, holds_more, reads};
 use crate::output::{Cell, Contents, Kind, Outputs, Table, Wanted, render, write_shortened};
+use gridstep::Extent;
 use gridstep::sort::{self, Element, Ranked};
 use gridstep::{Backend, topk};
 use gridstep_io::rows::{self, Lens, Rows};
@@ -138,7 +139,10 @@ where
     T: Element + npyz::AutoSerialize + for<'a> Into<Cell<'a>>,
 {
     let rows = match &input.lens {
-        &Lens::Uniform(len) => sort::Rows::uniform(input.batch.iter().product(), len),
+        &Lens::Uniform(len) => sort::Rows::uniform(Extent {
+            count: input.batch.iter().product(),
+            len,
+        }),
         Lens::Ragged(lens) => sort::Rows::ragged(lens),
     };
     let backend = common.open()?;

@@ -2,16 +2,19 @@
 //!
 //! | trait | types |
 //! |---|---|
-//! | [`Element`] | all of those below |
+//! | [`Element`] | every [`Number`], `f16` and `bf16` |
 //! | [`Number`] | `f32`, `f64`, `i32`, `u32`, `i64` and `u64` |
 //! | [`Floating`] | `f16`, `bf16`, `f32` and `f64` |
 //! | [`Real`] | `f32` and `f64` |
+//! | [`Sample`] | a real or a [`Complex`] of one |
 
 use crate::order::Encoding;
 use crate::{Backend, Buffer, DeviceBuffer, DeviceInfo, Error, Pod, Result, bf16, f16};
 use cubecl::ir::ElemType;
 use cubecl::prelude::{Float, Numeric, Scalar, ScalarArgSettings};
 use std::fmt::Debug;
+
+pub use num_complex::Complex;
 
 /// A number that a buffer can hold.
 pub trait Element: Pod + PartialOrd + Debug + Send + Sync + sealed::Sealed {
@@ -34,8 +37,35 @@ pub trait Floating: Element {}
 /// A float that kernels compute in.
 pub trait Real: Number + Floating + Float + Into<f64> {}
 
+/// A [`Real`], or a [`Complex`] of one.
+pub trait Sample: Pod + sealed::Sealed {
+    /// The type of its parts.
+    type Part: Real;
+
+    /// The nearest complex `f64`.
+    fn to_complex(self) -> Complex<f64>;
+}
+
+impl<F: Real> Sample for F {
+    type Part = F;
+
+    fn to_complex(self) -> Complex<f64> {
+        Complex::new(self.widened(), 0.0)
+    }
+}
+
+impl<F: Real> Sample for Complex<F> {
+    type Part = F;
+
+    fn to_complex(self) -> Complex<f64> {
+        Complex::new(self.re.widened(), self.im.widened())
+    }
+}
+
 mod sealed {
     pub trait Sealed {}
+
+    impl<F: super::Real> Sealed for super::Complex<F> {}
 }
 
 macro_rules! elements {
@@ -132,9 +162,11 @@ impl Kind {
             Self::I64 | Self::U64 => info.limits.int64,
             Self::F32 | Self::I32 | Self::U32 => true,
         };
-        is_supported.then_some(()).ok_or_else(|| Error::Unsupported {
-            what: format!("{what} of {}", self.name()),
-            device: info.name.clone(),
-        })
+        is_supported
+            .then_some(())
+            .ok_or_else(|| Error::Unsupported {
+                what: format!("{what} of {}", self.name()),
+                device: info.name.clone(),
+            })
     }
 }

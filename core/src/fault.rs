@@ -42,7 +42,14 @@ pub(crate) fn open_channel(control: &[Atomic<u32>], signature: u32) {
 pub(crate) fn report(kind: u32, memory: u32, first: u32, second: u32, third: u32) {
     intrinsic!(|scope| {
         let Channel(control, signature) = *scope.ctx().aux_ty();
-        write::expand(scope, &control.into(), signature, kind, memory, (first, second, third));
+        write::expand(
+            scope,
+            &control.into(),
+            signature,
+            kind,
+            memory,
+            (first, second, third),
+        );
     })
 }
 
@@ -73,7 +80,13 @@ pub(crate) fn global_position(ctx: &Context, pointer: Value) -> Option<usize> {
 }
 
 #[cube]
-fn write(control: &[Atomic<u32>], signature: u32, kind: u32, memory: u32, details: (u32, u32, u32)) {
+fn write(
+    control: &[Atomic<u32>],
+    signature: u32,
+    kind: u32,
+    memory: u32,
+    details: (u32, u32, u32),
+) {
     // The lowest bit is the claim to the other words.
     if control[FAULT].fetch_or(1u32) == 0 {
         control[FAULT].fetch_or(kind << 1u32);

@@ -143,8 +143,8 @@ impl Grid for Units {
         comptime!(1usize)
     }
     fn plane_lanes() -> comptime_type!(usize) {
- comptime!(1usize)
- }
+        comptime!(1usize)
+    }
 
     fn is_cpu() -> comptime_type!(bool) {
         comptime!(true)

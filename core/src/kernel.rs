@@ -49,7 +49,11 @@ pub trait KernelJob {
 
 /// Refuses a shape that only a program could have.
 pub fn admit_kernel(shape: &Shape, bind: &mut Binder) {
-    bind.require(check_range("the phases of a straight-line kernel", shape.phases.into(), 1..=1));
+    bind.require(check_range(
+        "the phases of a straight-line kernel",
+        shape.phases.into(),
+        1..=1,
+    ));
 }
 
 /// The blocks that run a [`Kernel`] together.

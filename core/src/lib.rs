@@ -35,7 +35,9 @@ mod run;
 mod transfer;
 mod value;
 
-pub use argument::{Argument, Declared, DeclaredSize, DoubleBuffer, DoubleSlice, DoubleSliceExpand, Stored};
+pub use argument::{
+    Argument, Declared, DeclaredSize, DoubleBuffer, DoubleSlice, DoubleSliceExpand, Stored,
+};
 pub use backend::Backend;
 pub use bounds::Bounds;
 pub use buffer::{Buffer, DeviceBuffer};
@@ -49,4 +51,7 @@ pub use kernel::{Group, GroupExpand, Kernel, KernelJob};
 pub use program::{ArgsOf, Coupling, Job, Program, Shape, Stateless, Step, StepExpand};
 pub use queue::Queue;
 pub use reason::{AnyReason, Reason};
-pub use run::{Binder, Meter, watch, watch_if, Options, Progress, Recording, Report, Runner, Watch, Way, verify};
+pub use run::{
+    Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, verify, watch,
+    watch_if,
+};

@@ -48,7 +48,9 @@ fn loaded(scope: &Scope, value: ExpandValue) -> ExpandValue {
         return value;
     };
     let ctx = scope.ctx();
-    let variable = own.defining_op().and_then(|op| op.as_op::<DeclareVariableOp>(ctx));
+    let variable = own
+        .defining_op()
+        .and_then(|op| op.as_op::<DeclareVariableOp>(ctx));
     let is_variable = variable.is_some_and(|variable| {
         let is_array = (variable.value_ty(ctx).get_type(ctx).deref(ctx)).is::<ArrayType>();
         variable.addr_space(ctx).0 == AddressSpace::Local && !is_array

@@ -130,7 +130,8 @@ impl Argument {
             Kind::Double(_) => quote!(__gridstep::bind_double(&*host.#name, &host.shape, bind)),
             Kind::Reduction(_) => quote!(__gridstep::bind_reduction(&host.shape, bind)),
             Kind::State(element, len) => {
-                let len = (len.as_ref()).map_or(quote!(host.shape.lanes as usize), |len| quote!(#len));
+                let len =
+                    (len.as_ref()).map_or(quote!(host.shape.lanes as usize), |len| quote!(#len));
                 quote!(bind.scratch::<#element>((host.shape.blocks as usize).saturating_mul(#len)))
             }
         }
@@ -185,7 +186,12 @@ impl Kind {
                 return refuse("this must be a `&mut` parameter of a program's function");
             }
             "Reduction" => return Ok(Self::Reduction(target.clone())),
-            "DoubleSlice" => return first.cloned().map(Self::Double).map_or_else(|| refuse("name the type of its elements"), Ok),
+            "DoubleSlice" => {
+                return first
+                    .cloned()
+                    .map(Self::Double)
+                    .map_or_else(|| refuse("name the type of its elements"), Ok);
+            }
             _ => return Ok(Self::Group(target.clone())),
         };
         match bare(declared) {

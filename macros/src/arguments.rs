@@ -22,7 +22,10 @@ impl Arguments {
         for field in item.fields {
             let Some(name) = field.ident else { continue };
             let own = Argument::new(name, field.vis, &field.attrs, &field.ty, &item.generics)?;
-            if matches!(own.kind, Kind::Double(_) | Kind::Reduction(_) | Kind::State(..)) {
+            if matches!(
+                own.kind,
+                Kind::Double(_) | Kind::Reduction(_) | Kind::State(..)
+            ) {
                 let message = "this must be a parameter of a program's function";
                 return Err(Error::new_spanned(field.ty, message));
             }
@@ -71,19 +74,28 @@ impl Arguments {
         let (parameters, types, bounds) = generics.split_for_impl();
         let fields = list.iter().map(|own| {
             let (docs, visibility, name) = (&own.docs, &own.visibility, &own.name);
-            let comptime = own.launch_type().is_none().then(|| quote!(#[cube(comptime)]));
+            let comptime = own
+                .launch_type()
+                .is_none()
+                .then(|| quote!(#[cube(comptime)]));
             let device_type = own.device_type();
             quote!(#(#docs)* #comptime #visibility #name: #device_type)
         });
         let launch_arg = quote!(cubecl::prelude::LaunchArg);
-        let [mut runtime, mut signature, mut pattern, mut registered] = [(); 4].map(|()| quote!(()));
+        let [mut runtime, mut signature, mut pattern, mut registered] =
+            [(); 4].map(|()| quote!(()));
         let (mut registrations, mut expansions) = (Vec::new(), Vec::new());
         for own in list.iter().rev() {
             let (field, value) = (&own.name, format_ident!("own_{}", own.name));
             let (at_launch, at_compilation) = match own.launch_type() {
                 Some(launch) => {
-                    registrations.push(quote!(let #value = <#launch as #launch_arg>::register(#value, launcher);));
-                    expansions.push((field, quote!(<#launch as #launch_arg>::expand(&rest.value, builder))));
+                    registrations.push(
+                        quote!(let #value = <#launch as #launch_arg>::register(#value, launcher);),
+                    );
+                    expansions.push((
+                        field,
+                        quote!(<#launch as #launch_arg>::expand(&rest.value, builder)),
+                    ));
                     (
                         quote!(<#launch as #launch_arg>::RuntimeArg),
                         quote!(<#launch as #launch_arg>::CompilationArg),
@@ -98,7 +110,8 @@ impl Arguments {
             runtime = quote!((#at_launch, #runtime));
             signature = quote!(__gridstep::Field<#at_compilation, #signature>);
             pattern = quote!((#value, #pattern));
-            registered = quote!(__gridstep::Field { name: #label, value: #value, rest: #registered });
+            registered =
+                quote!(__gridstep::Field { name: #label, value: #value, rest: #registered });
         }
         let registrations = registrations.iter().rev();
         let (names, expansions): (Vec<_>, Vec<_>) = expansions.into_iter().rev().unzip();
@@ -135,7 +148,12 @@ impl Arguments {
     }
 
     /// The host's struct, with some `further` fields.
-    pub(crate) fn host(&self, name: &Ident, docs: &TokenStream, further: &TokenStream) -> TokenStream {
+    pub(crate) fn host(
+        &self,
+        name: &Ident,
+        docs: &TokenStream,
+        further: &TokenStream,
+    ) -> TokenStream {
         let (visibility, generics) = (&self.visibility, self.host_generics());
         let bounds = &generics.where_clause;
         let fields = self.list.iter().filter_map(|own| {
@@ -194,7 +212,8 @@ impl Arguments {
                 _ => false,
             };
             if self.list.iter().any(is_element) {
-                (generics.make_where_clause().predicates).push(parse_quote!(#name: __gridstep::Pod));
+                (generics.make_where_clause().predicates)
+                    .push(parse_quote!(#name: __gridstep::Pod));
             }
         }
         generics

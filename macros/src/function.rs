@@ -59,7 +59,9 @@ pub(crate) fn expand(mut function: ItemFn, settings: &Settings) -> Result<TokenS
         // These only say what a type stands for.
         if !["Declared", "DeclaredSize"].contains(&last_name(&parameter.ty).as_str()) {
             call.add(&argument, &parameter.ty, states(&arguments).count())?;
-            parameter.attrs.retain(|own| own.path().is_ident("comptime"));
+            parameter
+                .attrs
+                .retain(|own| own.path().is_ident("comptime"));
             signature.inputs.push(FnArg::Typed(parameter));
         }
         arguments.list.push(argument);
@@ -70,14 +72,24 @@ pub(crate) fn expand(mut function: ItemFn, settings: &Settings) -> Result<TokenS
     };
     signature.inputs.push(FnArg::Typed(last));
 
-    let (function_name, Call { before, passed, after }) = (&signature.ident, call);
+    let (
+        function_name,
+        Call {
+            before,
+            passed,
+            after,
+        },
+    ) = (&signature.ident, call);
     let body = quote! {
         #(#before)*
         #function_name::<#(#turbofish),*>(#(#passed,)* #at);
         #(#after)*
     };
     let implementation = implementation(&arguments, &body, is_kernel);
-    let docs = function.attrs.iter().filter(|own| own.path().is_ident("doc"));
+    let docs = function
+        .attrs
+        .iter()
+        .filter(|own| own.path().is_ident("doc"));
     let job = job::declare(&arguments, &name, &quote!(#(#docs)*), is_kernel, settings);
     let device = arguments.device();
     function.vis = Visibility::Inherited;
@@ -92,13 +104,23 @@ pub(crate) fn expand(mut function: ItemFn, settings: &Settings) -> Result<TokenS
 
 fn argument_of(parameter: &PatType, generics: &Generics, is_kernel: bool) -> Result<Argument> {
     let Pat::Ident(name) = &*parameter.pat else {
-        return Err(Error::new_spanned(&parameter.pat, "an argument needs a name"));
+        return Err(Error::new_spanned(
+            &parameter.pat,
+            "an argument needs a name",
+        ));
     };
     let (name, declared) = (name.ident.clone(), &parameter.ty);
-    let argument = Argument::new(name, Visibility::Inherited, &parameter.attrs, declared, generics)?;
+    let argument = Argument::new(
+        name,
+        Visibility::Inherited,
+        &parameter.attrs,
+        declared,
+        generics,
+    )?;
     match argument.kind {
         Kind::Double(_) | Kind::Reduction(_) | Kind::State(..) if is_kernel => {
-            let message = "a straight-line kernel has no phases: use variables, slices and `grid.sum`";
+            let message =
+                "a straight-line kernel has no phases: use variables, slices and `grid.sum`";
             Err(Error::new_spanned(parameter, message))
         }
         _ => Ok(argument),
@@ -134,7 +156,12 @@ impl Call {
         let (name, view) = (&argument.name, format_ident!("own_{}", argument.name));
         let (span, nth) = (declared.span(), Index::from(nth));
         let passed = match (&argument.kind, bare(declared)) {
-            (Kind::Slice { is_written: true, .. }, _) => quote!(&mut args.#name),
+            (
+                Kind::Slice {
+                    is_written: true, ..
+                },
+                _,
+            ) => quote!(&mut args.#name),
             (Kind::Slice { .. } | Kind::Scalar(..), _) => quote!(args.#name),
             (Kind::Comptime(_), _) => quote!(comptime!(::core::clone::Clone::clone(&args.#name))),
             (Kind::Group(_), Type::Reference(own)) => {
@@ -181,7 +208,10 @@ fn implementation(arguments: &Arguments, body: &TokenStream, is_kernel: bool) ->
         let run = quote!(fn run #grid (args: &mut #own, at: &mut __gridstep::Group<__G>) { #body });
         (quote!(Kernel), run)
     } else if states(arguments).next().is_none() {
-        (quote!(Stateless), quote!(fn step #grid (args: &mut #own, at: &mut #step) { #body }))
+        (
+            quote!(Stateless),
+            quote!(fn step #grid (args: &mut #own, at: &mut #step) { #body }),
+        )
     } else {
         let (mut kept, mut declared, mut loads, mut saves) = (vec![], vec![], vec![], vec![]);
         for (nth, (name, element, len)) in states(arguments).enumerate() {
@@ -189,13 +219,21 @@ fn implementation(arguments: &Arguments, body: &TokenStream, is_kernel: bool) ->
             if let Some(len) = len {
                 kept.push(quote!(Box<[#element]>));
                 declared.push(quote!(__G::local::<#element>(comptime!(#len))));
-                loads.push(quote!(__gridstep::load_array #generics (&args.#name, &mut state.#nth, at);));
-                saves.push(quote!(__gridstep::save_array #generics (&mut args.#name, &state.#nth, at);));
+                loads.push(
+                    quote!(__gridstep::load_array #generics (&args.#name, &mut state.#nth, at);),
+                );
+                saves.push(
+                    quote!(__gridstep::save_array #generics (&mut args.#name, &state.#nth, at);),
+                );
             } else {
                 kept.push(quote!(#element));
                 declared.push(quote!(__gridstep::zero::<#element>()));
-                loads.push(quote!(state.#nth = __gridstep::load_number #generics (&args.#name, at);));
-                saves.push(quote!(__gridstep::save_number #generics (&mut args.#name, state.#nth, at);));
+                loads.push(
+                    quote!(state.#nth = __gridstep::load_number #generics (&args.#name, at);),
+                );
+                saves.push(
+                    quote!(__gridstep::save_number #generics (&mut args.#name, state.#nth, at);),
+                );
             }
         }
         let (kept, constants) = (quote!((#(#kept,)*)), Vec::from_iter(arguments.constants()));

@@ -25,7 +25,12 @@ impl Parse for Settings {
                 "job" => settings.job = Some(input.parse()?),
                 "kernel" => settings.kernel = Some(input.parse()?),
                 "bounds" => settings.bounds = Some(input.parse()?),
-                _ => return Err(Error::new_spanned(name, "expected `job`, `kernel` or `bounds`")),
+                _ => {
+                    return Err(Error::new_spanned(
+                        name,
+                        "expected `job`, `kernel` or `bounds`",
+                    ));
+                }
             }
             input.parse::<Option<Token![,]>>()?;
         }
@@ -45,7 +50,13 @@ pub(crate) fn of_struct(item: ItemStruct, settings: &Settings) -> Result<TokenSt
     let arguments = Arguments::of_struct(item)?;
     let device = arguments.device();
     let doc = format!("The job of `{}`.", arguments.name);
-    let job = declare(&arguments, name, &quote!(#[doc = #doc]), is_kernel, settings);
+    let job = declare(
+        &arguments,
+        name,
+        &quote!(#[doc = #doc]),
+        is_kernel,
+        settings,
+    );
     Ok(quote!(#device #job))
 }
 

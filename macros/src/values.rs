@@ -6,7 +6,9 @@
 
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, Ident, Local, Pat, PatIdent, Stmt, parse_quote, parse_quote_spanned};
+use syn::{
+    BinOp, Block, Expr, Ident, Local, Pat, PatIdent, Stmt, parse_quote, parse_quote_spanned,
+};
 
 #[derive(Default)]
 pub(crate) struct Values {
@@ -52,10 +54,13 @@ impl Values {
         self.visit_block_mut(body);
         self.copy_tail(body);
         if self.has_copies {
-            body.stmts.insert(0, parse_quote! {
-                #[allow(unused_imports)]
-                use __gridstep::value::*;
-            });
+            body.stmts.insert(
+                0,
+                parse_quote! {
+                    #[allow(unused_imports)]
+                    use __gridstep::value::*;
+                },
+            );
         }
     }
 }
@@ -87,7 +92,8 @@ impl VisitMut for Values {
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
 
     fn visit_pat_ident_mut(&mut self, name: &mut PatIdent) {
-        self.mutable.extend(name.mutability.map(|_| name.ident.clone()));
+        self.mutable
+            .extend(name.mutability.map(|_| name.ident.clone()));
     }
 
     fn visit_local_mut(&mut self, local: &mut Local) {
@@ -155,6 +161,15 @@ fn is_arithmetic(operator: &BinOp) -> bool {
     use BinOp::*;
     matches!(
         operator,
-        Add(_) | Sub(_) | Mul(_) | Div(_) | Rem(_) | BitXor(_) | BitAnd(_) | BitOr(_) | Shl(_) | Shr(_)
+        Add(_)
+            | Sub(_)
+            | Mul(_)
+            | Div(_)
+            | Rem(_)
+            | BitXor(_)
+            | BitAnd(_)
+            | BitOr(_)
+            | Shl(_)
+            | Shr(_)
     )
 }

@@ -1,7 +1,7 @@
 //! Splits, and batches of tasks.
 
 use crate::harness::{Case, Outcome, Stop, tests};
-use gridstep::balance::{self, Batch, Error, NO_TASK, Policy, Split, Tasks};
+use gridstep::balance::{self, Batch, NO_TASK, Policy, Reason, Split, Tasks};
 use gridstep::prelude::*;
 use rand::prelude::*;
 
@@ -174,18 +174,18 @@ fn bad_input_is_named(case: &Case) -> Outcome {
         balance::split_with(&case.backend, costs, speeds, &Default::default()).err()
     };
     for costs in [[1.0, -1.0], [1.0, f64::NAN], [f64::MAX, f64::MAX]] {
-        assert_eq!(refusal(&costs, &[1.0]), Some(Error::BadCost { index: 1 }));
+        assert_eq!(
+            refusal(&costs, &[1.0]),
+            Some(Reason::BadCost { index: 1 }.into())
+        );
     }
     assert_eq!(
         refusal(&[1.0], &[1.0, 0.0]),
-        Some(Error::BadSpeed { part: 1 })
+        Some(Reason::BadSpeed { part: 1 }.into())
     );
     for parts in [0, usize::MAX] {
         let refusal = balance::split(&case.backend, &[1.0], parts);
-        assert!(matches!(
-            refusal,
-            Err(Error::Device(gridstep::Error::OutOfRange { .. }))
-        ));
+        assert!(matches!(refusal, Err(gridstep::Error::OutOfRange { .. })));
     }
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! The knapsack solver, against brute force and a plain loop.
 
 use crate::harness::{Case, Outcome, skip_unless, tests};
+use gridstep::Error;
 use gridstep::knapsack::{
-    self, Decimal, Error, Method, Options, Problem, Scaled, Solution, Solver,
+    self, Decimal, Method, Options, Problem, Reason, Scaled, Solution, Solver,
 };
 use gridstep::{DeviceKind, verify};
 use rand::prelude::*;
@@ -241,10 +242,7 @@ fn a_table_over_the_budget_is_recomputed(case: &Case) -> Outcome {
         let options = options(case).table_budget(0);
         assert!(check(case, &problem, &options)?.report.launches > whole.report.launches);
         let refusal = Solver::new(&case.backend, &problem, &options).unwrap_err();
-        assert!(matches!(
-            refusal,
-            Error::Device(gridstep::Error::OutOfMemory { .. })
-        ));
+        assert!(matches!(refusal, gridstep::Error::OutOfMemory { .. }));
     }
     Ok(())
 }
@@ -273,7 +271,7 @@ fn many_problems_share_a_launch(case: &Case) -> Outcome {
     for (index, (problem, outcome)) in problems.iter().zip(&outcomes).enumerate() {
         match outcome {
             Ok(solution) => assert_optimal(problem, solution, plain_loop(problem)),
-            Err(error) => assert_eq!((index, error), (bad, &Error::ProfitOverflow)),
+            Err(error) => assert_eq!((index, error), (bad, &Error::from(Reason::ProfitOverflow))),
         }
     }
     let report = outcomes[0].clone()?.report;
@@ -288,21 +286,21 @@ fn a_solver_runs_again(case: &Case) -> Outcome {
         &problem,
         &options(case).method(Method::Pipeline),
     )?;
-    let first = solver.finish()?;
+    let first = solver.solution()?;
     assert_optimal(&problem, &first, plain_loop(&problem));
     let mut runner = gridstep::Runner::new(&case.backend, &case.options())?;
-    let recording = runner.record(|_| Ok(solver.enqueue()?))?;
-    solver.finish()?;
+    let recording = runner.record(|_| solver.enqueue())?;
+    solver.solution()?;
     // These start from the rows, tables and cursor that the last run left.
     solver.enqueue()?;
     runner.replay(&recording)?;
-    let again = solver.finish()?;
+    let again = solver.solution()?;
     assert_eq!(
         (&again.items, again.report.launches),
         (&first.items, 2 * first.report.launches)
     );
     runner.replay(&recording)?;
-    assert_eq!(solver.finish()?.report.launches, first.report.launches);
+    assert_eq!(solver.solution()?.report.launches, first.report.launches);
     Ok(())
 }
 
@@ -339,7 +337,7 @@ fn bad_problems_are_refused(case: &Case) -> Outcome {
     let (weights, profits) = (2, 1);
     assert_eq!(
         knapsack::solve(&case.backend, &[1, 2], &[1], 5),
-        Err(Error::UnequalLengths { weights, profits })
+        Err(Reason::UnequalLengths { weights, profits }.into())
     );
 
     let huge = random_problem(6, 20, 1 << 40..=1 << 41, 1 << 43);
@@ -372,7 +370,7 @@ fn a_solve_reports_progress_and_can_be_cancelled(case: &Case) -> Outcome {
         &options,
         Some(&mut |_| ControlFlow::Break(())),
     );
-    assert_eq!(cancelled, Err(Error::Device(gridstep::Error::Cancelled)));
+    assert_eq!(cancelled, Err(gridstep::Error::Cancelled));
     check(case, &problem, &options)?;
     Ok(())
 }

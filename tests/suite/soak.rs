@@ -99,7 +99,7 @@ fn shuffled(n: u32) -> Vec<u32> {
         .collect()
 }
 
-fn ring(n: u32) -> Result<Graph<u32>, gridstep::graph::Error> {
+fn ring(n: u32) -> Result<Graph<u32>, gridstep::Error> {
     Graph::from_edges(n as usize, (0..n).map(|from| (from, (from + 1) % n, from)))
 }
 

@@ -4,6 +4,7 @@ use super::engine::{Device, Engine};
 use super::path::paths;
 use super::piece::Piece;
 use super::{Alignment, Error, MAX_SCORE, Options, Scoring, Sequences};
+use crate::align::Reason;
 use crate::meter::Meter;
 use gridstep_core::{Backend, Report, Watch};
 
@@ -73,11 +74,12 @@ impl Aligner {
         for (pair, &(query, target)) in pairs.iter().enumerate() {
             for (sequence, sequences) in [(query, queries.len()), (target, targets.len())] {
                 if sequence >= sequences {
-                    return Err(Error::NoSuchSequence {
+                    return Err(Reason::NoSuchSequence {
                         pair,
                         sequence,
                         sequences,
-                    });
+                    }
+                    .into());
                 }
             }
         }
@@ -108,7 +110,7 @@ impl Aligner {
             .iter()
             .any(|own| own.alphabet != scoring.matrix.letters())
         {
-            return Err(Error::OtherAlphabet);
+            return Err(Reason::OtherAlphabet.into());
         }
         let piece_of =
             |(query, target)| Piece::new(sequences[0].span(query), sequences[1].span(target));
@@ -123,11 +125,12 @@ impl Aligner {
             let piece = piece_of((query, target));
             let bound = scoring.bound(piece.rows.min(piece.columns));
             if bound > MAX_SCORE.into() {
-                return Err(Error::ScoreTooLarge {
+                return Err(Reason::ScoreTooLarge {
                     query,
                     target,
                     bound,
-                });
+                }
+                .into());
             }
             total = total.saturating_add(work(&piece));
         }
@@ -165,7 +168,7 @@ fn room_for(pairs: u128) -> Result<Vec<Alignment>, Error> {
     let reserved = alignments.try_reserve_exact(pairs.try_into().unwrap_or(usize::MAX));
     reserved
         .map(|()| alignments)
-        .map_err(|_| Error::TooManyPairs { pairs })
+        .map_err(|_| Reason::TooManyPairs { pairs }.into())
 }
 
 fn next_chunk(pieces: &mut impl Iterator<Item = Piece>, wants_paths: bool) -> Option<Vec<Piece>> {

@@ -1,6 +1,7 @@
 //! The score of each pair of letters.
 
 use super::{Error, MAX_COST, MAX_LETTERS};
+use crate::align::Reason;
 use std::str::FromStr;
 
 /// A substitution matrix. Its letters are ASCII, and their case does not matter.
@@ -70,7 +71,7 @@ impl FromStr for Matrix {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let bad = |line, reason| Error::BadMatrix { line, reason };
+        let bad = |line, reason| Reason::BadMatrix { line, reason };
         let mut lines = (1..)
             .zip(
                 text.trim_start_matches('\u{feff}')
@@ -93,14 +94,16 @@ impl FromStr for Matrix {
                 return Err(bad(
                     line,
                     format!("repeats the row of {}", char::from(letters[own])),
-                ));
+                )
+                .into());
             }
         }
         if let Some(own) = rows.iter().position(Option::is_none) {
             return Err(bad(
                 first,
                 format!("names {}, which has no row", char::from(letters[own])),
-            ));
+            )
+            .into());
         }
         let scores = rows.into_iter().flatten().flatten().collect();
         Ok(Self { letters, scores })
@@ -110,7 +113,7 @@ impl FromStr for Matrix {
 fn checked(score: i64) -> Result<i32, Error> {
     let fits = score.unsigned_abs() <= MAX_COST.into();
     fits.then_some(score as i32)
-        .ok_or(Error::BadScore { score })
+        .ok_or(Reason::BadScore { score }.into())
 }
 
 fn index_of(letters: &[u8], letter: u8) -> Option<usize> {

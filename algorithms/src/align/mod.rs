@@ -25,21 +25,22 @@
 mod aligner;
 mod alignment;
 mod engine;
-mod error;
 mod jobs;
 mod kernel;
 mod matrix;
 mod path;
 mod piece;
 mod plan;
+mod reason;
 mod schedule;
 mod scoring;
 mod sequences;
 
 pub use aligner::Aligner;
 pub use alignment::{Alignment, Cigar, Operation, Position};
-pub use error::Error;
+use gridstep_core::Error;
 pub use matrix::Matrix;
+pub use reason::Reason;
 pub use scoring::Scoring;
 pub use sequences::Sequences;
 

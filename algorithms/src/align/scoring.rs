@@ -2,6 +2,7 @@
 
 use super::kernel::HOPELESS;
 use super::{Error, MAX_COST, Matrix};
+use crate::align::Reason;
 
 /// How an alignment scores.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,7 +19,7 @@ impl Scoring {
     /// Fails if `extend` exceeds `open`, since two gaps would then be cheaper than one.
     pub fn new(matrix: Matrix, open: u32, extend: u32) -> Result<Self, Error> {
         if extend > open || open > MAX_COST {
-            return Err(Error::BadGaps { open, extend });
+            return Err(Reason::BadGaps { open, extend }.into());
         }
         Ok(Self {
             highest: matrix

@@ -1,6 +1,7 @@
 //! Sequences on the device.
 
 use super::{Error, MAX_LEN, MAX_TOTAL_LEN};
+use crate::align::Reason;
 use gridstep_core::{Backend, DeviceBuffer, Queue, check_range};
 use std::ops::Range;
 
@@ -40,11 +41,12 @@ impl Sequences {
                 .for_each(|(code, &letter)| *code = codes[usize::from(letter)]);
             if own.contains(&FOREIGN) {
                 let position = own.iter().take_while(|&&code| code != FOREIGN).count();
-                return Err(Error::BadLetter {
+                return Err(Reason::BadLetter {
                     sequence,
                     position,
                     letter: letters[position],
-                });
+                }
+                .into());
             }
             starts.push(starts[sequence] + letters.len() as u32);
         }

@@ -5,6 +5,7 @@ use super::element::{Element, Sealed, check_support};
 use super::plan::MAX_WIDTH;
 use super::solver::{Solver, check_memory, largest_matrix};
 use super::{Error, Options, Outcome};
+use crate::graph::Reason;
 use crate::graph::{Graph, Weight};
 use crate::meter::Meter;
 use crate::occupancy::usable_memory;
@@ -78,10 +79,11 @@ fn admit<D: Element, W: Weight<Distance = D>>(
     let longest = arcs.longest_path();
     if longest > D::MAX_LENGTH.to_f64() {
         let heaviest = usable(graph).min_by_key(|arc| Reverse(arc.3.to_f64().abs().to_bits()));
-        return Err(Error::WeightTooLarge {
+        return Err(Reason::WeightTooLarge {
             edge: heaviest.map_or(0, |arc| arc.0),
             number: D::NAME,
-        });
+        }
+        .into());
     }
     let is_narrow = longest <= D::Narrow::MAX_LENGTH.to_f64();
     if !is_narrow {
@@ -89,7 +91,7 @@ fn admit<D: Element, W: Weight<Distance = D>>(
     }
     let mut cells = Vec::new();
     let needed = (vertices.pow(2) * size_of::<D>()) as u64;
-    (cells.try_reserve_exact(vertices.pow(2))).map_err(|_| Error::OutOfHostMemory { needed })?;
+    (cells.try_reserve_exact(vertices.pow(2))).map_err(|_| Reason::OutOfHostMemory { needed })?;
     Ok(Member {
         number,
         arcs,
@@ -114,7 +116,7 @@ fn check_fit<D, T: Element>(
         )?;
     }
     check_memory(matrix, largest_matrix::<T>(limits, options))?;
-    Ok(check_support::<T>(queue.info())?)
+    check_support::<T>(queue.info())
 }
 
 fn most_cells<T>(queue: &Queue, options: &Options) -> usize {
@@ -170,10 +172,7 @@ impl<D: Element> Group<D> {
         let mut solver = Solver::with_heaviest(queue, size, T::MAX_LENGTH, options)?;
         let matrices = queue.allocate(self.side.pow(2) * self.members.len())?;
         self.upload(&matrices, narrowed)?;
-        match watch {
-            Some(watch) => solver.enqueue_watched(&matrices, watch)?,
-            None => solver.enqueue(&matrices)?,
-        }
+        gridstep_core::watch_if(watch, || solver.enqueue(&matrices))?;
         let report = solver.settle()?;
         if solver.failures().len() < self.members.len() {
             self.download(&matrices, widened)?;

@@ -32,9 +32,10 @@ mod kernel;
 mod plan;
 mod solver;
 
-pub use crate::graph::Error;
+pub use crate::graph::Reason;
 pub use distances::Distances;
 pub use element::Element;
+use gridstep_core::Error;
 pub use solver::Solver;
 
 use crate::graph::{Graph, Weight};

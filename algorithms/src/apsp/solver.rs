@@ -4,7 +4,9 @@ use super::element::{Element, check_support};
 use super::kernel::{ArgsLaunch, FAULT_WORDS, FloydWarshall, MatricesLaunch, NO_FAULT};
 use super::plan::Plan;
 use super::{Error, Options};
+use crate::graph::Reason;
 use crate::scratch::Bytes;
+use gridstep_core::check_length;
 use gridstep_core::{Backend, Binder, Bounds, Buffer, DeviceBuffer, Job, Limits};
 use gridstep_core::{Report, Runner, Shape, Watch};
 use std::marker::PhantomData;
@@ -74,15 +76,6 @@ impl<T: Element> Solver<T> {
         (self.engine).enqueue(matrices.device_buffer().as_bytes(), None)
     }
 
-    /// As [`enqueue`](Self::enqueue), but stays just ahead of the device, and tells `watch`.
-    pub fn enqueue_watched(
-        &mut self,
-        matrices: &impl Buffer<T>,
-        watch: Watch<'_>,
-    ) -> Result<(), Error> {
-        (self.engine).enqueue(matrices.device_buffer().as_bytes(), Some(watch))
-    }
-
     /// Waits for all that was enqueued. Fails with the error of the first graph that has one.
     pub fn finish(&mut self) -> Result<Report, Error> {
         let report = self.settle()?;
@@ -119,8 +112,10 @@ impl<T: Element> Solver<T> {
 
 fn fault([cell, vertex]: [u32; FAULT_WORDS], plan: &Plan) -> Option<Error> {
     let (from, to) = (cell / plan.vertices as u32, cell % plan.vertices as u32);
-    let bad_cell = (cell != NO_FAULT).then_some(Error::BadCell { from, to });
-    bad_cell.or((vertex != NO_FAULT).then_some(Error::NegativeCycle { vertex }))
+    let bad_cell = (cell != NO_FAULT).then_some(Reason::BadCell { from, to });
+    bad_cell
+        .or((vertex != NO_FAULT).then_some(Reason::NegativeCycle { vertex }))
+        .map(Error::from)
 }
 
 /// In bytes. A buffer has fewer than 2^32 elements.
@@ -153,18 +148,18 @@ impl Engine {
     fn enqueue(&mut self, matrices: Bytes, watch: Option<Watch<'_>>) -> Result<(), Error> {
         let plan = self.plan;
         let cells = plan.vertices.pow(2) * plan.graphs;
-        Error::check_length("matrices", matrices.len() / plan.element.size(), cells)?;
+        check_length("matrices", matrices.len() / plan.element.size(), cells)?;
         let job = MatrixJob {
             plan,
             matrices,
             constants: &self.constants,
             faults: &self.faults,
         };
-        Ok(match watch {
+        match watch {
             _ if cells == 0 => Ok(()),
             Some(watch) => self.runner.enqueue_watched(&job, watch),
             None => self.runner.enqueue(&job),
-        }?)
+        }
     }
 }
 

@@ -96,7 +96,7 @@ impl Batch {
 
     /// Hands out all tasks again, to what is enqueued from now on.
     pub fn rewind(&self) -> Result<(), Error> {
-        Ok(self.cursors.upload(&self.runs)?)
+        self.cursors.upload(&self.runs)
     }
 
     /// The argument for a program's [`Tasks`].

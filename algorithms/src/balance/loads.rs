@@ -2,6 +2,7 @@
 
 use super::starts::Starts;
 use super::{Error, check_costs, check_parts};
+use crate::balance::Reason;
 
 /// The total of the costs is scaled to at most 2 to this power, and the greatest slowness to exactly that.
 const BITS: i32 = 62;
@@ -21,7 +22,7 @@ impl Loads {
             .iter()
             .position(|speed| !(*speed > 0.0 && speed.is_finite()))
         {
-            return Err(Error::BadSpeed { part });
+            return Err(Reason::BadSpeed { part }.into());
         }
         let total = check_costs(costs)?;
         // In two steps, since the scale of a tiny total would overflow.

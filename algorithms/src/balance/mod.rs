@@ -30,6 +30,7 @@ mod starts;
 pub use batch::{Batch, NO_TASK, Policy, Tasks, TasksLaunch};
 pub use model::CostModel;
 
+use gridstep_core::Error;
 use gridstep_core::{Backend, Report, check_range};
 use std::ops::Range;
 
@@ -41,7 +42,7 @@ pub const MAX_COSTS: usize = 1 << 30;
 /// Why work cannot be divided. Costs and parts count from 0.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum Reason {
     /// A cost is out of range.
     #[error("cost {index} is negative or not finite, or makes the total overflow")]
     BadCost {
@@ -62,11 +63,9 @@ pub enum Error {
         /// Which one.
         index: usize,
     },
-
-    /// From the device, or from a limit that all algorithms share.
-    #[error(transparent)]
-    Device(#[from] gridstep_core::Error),
 }
+
+impl gridstep_core::Reason for Reason {}
 
 /// How to split.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -123,11 +122,7 @@ pub fn split_with(
 }
 
 fn check_parts(parts: usize) -> Result<(), Error> {
-    Ok(check_range(
-        "the number of parts",
-        parts as u64,
-        1..=MAX_PARTS as u64,
-    )?)
+    check_range("the number of parts", parts as u64, 1..=MAX_PARTS as u64)
 }
 
 /// Their total.
@@ -143,6 +138,6 @@ fn check_costs(costs: &[f64]) -> Result<f64, Error> {
         .try_fold(0.0, |total: f64, (index, &cost)| {
             (cost >= 0.0 && (total + cost).is_finite())
                 .then_some(total + cost)
-                .ok_or(Error::BadCost { index })
+                .ok_or(Reason::BadCost { index }.into())
         })
 }

@@ -1,6 +1,7 @@
 //! Costs that are learnt from measured times.
 
 use super::Error;
+use crate::balance::Reason;
 
 /// Enough for the fit to settle where features are nearly in proportion.
 const SWEEPS: usize = 10_000;
@@ -42,7 +43,7 @@ impl<const N: usize> CostModel<N> {
         if let Some(index) = (measurements.iter())
             .position(|(features, time)| !features.iter().chain([time]).all(is_sound))
         {
-            return Err(Error::BadMeasurement { index });
+            return Err(Reason::BadMeasurement { index }.into());
         }
         for (features, time) in measurements {
             for (row, feature) in features.iter().enumerate() {
@@ -103,6 +104,6 @@ mod tests {
     fn one_measurement_only_scales_the_guess() {
         assert_eq!(fitted([1.0, 2.0], &[([2.0, 4.0], 5.0)]), [0.5, 1.0]);
         let refused = CostModel::new([1.0]).refit(&[([1.0], 1.0), ([1.0], f64::NAN)]);
-        assert_eq!(refused, Err(Error::BadMeasurement { index: 1 }));
+        assert_eq!(refused, Err(Reason::BadMeasurement { index: 1 }.into()));
     }
 }

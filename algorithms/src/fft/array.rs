@@ -2,6 +2,8 @@
 
 use super::Error;
 use super::script::Axis;
+use crate::fft::Reason;
+use gridstep_blocks::Extent;
 
 /// The most axes of an array, as in NumPy.
 const MOST_AXES: usize = 64;
@@ -23,9 +25,9 @@ impl Array {
         }
     }
 
-    /// So many rows of `len`, each transformed by itself.
-    pub fn rows(rows: usize, len: usize) -> Self {
-        Self::new(&[rows, len]).along(&[1])
+    /// Rows one after another, each transformed by itself.
+    pub fn rows(extent: Extent) -> Self {
+        Self::new(&[extent.count, extent.len]).along(&[1])
     }
 
     /// Transformed along these axes alone. In a real transform, the last of them is the real one.
@@ -83,10 +85,10 @@ impl Array {
         gridstep_core::check_range("the axes of an array", axes as u64, 1..=MOST_AXES as u64)?;
         for (nth, &axis) in self.axes.iter().enumerate() {
             match self.shape.get(axis) {
-                None => return Err(Error::NoSuchAxis { axis, axes }),
-                Some(0) => return Err(Error::EmptyAxis { axis }),
+                None => return Err(Reason::NoSuchAxis { axis, axes }.into()),
+                Some(0) => return Err(Reason::EmptyAxis { axis }.into()),
                 Some(_) if self.axes[..nth].contains(&axis) => {
-                    return Err(Error::RepeatedAxis { axis });
+                    return Err(Reason::RepeatedAxis { axis }.into());
                 }
                 Some(_) => {}
             }
@@ -94,7 +96,7 @@ impl Array {
         self.axes
             .split_last()
             .map(|(&last, others)| (last, others))
-            .ok_or(Error::NoAxis)
+            .ok_or(Reason::NoAxis.into())
     }
 }
 

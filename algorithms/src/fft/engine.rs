@@ -4,8 +4,8 @@ use super::kernel::records::Pass;
 use super::kernel::{ArgsLaunch, Layout, MemoryLaunch, Passes};
 use super::script::{Axis, Script};
 use super::tiling::Tiling;
-use crate::precision::Precision;
 use crate::scratch::Bytes;
+use gridstep_core::element::Kind;
 use gridstep_core::{Backend, Binder, Bounds, DeviceBuffer, Job, Options};
 use gridstep_core::{Queue, Result, Runner, Shape};
 use num_complex::Complex64;
@@ -19,7 +19,7 @@ pub(super) struct Engine {
 
 #[derive(Debug)]
 struct Plan {
-    precision: Precision,
+    precision: Kind,
     layout: Layout,
     shape: Shape,
     passes: DeviceBuffer<Pass>,
@@ -34,12 +34,12 @@ impl Engine {
     pub(super) fn new(
         queue: &Queue,
         run: &Options,
-        precision: Precision,
+        precision: Kind,
         parts: [usize; 2],
         write: &mut dyn FnMut(&mut Script) -> Result<()>,
     ) -> Result<Self> {
         let (info, bytes) = (queue.info(), precision.bytes());
-        precision.check_support(queue, "transforms")?;
+        precision.check_support(queue.info(), "transforms")?;
         let runner = Runner::new(queue, run)?;
         let spectrum = |filter| spectrum(queue, run, precision, filter);
         let tiling = Tiling::new(&info.limits, run, bytes, parts);
@@ -89,7 +89,7 @@ impl Engine {
 fn spectrum(
     queue: &Queue,
     run: &Options,
-    precision: Precision,
+    precision: Kind,
     filter: Vec<Complex64>,
 ) -> Result<Vec<Complex64>> {
     let axis = Axis {
@@ -135,7 +135,7 @@ impl Job for PassesJob<'_> {
             half,
         } = self.plan;
         ArgsLaunch::new(
-            precision.element(),
+            precision.device_type(),
             layout.width,
             layout.parts[0],
             layout.parts[1],

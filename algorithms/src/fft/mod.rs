@@ -24,19 +24,18 @@
 
 mod array;
 mod engine;
-mod error;
 mod factors;
 mod kernel;
+mod reason;
 mod roots;
-mod sample;
 mod script;
 mod tiling;
 mod transform;
 
 pub use array::Array;
-pub use error::Error;
-pub use num_complex::Complex;
-pub use sample::{Real, Sample};
+use gridstep_core::Error;
+pub use gridstep_core::element::{Complex, Real, Sample};
+pub use reason::Reason;
 pub use transform::{Ends, Transform};
 
 use gridstep_core::Backend;
@@ -109,7 +108,16 @@ pub fn convolve<T: Sample>(
 ) -> Result<Vec<T>, Error> {
     let options = Options::default();
     once(
-        Transform::convolution(backend, [1, signal.len()], filter, Ends::Linear, &options),
+        Transform::convolution(
+            backend,
+            gridstep_blocks::Extent {
+                count: 1,
+                len: signal.len(),
+            },
+            filter,
+            Ends::Linear,
+            &options,
+        ),
         signal,
     )
 }

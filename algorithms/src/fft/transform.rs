@@ -4,6 +4,8 @@ use super::engine::Engine;
 use super::factors::{is_smooth, padded};
 use super::script::{Axis, Script};
 use super::{Array, Complex, Error, Options, Real, Sample};
+use crate::fft::Reason;
+use gridstep_blocks::Extent;
 use gridstep_core::{Backend, Buffer, Report};
 use std::marker::PhantomData;
 
@@ -118,15 +120,15 @@ impl<F: Real> Transform<Complex<F>, F> {
 }
 
 impl<T: Sample> Transform<T, T> {
-    /// Convolves each of so many rows of `len` with `filter`, whose spectrum is found once, here.
+    /// Convolves each row with `filter`, whose spectrum is found once, here.
     pub fn convolution(
         backend: &impl Backend,
-        [rows, len]: [usize; 2],
+        extent: Extent,
         filter: &[T],
         ends: Ends,
         options: &Options,
     ) -> Result<Self, Error> {
-        let array = Array::rows(rows, len);
+        let (array, len) = (Array::rows(extent), extent.len);
         let axis = array.axis(array.checked_axes()?.0);
         let most = if ends == Ends::Circular {
             len
@@ -134,32 +136,39 @@ impl<T: Sample> Transform<T, T> {
             MOST_TAPS
         };
         if !(1..=most).contains(&filter.len()) {
-            return Err(Error::BadFilter {
+            return Err(Reason::BadFilter {
                 len: filter.len(),
                 most,
-            });
+            }
+            .into());
         }
         let whole = len.saturating_add(filter.len() - 1);
         let kept = if ends == Ends::Circular { len } else { whole };
         let lengths = [axis.points(), axis.resized(kept).points()];
-        Self::new(backend, lengths, [T::PARTS; 2], options, |script| {
-            script.admit(axis)?;
-            let period = match ends {
-                Ends::Circular if len > 1 && is_smooth(len) => len,
-                Ends::Circular => padded(2 * len),
-                Ends::Linear => padded(whole.max(2)),
-            };
-            script.admit(axis.resized(period))?;
-            let mut taps = vec![Complex::ZERO; period];
-            for (nth, tap) in filter.iter().enumerate() {
-                taps[nth] = tap.widened();
-                // On a longer circle, the row's end reaches its start from one length back.
-                if ends == Ends::Circular {
-                    taps[period - len + nth] = tap.widened();
+        Self::new(
+            backend,
+            lengths,
+            [size_of::<T>() / size_of::<T::Part>(); 2],
+            options,
+            |script| {
+                script.admit(axis)?;
+                let period = match ends {
+                    Ends::Circular if len > 1 && is_smooth(len) => len,
+                    Ends::Circular => padded(2 * len),
+                    Ends::Linear => padded(whole.max(2)),
+                };
+                script.admit(axis.resized(period))?;
+                let mut taps = vec![Complex::ZERO; period];
+                for (nth, tap) in filter.iter().enumerate() {
+                    taps[nth] = tap.to_complex();
+                    // On a longer circle, the row's end reaches its start from one length back.
+                    if ends == Ends::Circular {
+                        taps[period - len + nth] = tap.to_complex();
+                    }
                 }
-            }
-            script.convolve(axis, taps, kept)
-        })
+                script.convolve(axis, taps, kept)
+            },
+        )
     }
 }
 
@@ -181,7 +190,7 @@ impl<I: Sample, O: Sample> Transform<I, O> {
         let engine = Engine::new(
             backend.queue(),
             &options.run,
-            I::PRECISION,
+            <I::Part as gridstep_core::element::Element>::KIND,
             parts,
             &mut write,
         )?;
@@ -217,12 +226,12 @@ impl<I: Sample, O: Sample> Transform<I, O> {
                 return Err(Error::WrongLength { array, len, needed });
             }
         }
-        Ok(self.engine.enqueue(input.as_bytes(), output.as_bytes())?)
+        self.engine.enqueue(input.as_bytes(), output.as_bytes())
     }
 
     /// Waits for all that was enqueued since the last call, and says how it ran.
     pub fn finish(&mut self) -> Result<Report, Error> {
-        Ok(self.engine.runner.finish()?)
+        self.engine.runner.finish()
     }
 
     /// From the host and back, with a report of how it ran.

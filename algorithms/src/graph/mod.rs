@@ -3,12 +3,14 @@
 //! Vertices are numbered from 0, and so are edges, in the order in which they were given. Loops and
 //! repeated edges are allowed, and a weight of zero is a weight like any other.
 
-mod error;
 #[cfg(feature = "petgraph")]
 mod from_petgraph;
+mod reason;
 pub(crate) mod weight;
 
-pub use error::Error;
+use gridstep_core::Error;
+use gridstep_core::check_length;
+pub use reason::Reason;
 pub use weight::Weight;
 
 use gridstep_core::check_range;
@@ -113,14 +115,14 @@ impl<W: Weight> Graph<W> {
     ) -> Result<Self, Error> {
         let edges = targets.len();
         check_size(vertices, edges)?;
-        Error::check_length("weights", weights.len(), edges)?;
+        check_length("weights", weights.len(), edges)?;
         if layout == Layout::Csr {
-            Error::check_length("offsets", starts.len(), vertices + 1)?;
+            check_length("offsets", starts.len(), vertices + 1)?;
             let fall = starts.windows(2).position(|row| row[0] > row[1]);
             let first = (starts[0] != 0).then_some(0);
             let last = (starts[vertices] as usize != edges).then_some(vertices);
             if let Some(at) = first.or(fall.map(|row| row + 1)).or(last) {
-                return Err(Error::BadOffset { at, edges });
+                return Err(Reason::BadOffset { at, edges }.into());
             }
         }
         let graph = Self {
@@ -133,10 +135,10 @@ impl<W: Weight> Graph<W> {
         };
         for (edge, (from, to, weight)) in graph.edges().enumerate() {
             if from.max(to) as usize >= vertices {
-                return Err(Error::VertexOutOfRange { edge, vertices });
+                return Err(Reason::VertexOutOfRange { edge, vertices }.into());
             }
             if weight.approximate().is_nan() {
-                return Err(Error::NanWeight { edge });
+                return Err(Reason::NanWeight { edge }.into());
             }
         }
         Ok(graph)
@@ -169,16 +171,22 @@ mod tests {
     fn a_bad_edge_is_named() {
         let of = |edge| Graph::from_edges(2, [(0, 1, 1.0), edge]).unwrap_err();
         let (edge, vertices) = (1, 2);
-        assert_eq!(of((2, 0, 1.0)), Error::VertexOutOfRange { edge, vertices });
-        assert_eq!(of((0, 2, 1.0)), Error::VertexOutOfRange { edge, vertices });
-        assert_eq!(of((0, 0, f64::NAN)), Error::NanWeight { edge });
+        assert_eq!(
+            of((2, 0, 1.0)),
+            Reason::VertexOutOfRange { edge, vertices }.into()
+        );
+        assert_eq!(
+            of((0, 2, 1.0)),
+            Reason::VertexOutOfRange { edge, vertices }.into()
+        );
+        assert_eq!(of((0, 0, f64::NAN)), Reason::NanWeight { edge }.into());
     }
 
     #[test]
     fn a_bad_offset_is_named() {
         let of = |offsets: &[u32]| Graph::from_csr(offsets.into(), vec![0, 0], vec![1, 1]);
         for (offsets, at) in [([1, 1, 2], 0), ([0, 3, 2], 2), ([0, 1, 1], 2)] {
-            assert_eq!(of(&offsets), Err(Error::BadOffset { at, edges: 2 }));
+            assert_eq!(of(&offsets), Err(Reason::BadOffset { at, edges: 2 }.into()));
         }
         assert!(matches!(of(&[]), Err(Error::WrongLength { .. })));
     }

@@ -1,6 +1,7 @@
 //! Decimal weights and profits, scaled to whole numbers without rounding.
 
 use super::{Error, Problem, Solution};
+use crate::knapsack::Reason;
 use std::fmt;
 use std::str::FromStr;
 
@@ -64,7 +65,7 @@ impl FromStr for Decimal {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        Self::parse(text).ok_or_else(|| Error::NotDecimal { text: text.into() })
+        Self::parse(text).ok_or_else(|| Reason::NotDecimal { text: text.into() }.into())
     }
 }
 
@@ -100,10 +101,10 @@ impl Scaled {
     /// a scaled number does not fit in 64 bits.
     pub fn new(weights: &[Decimal], profits: &[Decimal], capacity: Decimal) -> Result<Self, Error> {
         if let Some(item) = weights.iter().position(|weight| weight.is_negative()) {
-            return Err(Error::NegativeWeight { item });
+            return Err(Reason::NegativeWeight { item }.into());
         }
         if capacity.is_negative() {
-            return Err(Error::NegativeCapacity);
+            return Err(Reason::NegativeCapacity.into());
         }
         let gain = |profit: &Decimal| {
             if profit.is_negative() {
@@ -124,7 +125,7 @@ impl Scaled {
                 .try_fold(0u64, |sum, &weight| sum.checked_add(weight))
         };
         let capacity =
-            (capacity.scaled(weight_places).or_else(total)).ok_or(Error::TooManyDigits {
+            (capacity.scaled(weight_places).or_else(total)).ok_or(Reason::TooManyDigits {
                 what: "weights",
                 places: weight_places,
             })?;
@@ -158,7 +159,7 @@ fn scale(what: &'static str, numbers: &[Decimal]) -> Result<(Vec<u64>, u32), Err
         .max()
         .unwrap_or(0);
     let whole: Option<Vec<u64>> = numbers.iter().map(|number| number.scaled(places)).collect();
-    Ok((whole.ok_or(Error::TooManyDigits { what, places })?, places))
+    Ok((whole.ok_or(Reason::TooManyDigits { what, places })?, places))
 }
 
 #[cfg(test)]
@@ -208,11 +209,14 @@ mod tests {
     #[test]
     fn what_cannot_be_scaled_is_named() {
         let scale = |weights| Scaled::new(&numbers(weights), &numbers("1 1"), 5.into());
-        assert_eq!(scale("1 -1"), Err(Error::NegativeWeight { item: 1 }));
+        assert_eq!(
+            scale("1 -1"),
+            Err(Reason::NegativeWeight { item: 1 }.into())
+        );
         let (what, places) = ("weights", 18);
         assert_eq!(
             scale("1e-18 1000"),
-            Err(Error::TooManyDigits { what, places })
+            Err(Reason::TooManyDigits { what, places }.into())
         );
     }
 }

@@ -10,6 +10,7 @@ use super::kernel::split::SplitJob;
 use super::plan::{Band, Plan};
 use super::presolve::{Instance, Reduced, assemble, flagged};
 use super::{Error, Options, Solution};
+use crate::knapsack::Reason;
 use crate::meter::Meter;
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Runner};
 
@@ -75,7 +76,7 @@ impl Division<'_, '_> {
             fill.enqueue(self.runner, self.meter)?;
             self.taken
                 .extend(flagged(&instance.items, &fill.taken().download()?));
-            return Ok(fill.optimum()?);
+            return fill.optimum();
         }
 
         check_device(self.queue, instance, ROWS_WHEN_DIVIDED)?;
@@ -87,7 +88,7 @@ impl Division<'_, '_> {
         let parts = parts.checked_add(self.solve::<V>(&part(second, instance.capacity - share))?);
         parts
             .filter(|&sum| sum == optimum)
-            .ok_or(Error::Inconsistent)
+            .ok_or(Reason::Inconsistent.into())
     }
 
     /// The optimum of both halves together, and the first half's share of the capacity in it.
@@ -123,7 +124,7 @@ impl Division<'_, '_> {
             .map(|(value, share)| (value.into(), u64::from(share)))
             .max();
         best.filter(|(_, share)| job.range.contains(share))
-            .ok_or(Error::Inconsistent)
+            .ok_or(Reason::Inconsistent.into())
     }
 
     /// The row after all items, valid from `wanted` up.

@@ -20,12 +20,12 @@ pub(super) fn check_device(
 ) -> std::result::Result<(), Error> {
     let info = queue.info();
     if instance.wide && !info.limits.int64 {
-        return Err(Error::Device(gridstep_core::Error::Unsupported {
+        return Err(gridstep_core::Error::Unsupported {
             what: "the 64-bit integers that these profits need".into(),
             device: info.name.clone(),
-        }));
+        });
     }
-    Ok(check_rows(instance, rows, &info.limits)?)
+    check_rows(instance, rows, &info.limits)
 }
 
 /// The jobs of one stage.

@@ -77,10 +77,7 @@ pub(super) fn solve(
 }
 
 fn is_out_of_memory(error: &Error) -> bool {
-    matches!(
-        error,
-        Error::Device(gridstep_core::Error::OutOfMemory { .. })
-    )
+    matches!(error, gridstep_core::Error::OutOfMemory { .. })
 }
 
 /// Items times capacities.

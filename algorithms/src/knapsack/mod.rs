@@ -35,8 +35,9 @@ mod problem;
 mod solver;
 
 pub use decimal::{Decimal, Scaled};
+use gridstep_core::Error;
 pub use options::{Method, Options};
-pub use problem::{Error, Problem, Solution};
+pub use problem::{Problem, Reason, Solution};
 pub use solver::Solver;
 
 use crate::meter::Meter;

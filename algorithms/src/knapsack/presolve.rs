@@ -1,6 +1,7 @@
 //! What the host decides before the device starts, and checks after it.
 
 use super::{Error, Options, Problem, Solution};
+use crate::knapsack::Reason;
 use gridstep_core::Report;
 use num_integer::gcd;
 use std::cmp::Ordering;
@@ -64,7 +65,7 @@ impl<'a> Reduced<'a> {
         let mut items = usable(&all.collect::<Vec<_>>(), capacity);
         items.sort_by(by_falling_efficiency);
         if Greedy::of(&items, capacity).bound() > u64::MAX.into() {
-            return Err(Error::ProfitOverflow);
+            return Err(Reason::ProfitOverflow.into());
         }
 
         let mut fixed = Vec::new();
@@ -105,7 +106,7 @@ pub(crate) fn assemble(
     let sum = |of: &[u64]| items.iter().map(|&item| u128::from(of[item])).sum::<u128>();
     let (value, weight) = (sum(problem.profits()), sum(problem.weights()));
     if value != total_profit(fixed) + u128::from(optimum) || weight > problem.capacity().into() {
-        return Err(Error::Inconsistent);
+        return Err(Reason::Inconsistent.into());
     }
     Ok(Solution {
         value: value as u64,
@@ -262,6 +263,6 @@ mod tests {
         assert_eq!(wide((1 << 31) - 1, 1), Ok(false));
         assert_eq!(wide(1 << 30, 2), Ok(true));
         assert_eq!(wide(u64::MAX, 1), Ok(true));
-        assert_eq!(wide(1 << 63, 2), Err(Error::ProfitOverflow));
+        assert_eq!(wide(1 << 63, 2), Err(Reason::ProfitOverflow.into()));
     }
 }

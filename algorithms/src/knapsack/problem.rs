@@ -1,6 +1,7 @@
 //! A problem, its solution, and why there may be none.
 
 use super::MAX_ITEMS;
+use gridstep_core::Error;
 use gridstep_core::Report;
 
 /// Items with weights and profits, and a capacity.
@@ -20,15 +21,17 @@ impl Problem {
     ) -> Result<Self, Error> {
         let (weights, profits) = (weights.into(), profits.into());
         if weights.len() != profits.len() {
-            return Err(Error::UnequalLengths {
+            return Err(Reason::UnequalLengths {
                 weights: weights.len(),
                 profits: profits.len(),
-            });
+            }
+            .into());
         }
         if weights.len() > MAX_ITEMS {
-            return Err(Error::TooManyItems {
+            return Err(Reason::TooManyItems {
                 items: weights.len(),
-            });
+            }
+            .into());
         }
         Ok(Self {
             weights,
@@ -70,7 +73,7 @@ pub struct Solution {
 /// Why a knapsack problem has no solution.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum Reason {
     /// Not every item has a weight and a profit.
     #[error("there are {weights} weights and {profits} profits")]
     UnequalLengths {
@@ -123,8 +126,6 @@ pub enum Error {
     /// The result failed the host's check, which points at a faulty driver.
     #[error("the device's items do not add up to its optimum, or do not fit")]
     Inconsistent,
-
-    /// From the device, or from a limit that all algorithms share.
-    #[error(transparent)]
-    Device(#[from] gridstep_core::Error),
 }
+
+impl gridstep_core::Reason for Reason {}

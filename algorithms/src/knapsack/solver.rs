@@ -40,11 +40,11 @@ impl Solver {
         let band = Band::new(&open, open.capacity);
         let plan = Plan::new(&band, limits, options.method);
         if plan.table_bytes() > options.budget(limits) {
-            return Err(Error::Device(gridstep_core::Error::OutOfMemory {
+            return Err(gridstep_core::Error::OutOfMemory {
                 what: "the knapsack's table of decisions",
                 needed: plan.table_bytes().into(),
                 available: options.budget(limits),
-            }));
+            });
         }
         let fill = match open.wide {
             false => AnyFill::Narrow(Fill::new(queue, &band, &plan, true)?),
@@ -62,12 +62,17 @@ impl Solver {
 
     /// Enqueues the whole solution, items included, and returns.
     pub fn enqueue(&mut self) -> Result<(), Error> {
-        Ok(self.fill.enqueue(&mut self.runner)?)
+        self.fill.enqueue(&mut self.runner)
+    }
+
+    /// Waits for all that was enqueued, checks it, and says how the device ran it.
+    pub fn finish(&mut self) -> Result<gridstep_core::Report, Error> {
+        self.runner.finish()
     }
 
     /// Waits for what was enqueued or replayed since the last call, or else for a new run, and reads
     /// the result.
-    pub fn finish(&mut self) -> Result<Solution, Error> {
+    pub fn solution(&mut self) -> Result<Solution, Error> {
         if !self.runner.has_enqueued() {
             self.enqueue()?;
         }

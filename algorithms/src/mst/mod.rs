@@ -26,7 +26,8 @@ mod kernel;
 mod plan;
 mod solver;
 
-pub use crate::graph::Error;
+pub use crate::graph::Reason;
+use gridstep_core::Error;
 pub use solver::{NO_EDGE, Solver, Summary};
 
 use crate::graph::{Graph, Weight};
@@ -99,7 +100,7 @@ pub fn solve_with<W: Weight>(
         &chosen,
         &labels,
     )?;
-    let summary = solver.finish()?;
+    let summary = solver.summary()?;
     let edges = chosen.slice(..summary.edges)?.download()?;
     Ok(Forest {
         weight: W::total(edges.iter().map(|&edge| graph.weights[edge as usize])),

@@ -3,9 +3,11 @@
 use super::kernel::{self, ArgsLaunch, Boruvka, EdgesLaunch, OffersLaunch, note};
 use super::plan::Plan;
 use super::{Error, Options};
+use crate::graph::Reason;
 use crate::graph::{Layout, Weight, check_size};
 use crate::occupancy::usable_memory;
 use crate::scratch::{Allocator, Bytes};
+use gridstep_core::check_length;
 use gridstep_core::collective::tally;
 use gridstep_core::{Backend, Binder, Bounds, Buffer, DeviceBuffer, Job, Queue};
 use gridstep_core::{Report, Runner, Shape};
@@ -45,7 +47,7 @@ impl<W: Weight> Solver<W> {
     ) -> Result<Self, Error> {
         check_size(vertices, edges)?;
         if vertices == 0 && edges > 0 {
-            return Err(Error::VertexOutOfRange { edge: 0, vertices });
+            return Err(Reason::VertexOutOfRange { edge: 0, vertices }.into());
         }
         let backend = backend.queue();
         let limits = &backend.info().limits;
@@ -73,7 +75,7 @@ impl<W: Weight> Solver<W> {
         labels: &impl Buffer<u32>,
     ) -> Result<(), Error> {
         let weights = weights.device_buffer();
-        Error::check_length("weights", weights.len(), self.scratch.plan.edges)?;
+        check_length("weights", weights.len(), self.scratch.plan.edges)?;
         let job = ForestJob {
             scratch: &self.scratch,
             starts: starts.device_buffer(),
@@ -87,7 +89,12 @@ impl<W: Weight> Solver<W> {
 
     /// Waits for all that was enqueued. Fails if any of those graphs had a bad offset, a vertex out of
     /// range or a NaN, and names the first.
-    pub fn finish(&mut self) -> Result<Summary, Error> {
+    pub fn finish(&mut self) -> Result<Report, Error> {
+        Ok(self.summary()?.report)
+    }
+
+    /// As [`finish`](Self::finish), and reads the size of the last forest.
+    pub fn summary(&mut self) -> Result<Summary, Error> {
         self.scratch.finish(&mut self.runner)
     }
 }
@@ -144,19 +151,19 @@ impl Scratch {
         let noted = |note: usize| (notes[note] != u32::MAX).then_some(notes[note] as usize);
         let (vertices, edges) = (self.plan.vertices, self.plan.edges);
         if let Some(at) = noted(note::BAD_OFFSET) {
-            return Err(Error::BadOffset { at, edges });
+            return Err(Reason::BadOffset { at, edges }.into());
         }
         if let Some(edge) =
             noted(note::BAD_VERTEX).filter(|&edge| edge <= notes[note::NAN] as usize)
         {
-            return Err(Error::VertexOutOfRange { edge, vertices });
+            return Err(Reason::VertexOutOfRange { edge, vertices }.into());
         }
         if let Some(edge) = noted(note::NAN) {
-            return Err(Error::NanWeight { edge });
+            return Err(Reason::NanWeight { edge }.into());
         }
         if report.launches > 0 && !report.ended_by_vote {
             let cause = format!("a forest was not finished in {} phases", report.phases);
-            return Err(gridstep_core::Error::Device(cause).into());
+            return Err(gridstep_core::Error::Device(cause));
         }
         let chosen = noted(note::CHOSEN).unwrap_or(0);
         Ok(Summary {
@@ -181,12 +188,12 @@ impl ForestJob<'_> {
     fn enqueue(&self, runner: &mut Runner) -> Result<(), Error> {
         let plan = self.scratch.plan;
         match plan.layout {
-            Layout::EdgeList => Error::check_length("sources", self.starts.len(), plan.edges)?,
-            Layout::Csr => Error::check_length("offsets", self.starts.len(), plan.vertices + 1)?,
+            Layout::EdgeList => check_length("sources", self.starts.len(), plan.edges)?,
+            Layout::Csr => check_length("offsets", self.starts.len(), plan.vertices + 1)?,
         }
-        Error::check_length("targets", self.targets.len(), plan.edges)?;
-        Error::check_length("chosen", self.chosen.len(), plan.vertices.saturating_sub(1))?;
-        Error::check_length("labels", self.labels.len(), plan.vertices)?;
+        check_length("targets", self.targets.len(), plan.edges)?;
+        check_length("chosen", self.chosen.len(), plan.vertices.saturating_sub(1))?;
+        check_length("labels", self.labels.len(), plan.vertices)?;
         match plan.vertices {
             0 => Ok(()),
             _ => Ok(runner.enqueue(self)?),

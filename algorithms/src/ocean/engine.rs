@@ -6,8 +6,10 @@ use super::plan::Plan;
 use super::{Error, MAX_MEMBERS, Options, Size};
 use crate::balance::{self, Batch, CostModel};
 use crate::meter::Meter;
-use crate::precision::Precision;
+use crate::ocean::Reason;
 use crate::scratch::Bytes;
+use gridstep_core::check_length;
+use gridstep_core::element::Kind;
 use gridstep_core::{
     Backend, Binder, Bounds, Buffer, DeviceBuffer, Job, Queue, Report, Runner, Shape, Watch,
     check_range,
@@ -30,7 +32,7 @@ pub(super) struct Engine {
     pub(super) observations: Option<Observations>,
     /// The points of the last launch and their order, for another ensemble with the same observations.
     pub(super) last: Option<(Range<usize>, Batch)>,
-    precision: Precision,
+    precision: Kind,
     constants: Bytes,
     fault: DeviceBuffer<u32>,
 }
@@ -58,19 +60,20 @@ impl Engine {
     pub(super) fn new(
         queue: &Queue,
         size: Size,
-        precision: Precision,
+        precision: Kind,
         options: &Options,
     ) -> Result<Self, Error> {
         size.check()?;
         if !(1e-6..=1e6).contains(&options.inflation) {
-            return Err(Error::BadInflation {
+            return Err(Reason::BadInflation {
                 inflation: options.inflation,
-            });
+            }
+            .into());
         }
-        precision.check_support(queue, "an analysis")?;
+        precision.check_support(queue.info(), "an analysis")?;
         let (epsilon, largest) = match precision {
-            Precision::Single => (f32::EPSILON.into(), f32::MAX.into()),
-            Precision::Double => (f64::EPSILON, f64::MAX),
+            Kind::F32 => (f32::EPSILON.into(), f32::MAX.into()),
+            _ => (f64::EPSILON, f64::MAX),
         };
         let constants = [
             options.inflation.sqrt(),
@@ -121,12 +124,12 @@ impl Engine {
         points: Range<usize>,
         watch: Option<Watch<'_>>,
     ) -> Result<(), Error> {
-        Error::check_length(
+        check_length(
             "ensemble",
             ensemble.len() / self.precision.bytes(),
             self.size.values(),
         )?;
-        Error::check_points(&points, self.size.points)?;
+        super::Reason::check_points(&points, self.size.points)?;
         let Some(observations) = &self.observations else {
             return Ok(());
         };
@@ -189,15 +192,16 @@ impl Engine {
             return Ok(report);
         }
         self.fault.upload(&[NO_FAULT])?;
-        let number = if self.precision == Precision::Single {
+        let number = if self.precision == Kind::F32 {
             "f32"
         } else {
             "f64"
         };
-        Err(Error::IllConditioned {
+        Err(Reason::IllConditioned {
             point: outcome?.1 as usize,
             number,
-        })
+        }
+        .into())
     }
 }
 
@@ -229,7 +233,7 @@ impl Size {
 
 struct AnalysisJob<'a> {
     shape: Shape,
-    precision: Precision,
+    precision: Kind,
     plan: &'a Plan,
     size: Size,
     buffers: [&'a Bytes; 2],
@@ -258,7 +262,7 @@ impl Job for AnalysisJob<'_> {
             ..
         } = *self;
         ArgsLaunch::new(
-            self.precision.element(),
+            self.precision.device_type(),
             self.plan.layout.width,
             EnsembleLaunch::new(
                 bind.output(ensemble),

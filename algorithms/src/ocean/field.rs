@@ -1,6 +1,7 @@
 //! An ensemble on a lattice, and what it says of a place.
 
 use super::{Error, Lattice, Place, Real, Size};
+use gridstep_core::check_length;
 
 /// A measurement of one layer.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -70,13 +71,13 @@ impl<F: Real> Ensemble<F> {
             points: lattice.cells(),
         };
         size.check()?;
-        Error::check_length("ensemble", values.len(), size.values())?;
+        check_length("ensemble", values.len(), size.values())?;
         let mut is_wet = vec![true; layers * size.points];
         for member in values.chunks(is_wet.len()) {
             is_wet
                 .iter_mut()
                 .zip(member)
-                .for_each(|(is_wet, &value)| *is_wet &= value.into().is_finite());
+                .for_each(|(is_wet, &value)| *is_wet &= value.widened().is_finite());
         }
         Ok(Self {
             lattice,
@@ -136,7 +137,7 @@ impl<F: Real> Ensemble<F> {
         let total: f64 = wet().map(|(_, weight)| weight).sum();
         let view = move |member: &[F]| {
             wet()
-                .map(|(at, weight)| member[at].into() * weight)
+                .map(|(at, weight)| member[at].widened() * weight)
                 .sum::<f64>()
                 / total
         };

@@ -4,7 +4,9 @@ use super::engine::{Engine, FEATURES, Observations, features};
 use super::lists::Lists;
 use super::sphere::Cells;
 use super::{Error, Observed, Options, Place, Real};
+use crate::ocean::Reason;
 use crate::scratch::Bytes;
+use gridstep_core::check_length;
 use gridstep_core::{Backend, Buffer, Report, Watch};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -35,7 +37,7 @@ pub struct Filter<F> {
 impl<F: Real> Filter<F> {
     /// For points whose distances the caller will [list](Self::observe_listed).
     pub fn new(backend: &impl Backend, size: Size, options: &Options) -> Result<Self, Error> {
-        let engine = Engine::new(backend.queue(), size, F::PRECISION, options)?;
+        let engine = Engine::new(backend.queue(), size, F::KIND, options)?;
         Ok(Self {
             engine,
             vectors: None,
@@ -51,15 +53,15 @@ impl<F: Real> Filter<F> {
         points: &[Place],
         options: &Options,
     ) -> Result<Self, Error> {
-        Error::check_length("array of points", points.len(), size.points)?;
+        check_length("array of points", points.len(), size.points)?;
         if let Some(point) = points.iter().position(|point| !point.is_valid()) {
-            return Err(Error::BadPoint { point });
+            return Err(Reason::BadPoint { point }.into());
         }
         let backend = backend.queue();
         let filter = Self::new(backend, size, options)?;
         let vectors: Vec<_> = points.iter().flat_map(|point| point.vector()).collect();
         Ok(Self {
-            vectors: Some(F::PRECISION.upload(backend, &vectors)?),
+            vectors: Some(F::KIND.upload(backend, &vectors)?),
             ..filter
         })
     }
@@ -73,9 +75,9 @@ impl<F: Real> Filter<F> {
         radius_km: f64,
     ) -> Result<usize, Error> {
         let engine = &mut self.engine;
-        let points = self.vectors.as_ref().ok_or(Error::NoPlaces)?;
-        Error::check_radius(radius_km)?;
-        Error::check_length("array of places", places.len(), observed.values.len())?;
+        let points = self.vectors.as_ref().ok_or(Reason::NoPlaces)?;
+        super::Reason::check_radius(radius_km)?;
+        check_length("array of places", places.len(), observed.values.len())?;
         let (mut usable, means) = observed.usable(engine.size.members)?;
         usable.retain(|&observation| {
             !places[observation].lon.is_nan() && !places[observation].lat.is_nan()
@@ -84,10 +86,11 @@ impl<F: Real> Filter<F> {
             .iter()
             .find(|&&observation| !places[observation].is_valid())
         {
-            return Err(Error::BadObservation {
+            return Err(Reason::BadObservation {
                 observation,
                 reason: "is not on the sphere",
-            });
+            }
+            .into());
         }
         let cells = Cells::new(places, &usable, radius_km);
         let device = (&engine.queue, &engine.options.run, &mut engine.runner);
@@ -95,7 +98,7 @@ impl<F: Real> Filter<F> {
             engine.plan.most_pairs,
             engine.observations.as_ref().map(|earlier| &earlier.lists),
         );
-        let lists = Lists::on_sphere(device, F::PRECISION, points, &cells, room)?;
+        let lists = Lists::on_sphere(device, F::KIND, points, &cells, room)?;
         self.adopt(observed, (&cells.order, &means), lists)
     }
 
@@ -107,14 +110,14 @@ impl<F: Real> Filter<F> {
         lists: &[Vec<(usize, f64)>],
         radius: f64,
     ) -> Result<usize, Error> {
-        Error::check_radius(radius)?;
-        Error::check_length("array of lists", lists.len(), self.engine.size.points)?;
+        super::Reason::check_radius(radius)?;
+        check_length("array of lists", lists.len(), self.engine.size.points)?;
         let (usable, means) = observed.usable(self.engine.size.members)?;
         let mut rows = vec![None; observed.values.len()];
         (0..)
             .zip(&usable)
             .for_each(|(row, &observation)| rows[observation] = Some(row));
-        let lists = Lists::listed(&self.engine.queue, F::PRECISION, lists, &rows, radius)?;
+        let lists = Lists::listed(&self.engine.queue, F::KIND, lists, &rows, radius)?;
         self.adopt(observed, (&usable, &means), lists)
     }
 
@@ -169,7 +172,7 @@ impl<F: Real> Filter<F> {
     /// time makes half of that.
     pub fn refit(&mut self, times: &[(Range<usize>, Duration)]) -> Result<(), Error> {
         let measured = |(points, time): &(Range<usize>, Duration)| {
-            Error::check_points(points, self.counts().len())?;
+            super::Reason::check_points(points, self.counts().len())?;
             let mut sums = [0.0; FEATURES];
             for &count in &self.counts()[points.clone()] {
                 sums.iter_mut()
@@ -210,17 +213,7 @@ impl<F: Real> Filter<F> {
         (self.engine).enqueue(ensemble.device_buffer().as_bytes(), points, None)
     }
 
-    /// As [`enqueue`](Self::enqueue), but stays just ahead of the device, and tells `watch`.
-    pub fn enqueue_watched(
-        &mut self,
-        ensemble: &impl Buffer<F>,
-        points: Range<usize>,
-        watch: Watch<'_>,
-    ) -> Result<(), Error> {
-        (self.engine).enqueue(ensemble.device_buffer().as_bytes(), points, Some(watch))
-    }
-
-    /// Waits for all that was enqueued. A point that is [ill-conditioned](Error::IllConditioned) has
+    /// Waits for all that was enqueued. A point that is [ill-conditioned](Reason::IllConditioned) has
     /// stayed as it was, and all others are right.
     pub fn finish(&mut self) -> Result<Report, Error> {
         self.engine.finish()

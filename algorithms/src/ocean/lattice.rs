@@ -1,6 +1,7 @@
 //! A grid of longitudes by latitudes, and bilinear interpolation on it.
 
 use super::{Error, Place};
+use crate::ocean::Reason;
 
 /// A row of points for each latitude, with one for each longitude.
 ///
@@ -31,9 +32,10 @@ impl Lattice {
             Axis::new("latitudes", lats, false)?,
         ];
         match lats.iter().position(|lat| lat.abs() > 90.0) {
-            Some(row) => Err(Error::BadPoint {
+            Some(row) => Err(Reason::BadPoint {
                 point: row * lons.len(),
-            }),
+            }
+            .into()),
             None => Ok(Self {
                 lons: lons.to_vec(),
                 lats: lats.to_vec(),
@@ -86,7 +88,7 @@ impl Axis {
             .first()
             .copied()
             .filter(|first| first.is_finite());
-        let origin = origin.ok_or(Error::BadAxis { axis, index: 0 })?;
+        let origin = origin.ok_or(Reason::BadAxis { axis, index: 0 })?;
         let sign = coordinates
             .windows(2)
             .next()
@@ -96,10 +98,11 @@ impl Axis {
             match sign * step(pair) {
                 step if step > 0.0 && step.is_finite() => offsets.push(offsets[before] + step),
                 _ => {
-                    return Err(Error::BadAxis {
+                    return Err(Reason::BadAxis {
                         axis,
                         index: before + 1,
-                    });
+                    }
+                    .into());
                 }
             }
         }
@@ -178,17 +181,19 @@ mod tests {
     fn an_axis_that_turns_back_is_refused() {
         assert_eq!(
             Lattice::new(&[0.0, 2.0, 1.0], &[0.0]),
-            Err(Error::BadAxis {
+            Err(Reason::BadAxis {
                 axis: "longitudes",
                 index: 2
-            })
+            }
+            .into())
         );
         assert_eq!(
             Lattice::new(&[0.0], &[]),
-            Err(Error::BadAxis {
+            Err(Reason::BadAxis {
                 axis: "latitudes",
                 index: 0
-            })
+            }
+            .into())
         );
     }
 }

@@ -4,8 +4,9 @@ use super::Error;
 use super::kernel::search::{Search, SearchArgsLaunch};
 use super::sphere::Cells;
 use crate::occupancy::{MAX_BLOCKS, Occupancy};
-use crate::precision::Precision;
+use crate::ocean::Reason;
 use crate::scratch::Bytes;
+use gridstep_core::element::Kind;
 use gridstep_core::{
     Backend, Binder, Buffer, DeviceBuffer, Job, Options, Queue, Result, Runner, Shape, check_range,
 };
@@ -31,7 +32,7 @@ pub(super) struct Lists {
 /// What the search reads.
 #[derive(Debug)]
 struct Index {
-    precision: Precision,
+    precision: Kind,
     points: Bytes,
     places: Bytes,
     cells: DeviceBuffer<u32>,
@@ -48,7 +49,7 @@ impl Lists {
     /// `earlier` lists of its kind, if that is enough.
     pub(super) fn on_sphere(
         (queue, run, runner): (&Queue, &Options, &mut Runner),
-        precision: Precision,
+        precision: Kind,
         points: &Bytes,
         cells: &Cells,
         (most_pairs, earlier): (usize, Option<&Self>),
@@ -101,7 +102,7 @@ impl Lists {
     /// A caller's own. `rows` has each observation's place on the device, unless it is skipped.
     pub(super) fn listed(
         queue: &Queue,
-        precision: Precision,
+        precision: Kind,
         lists: &[Vec<(usize, f64)>],
         rows: &[Option<u32>],
         radius: f64,
@@ -113,7 +114,7 @@ impl Lists {
                 let row = rows
                     .get(observation)
                     .filter(|_| distance >= 0.0)
-                    .ok_or(Error::BadEntry { point, entry })?;
+                    .ok_or(Reason::BadEntry { point, entry })?;
                 if let Some(row) = row.filter(|_| distance < radius) {
                     observations.push(row);
                     distances.push(2.0 * distance / radius);
@@ -213,7 +214,7 @@ impl Job for SearchJob<'_> {
             base,
         } = self;
         SearchArgsLaunch::new(
-            index.precision.element(),
+            index.precision.device_type(),
             bind.input(&index.points),
             bind.input(&index.places),
             bind.input(&index.cells),

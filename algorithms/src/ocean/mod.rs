@@ -30,7 +30,6 @@
 //! ```
 
 mod engine;
-mod error;
 mod field;
 mod filter;
 mod kernel;
@@ -39,16 +38,17 @@ mod lists;
 mod observed;
 mod plan;
 mod problem;
-mod real;
+mod reason;
 mod sphere;
 
-pub use error::Error;
 pub use field::{Ensemble, Observation};
 pub use filter::{Filter, Size};
+use gridstep_core::Error;
+pub use gridstep_core::element::Real;
 pub use lattice::Lattice;
 pub use observed::Observed;
 pub use problem::Problem;
-pub use real::Real;
+pub use reason::Reason;
 pub use sphere::{EARTH_RADIUS_KM, Place};
 
 use crate::balance::Policy;

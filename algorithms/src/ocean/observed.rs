@@ -1,6 +1,8 @@
 //! Observations beside the ensemble's view of them, and their form on the device.
 
 use super::{Error, Real};
+use crate::ocean::Reason;
+use gridstep_core::check_length;
 
 /// What a [`Filter`](super::Filter) needs to know of its observations, apart from where they are.
 ///
@@ -19,32 +21,37 @@ impl<F: Real> Observed<'_, F> {
     /// Those that are not skipped, and the mean of the members for all.
     pub(super) fn usable(&self, members: usize) -> Result<(Vec<usize>, Vec<f64>), Error> {
         let count = self.values.len();
-        Error::check_length("array of errors", self.errors.len(), count)?;
-        Error::check_length(
+        check_length("array of errors", self.errors.len(), count)?;
+        check_length(
             "ensemble in observation space",
             self.ensemble.len(),
             members * count,
         )?;
         if let Some(observation) = (self.errors.iter().zip(self.values))
-            .position(|(&error, &value)| error.into() <= 0.0 && value.into().is_finite())
+            .position(|(&error, &value)| error.widened() <= 0.0 && value.widened().is_finite())
         {
-            return Err(Error::BadObservation {
+            return Err(Reason::BadObservation {
                 observation,
                 reason: "has an error that is not positive",
-            });
+            }
+            .into());
         }
         let mut means = vec![0.0; count];
         for member in self.ensemble.chunks(count.max(1)) {
             means
                 .iter_mut()
                 .zip(member)
-                .for_each(|(sum, &view)| *sum += view.into());
+                .for_each(|(sum, &view)| *sum += view.widened());
         }
         means.iter_mut().for_each(|sum| *sum /= members as f64);
         let is_usable = |&nth: &usize| {
-            [means[nth], self.values[nth].into(), self.errors[nth].into()]
-                .iter()
-                .all(|number| number.is_finite())
+            [
+                means[nth],
+                self.values[nth].widened(),
+                self.errors[nth].widened(),
+            ]
+            .iter()
+            .all(|number| number.is_finite())
         };
         Ok(((0..count).filter(is_usable).collect(), means))
     }
@@ -73,21 +80,26 @@ impl<F: Real> Observed<'_, F> {
             .enumerate()
             .filter(|(_, row)| **row != usize::MAX)
         {
-            let (mean, scale) = (means[observation], factor / self.errors[observation].into());
+            let (mean, scale) = (
+                means[observation],
+                factor / self.errors[observation].widened(),
+            );
             for (member, perturbation) in perturbations[row * side..][..members]
                 .iter_mut()
                 .enumerate()
             {
-                *perturbation =
-                    F::nearest((self.ensemble[member * count + observation].into() - mean) * scale);
+                *perturbation = F::nearest(
+                    (self.ensemble[member * count + observation].widened() - mean) * scale,
+                );
             }
-            let innovation = (self.values[observation].into() - mean) * scale;
+            let innovation = (self.values[observation].widened() - mean) * scale;
             // Beyond this the kernel's sums could overflow `f32`.
             if !(..1e24).contains(&innovation.abs()) {
-                return Err(Error::BadObservation {
+                return Err(Reason::BadObservation {
                     observation,
                     reason: "is 1e24 errors or more from the ensemble",
-                });
+                }
+                .into());
             }
             innovations[row] = F::nearest(innovation);
         }

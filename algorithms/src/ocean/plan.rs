@@ -3,7 +3,7 @@
 use super::kernel::{Layout, MOST_ITERATIONS};
 use super::{Options, Size};
 use crate::occupancy::{Occupancy, usable_memory};
-use crate::precision::Precision;
+use gridstep_core::element::Kind;
 use gridstep_core::{DeviceKind, Limits, Shape};
 
 /// Members are padded to a multiple of this, so that there are few kernels.
@@ -29,12 +29,7 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(
-        limits: &Limits,
-        options: &Options,
-        size: Size,
-        precision: Precision,
-    ) -> Self {
+    pub(super) fn new(limits: &Limits, options: &Options, size: Size, precision: Kind) -> Self {
         let (side, bytes) = (
             size.members.next_multiple_of(MEMBER_STEP),
             precision.bytes(),
@@ -111,7 +106,7 @@ mod tests {
                 layers: 1,
                 points: 1,
             };
-            let layout = Plan::new(&limits, &Options::default(), size, Precision::Double).layout;
+            let layout = Plan::new(&limits, &Options::default(), size, Kind::F64).layout;
             assert!(
                 layout.local_numbers() * 8 <= limits.local_bytes
                     && layout.lanes <= limits.max_lanes as usize

@@ -3,6 +3,8 @@
 use super::{Ensemble, Error, Filter, Observation, Observed, Options, Place, Real, Size};
 use crate::meter::Meter;
 use crate::occupancy::usable_memory;
+use crate::ocean::Reason;
+use gridstep_core::check_length;
 use gridstep_core::{Backend, Report, Watch};
 use std::ops::Range;
 
@@ -29,12 +31,12 @@ impl<F: Real> Problem<F> {
         observations: &[Observation],
         radius_km: f64,
     ) -> Result<Self, Error> {
-        Error::check_radius(radius_km)?;
+        super::Reason::check_radius(radius_km)?;
         let (count, size) = (observations.len(), ensemble.size);
         let (mut views, mut used) = (vec![F::nearest(f64::NAN); size.members * count], 0);
         for (observation, own) in observations.iter().enumerate() {
             own.check(size.layers)
-                .map_err(|reason| Error::BadObservation {
+                .map_err(|reason| Reason::BadObservation {
                     observation,
                     reason,
                 })?;
@@ -98,7 +100,7 @@ impl<F: Real> Problem<F> {
         points: Range<usize>,
         options: &Options,
     ) -> Result<Filter<F>, Error> {
-        Error::check_points(&points, self.points.len())?;
+        super::Reason::check_points(&points, self.points.len())?;
         let size = self.size_of(points.len());
         let mut filter = Filter::on_sphere(backend, size, &self.points[points], options)?;
         let (observed, places) = self.observed();
@@ -109,7 +111,7 @@ impl<F: Real> Problem<F> {
 
     /// The values of some points, by member, layer and point.
     pub fn part(&self, points: Range<usize>) -> Result<Vec<F>, Error> {
-        Error::check_points(&points, self.points.len())?;
+        super::Reason::check_points(&points, self.points.len())?;
         let fields = self.ensemble.values.chunks(self.ensemble.size.points);
         Ok(fields
             .flat_map(|field| self.cells[points.clone()].iter().map(|&cell| field[cell]))
@@ -118,8 +120,8 @@ impl<F: Real> Problem<F> {
 
     /// Replaces a [`part`](Self::part), as with one that another machine has analysed.
     pub fn set_part(&mut self, points: Range<usize>, values: &[F]) -> Result<(), Error> {
-        Error::check_points(&points, self.points.len())?;
-        Error::check_length("part", values.len(), self.size_of(points.len()).values())?;
+        super::Reason::check_points(&points, self.points.len())?;
+        check_length("part", values.len(), self.size_of(points.len()).values())?;
         let fields = self.ensemble.values.chunks_mut(self.ensemble.size.points);
         for (field, own) in fields.zip(values.chunks(points.len().max(1))) {
             self.cells[points.clone()]
@@ -139,7 +141,7 @@ impl<F: Real> Problem<F> {
         options: &Options,
         watch: Option<Watch<'_>>,
     ) -> Result<Report, Error> {
-        Error::check_points(&points, self.points.len())?;
+        super::Reason::check_points(&points, self.points.len())?;
         let limits = &backend.info().limits;
         let room = (limits.buffer_bytes.min(usable_memory(limits) / 4) / size_of::<F>() as u64)
             .min(u32::MAX.into());
@@ -153,12 +155,13 @@ impl<F: Real> Problem<F> {
                 self.part(own.clone())?,
             );
             let outcome = meter.part(own.len() as u64, |watch| filter.run(&part, watch));
-            let (values, ran) = outcome.map_err(|error| match error {
-                Error::IllConditioned { point, number } => Error::IllConditioned {
+            let (values, ran) = outcome.map_err(|error| match error.reason() {
+                Some(&Reason::IllConditioned { point, number }) => Reason::IllConditioned {
                     point: first + point,
                     number,
-                },
-                error => error,
+                }
+                .into(),
+                _ => error,
             })?;
             self.set_part(own, &values)?;
             report = report.then(ran);

@@ -61,7 +61,14 @@ fn value_at(values: &[Number], index: usize, end: usize) -> Number {
 
 /// Lanes read and write neighbouring values, and in between each sums a run of its own.
 #[cube]
-fn scan_span<G: Grid>(values: &[Number], sums: &mut [Number], span: (usize, usize), before: Number, is_inclusive: bool, #[comptime] tile: Tile) {
+fn scan_span<G: Grid>(
+    values: &[Number],
+    sums: &mut [Number],
+    span: (usize, usize),
+    before: Number,
+    is_inclusive: bool,
+    #[comptime] tile: Tile,
+) {
     let (start, end) = span;
     // One more for each run, so that the runs start in different banks.
     let mut runs = G::local::<Number>(comptime!(tile.len() + tile.lanes));

@@ -33,12 +33,20 @@ impl<T: Number> Scanner<T> {
     }
 
     /// Enqueues a scan as [`inclusive`](super::inclusive) does it, and returns. `sums` must not overlap `values`.
-    pub fn enqueue_inclusive(&mut self, values: &impl Buffer<T>, sums: &impl Buffer<T>) -> Result<()> {
+    pub fn enqueue_inclusive(
+        &mut self,
+        values: &impl Buffer<T>,
+        sums: &impl Buffer<T>,
+    ) -> Result<()> {
         self.enqueue(values, sums, true)
     }
 
     /// The same for [`exclusive`](super::exclusive).
-    pub fn enqueue_exclusive(&mut self, values: &impl Buffer<T>, sums: &impl Buffer<T>) -> Result<()> {
+    pub fn enqueue_exclusive(
+        &mut self,
+        values: &impl Buffer<T>,
+        sums: &impl Buffer<T>,
+    ) -> Result<()> {
         self.enqueue(values, sums, false)
     }
 
@@ -47,7 +55,12 @@ impl<T: Number> Scanner<T> {
         self.untyped.runner.finish()
     }
 
-    pub(super) fn enqueue(&mut self, values: &impl Buffer<T>, sums: &impl Buffer<T>, is_inclusive: bool) -> Result<()> {
+    pub(super) fn enqueue(
+        &mut self,
+        values: &impl Buffer<T>,
+        sums: &impl Buffer<T>,
+        is_inclusive: bool,
+    ) -> Result<()> {
         let (values, sums) = (values.device_buffer(), sums.device_buffer());
         check_length("values", values.len(), self.untyped.plan.len)?;
         check_length("sums", sums.len(), self.untyped.plan.len)?;

@@ -1,6 +1,7 @@
 //! From a caller's buffers and a group of rows to the arguments that every kernel shares.
 
-use super::element::{Element, Kind};
+use super::Element;
+use super::element::Kind;
 use super::kernel::entry::EntriesLaunch;
 use super::kernel::view::{Key, Tags, ViewLaunch};
 use super::rows::Group;

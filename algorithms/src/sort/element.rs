@@ -1,32 +1,9 @@
 //! The types that can be sorted, and how each is held on a device.
 
 use cubecl::ir::{ElemType, FloatKind, UIntKind};
+use gridstep_core::element::Element;
 use gridstep_core::order::Encoding;
-use gridstep_core::{DeviceInfo, Error, Pod, Result, bf16, f16};
-
-/// `f16`, `bf16`, `f32`, `f64`, `i32`, `u32`, `i64` and `u64`.
-pub trait Element: Pod + Sealed {}
-
-pub(crate) use sealed::Sealed;
-
-mod sealed {
-    pub trait Sealed {
-        const NAME: &'static str;
-        const ENCODING: super::Encoding;
-    }
-}
-
-macro_rules! elements {
-    ($($element:ident: $encoding:ident),*) => {$(
-        impl Element for $element {}
-
-        impl Sealed for $element {
-            const NAME: &'static str = stringify!($element);
-            const ENCODING: Encoding = Encoding::$encoding;
-        }
-    )*};
-}
-elements!(f16: F16, bf16: BF16, f32: F32, f64: F64, i32: I32, u32: U32, i64: I64, u64: U64);
+use gridstep_core::{DeviceInfo, Error, Result};
 
 /// How a kernel sees an element. Only its bits matter, so `f64` needs no floating point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +18,7 @@ impl Kind {
     pub(crate) const INDEX: Self = Self::bits(Encoding::U32, UIntKind::U32, UIntKind::U32);
 
     pub(crate) fn of<T: Element>(info: &DeviceInfo) -> Result<Self> {
-        let (limits, encoding) = (&info.limits, T::ENCODING);
+        let (limits, encoding) = (&info.limits, T::KIND.encoding());
         match encoding.bits() {
             16 if limits.int16 => Ok(Self::bits(encoding, UIntKind::U16, UIntKind::U32)),
             16 if limits.float16 && encoding == Encoding::F16 => Ok(Self {
@@ -52,7 +29,7 @@ impl Kind {
             32 => Ok(Self::bits(encoding, UIntKind::U32, UIntKind::U32)),
             64 if limits.int64 => Ok(Self::bits(encoding, UIntKind::U64, UIntKind::U64)),
             _ => Err(Error::Unsupported {
-                what: format!("arrays of {}", T::NAME),
+                what: format!("arrays of {}", T::KIND.name()),
                 device: info.name.clone(),
             }),
         }

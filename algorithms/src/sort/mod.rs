@@ -20,7 +20,6 @@
 pub(crate) mod binding;
 pub(crate) mod element;
 pub(crate) mod engine;
-mod error;
 pub(crate) mod kernel;
 mod options;
 pub(crate) mod plan;
@@ -28,10 +27,10 @@ pub(crate) mod rows;
 mod sorter;
 pub(crate) mod stage;
 
-pub use element::Element;
-pub use error::Error;
+pub use gridstep_blocks::Rows;
+use gridstep_core::Error;
+pub use gridstep_core::element::Element;
 pub use options::{Method, Options};
-pub use rows::Rows;
 pub use sorter::{Along, Indices, Nothing, Sorter};
 
 use gridstep_core::{Backend, Buffer, Report};
@@ -69,7 +68,7 @@ pub fn sort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<K>, Er
     let mut sorter = Sorter::<K>::new(backend, &Rows::single(keys.len()), &Options::default())?;
     let sorted = backend.allocate(keys.len())?;
     sorter.enqueue(&backend.upload(keys)?, &sorted)?;
-    Ok(sorted.download()?)
+    sorted.download()
 }
 
 /// The indices of the keys, from that of the least up.
@@ -78,7 +77,7 @@ pub fn argsort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<u32
     let mut sorter = Sorter::<K, Indices>::new(backend, &rows, &Options::default())?;
     let indices = backend.allocate(keys.len())?;
     sorter.enqueue_argsort(&backend.upload(keys)?, &indices)?;
-    Ok(indices.download()?)
+    indices.download()
 }
 
 /// The keys in ascending order, and the value that goes with each.

@@ -88,7 +88,7 @@ impl<K: Element, A: Along> Sorter<K, A> {
 
     /// Waits for all that was enqueued, and says how the device ran it.
     pub fn finish(&mut self) -> Result<Report, Error> {
-        Ok(self.engine.runner.finish()?)
+        self.engine.runner.finish()
     }
 
     /// The method for the longest rows, unless there is nothing to sort.
@@ -118,7 +118,7 @@ impl<K: Element> Sorter<K> {
         keys: &impl Buffer<K>,
         sorted_keys: &impl Buffer<K>,
     ) -> Result<(), Error> {
-        Ok(self.engine.enqueue(&self.call(keys, sorted_keys)?)?)
+        self.engine.enqueue(&self.call(keys, sorted_keys)?)
     }
 }
 
@@ -134,7 +134,7 @@ impl<K: Element> Sorter<K, Indices> {
             result_tags: Some(checked("indices", indices, &self.result_rows)?),
             ..self.call(keys, sorted_keys)?
         };
-        Ok(self.engine.enqueue(&call)?)
+        self.engine.enqueue(&call)
     }
 
     /// As `enqueue`, without writing the keys.
@@ -143,12 +143,12 @@ impl<K: Element> Sorter<K, Indices> {
         keys: &impl Buffer<K>,
         indices: &impl Buffer<u32>,
     ) -> Result<(), Error> {
-        Ok(self.engine.enqueue(&Call {
+        self.engine.enqueue(&Call {
             values: checked("keys", keys, &self.rows)?,
             given_tags: None,
             result_values: None,
             result_tags: Some(checked("indices", indices, &self.result_rows)?),
-        })?)
+        })
     }
 }
 
@@ -164,7 +164,7 @@ impl<K: Element, V: Element> Sorter<K, V> {
             result_tags: Some(checked("sorted_values", sorted.1, &self.result_rows)?),
             ..self.call(pairs.0, sorted.0)?
         };
-        Ok(self.engine.enqueue(&call)?)
+        self.engine.enqueue(&call)
     }
 }
 
@@ -176,10 +176,14 @@ fn engine(
 ) -> gridstep_core::Result<(Engine, Option<Method>)> {
     rows.check(MAX_VALUES)?;
     let occupancy = Occupancy::new(&queue.info().limits, &options.run);
-    let plan = Vec::from_iter(rows.groups(usize::MAX).into_iter().map(|group| {
-        let scheme = Scheme::new(options.method, &group, format, occupancy);
-        (group, scheme)
-    }));
+    let plan = Vec::from_iter(
+        super::rows::groups(rows, usize::MAX)
+            .into_iter()
+            .map(|group| {
+                let scheme = Scheme::new(options.method, &group, format, occupancy);
+                (group, scheme)
+            }),
+    );
     let engine = Engine::new(queue, &options.run, &plan, |allocator, group, scheme| {
         let binding = allocator.binding(group, format)?;
         Ok(vec![stage_of(allocator, binding, scheme)?])

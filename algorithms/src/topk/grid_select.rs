@@ -5,9 +5,9 @@
 use super::kernel::shortlist::{Shortlist, slots_for};
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::entry::{Entry, key_bits, last_key};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::order::{Sortable, unsigned};
+use gridstep_core::prelude::*;
 
 /// An entry in scratch: its index, and the two halves of its key.
 const ENTRY_WORDS: usize = 3;

@@ -23,12 +23,15 @@ mod grid_select;
 mod kernel;
 mod options;
 mod plan;
+mod reason;
 mod selector;
 mod stage;
 
-pub use crate::sort::{Element, Error, Ranked, Rows};
+pub use crate::sort::{Element, Ranked, Rows};
 pub use grid_select::{GridSelect, GridSelectExpand, scratch_words};
+use gridstep_core::Error;
 pub use options::{Method, Options};
+pub use reason::Reason;
 pub use selector::Selector;
 
 use gridstep_core::{Backend, Buffer};

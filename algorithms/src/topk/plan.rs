@@ -10,6 +10,7 @@ use crate::sort::kernel::Tile;
 use crate::sort::kernel::network::bench_len;
 use crate::sort::plan::{self as sort, BitonicScheme};
 use crate::sort::rows::Group;
+use crate::topk::Reason;
 use gridstep_core::DeviceKind;
 
 /// Up to this length, a GPU sorts a row sooner than it selects from it.
@@ -110,7 +111,7 @@ impl StreamScheme {
         let (k, most) = (group.keep, most_listed(format, occupancy));
         if k > most {
             let method = Method::GridSelect.name();
-            return Err(Error::Unsuited { method, k, most });
+            return Err(Reason::Unsuited { method, k, most }.into());
         }
         let is_plentiful = group.rows >= 8 * occupancy.limits.multiprocessors as usize;
         let tile = tile_of(if is_plentiful { 128 } else { 512 }, 64, format, occupancy);
@@ -255,7 +256,13 @@ mod tests {
             tags: Tags::Indices,
             descends: true,
         };
-        let (group, options) = (&Rows::uniform(rows, len).groups(k)[0], Options::default());
+        let (group, options) = (
+            &crate::sort::rows::groups(
+                &Rows::uniform(gridstep_blocks::Extent { count: rows, len }),
+                k,
+            )[0],
+            Options::default(),
+        );
         Scheme::new(
             group,
             &format,

@@ -8,6 +8,7 @@ use crate::sort::binding::{Call, Format, checked};
 use crate::sort::element::Kind;
 use crate::sort::engine::Engine;
 use crate::sort::kernel::view::Tags;
+use crate::topk::Reason;
 use gridstep_core::{Backend, Buffer, Queue, Report, check_range};
 use std::marker::PhantomData;
 
@@ -49,12 +50,12 @@ impl<T: Element> Selector<T> {
         values: &impl Buffer<T>,
         indices: &impl Buffer<u32>,
     ) -> Result<(), Error> {
-        Ok(self.engine.enqueue(&self.call(input, values, indices)?)?)
+        self.engine.enqueue(&self.call(input, values, indices)?)
     }
 
     /// Waits for all that was enqueued, and says how the device ran it.
     pub fn finish(&mut self) -> Result<Report, Error> {
-        Ok(self.engine.runner.finish()?)
+        self.engine.runner.finish()
     }
 
     /// The shape of the result: k values for each row, or all of a ragged row that has fewer.
@@ -97,7 +98,7 @@ fn engine(
     rows.check(MAX_VALUES)?;
     if k > rows.longest() && rows.count() > 0 {
         let len = rows.longest();
-        return Err(Error::TooFewValues { k, len });
+        return Err(Reason::TooFewValues { k, len }.into());
     }
     if !options.unsorted {
         check_range(
@@ -114,7 +115,7 @@ fn engine(
     };
     let occupancy = Occupancy::new(&queue.info().limits, &options.run);
     let mut plan = Vec::new();
-    for group in rows.groups(k) {
+    for group in crate::sort::rows::groups(rows, k) {
         let scheme = Scheme::new(&group, &format, options, occupancy)?;
         plan.push((group, scheme));
     }

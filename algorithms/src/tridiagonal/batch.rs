@@ -1,6 +1,7 @@
 //! How many systems there are, how long, and how they lie in a packed array.
 
 use super::MAX_ROWS;
+use gridstep_blocks::Extent;
 use gridstep_core::{Result, check_range};
 use std::sync::Arc;
 
@@ -32,17 +33,20 @@ pub(super) struct Strides {
 impl Batch {
     /// One system.
     pub fn single(rows: usize) -> Self {
-        Self::contiguous(rows, 1)
+        Self::contiguous(Extent {
+            count: 1,
+            len: rows,
+        })
     }
 
     /// Systems one after another: the shape `[1, systems, rows]`, along axis 2.
-    pub fn contiguous(rows: usize, systems: usize) -> Self {
-        Self::along([1, systems, rows], 2)
+    pub fn contiguous(extent: Extent) -> Self {
+        Self::along([1, extent.count, extent.len], 2)
     }
 
     /// All systems' first rows, then all their second ones: `[1, rows, systems]`, along axis 1.
-    pub fn interleaved(rows: usize, systems: usize) -> Self {
-        Self::along([1, rows, systems], 1)
+    pub fn interleaved(extent: Extent) -> Self {
+        Self::along([1, extent.len, extent.count], 1)
     }
 
     /// The lines along axis 0, 1 or 2 of an array.
@@ -66,7 +70,7 @@ impl Batch {
         Self {
             sizes: Some(sizes.into()),
             elements: sizes.iter().copied().fold(0, usize::saturating_add),
-            ..Self::contiguous(longest, sizes.len())
+            ..Self::along([1, sizes.len(), longest], 2)
         }
     }
 

@@ -2,78 +2,47 @@
 
 use cubecl::ir::FloatKind;
 use cubecl::prelude::BufferArg;
-use gridstep_core::{Binder, Buffer, DeviceBuffer, DeviceInfo, Error, Pod, bf16, f16};
+use gridstep_core::element::{Floating, Kind};
+use gridstep_core::{Binder, Buffer, DeviceBuffer, DeviceInfo, Error, Queue, Result};
 
-/// `f32` and `f64`, and `f16` and `bf16`, which are computed in `f32`.
-pub trait Element: Pod + Sealed {}
-
-pub(super) use sealed::{Sealed, Storage};
-
-mod sealed {
-    use super::*;
-
-    pub trait Sealed: Sized {
-        const KIND: FloatKind;
-        const NAN: Self;
-        fn erase(buffer: DeviceBuffer<Self>) -> Storage;
-    }
-
-    /// A buffer of any element, so that the solver is compiled once and not by each caller.
-    #[derive(Clone, Debug)]
-    pub enum Storage {
-        F16(DeviceBuffer<f16>),
-        BF16(DeviceBuffer<bf16>),
-        F32(DeviceBuffer<f32>),
-        F64(DeviceBuffer<f64>),
+pub(super) fn float_kind<T: Floating>() -> FloatKind {
+    match T::KIND {
+        Kind::F16 => FloatKind::F16,
+        Kind::BF16 => FloatKind::BF16,
+        Kind::F64 => FloatKind::F64,
+        _ => FloatKind::F32,
     }
 }
 
-macro_rules! elements {
-    ($($element:ty: $kind:ident),*) => {
-        $(impl Element for $element {}
+#[derive(Clone, Debug)]
+pub(super) struct Storage(DeviceBuffer<u8>, usize);
 
-        impl Sealed for $element {
-            const KIND: FloatKind = FloatKind::$kind;
-            const NAN: Self = <$element>::NAN;
-            fn erase(buffer: DeviceBuffer<Self>) -> Storage {
-                Storage::$kind(buffer)
-            }
-        })*
+impl Storage {
+    pub(super) fn of<T: Floating>(buffer: DeviceBuffer<T>) -> Self {
+        Self(buffer.as_bytes(), size_of::<T>())
+    }
 
-        impl Storage {
-            pub(super) fn allocate(
-                queue: &gridstep_core::Queue,
-                kind: FloatKind,
-                len: usize,
-            ) -> gridstep_core::Result<Self> {
-                use gridstep_core::Backend;
-                Ok(match kind {
-                    $(FloatKind::$kind => Self::$kind(queue.allocate(len)?),)*
-                    _ => Self::F32(queue.allocate(len)?),
-                })
-            }
+    pub(super) fn allocate(queue: &Queue, kind: FloatKind, len: usize) -> Result<Self> {
+        let kind = match bytes_of(kind) {
+            2 => Kind::F16,
+            8 => Kind::F64,
+            _ => Kind::F32,
+        };
+        Ok(Self(kind.allocate(queue, len)?, kind.bytes()))
+    }
 
-            pub(super) fn len(&self) -> usize {
-                match self {
-                    $(Self::$kind(buffer) => buffer.len(),)*
-                }
-            }
+    pub(super) fn len(&self) -> usize {
+        self.0.len() / self.1
+    }
 
-            pub(super) fn input(&self, bind: &mut Binder) -> BufferArg {
-                match self {
-                    $(Self::$kind(buffer) => bind.input(buffer),)*
-                }
-            }
+    pub(super) fn input(&self, bind: &mut Binder) -> BufferArg {
+        bind.input(&self.0)
+    }
 
-            pub(super) fn output(&self, bind: &mut Binder) -> BufferArg {
-                match self {
-                    $(Self::$kind(buffer) => bind.output(buffer),)*
-                }
-            }
-        }
-    };
+    pub(super) fn output(&self, bind: &mut Binder) -> BufferArg {
+        bind.output(&self.0)
+    }
 }
-elements!(f16: F16, bf16: BF16, f32: F32, f64: F64);
 
 /// What the arrays hold, and what the arithmetic is done in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

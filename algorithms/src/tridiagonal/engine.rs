@@ -9,6 +9,7 @@ use super::refinement::Refinement;
 use super::stage::{Call, Duty, Stage};
 use super::view::{Array, Placed};
 use super::{Batch, Error, Method, Options, Outcome, Outcomes};
+use crate::tridiagonal::Reason;
 use cubecl::ir::FloatKind;
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Runner};
 
@@ -113,7 +114,7 @@ impl Engine {
 
     pub(super) fn outcomes(&mut self) -> Result<Outcomes, Error> {
         if self.calls == 0 {
-            return Err(Error::NotStarted);
+            return Err(Reason::NotStarted.into());
         }
         let report = self.runner.finish()?;
         let mut methods = vec![Method::Stable; self.batch.systems()];

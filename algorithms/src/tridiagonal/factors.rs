@@ -6,7 +6,8 @@ use super::kernel::tape::Mode;
 use super::kernel::verdict::DECLINED;
 use super::stage::{Duty, Stage};
 use super::view::Array;
-use super::{Batch, Element, Error, Matrix, Method, Options, Outcomes, View};
+use super::{Batch, Error, Floating, Matrix, Method, Options, Outcomes, View};
+use crate::tridiagonal::Reason;
 use gridstep_core::{Backend, Buffer, Queue, Report};
 
 /// The methods whose work on the matrix can be stored.
@@ -24,7 +25,7 @@ pub struct Factors<T> {
     zero: View<T>,
 }
 
-impl<T: Element> Factors<T> {
+impl<T: Floating> Factors<T> {
     /// Factors the matrices, and waits for that. A singular one fails in every solve.
     pub fn new(
         backend: &impl Backend,
@@ -33,10 +34,16 @@ impl<T: Element> Factors<T> {
         options: &Options,
     ) -> Result<Self, Error> {
         if options.refinements > 0 {
-            return Err(Error::CannotRefine);
+            return Err(Reason::CannotRefine.into());
         }
         let queue = backend.queue();
-        let mut engine = Engine::idle(queue, &METHODS, T::KIND, batch, options)?;
+        let mut engine = Engine::idle(
+            queue,
+            &METHODS,
+            super::element::float_kind::<T>(),
+            batch,
+            options,
+        )?;
         let (zero, unwritten) = (
             View::constant(queue, T::zeroed())?,
             View::constant(queue, T::zeroed())?,
@@ -63,7 +70,7 @@ impl<T: Element> Factors<T> {
 
     /// Waits for all that was enqueued, and says how the device ran it.
     pub fn finish(&mut self) -> Result<Report, Error> {
-        Ok(self.engine.runner.finish()?)
+        self.engine.runner.finish()
     }
 
     /// Waits for all that was enqueued, and reads what became of each system in the last solve.

@@ -29,24 +29,25 @@ mod batch;
 mod calibrate;
 mod element;
 mod engine;
-mod error;
 mod factors;
 mod kernel;
 mod options;
 mod outcome;
 mod plan;
+mod reason;
 mod refinement;
 mod solver;
 mod stage;
 mod view;
 
 pub use batch::Batch;
-pub use element::Element;
-pub use error::Error;
 pub use factors::Factors;
+use gridstep_core::Error;
+use gridstep_core::element::Floating;
 pub use options::{Method, Options};
 pub use outcome::{Outcome, Outcomes, Status};
 pub use plan::{Choice, Model, Plan};
+pub use reason::Reason;
 pub use solver::Solver;
 pub use view::{Matrix, View};
 
@@ -66,7 +67,7 @@ pub struct Solution<T> {
 }
 
 /// Solves one system. It is an error if that fails, but not if it is ill conditioned.
-pub fn solve<T: Element>(
+pub fn solve<T: Floating>(
     backend: &impl Backend,
     lower: &[T],
     diag: &[T],
@@ -82,7 +83,7 @@ pub fn solve<T: Element>(
         &Options::default(),
     )?;
     match solution.outcomes.systems[0].status {
-        Status::Failed => Err(Error::Unsolvable),
+        Status::Failed => Err(Reason::Unsolvable.into()),
         _ => Ok(solution),
     }
 }
@@ -90,7 +91,7 @@ pub fn solve<T: Element>(
 /// Solves a batch of packed arrays. `bands` are `lower`, `diag` and `upper`.
 ///
 /// A band may also have the rows of one system, which all then share, or one value for all rows.
-pub fn solve_batch<T: Element>(
+pub fn solve_batch<T: Floating>(
     backend: &impl Backend,
     batch: &Batch,
     bands: [&[T]; 3],
@@ -100,7 +101,7 @@ pub fn solve_batch<T: Element>(
     let wrong = |array, values: &[T]| Error::WrongLength {
         array,
         len: values.len(),
-        needed: batch.elements() as u128,
+        needed: batch.elements(),
     };
     let band = |array, values: &[T]| match values {
         _ if values.len() == batch.elements() => Ok(View::packed(&backend.upload(values)?)),
@@ -124,7 +125,7 @@ pub fn solve_batch<T: Element>(
     let (outcomes, mut x) = (solver.outcomes()?, x.download()?);
     for (outcome, places) in outcomes.systems.iter().zip(batch.places()) {
         if outcome.status == Status::Failed {
-            places.for_each(|place| x[place] = T::NAN);
+            places.for_each(|place| x[place] = T::nearest(f64::NAN));
         }
     }
     Ok(Solution { x, outcomes })

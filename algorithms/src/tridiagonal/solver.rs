@@ -2,7 +2,7 @@
 
 use super::engine::{Arrays, Engine};
 use super::kernel::tape::Mode;
-use super::{Batch, Element, Error, Matrix, Options, Outcomes, Plan, View};
+use super::{Batch, Error, Floating, Matrix, Options, Outcomes, Plan, View};
 use gridstep_core::{Backend, Report};
 use std::marker::PhantomData;
 
@@ -16,11 +16,16 @@ pub struct Solver<T> {
     element: PhantomData<T>,
 }
 
-impl<T: Element> Solver<T> {
+impl<T: Floating> Solver<T> {
     /// Plans a batch, and allocates what it needs.
     pub fn new(backend: &impl Backend, batch: &Batch, options: &Options) -> Result<Self, Error> {
         Ok(Self {
-            engine: Engine::new(backend.queue(), T::KIND, batch, options)?,
+            engine: Engine::new(
+                backend.queue(),
+                super::element::float_kind::<T>(),
+                batch,
+                options,
+            )?,
             element: PhantomData,
         })
     }
@@ -39,7 +44,7 @@ impl<T: Element> Solver<T> {
 
     /// Waits for all that was enqueued, and says how the device ran it.
     pub fn finish(&mut self) -> Result<Report, Error> {
-        Ok(self.engine.runner.finish()?)
+        self.engine.runner.finish()
     }
 
     /// Waits for all that was enqueued, and reads what became of each system in the last solve.

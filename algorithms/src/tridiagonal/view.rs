@@ -2,7 +2,8 @@
 
 use super::batch::Strides;
 use super::element::Storage;
-use super::{Batch, Element, Error};
+use super::{Batch, Error, Floating};
+use crate::tridiagonal::Reason;
 use gridstep_core::{Backend, Buffer};
 use std::marker::PhantomData;
 
@@ -42,7 +43,7 @@ enum Layout {
     Constant,
 }
 
-impl<T: Element> View<T> {
+impl<T: Floating> View<T> {
     /// An array of the batch's shape, without gaps.
     pub fn packed(buffer: &impl Buffer<T>) -> Self {
         Self::new(buffer, Layout::Packed)
@@ -66,7 +67,7 @@ impl<T: Element> View<T> {
     }
 
     fn new(buffer: &impl Buffer<T>, layout: Layout) -> Self {
-        let storage = T::erase(buffer.device_buffer().clone());
+        let storage = super::element::Storage::of(buffer.device_buffer().clone());
         Self {
             array: Array { storage, layout },
             element: PhantomData,
@@ -99,7 +100,9 @@ impl Array {
         let is_ragged = batch.sizes.is_some();
         let mut strides = match self.layout {
             Layout::Packed => batch.packed(),
-            Layout::Strided { .. } if is_ragged => return Err(Error::RaggedStrides { array }),
+            Layout::Strided { .. } if is_ragged => {
+                return Err(Reason::RaggedStrides { array }.into());
+            }
             Layout::Strided { offset, strides } => {
                 let [outer, inner, row] = batch.by_role(strides);
                 Strides {
@@ -127,7 +130,11 @@ impl Array {
         }
         let len = self.storage.len();
         if needed > len as u128 {
-            return Err(Error::WrongLength { array, len, needed });
+            return Err(Error::WrongLength {
+                array,
+                len,
+                needed: needed.try_into().unwrap_or(usize::MAX),
+            });
         }
         Ok(Placed {
             storage: &self.storage,
@@ -154,7 +161,7 @@ impl Array {
         });
         match span.is_some() || matches!(self.layout, Layout::Packed) {
             true => Ok(placed),
-            false => Err(Error::OverlappingOutput),
+            false => Err(Reason::OverlappingOutput.into()),
         }
     }
 }

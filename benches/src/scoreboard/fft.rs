@@ -3,6 +3,7 @@
 use crate::Bench;
 use crate::board::{OURS, RELAUNCH};
 use crate::timing::{ROTATED_BYTES, Timing, calls_on, time, time_calls};
+use gridstep::Extent;
 use gridstep::fft::{self, Array, Complex, Ends, Transform};
 use gridstep::{AnyBackend, Backend, Buffer, DeviceKind, Way};
 use gridstep_benches::{Result, check_signal, exact_result, random_signal};
@@ -86,9 +87,13 @@ impl Signals {
     fn time(&self, backend: &AnyBackend, run: gridstep::Options) -> Result<Timing> {
         let (len, options) = (self.signal.len(), fft::Options::default().run(run));
         let mut transform = match &self.filter {
-            Some(filter) => {
-                Transform::convolution(backend, [1, len], filter, Ends::Circular, &options)?
-            }
+            Some(filter) => Transform::convolution(
+                backend,
+                Extent { count: 1, len },
+                filter,
+                Ends::Circular,
+                &options,
+            )?,
             None => Transform::forward(backend, &Array::new(&[len]), &options)?,
         };
         let copies = (0..self.copies).map(|_| backend.upload(&self.signal));

@@ -45,7 +45,7 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         for (variant, run) in variants {
             let mut solver = solver(backend, &problem, run)?;
             let mut runner = Runner::new(backend, run)?;
-            let record = || runner.record(|_| Ok(solver.enqueue()?));
+            let record = || runner.record(|_| solver.enqueue());
             let recording = (variant == GRAPH).then(record).transpose()?;
             let graph = recording.map(|recording| (runner, recording));
             bench.board.add(
@@ -94,7 +94,7 @@ fn time_solver(
             Some((runner, recording)) => Ok(runner.replay(recording)?),
             None => solver.enqueue(),
         })?;
-        expect(solver.finish()?.value, optimum)
+        expect(solver.solution()?.value, optimum)
     })
 }
 

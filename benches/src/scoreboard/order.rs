@@ -4,6 +4,7 @@ use crate::Bench;
 use crate::board::{GRAPH, OURS, RELAUNCH};
 use crate::knapsack::expect;
 use crate::timing::{ROTATED_BYTES, Timing, calls_on, time_calls};
+use gridstep::Extent;
 use gridstep::sort::{self, Sorter};
 use gridstep::topk::{self, Rows, Selector};
 use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind, Pod, Runner, Way};
@@ -172,13 +173,21 @@ fn time_top(
 ) -> Result<(u64, Timing)> {
     let options = topk::Options::default().run(variant.run.clone());
     let options = options.sorted(top.is_exact).waive_ties(!top.is_exact);
-    let mut selector = Selector::new(backend, &Rows::uniform(top.rows, top.len), top.k, &options)?;
+    let mut selector = Selector::new(
+        backend,
+        &Rows::uniform(Extent {
+            count: top.rows,
+            len: top.len,
+        }),
+        top.k,
+        &options,
+    )?;
     let inputs = upload_copies(backend, input)?;
     let values = backend.upload(&vec![f32::NAN; top.rows * top.k])?;
     let indices = backend.upload(&vec![u32::MAX; top.rows * top.k])?;
     let (mut runner, mut recordings) = (Runner::new(backend, &variant.run)?, Vec::new());
     for input in inputs.iter().filter(|_| variant.name == GRAPH) {
-        recordings.push(runner.record(|_| Ok(selector.enqueue(input, &values, &indices)?))?);
+        recordings.push(runner.record(|_| selector.enqueue(input, &values, &indices))?);
     }
     let mut turns = (0..inputs.len()).cycle();
     let mut run = |calls: usize| -> Result<()> {
@@ -263,7 +272,7 @@ fn time_sort(backend: &AnyBackend, keys: &[u32], variant: &Variant) -> Result<Ti
     );
     let (mut runner, mut recordings) = (Runner::new(backend, &variant.run)?, Vec::new());
     for input in inputs.iter().filter(|_| variant.name == GRAPH) {
-        recordings.push(runner.record(|_| Ok(sorter.enqueue(input, &sorted)?))?);
+        recordings.push(runner.record(|_| sorter.enqueue(input, &sorted))?);
     }
     let mut turns = (0..inputs.len()).cycle();
     let mut run = |calls: usize| -> Result<()> {

@@ -4,6 +4,7 @@ use crate::Bench;
 use crate::board::platform;
 use crate::timing::median;
 use crate::tridiagonal::ALL_ROWS;
+use gridstep::Extent;
 use gridstep::tridiagonal::{Batch, Choice, Matrix, Model, Options, Plan, Solver, View};
 use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind};
 use gridstep_benches::{Number, Result, Systems};
@@ -101,10 +102,20 @@ fn survey<T: Number>(backend: &AnyBackend, rng: &mut StdRng) -> Result<Vec<Shape
         };
         let interleaved = number % 2 == 1;
         let (layout, batch, stride) = match interleaved {
-            false => ("contiguous", Batch::contiguous(rows, all_rows / rows), 1),
+            false => (
+                "contiguous",
+                Batch::contiguous(Extent {
+                    count: all_rows / rows,
+                    len: rows,
+                }),
+                1,
+            ),
             true => (
                 "interleaved",
-                Batch::interleaved(rows, all_rows / rows),
+                Batch::interleaved(Extent {
+                    count: all_rows / rows,
+                    len: rows,
+                }),
                 all_rows / rows,
             ),
         };

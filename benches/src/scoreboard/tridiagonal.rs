@@ -3,6 +3,7 @@
 use crate::Bench;
 use crate::board::{GRAPH, OURS, RELAUNCH};
 use crate::timing::{CALLS, ROTATED_BYTES, SHORT_CALLS, Timing, calls_on, time_calls};
+use gridstep::Extent;
 use gridstep::tridiagonal::{Batch, Factors, Matrix, Options, Solver, View};
 use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind, Runner, Way};
 use gridstep_benches::{Number, Result, Systems, plain_thomas};
@@ -39,8 +40,14 @@ impl Job {
 
     pub(crate) fn batch(self) -> Batch {
         match self {
-            Self::Contiguous(rows) => Batch::contiguous(rows, ALL_ROWS / rows),
-            Self::Interleaved(rows) => Batch::interleaved(rows, ALL_ROWS / rows),
+            Self::Contiguous(rows) => Batch::contiguous(Extent {
+                count: ALL_ROWS / rows,
+                len: rows,
+            }),
+            Self::Interleaved(rows) => Batch::interleaved(Extent {
+                count: ALL_ROWS / rows,
+                len: rows,
+            }),
             Self::Huge(log) => Batch::single(1 << log),
         }
     }
@@ -176,7 +183,7 @@ fn time_ours<T: Number>(
     let mut runner = Runner::new(backend, &gridstep::Options::default())?;
     let mut recordings = Vec::new();
     for (matrix, rhs, x) in input.copies.iter().filter(|_| variant == GRAPH) {
-        recordings.push(runner.record(|_| Ok(solver.enqueue(matrix, rhs, &View::packed(x))?))?);
+        recordings.push(runner.record(|_| solver.enqueue(matrix, rhs, &View::packed(x)))?);
     }
     let mut turns = input.copies.iter().enumerate().cycle();
     let mut run = |calls: usize| -> Result<()> {

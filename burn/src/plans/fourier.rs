@@ -22,7 +22,9 @@ pub(super) fn plan<F: Real>(
     is_inverse: bool,
 ) -> Result<Box<dyn Plan>> {
     if task.len() == 0 {
-        return Err(gridstep::fft::Error::EmptyAxis { axis: task.dim }.into());
+        return Err(
+            gridstep::Error::from(gridstep::fft::Reason::EmptyAxis { axis: task.dim }).into(),
+        );
     }
     let (array, options) = (
         &Array::new(&task.extents()).along(&[1]),

@@ -3,8 +3,9 @@
 use super::{Call, Plan};
 use crate::error::Result;
 use crate::task::Task;
+use gridstep::Extent;
 use gridstep::topk::{Element, Options, Rows, Selector};
-use gridstep::{AnyBackend, Buffer, check_range, sort};
+use gridstep::{AnyBackend, Buffer, check_range};
 
 struct Ranking<T> {
     selector: Selector<T>,
@@ -24,13 +25,16 @@ pub(super) fn plan<T: Element + Send>(
         0..=i32::MAX as u64,
     )?;
     if keep > task.len() {
-        return Err(sort::Error::TooFewValues {
+        return Err(gridstep::Error::from(gridstep::topk::Reason::TooFewValues {
             k: keep,
             len: task.len(),
-        }
+        })
         .into());
     }
-    let rows = Rows::uniform(task.lines(), task.len());
+    let rows = Rows::uniform(Extent {
+        count: task.lines(),
+        len: task.len(),
+    });
     let selector = Selector::<T>::new(
         backend,
         &rows,

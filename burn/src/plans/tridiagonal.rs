@@ -3,7 +3,9 @@
 use super::{Call, Plan};
 use crate::error::Result;
 use crate::task::Task;
-use gridstep::tridiagonal::{Batch, Element, Matrix, Options, Solver, View};
+use gridstep::Extent;
+use gridstep::element::Floating;
+use gridstep::tridiagonal::{Batch, Matrix, Options, Solver, View};
 use gridstep::{AnyBackend, Buffer};
 
 struct Systems<T> {
@@ -11,13 +13,16 @@ struct Systems<T> {
     elements: usize,
 }
 
-pub(super) fn plan<T: Element + Send>(
+pub(super) fn plan<T: Floating + Send>(
     backend: &AnyBackend,
     task: &Task,
     transposed: bool,
 ) -> Result<Box<dyn Plan>> {
     let batch = match task.extents() {
-        [systems, rows, 1] => Batch::contiguous(rows, systems),
+        [systems, rows, 1] => Batch::contiguous(Extent {
+            count: systems,
+            len: rows,
+        }),
         extents => Batch::along(extents, 1),
     };
     let (elements, batch) = (batch.elements(), batch.transposed(transposed));
@@ -27,7 +32,7 @@ pub(super) fn plan<T: Element + Send>(
     }))
 }
 
-impl<T: Element + Send> Plan for Systems<T> {
+impl<T: Floating + Send> Plan for Systems<T> {
     fn enqueue(&mut self, call: &Call) -> Result<()> {
         let input = |nth| {
             call.input(nth, self.elements)

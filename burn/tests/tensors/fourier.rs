@@ -124,7 +124,10 @@ fn gradients_match_differences(device: &Device, _: &Limits) {
 fn bad_calls_are_errors(device: &Device, _: &Limits) {
     let signal = random(device, [2, 4], 7);
     let empty = gridstep_burn::rfft(signal.clone(), 1, Some(0)).unwrap_err();
-    assert_eq!(empty, gridstep::fft::Error::EmptyAxis { axis: 1 }.into());
+    assert_eq!(
+        empty,
+        gridstep::Error::from(gridstep::fft::Reason::EmptyAxis { axis: 1 }).into()
+    );
     assert!(gridstep_burn::rfft(signal.clone(), 1, Some(usize::MAX)).is_err());
     let unlike = gridstep_burn::cfft(signal.clone(), random(device, [2, 3], 8), 1, None);
     assert!(matches!(

@@ -3,7 +3,7 @@
 use crate::tensors::{assert_gradients, converted, floats, lines, random, values, views};
 use burn_tensor::kind::Ordered;
 use burn_tensor::{DType, Device, Int, Tensor};
-use gridstep::{Limits, kernels_compiled, sort};
+use gridstep::{Limits, kernels_compiled};
 use gridstep_burn::{Direction, Error, OrderExt};
 
 crate::tests![
@@ -115,7 +115,9 @@ fn a_failed_selection_has_a_gradient_of_nan(device: &Device, _: &Limits) {
     let backend = AnyBackend::from_client(primitive.client).unwrap();
     let matrix = DeviceBuffer::<f32>::from_handle(&backend, primitive.handle, 16).unwrap();
     let mut solver = apsp::Solver::new(&backend, 4, 1, &apsp::Options::default()).unwrap();
-    _ = solver.enqueue_watched(&matrix, &mut |_| std::ops::ControlFlow::Break(()));
+    _ = gridstep::watch(&mut |_| std::ops::ControlFlow::Break(()), || {
+        solver.enqueue(&matrix)
+    });
     assert_eq!(matrix.check(), Err(gridstep::Error::Cancelled));
 
     for k in [2, 16] {
@@ -163,7 +165,7 @@ fn bad_calls_are_errors(device: &Device, _: &Limits) {
     assert_eq!(top(1, -3), Err(Error::NoSuchDimension { dim: -3, rank: 2 }));
     assert_eq!(
         top(4, 1),
-        Err(sort::Error::TooFewValues { k: 4, len: 3 }.into())
+        Err(gridstep::Error::from(gridstep::topk::Reason::TooFewValues { k: 4, len: 3 }).into())
     );
     assert_eq!(top(0, 1), Ok([2, 0]));
     assert_eq!(

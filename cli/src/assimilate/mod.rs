@@ -201,15 +201,19 @@ impl Request<'_> {
             .take_values(F::nearest)
             .map_err(|cause| Error::in_file(ensemble_path, cause))?;
         let ensemble = Ensemble::new(lattice, fields.members, fields.layers(), values)?;
-        let explain = |error| match error {
-            Error::Ocean(ocean::Error::BadObservation {
-                observation,
-                reason,
-            }) => Error::in_file(
-                path,
-                table.refusal(observation, &format!("the observation {reason}")),
-            ),
-            error => error,
+        let explain = |error| match &error {
+            Error::Device(own)
+                if let Some(&ocean::Reason::BadObservation {
+                    observation,
+                    reason,
+                }) = own.reason() =>
+            {
+                Error::in_file(
+                    path,
+                    table.refusal(observation, &format!("the observation {reason}")),
+                )
+            }
+            _ => error,
         };
         let (backend, start) = (self.ranks.open(self.common)?, Instant::now());
         let rms_before = ensemble.misfit(&observations).map(Float);

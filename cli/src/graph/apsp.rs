@@ -229,10 +229,10 @@ impl Request<'_> {
     }
 
     /// The library's errors count vertices and edges from 0.
-    fn with_ids(&self, error: graph::Error) -> Error {
+    fn with_ids(&self, error: gridstep::Error) -> Error {
         let id = |vertex| Cell::from(self.listing.vertices.id(vertex));
-        match error {
-            graph::Error::NegativeCycle { vertex } => {
+        match error.reason() {
+            Some(&graph::Reason::NegativeCycle { vertex }) => {
                 let hint = match self.listing.is_directed {
                     true => "",
                     false => "; an undirected edge of negative weight is one",
@@ -242,11 +242,11 @@ impl Request<'_> {
                     id(vertex)
                 ))
             }
-            graph::Error::WeightTooLarge { edge, .. } => {
+            Some(&graph::Reason::WeightTooLarge { edge, .. }) => {
                 let [from, to] = self.listing.ends[edge].map(id);
                 self.refuse(format!("from {from:?} to {to:?}, {error}"))
             }
-            error => error.into(),
+            _ => error.into(),
         }
     }
 

@@ -3,7 +3,8 @@
 use crate::common::Common;
 use crate::error::Result;
 use crate::input::{self, Reading};
-use gridstep::graph::{Error, Graph, Weight};
+use gridstep::Error;
+use gridstep::graph::{Graph, Weight};
 use gridstep_io::graph::{self, Graph as Listing};
 use std::path::PathBuf;
 

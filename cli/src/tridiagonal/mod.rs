@@ -8,7 +8,9 @@ use crate::error::{Error, Result, complain};
 use crate::input::{self, Reading, reads};
 use crate::output::{Cell, Contents, Float, Outputs, Table, render, write_shortened};
 use clap::ValueEnum;
-use gridstep::tridiagonal::{self, Batch, Element, Method, Options, Plan, Status};
+use gridstep::Extent;
+use gridstep::element::Floating;
+use gridstep::tridiagonal::{self, Batch, Method, Options, Plan, Status};
 use gridstep::{Backend, f16};
 use gridstep_io::Values;
 use gridstep_io::tridiagonal::{FORMATS, Systems};
@@ -68,7 +70,7 @@ struct Record<'a, T> {
 }
 
 /// A type to compute in.
-trait Number: Element + Into<f64> {
+trait Number: Floating + Into<f64> {
     /// What results are written as.
     type Written: From<Self>
         + Copy
@@ -121,7 +123,11 @@ fn solve<T: Number>(
 ) -> Result<()> {
     let shape = &array.shape[1..];
     let (rows, len) = (shape[shape.len() - 1], array.values.len() / 4);
-    let batch = Batch::contiguous(rows, len / rows.max(1)).periodic(arguments.periodic);
+    let batch = Batch::contiguous(Extent {
+        count: len / rows.max(1),
+        len: rows,
+    })
+    .periodic(arguments.periodic);
     let backend = common.open()?;
     let is_refined = arguments.precision == Some(Precision::Refined);
     let options = Options::default()

@@ -56,7 +56,11 @@ impl<T: Numeric> DoubleSlice<T> {
     }
 }
 
-pub fn bind_double<T: Element>(buffer: &DoubleBuffer<T>, shape: &Shape, bind: &mut Binder) -> BufferArg {
+pub fn bind_double<T: Element>(
+    buffer: &DoubleBuffer<T>,
+    shape: &Shape,
+    bind: &mut Binder,
+) -> BufferArg {
     bind.require(shape.check_full_barrier("a double buffer"));
     bind.output(&buffer.whole)
 }

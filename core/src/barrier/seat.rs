@@ -170,8 +170,6 @@ impl Seat {
         self.mail[WISH] = phase + 1;
     }
 
-    
-
     /// Whether a lane of this worker asked for a phase after `phase`.
     pub(crate) fn wishes<G: Grid>(&self, phase: u32) -> bool {
         G::block_sync();

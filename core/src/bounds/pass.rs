@@ -18,7 +18,7 @@ const PADDING_BYTES: usize = 16;
 
 struct Pass<'a> {
     stray: &'a mut StrayExpand,
-    
+
     terms: &'a TermsExpand,
     /// For the position of each buffer, the bytes of the elements that it was declared with.
     buffers: BTreeMap<usize, usize>,
@@ -41,7 +41,9 @@ pub(super) fn run(
         Memory::Declared(_) => None,
     };
     let mut pass = Pass {
-        stray, terms, buffers: arguments.into_iter().filter_map(as_buffer).collect(),
+        stray,
+        terms,
+        buffers: arguments.into_iter().filter_map(as_buffer).collect(),
         loops: Vec::new(),
     };
     let own = as_buffer(control.__extract_list(scope)).map(|(position, _)| position);
@@ -127,7 +129,6 @@ impl Pass<'_> {
             |memory: u32, index: NativeExpand<usize>, len: NativeExpand<usize>, with_len| {
                 let mut stray = Some(&mut *self.stray);
                 if repeat.is_some() {
-                    
                     report_if_outside::expand(scope, memory.into(), index, len);
                     let own = self.loops.iter_mut().find(|(own, _)| Some(*own) == repeat);
                     stray = own.map(|(_, notes)| notes);

@@ -39,7 +39,11 @@ pub(super) fn read<T: Numeric>(words: &[u32], half: u32, block: usize) -> T {
 
 /// The values of the first `blocks` blocks, combined.
 #[cube]
-pub(crate) fn gather<G: Grid, T: Numeric, Op: Operator>(words: &[u32], half: u32, blocks: u32) -> T {
+pub(crate) fn gather<G: Grid, T: Numeric, Op: Operator>(
+    words: &[u32],
+    half: u32,
+    blocks: u32,
+) -> T {
     let lanes = G::lanes();
     let mut partial = Op::neutral::<T>(read::<T>(words, half, 0usize));
     for block in range_stepped(G::lane(), blocks as usize, lanes) {

@@ -41,10 +41,13 @@ impl Binder {
     /// values are unspecified, and the runner keeps the memory for its next job.
     pub fn scratch<T: Pod>(&mut self, len: usize) -> BufferArg {
         let bytes = len.max(1) as u128 * size_of::<T>() as u128;
-        let handle = self.scratch.take(&self.queue, bytes).unwrap_or_else(|refusal| {
-            self.refusal.get_or_insert(refusal);
-            self.stand_in(&self.queue.clone())
-        });
+        let handle = self
+            .scratch
+            .take(&self.queue, bytes)
+            .unwrap_or_else(|refusal| {
+                self.refusal.get_or_insert(refusal);
+                self.stand_in(&self.queue.clone())
+            });
         whole(handle, self.service, len)
     }
 

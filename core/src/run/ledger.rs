@@ -2,8 +2,8 @@
 
 use super::names::Signatures;
 use super::{Report, Way, lock, poison};
-use crate::fault::{self, DECLARED, SLICE};
 use crate::control::{self, *};
+use crate::fault::{self, DECLARED, SLICE};
 use crate::queue::gate;
 use crate::{Error, Queue, Result, transfer};
 use cubecl::server::Handle;

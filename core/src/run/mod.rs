@@ -20,8 +20,8 @@ mod verify;
 
 pub use binder::Binder;
 pub use options::{Options, Way};
-pub use recording::Recording;
 pub use progress::{Meter, Progress, Watch, watch, watch_if};
+pub use recording::Recording;
 pub use report::Report;
 pub use runner::Runner;
 pub use verify::verify;

@@ -1,7 +1,7 @@
 //! The check of a run on the device itself, for results that the host never downloads.
 
 use super::binder;
-use crate::control::{CUT, FINISHED, FAULT, REQUIRED, STALLED};
+use crate::control::{CUT, FAULT, FINISHED, REQUIRED, STALLED};
 use crate::{DeviceKind, Queue};
 use cubecl::prelude::*;
 use cubecl::server::Handle;

@@ -67,7 +67,9 @@ thread_local! {
 pub fn watch<T>(watch: Watch<'_>, work: impl FnOnce() -> T) -> T {
     // SAFETY: only the lifetime changes, and `with` takes the pointer back before the borrow ends.
     let watcher = unsafe {
-        std::mem::transmute::<NonNull<dyn FnMut(Progress) -> ControlFlow<()> + '_>, Watcher>(watch.into())
+        std::mem::transmute::<NonNull<dyn FnMut(Progress) -> ControlFlow<()> + '_>, Watcher>(
+            watch.into(),
+        )
     };
     with(Some(watcher), work)
 }
@@ -161,7 +163,8 @@ impl Meter {
             len: total,
             total,
         });
-        let [start, end] = [done, done.saturating_add(units)].map(|done| outer.at(Progress::new(done, total)));
+        let [start, end] =
+            [done, done.saturating_add(units)].map(|done| outer.at(Progress::new(done, total)));
         SPAN.set(Some(Span {
             start,
             len: end - start,

@@ -39,7 +39,7 @@ pub struct Runner {
     waits: bool,
     /// Where the collectives of straight-line kernels meet.
     slots: Option<DeviceBuffer<u32>>,
- scratch: Pool,
+    scratch: Pool,
     /// About how long the work takes that was enqueued since the host last waited.
     backlog: Duration,
     /// The same for the work that CubeCL may not have passed to the device yet.
@@ -70,7 +70,7 @@ impl Runner {
             barrier,
             waits,
             slots: None,
- scratch: Pool::default(),
+            scratch: Pool::default(),
             backlog: Duration::ZERO,
             held_back: Duration::ZERO,
             handed_over: Duration::ZERO,
@@ -124,7 +124,7 @@ impl Runner {
     }
 
     fn enqueue_windows<J: Job>(&mut self, job: &J) -> Result<()> {
- let launches = Launches::of_program(self.policy(), job.shape())?;
+        let launches = Launches::of_program(self.policy(), job.shape())?;
         self.run_windows(&launches, &|runner, run, turns| {
             let mut binder = Binder::new(&runner.queue, run.service, &runner.scratch);
             let args = job.args(&mut binder);
@@ -138,12 +138,11 @@ impl Runner {
         })
     }
 
-    fn run_windows(
-        &mut self,
-        launches: &Launches,
-        launch: Launch<'_>) -> Result<()> {
- let is_watched = progress::is_watched();
- if is_watched { tape::refuse("a watched run")?; }
+    fn run_windows(&mut self, launches: &Launches, launch: Launch<'_>) -> Result<()> {
+        let is_watched = progress::is_watched();
+        if is_watched {
+            tape::refuse("a watched run")?;
+        }
         let mut run = self.start(launches.turns.div_ceil(launches.window))?;
         let _claim = self.ledger.claim()?;
         let (mut count, mut next_look) = (0, u64::from(FIRST_CHUNK));

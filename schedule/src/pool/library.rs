@@ -41,7 +41,7 @@ impl<'a, T: sort::Element + Sync> Job<'a, sort::Ranked<T>> {
     }
 }
 
-impl<'a, T: tridiagonal::Element + Sync> Job<'a, tridiagonal::Solution<T>> {
+impl<'a, T: gridstep_core::element::Floating + Sync> Job<'a, tridiagonal::Solution<T>> {
     /// [`tridiagonal::solve`].
     pub fn tridiagonal(lower: &'a [T], diag: &'a [T], upper: &'a [T], rhs: &'a [T]) -> Self {
         Self::new("tridiagonal", 0, move |queue| {

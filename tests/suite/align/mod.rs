@@ -3,7 +3,8 @@
 mod oracle;
 
 use crate::harness::{Case, Outcome, Stop, tests};
-use gridstep::align::{self, Aligner, Alignment, Error, Matrix, Options, Scoring};
+use gridstep::Error;
+use gridstep::align::{self, Aligner, Alignment, Matrix, Options, Reason, Scoring};
 use gridstep::{DeviceKind, Progress, Report};
 use oracle::{check, random_letters, relative};
 use rand::prelude::*;
@@ -221,18 +222,18 @@ fn a_read_is_found_in_a_long_target(case: &Case) -> Outcome {
 
 fn bad_input_is_named(case: &Case) -> Outcome {
     let mut aligner = Aligner::new(&case.backend, &blosum62(), &Options::default())?;
-    let bad_letter = Error::BadLetter {
+    let bad_letter = Error::from(Reason::BadLetter {
         sequence: 1,
         position: 2,
         letter: b'U',
-    };
+    });
     assert_eq!(aligner.upload(&["ARN", "arU-"]).err(), Some(bad_letter));
     let own = aligner.upload(&["ARN"])?;
-    let missing = Error::NoSuchSequence {
+    let missing = Error::from(Reason::NoSuchSequence {
         pair: 1,
         sequence: 4,
         sequences: 1,
-    };
+    });
     assert_eq!(
         aligner.pairs(&own, &own, &[(0, 0), (0, 4)], None),
         Err(missing)
@@ -242,26 +243,27 @@ fn bad_input_is_named(case: &Case) -> Outcome {
     let foreign = Aligner::new(&case.backend, &scoring, &Options::default())?.upload(&["ARN"])?;
     assert_eq!(
         aligner.search(&own, &foreign, None),
-        Err(Error::OtherAlphabet)
+        Err(Reason::OtherAlphabet.into())
     );
-    let too_large = Error::ScoreTooLarge {
+    let too_large = Error::from(Reason::ScoreTooLarge {
         query: 0,
         target: 1,
         bound: 251_000_000,
-    };
+    });
     assert_eq!(
         align::pair(&case.backend, [b'A'; 251], [b'A'; 300], &scoring),
         Err(too_large)
     );
     assert_eq!(
         Scoring::new(Matrix::blosum62(), 1, 4),
-        Err(Error::BadGaps { open: 1, extend: 4 })
+        Err(Reason::BadGaps { open: 1, extend: 4 }.into())
     );
     assert_eq!(
         Matrix::uniform(1, i32::MIN),
-        Err(Error::BadScore {
+        Err(Reason::BadScore {
             score: i32::MIN.into()
-        })
+        }
+        .into())
     );
     Ok(())
 }
@@ -280,7 +282,7 @@ fn progress_is_told_and_can_cancel(case: &Case) -> Outcome {
         &[(0, 1)],
         Some(&mut |_| ControlFlow::Break(())),
     );
-    assert_eq!(cancelled, Err(gridstep::Error::Cancelled.into()));
+    assert_eq!(cancelled, Err(gridstep::Error::Cancelled));
 
     let mut fractions = Vec::new();
     let mut note = |progress: Progress| {

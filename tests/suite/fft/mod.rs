@@ -3,7 +3,9 @@
 mod oracle;
 
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
-use gridstep::fft::{self, Array, Complex, Ends, Error, Options, Real, Transform};
+use gridstep::Error;
+use gridstep::Extent;
+use gridstep::fft::{self, Array, Complex, Ends, Options, Real, Reason, Transform};
 use gridstep::{Backend, Buffer, DeviceKind, Report};
 use oracle::{Exact, Tested, assert_close, exact, first_half, noise, transformed};
 use rustfft::FftDirection::{Forward, Inverse};
@@ -199,7 +201,7 @@ fn convolved<T: Tested>(
     }
     let mut transform = Transform::convolution(
         &case.backend,
-        [rows, len],
+        Extent { count: rows, len },
         &filter,
         ends,
         &Options::default(),
@@ -260,36 +262,49 @@ fn inputs_stay_and_bad_ones_are_named(case: &Case) -> Outcome {
     assert_eq!(transform.enqueue(&input, &output.slice(..8)?), Err(short));
     assert_eq!(
         transform.enqueue(&input, &input),
-        Err(gridstep::Error::AliasedBuffer.into())
+        Err(gridstep::Error::AliasedBuffer)
     );
-    assert!(plan(Array::rows(0, 1 << 40))?.run(&[])?.0.is_empty());
+    assert!(
+        plan(Array::rows(Extent {
+            count: 0,
+            len: 1 << 40
+        }))?
+        .run(&[])?
+        .0
+        .is_empty()
+    );
     for (array, error) in [
-        (Array::rows(3, 0), Error::EmptyAxis { axis: 1 }),
+        (
+            Array::rows(Extent { count: 3, len: 0 }),
+            Error::from(Reason::EmptyAxis { axis: 1 }),
+        ),
         (
             Array::new(&[4]).along(&[1]),
-            Error::NoSuchAxis { axis: 1, axes: 1 },
+            Error::from(Reason::NoSuchAxis { axis: 1, axes: 1 }),
         ),
         (
             Array::new(&[4, 4]).along(&[1, 1]),
-            Error::RepeatedAxis { axis: 1 },
+            Error::from(Reason::RepeatedAxis { axis: 1 }),
         ),
-        (Array::new(&[4]).along(&[]), Error::NoAxis),
+        (Array::new(&[4]).along(&[]), Error::from(Reason::NoAxis)),
     ] {
         assert_eq!(plan(array).err(), Some(error));
     }
     let huge = plan(Array::new(&[usize::MAX, 1 << 40])).err();
     assert!(
-        matches!(
-            huge,
-            Some(Error::Device(gridstep::Error::OutOfMemory { .. }))
-        ),
+        matches!(huge, Some(gridstep::Error::OutOfMemory { .. })),
         "{huge:?}"
     );
-    let long_filter =
-        Transform::convolution(backend, [1, 2], &[1.0f32; 3], Ends::Circular, options);
+    let long_filter = Transform::convolution(
+        backend,
+        Extent { count: 1, len: 2 },
+        &[1.0f32; 3],
+        Ends::Circular,
+        options,
+    );
     assert_eq!(
         long_filter.err(),
-        Some(Error::BadFilter { len: 3, most: 2 })
+        Some(Reason::BadFilter { len: 3, most: 2 }.into())
     );
     Ok(())
 }

@@ -31,7 +31,7 @@ macro_rules! tested {
 tested!(f32, f64);
 
 impl<F: Tested + Real> Tested for Complex<F> {
-    const EPSILON: f64 = F::EPSILON;
+    const EPSILON: f64 = <F as Tested>::EPSILON;
 
     fn of(exact: Exact) -> Self {
         Self::new(F::of(exact), F::of(exact.im.into()))

@@ -2,7 +2,8 @@
 
 use super::oracle::{in_rows, kruskal, random_graph};
 use crate::harness::{Case, Outcome, tests};
-use gridstep::graph::{Error, Graph, Layout, Weight};
+use gridstep::Error;
+use gridstep::graph::{Graph, Layout, Reason, Weight};
 use gridstep::mst::{self, Forest, NO_EDGE, Options, Solver};
 use gridstep::{Backend, Buffer, Way};
 use rand::prelude::*;
@@ -193,16 +194,16 @@ fn the_device_names_what_is_wrong(case: &Case) -> Outcome {
             &chosen,
             &labels,
         )?;
-        solver.finish().map(|summary| summary.components)
+        solver.summary().map(|summary| summary.components)
     };
     let list = &mut Solver::new(backend, Layout::EdgeList, 3, 3, &Options::default())?;
-    let outside = |edge| Err(Error::VertexOutOfRange { edge, vertices: 3 });
+    let outside = |edge| Err(Error::from(Reason::VertexOutOfRange { edge, vertices: 3 }));
     assert_eq!(run(list, &[0, 3, 0], [1, 1, u32::MAX], 0.0), outside(1));
     assert_eq!(run(list, &[0, 1, 0], [1, 1, u32::MAX], 0.0), outside(2));
     let nan = f64::from_bits(f64::NEG_INFINITY.to_bits() + 1);
     assert_eq!(
         run(list, &[0, 0, 0], [1, 1, 0], nan),
-        Err(Error::NanWeight { edge: 2 })
+        Err(Error::from(Reason::NanWeight { edge: 2 }))
     );
     assert!(matches!(
         run(list, &[0], [1; 3], 0.0),
@@ -218,7 +219,7 @@ fn the_device_names_what_is_wrong(case: &Case) -> Outcome {
     for (offsets, at) in [([1, 1, 2, 3], 0), ([0, 9, 2, 3], 2), ([0, 1, 2, 2], 3)] {
         assert_eq!(
             run(rows, &offsets, [1, 2, 0], 0.0),
-            Err(Error::BadOffset { at, edges: 3 })
+            Err(Error::from(Reason::BadOffset { at, edges: 3 }))
         );
     }
     assert_eq!(run(rows, &[0, 1, 2, 3], [7, 2, 0], 0.0), outside(0));

@@ -14,7 +14,7 @@ use cubecl::ir::interfaces::TypedExt;
 use cubecl::ir::prelude::*;
 use cubecl::prelude::*;
 use gridstep::barrier::{AnyBarrier, Counter, Order, Storage};
-use gridstep::graph::{Error, Graph};
+use gridstep::graph::{Graph, Reason};
 use gridstep::{Backend, DeviceKind, Queue, Way, apsp, mst};
 use rand::prelude::*;
 use std::cell::RefCell;
@@ -169,7 +169,10 @@ fn fast_math_hides_no_infinity(case: &Case) -> Outcome {
     let mut matrix = vec![none; 9];
     matrix[1] = f32::NAN;
     solver.enqueue(&backend.upload(&matrix)?)?;
-    assert!(matches!(solver.finish(), Err(Error::BadCell { .. })));
+    assert!(matches!(
+        solver.finish().unwrap_err().reason(),
+        Some(Reason::BadCell { .. })
+    ));
     assert!(CHANGED.load(Ordering::Relaxed) > 0);
     Ok(())
 }

@@ -2,8 +2,9 @@
 
 use super::oracle::{bellman_ford, random_graph};
 use crate::harness::{Case, Outcome, skip_unless, tests};
+use gridstep::Error;
 use gridstep::apsp::{self, Distances, Element, Options, Solver};
-use gridstep::graph::{Error, Graph, Weight};
+use gridstep::graph::{Graph, Reason, Weight};
 use gridstep::{Backend, Buffer, DeviceKind, Progress};
 use rand::prelude::*;
 use std::collections::HashMap;
@@ -123,11 +124,11 @@ fn known_cases(case: &Case) -> Outcome {
     );
     assert_eq!(
         solve(&[(0, 1, 1), (1, 2, -3), (2, 1, 1)]),
-        Err(Error::NegativeCycle { vertex: 2 })
+        Err(Error::from(Reason::NegativeCycle { vertex: 2 }))
     );
     assert_eq!(
         solve(&[(1, 1, -1)]),
-        Err(Error::NegativeCycle { vertex: 1 })
+        Err(Error::from(Reason::NegativeCycle { vertex: 1 }))
     );
 
     let undirected = |edges| apsp::solve(&case.backend, &graph(edges)?.undirected());
@@ -137,7 +138,7 @@ fn known_cases(case: &Case) -> Outcome {
     );
     assert_eq!(
         undirected(&[(0, 1, -2)]),
-        Err(Error::NegativeCycle { vertex: 1 })
+        Err(Error::from(Reason::NegativeCycle { vertex: 1 }))
     );
     assert!(
         apsp::solve(&case.backend, &Graph::<u32>::from_edges(0, [])?)?
@@ -175,10 +176,10 @@ fn large_tiles(case: &Case) -> Outcome {
 
 fn long_integers(case: &Case) -> Outcome {
     let huge = Graph::from_edges(3, [(0, 1, 1), (1, 2, i64::MIN)])?;
-    let too_large = Error::WeightTooLarge {
+    let too_large = Error::from(Reason::WeightTooLarge {
         edge: 1,
         number: "i64",
-    };
+    });
     assert_eq!(apsp::solve(&case.backend, &huge), Err(too_large));
     skip_unless(case.limits().int64, "the device has no i64")?;
     let chain = Graph::from_edges(100, (0..99).map(|at| (at, at + 1, u32::MAX)))?;
@@ -230,10 +231,10 @@ fn floats_have_routes(case: &Case) -> Outcome {
     for weight in [f32::MAX, f32::NEG_INFINITY] {
         assert_eq!(
             solve(weight),
-            Err(Error::WeightTooLarge {
+            Err(Error::from(Reason::WeightTooLarge {
                 edge: 1,
                 number: "f32"
-            })
+            }))
         );
     }
     Ok(())
@@ -264,12 +265,15 @@ fn negative_cycles_are_named(case: &Case) -> Outcome {
         };
         let right = (0..200)
             .find(has_cycle)
-            .map(|vertex| Error::NegativeCycle { vertex });
+            .map(|vertex| Error::from(Reason::NegativeCycle { vertex }));
         assert_eq!(apsp::solve(&case.backend, &graph).err(), right);
     }
     let ring = (0..200).map(|at| (at, (at + 1) % 200, if at == 7 { -200 } else { 1 }));
     let found = apsp::solve(&case.backend, &Graph::from_edges(200, ring)?);
-    assert_eq!(found, Err(Error::NegativeCycle { vertex: 199 }));
+    assert_eq!(
+        found,
+        Err(Error::from(Reason::NegativeCycle { vertex: 199 }))
+    );
     Ok(())
 }
 
@@ -288,7 +292,7 @@ fn many_small_graphs_share_a_launch(case: &Case) -> Outcome {
         assert_eq!(found.len(), count);
         for (number, (graph, found)) in graphs.iter().zip(found).enumerate() {
             if number == 9 {
-                assert_eq!(found, Err(Error::NegativeCycle { vertex: 1 }));
+                assert_eq!(found, Err(Error::from(Reason::NegativeCycle { vertex: 1 })));
                 continue;
             }
             let found = found?;
@@ -324,11 +328,14 @@ fn matrices_on_the_device(case: &Case) -> Outcome {
     let mut solver = Solver::new(&case.backend, VERTICES, 3, &Options::default())?;
     let matrices = case.backend.upload(&faulty)?;
     solver.enqueue(&matrices)?;
-    let bad_cell = Error::BadCell { from: 1, to: 70 };
+    let bad_cell = Error::from(Reason::BadCell { from: 1, to: 70 });
     assert_eq!(solver.finish(), Err(bad_cell.clone()));
     assert_eq!(
         solver.failures(),
-        [(0, bad_cell), (2, Error::NegativeCycle { vertex: 74 })]
+        [
+            (0, bad_cell),
+            (2, Error::from(Reason::NegativeCycle { vertex: 74 }))
+        ]
     );
     let middle = VERTICES * VERTICES..2 * VERTICES * VERTICES;
     assert!(matrices.download()?[middle.clone()] == right[middle]);
@@ -384,7 +391,7 @@ fn progress_is_told_and_can_cancel(case: &Case) -> Outcome {
         &options,
         Some(&mut |_| ControlFlow::Break(())),
     );
-    assert_eq!(cancelled, Err(gridstep::Error::Cancelled.into()));
+    assert_eq!(cancelled, Err(gridstep::Error::Cancelled));
     Ok(())
 }
 

@@ -2,9 +2,10 @@
 
 use super::oracle::{Reference, assert_close, by_member, haversine_km};
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
+use gridstep::Error;
 use gridstep::balance::Policy;
 use gridstep::ocean::{
-    self, Ensemble, Error, Filter, Lattice, Observation, Observed, Options, Place, Problem, Real,
+    self, Ensemble, Filter, Lattice, Observation, Observed, Options, Place, Problem, Real, Reason,
     Size,
 };
 use gridstep::{Backend, Buffer, Progress};
@@ -283,7 +284,7 @@ fn parts_make_the_whole(case: &Case) -> Outcome {
         &options,
         Some(&mut |_| ControlFlow::Break(())),
     );
-    assert_eq!(cancelled, Err(gridstep::Error::Cancelled.into()));
+    assert_eq!(cancelled, Err(gridstep::Error::Cancelled));
     let mut last = 0.0;
     let mut note = |progress: Progress| {
         last = progress.fraction();
@@ -309,13 +310,16 @@ fn precise_observations_are_solved_or_refused(case: &Case) -> Outcome {
     filter.enqueue(&state, 0..POINTS)?;
     assert_eq!(
         filter.finish(),
-        Err(Error::IllConditioned {
+        Err(Reason::IllConditioned {
             point: 1,
             number: "f32"
-        })
+        }
+        .into())
     );
     assert_eq!(state.download()?[1], scene.state[1]);
-    filter.enqueue_watched(&state, 0..1, &mut |_| std::ops::ControlFlow::Continue(()))?;
+    gridstep::watch(&mut |_| std::ops::ControlFlow::Continue(()), || {
+        filter.enqueue(&state, 0..1)
+    })?;
     Ok(filter.finish().map(drop)?)
 }
 
@@ -393,7 +397,7 @@ fn bad_input_is_named(case: &Case) -> Outcome {
     }
     assert_eq!(
         filter(2, Options::default().inflation(0.0)).err(),
-        Some(Error::BadInflation { inflation: 0.0 })
+        Some(Reason::BadInflation { inflation: 0.0 }.into())
     );
     let mut filter = filter(2, Options::default())?;
     let observed = Observed {
@@ -403,12 +407,12 @@ fn bad_input_is_named(case: &Case) -> Outcome {
     };
     assert_eq!(
         filter.observe(&observed, &[Place::default()], 1.0),
-        Err(Error::NoPlaces)
+        Err(Reason::NoPlaces.into())
     );
     for entry in [(1, 0.0), (0, -1.0), (0, f64::NAN)] {
         assert_eq!(
             filter.observe_listed(&observed, &[vec![(0, 0.0), entry]], 1.0),
-            Err(Error::BadEntry { point: 0, entry: 1 })
+            Err(Reason::BadEntry { point: 0, entry: 1 }.into())
         );
     }
     assert_eq!(

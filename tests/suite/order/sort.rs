@@ -4,8 +4,10 @@ use super::oracle::{
     Number, Pattern, assert_gathered, assert_ranked, needs, scaled, stable_order, uneven,
 };
 use crate::harness::{Case, Outcome, skip_unless, tests};
-use gridstep::sort::{self, Error, Indices, Method, Options, Rows, Sorter};
+use gridstep::Error;
+use gridstep::sort::{self, Indices, Method, Options, Rows, Sorter};
 use gridstep::{Backend, Buffer, DeviceKind, bf16, f16};
+use gridstep::{Extent, Strides};
 
 tests! {
     every_way: [every_pattern_by_both_methods],
@@ -89,7 +91,7 @@ fn known_cases(case: &Case) -> Outcome {
             let ramp = Vec::from_iter(falling.iter().map(|&step| step as f32));
             assert!(indices(&ramp, &options)? == falling, "a ramp of {len}");
         }
-        let transposed = Rows::strided(2, 2, [1, 2]);
+        let transposed = Rows::strided(Extent { count: 2, len: 2 }, Strides { row: 1, element: 2 });
         let found = sort::sort_rows(&case.backend, &transposed, &[4f32, 1., 3., 2.], &options)?;
         assert_eq!(
             (found.values, found.indices),
@@ -114,7 +116,10 @@ fn lengths_around_every_tile(case: &Case) -> Outcome {
 fn many_rows(case: &Case) -> Outcome {
     check::<f32>(
         case,
-        &Rows::uniform(70_001, 5),
+        &Rows::uniform(Extent {
+            count: 70_001,
+            len: 5,
+        }),
         Pattern::FewValued,
         Options::default(),
         false,
@@ -132,7 +137,7 @@ fn many_rows(case: &Case) -> Outcome {
         for options in forced(case) {
             check::<f32>(
                 case,
-                &Rows::uniform(count, len),
+                &Rows::uniform(Extent { count, len }),
                 Pattern::Random,
                 options,
                 true,
@@ -157,7 +162,10 @@ fn ragged_rows(case: &Case) -> Outcome {
 
 fn check_type<T: Number>(case: &Case) -> Outcome {
     needs::<T>(case)?;
-    let rows = Rows::uniform(2, scaled(case, 300_001));
+    let rows = Rows::uniform(Extent {
+        count: 2,
+        len: scaled(case, 300_001),
+    });
     for options in forced(case) {
         for (pattern, descends) in [
             (Pattern::Random, false),
@@ -249,7 +257,7 @@ fn a_recording_replays(case: &Case) -> Outcome {
     let (backend, len) = (&case.backend, 20_000);
     let (input, sorted) = (backend.upload(&vec![7; len])?, backend.allocate(len)?);
     let mut sorter = Sorter::<u32>::new(backend, &Rows::single(len), &Options::default())?;
-    let recording = runner.record(|_| Ok(sorter.enqueue(&input, &sorted)?))?;
+    let recording = runner.record(|_| sorter.enqueue(&input, &sorted))?;
     let keys = Pattern::Random.values::<u32>(len);
     input.upload(&keys)?;
     runner.replay(&recording)?;
@@ -277,12 +285,32 @@ fn wrong_shapes_are_refused(case: &Case) -> Outcome {
             .to_string()
     };
     assert!(refusal(Rows::single((1 << 31) + 1)).contains("values must be from 0 to 2000000000"));
-    assert!(refusal(Rows::uniform(usize::MAX, 0)).contains("the number of rows"));
+    assert!(
+        refusal(Rows::uniform(Extent {
+            count: usize::MAX,
+            len: 0
+        }))
+        .contains("the number of rows")
+    );
     assert!(refusal(Rows::ragged(&[usize::MAX, 2])).contains("the number of values"));
-    assert!(refusal(Rows::strided(3, 3, [usize::MAX, 1])).contains("the strides span"));
+    assert!(
+        refusal(Rows::strided(
+            Extent { count: 3, len: 3 },
+            Strides {
+                row: usize::MAX,
+                element: 1
+            }
+        ))
+        .contains("the strides span")
+    );
 
     let wrong = |array, len, needed| Error::WrongLength { array, len, needed };
-    let short = sort::sort_rows(backend, &Rows::strided(2, 2, [3, 1]), &[1u32; 4], &options);
+    let short = sort::sort_rows(
+        backend,
+        &Rows::strided(Extent { count: 2, len: 2 }, Strides { row: 3, element: 1 }),
+        &[1u32; 4],
+        &options,
+    );
     assert_eq!(short, Err(wrong("keys", 4, 5)));
     assert_eq!(
         sort::sort_pairs(backend, &[1u32, 2], &[1u32]),
@@ -296,7 +324,7 @@ fn wrong_shapes_are_refused(case: &Case) -> Outcome {
     );
     assert_eq!(
         sorter.enqueue(&keys, &keys),
-        Err(gridstep::Error::AliasedBuffer.into())
+        Err(gridstep::Error::AliasedBuffer)
     );
     Ok(())
 }

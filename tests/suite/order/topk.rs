@@ -5,8 +5,9 @@ use super::oracle::{
     uneven,
 };
 use crate::harness::{Case, Outcome, skip_unless, tests};
-use gridstep::topk::{self, Error, Method, Options, Rows, Selector};
+use gridstep::topk::{self, Method, Options, Reason, Rows, Selector};
 use gridstep::{Backend, Buffer, DeviceKind, f16};
+use gridstep::{Extent, Strides};
 use rand::prelude::*;
 
 tests! {
@@ -126,7 +127,7 @@ fn random_shapes(case: &Case) -> Outcome {
         let len = (scaled(case, 2_000_000) as f64 / count as f64).powf(rng.random_range(0.3..1.0))
             as usize;
         let k = (len as f64).powf(rng.random_range(0.0..1.0)) as usize;
-        let rows = Rows::uniform(count, len);
+        let rows = Rows::uniform(Extent { count, len });
         let input = Pattern::ALL[rng.random_range(0..6)].values::<f32>(rows.elements());
         let [air, grid_select] = forced(case);
         check(case, (&rows, &input), k, &air, rng.random())?;
@@ -143,7 +144,10 @@ fn unsorted_and_with_ties_waived(case: &Case) -> Outcome {
         .zip([1, 1, 2, 1, 1, 3])
         .chain([(Pattern::FewValued, 200)])
     {
-        let rows = Rows::uniform(count, len / count);
+        let rows = Rows::uniform(Extent {
+            count,
+            len: len / count,
+        });
         let input = pattern.values::<f32>(rows.elements());
         for (k, waives) in [
             (30, true),
@@ -176,7 +180,13 @@ fn many_rows(case: &Case) -> Outcome {
     let input = Pattern::FewValued.values::<f32>(70_001 * 6);
     check(
         case,
-        (&Rows::uniform(70_001, 6), &input),
+        (
+            &Rows::uniform(Extent {
+                count: 70_001,
+                len: 6,
+            }),
+            &input,
+        ),
         2,
         &Options::default(),
         false,
@@ -189,7 +199,7 @@ fn many_rows(case: &Case) -> Outcome {
     shapes.extend(case.is_gpu().then_some((70_001, 6, 2)));
     for (count, len, k) in shapes {
         let (rows, input) = (
-            Rows::uniform(count, len),
+            Rows::uniform(Extent { count, len }),
             Pattern::Random.values::<f32>(count * len),
         );
         for options in forced(case) {
@@ -221,11 +231,26 @@ fn strided_rows(case: &Case) -> Outcome {
         .map(|at| matrix[at % len * columns + at / len])
         .collect();
     for options in forced(case) {
-        let rows = Rows::strided(columns, len, [1, columns]);
+        let rows = Rows::strided(
+            Extent {
+                count: columns,
+                len,
+            },
+            Strides {
+                row: 1,
+                element: columns,
+            },
+        );
         let found = topk::select_rows(&case.backend, &rows, &matrix, 9, &options)?;
         assert_ranked(
             &found,
-            (&Rows::uniform(columns, len), &transposed),
+            (
+                &Rows::uniform(Extent {
+                    count: columns,
+                    len,
+                }),
+                &transposed,
+            ),
             9,
             true,
             options,
@@ -311,7 +336,7 @@ fn a_recording_replays(case: &Case) -> Outcome {
     let (input, indices) = (backend.upload(&vec![7f32; len])?, backend.allocate(40)?);
     let mut selector = Selector::new(backend, &Rows::single(len), 40, &air)?;
     let recording =
-        runner.record(|_| Ok(selector.enqueue(&input, &backend.allocate(40)?, &indices)?))?;
+        runner.record(|_| selector.enqueue(&input, &backend.allocate(40)?, &indices))?;
     let given = Pattern::Random.values::<f32>(len);
     input.upload(&given)?;
     runner.replay(&recording)?;
@@ -364,10 +389,13 @@ fn wrong_requests_are_refused(case: &Case) -> Outcome {
     let refusal = |len, k, options| {
         Selector::<f32>::new(backend, &Rows::single(len), k, options).unwrap_err()
     };
-    assert_eq!(refusal(3, 4, &air), Error::TooFewValues { k: 4, len: 3 });
+    assert_eq!(
+        refusal(3, 4, &air),
+        Reason::TooFewValues { k: 4, len: 3 }.into()
+    );
     assert!(matches!(
-        refusal(9000, 2049, &grid_select),
-        Error::Unsuited { k: 2049, .. }
+        refusal(9000, 2049, &grid_select).reason(),
+        Some(Reason::Unsuited { k: 2049, .. })
     ));
     assert!(
         refusal(1 << 32, 1, &air)
@@ -379,7 +407,13 @@ fn wrong_requests_are_refused(case: &Case) -> Outcome {
             .to_string()
             .contains("a sorted k must be")
     );
-    let short = topk::select_rows(backend, &Rows::uniform(2, 3), &[1f32; 5], 1, &air);
+    let short = topk::select_rows(
+        backend,
+        &Rows::uniform(Extent { count: 2, len: 3 }),
+        &[1f32; 5],
+        1,
+        &air,
+    );
     assert_eq!(
         short.unwrap_err().to_string(),
         "input has 5 elements, and needs 6"

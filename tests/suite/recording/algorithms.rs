@@ -1,6 +1,7 @@
 //! Every algorithm that can enqueue is recorded at its first call, and replayed on other data.
 
 use crate::harness::{Case, Outcome, tests};
+use gridstep::Extent;
 use gridstep::balance::Policy;
 use gridstep::fft::{Array, Complex, Transform};
 use gridstep::graph::Layout;
@@ -82,7 +83,7 @@ fn a_sort(case: &Case) -> Outcome {
     let options = sort::Options::default().run(case.options());
     let mut sorter = sort::Sorter::<u32>::new(&case.backend, &Rows::single(LEN), &options)?;
     check(case, (keys, StdRng::random), sorted, move || {
-        Ok(sorter.enqueue(keys, sorted)?)
+        sorter.enqueue(keys, sorted)
     })
 }
 
@@ -91,7 +92,7 @@ fn a_selection(case: &Case) -> Outcome {
     let options = topk::Options::default().run(case.options());
     let mut selector = topk::Selector::new(&case.backend, &Rows::single(LEN), 50, &options)?;
     check(case, (input, StdRng::random), indices, move || {
-        Ok(selector.enqueue(input, values, indices)?)
+        selector.enqueue(input, values, indices)
     })
 }
 
@@ -102,7 +103,7 @@ fn a_transform(case: &Case) -> Outcome {
     let mut transform = Transform::forward(&case.backend, &Array::new(&[1009]), &options)?;
     let draw = |random: &mut StdRng| Complex::new(random.random(), random.random());
     check(case, (points, draw), bins, move || {
-        Ok(transform.enqueue(points, bins)?)
+        transform.enqueue(points, bins)
     })
 }
 
@@ -128,7 +129,7 @@ fn a_forest(case: &Case) -> Outcome {
         &options,
     )?;
     check(case, (weights, StdRng::random), chosen, move || {
-        Ok(solver.enqueue(starts, targets, weights, chosen, labels)?)
+        solver.enqueue(starts, targets, weights, chosen, labels)
     })
 }
 
@@ -137,12 +138,10 @@ fn shortest_paths(case: &Case) -> Outcome {
     let mut solver = apsp::Solver::new(&case.backend, 128, 1, &options)?;
     let [matrix] = &buffers::<i32, 1>(case, 128 * 128);
     let draw = |random: &mut StdRng| random.random_range(1..1000);
-    check(case, (matrix, draw), matrix, move || {
-        Ok(solver.enqueue(matrix)?)
-    })
+    check(case, (matrix, draw), matrix, move || solver.enqueue(matrix))
 }
 
-fn band(case: &Case) -> std::result::Result<Matrix<f32>, tridiagonal::Error> {
+fn band(case: &Case) -> std::result::Result<Matrix<f32>, gridstep::Error> {
     let constant = |value| View::constant(&case.backend, value);
     Ok(Matrix::new(
         constant(-1.0)?,
@@ -156,19 +155,22 @@ fn a_tridiagonal_solve(case: &Case) -> Outcome {
     let options = tridiagonal::Options::default().run(case.options());
     let mut solver = tridiagonal::Solver::new(&case.backend, &Batch::single(LEN), &options)?;
     check(case, (rhs, StdRng::random), x, move || {
-        Ok(solver.enqueue(&matrix, &View::packed(rhs), &View::packed(x))?)
+        solver.enqueue(&matrix, &View::packed(rhs), &View::packed(x))
     })
 }
 
 fn kept_factors(case: &Case) -> Outcome {
     let ([rhs], batch) = (
         &buffers::<f32, 1>(case, LEN),
-        Batch::contiguous(200, LEN / 200),
+        Batch::contiguous(Extent {
+            count: LEN / 200,
+            len: 200,
+        }),
     );
     let options = tridiagonal::Options::default().run(case.options());
     let mut factors = Factors::new(&case.backend, &batch, &band(case)?, &options)?;
     check(case, (rhs, StdRng::random), rhs, move || {
-        Ok(factors.enqueue_in_place(&View::packed(rhs))?)
+        factors.enqueue_in_place(&View::packed(rhs))
     })
 }
 
@@ -190,7 +192,7 @@ fn an_ocean_analysis(case: &Case) -> Outcome {
         let mut filter = ocean::Filter::new(&case.backend, size, &options)?;
         filter.observe_listed(&observed, &vec![vec![(0, 1.0)]; points], 5.0)?;
         check(case, (state, StdRng::random), state, move || {
-            Ok(filter.enqueue(state, 3..points)?)
+            filter.enqueue(state, 3..points)
         })?;
     }
     Ok(())
@@ -204,11 +206,11 @@ fn a_knapsack(case: &Case) -> Outcome {
         .run(case.options());
     let mut solver = knapsack::Solver::new(&case.backend, &problem, &options)?;
     let mut runner = Runner::new(&case.backend, &case.options())?;
-    let recording = runner.record(|_| Ok(solver.enqueue()?))?;
-    let first = solver.finish()?;
+    let recording = runner.record(|_| solver.enqueue())?;
+    let first = solver.solution()?;
     for replays in 1..3 {
         (0..replays).try_for_each(|_| runner.replay(&recording))?;
-        let again = solver.finish()?;
+        let again = solver.solution()?;
         assert_eq!((again.value, &again.items), (11, &first.items));
         assert_eq!(again.report.launches, replays * first.report.launches);
     }

@@ -3,7 +3,7 @@
 use super::system::{Kind, Number, System, forward_error, solve};
 use super::{needs_f64, options, variants};
 use crate::harness::{Case, Outcome, tests};
-use gridstep::tridiagonal::{self, Batch, Error, Status};
+use gridstep::tridiagonal::{self, Batch, Reason, Status};
 use rand::prelude::*;
 
 const NAN: f64 = f64::NAN;
@@ -250,7 +250,7 @@ fn the_one_line_call_solves_or_says_why_not(case: &Case) -> Outcome {
             .zip([1.0, 2.0, 3.0])
             .all(|(x, right)| (x - right).abs() < 1e-6)
     );
-    assert_eq!(solve(&[0.0; 3], &[1.0; 3]), Err(Error::Unsolvable));
+    assert_eq!(solve(&[0.0; 3], &[1.0; 3]), Err(Reason::Unsolvable.into()));
     let error = solve(&[4.0; 2], &[1.0; 3]).unwrap_err();
     assert_eq!(error.to_string(), "diag has 2 elements, and needs 3");
     assert!(

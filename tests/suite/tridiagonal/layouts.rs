@@ -3,7 +3,8 @@
 use super::options;
 use super::system::{Kind, System, in_turn, pick, places, scatter, solve, solve_at};
 use crate::harness::{Case, Outcome, tests};
-use gridstep::tridiagonal::{self, Batch, Error, Matrix, Method, Solver, View};
+use gridstep::Extent;
+use gridstep::tridiagonal::{self, Batch, Matrix, Method, Reason, Solver, View};
 use gridstep::{Backend, Buffer};
 use rand::prelude::*;
 
@@ -151,7 +152,7 @@ fn bands_may_be_shared_or_constant(case: &Case) -> Outcome {
         let bands = [&[-0.5], &diag[..len], &upper];
         let solution = tridiagonal::solve_batch(
             &case.backend,
-            &Batch::contiguous(len, 9),
+            &Batch::contiguous(Extent { count: 9, len }),
             bands,
             &rhs,
             &options(case),
@@ -170,12 +171,15 @@ fn bad_views_and_shapes_are_refused(case: &Case) -> Outcome {
     let matrix = Matrix::new(packed.clone(), packed.clone(), packed.clone());
     let refusal = |batch: Batch, rhs: View<f32>, x: View<f32>| {
         let outcome = Solver::new(&case.backend, &batch, &options(case)).and_then(|mut solver| {
-            assert_eq!(solver.outcomes(), Err(Error::NotStarted));
+            assert_eq!(solver.outcomes(), Err(Reason::NotStarted.into()));
             solver.enqueue(&matrix, &rhs, &x)
         });
         outcome.unwrap_err().to_string()
     };
-    let (batch, good) = (|| Batch::contiguous(4, 3), || View::packed(&x));
+    let (batch, good) = (
+        || Batch::contiguous(Extent { count: 3, len: 4 }),
+        || View::packed(&x),
+    );
     let far = View::strided(&band, usize::MAX, [0, usize::MAX, 1]);
     for (message, cause) in [
         (

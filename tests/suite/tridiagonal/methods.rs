@@ -3,8 +3,9 @@
 use super::system::{Kind, Number, System, in_turn, pick, places, scatter, solve, solve_at};
 use super::{needs_f64, options};
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
+use gridstep::Extent;
 use gridstep::tridiagonal::{
-    self, Batch, Error, Factors, Matrix, Method, Model, Options, Plan, Solver, Status, View,
+    self, Batch, Factors, Matrix, Method, Model, Options, Plan, Reason, Solver, Status, View,
 };
 use gridstep::{Backend, Buffer, DeviceKind, bf16, f16};
 use rand::prelude::*;
@@ -70,8 +71,14 @@ fn every_method_solves_every_size(case: &Case) -> Outcome {
         let options = options(case).method(method);
         for &len in &sizes {
             let count = rng.random_range(1..40);
-            let fits = Plan::new::<f32>(&Batch::contiguous(len, count), &case.limits(), &options);
-            if len > 1024 && matches!(fits, Err(Error::Unsuited { .. })) {
+            let fits = Plan::new::<f32>(
+                &Batch::contiguous(Extent { count, len }),
+                &case.limits(),
+                &options,
+            );
+            if len > 1024
+                && fits.is_err_and(|error| matches!(error.reason(), Some(Reason::Unsuited { .. })))
+            {
                 continue;
             }
             check_mixed::<f32>(case, &mut rng, [1, count, len], 2, &options)?;
@@ -198,10 +205,7 @@ fn bf16_is_computed_in_f32(case: &Case) -> Outcome {
 fn narrow_storage<T: Number>(case: &Case, is_supported: bool) -> Outcome {
     if !is_supported {
         let solver = Solver::<T>::new(&case.backend, &Batch::single(4), &options(case));
-        assert!(matches!(
-            solver,
-            Err(Error::Device(gridstep::Error::Unsupported { .. }))
-        ));
+        assert!(matches!(solver, Err(gridstep::Error::Unsupported { .. })));
         return Err(Stop::Skip("the device lacks the type, and says so".into()));
     }
     let mut rng = StdRng::seed_from_u64(9);
@@ -240,7 +244,7 @@ fn refinement_reaches_f64_accuracy(case: &Case) -> Outcome {
     assert_eq!(solved[5].1.status, Status::Failed);
 
     let single = Solver::<f32>::new(&case.backend, &Batch::single(4), &options(case).refine(1));
-    assert_eq!(single.unwrap_err(), Error::CannotRefine);
+    assert_eq!(single.unwrap_err(), Reason::CannotRefine.into());
     Ok(())
 }
 
@@ -262,7 +266,13 @@ fn factors_solve_many_right_hand_sides(case: &Case) -> Outcome {
             true => systems = vec![systems[0].clone(); systems.len()],
             false => systems[4].rows[..2].copy_from_slice(&[[0., 1., 1., 0.], [1., 1., 0., 0.]]),
         }
-        let (batch, places) = (Batch::contiguous(len, systems.len()), in_turn(&systems));
+        let (batch, places) = (
+            Batch::contiguous(Extent {
+                count: systems.len(),
+                len,
+            }),
+            in_turn(&systems),
+        );
         let buffers = scatter::<f32>(&systems, &places, batch.elements())
             .map(|array| case.backend.upload(&array).unwrap());
         let view = if shared { View::shared } else { View::packed };
@@ -311,7 +321,10 @@ fn no_block_reads_too_early(case: &Case) -> Outcome {
     )?;
     let systems = mixed::<f32>(&mut StdRng::seed_from_u64(12), 9001, 2);
     let [lower, diag, upper, rhs] = scatter::<f32>(&systems, &in_turn(&systems), 2 * 9001);
-    let batch = Batch::contiguous(9001, 2);
+    let batch = Batch::contiguous(Extent {
+        count: 2,
+        len: 9001,
+    });
     gridstep::verify(|run| {
         let options = Options::default().run(run.clone()).method(Method::Thomas);
         let solution = tridiagonal::solve_batch(
@@ -330,7 +343,10 @@ fn no_block_reads_too_early(case: &Case) -> Outcome {
 fn a_recording_solves_new_data(case: &Case) -> Outcome {
     let mut runner = gridstep::Runner::new(&case.backend, &case.options())?;
     let mut rng = StdRng::seed_from_u64(13);
-    let batch = Batch::contiguous(9001, 3);
+    let batch = Batch::contiguous(Extent {
+        count: 3,
+        len: 9001,
+    });
     let buffers = [(); 5].map(|()| {
         case.backend
             .upload(&vec![1.0f32; batch.elements()])
@@ -339,7 +355,7 @@ fn a_recording_solves_new_data(case: &Case) -> Outcome {
     let [lower, diag, upper, rhs, x] = buffers.each_ref().map(View::packed);
     let mut solver = Solver::new(&case.backend, &batch, &options(case).method(Method::Thomas))?;
     let matrix = Matrix::new(lower, diag, upper);
-    let recording = runner.record(|_| Ok(solver.enqueue(&matrix, &rhs, &x)?))?;
+    let recording = runner.record(|_| solver.enqueue(&matrix, &rhs, &x))?;
 
     let systems = mixed::<f32>(&mut rng, 9001, 3);
     let places = in_turn(&systems);

@@ -1,11 +1,13 @@
 //! Systems on the host, and how good a solution of one is.
 
 use crate::harness::{Case, Stop};
-use gridstep::tridiagonal::{self, Batch, Element, Options, Outcome};
+use gridstep::Extent;
+use gridstep::element::Floating;
+use gridstep::tridiagonal::{self, Batch, Options, Outcome};
 use gridstep::{bf16, f16};
 use rand::prelude::*;
 
-pub(super) trait Number: Element {
+pub(super) trait Number: Floating {
     const EPSILON: f64;
     fn of(value: f64) -> Self;
     fn wide(self) -> f64;
@@ -192,7 +194,7 @@ pub(super) fn solve_at<T: Number>(
     systems: &[System],
     places: &[Vec<usize>],
     options: &Options,
-) -> Result<Vec<Solved>, tridiagonal::Error> {
+) -> Result<Vec<Solved>, gridstep::Error> {
     let [lower, diag, upper, rhs] = scatter::<T>(systems, places, batch.elements());
     let solution =
         tridiagonal::solve_batch(&case.backend, batch, [&lower, &diag, &upper], &rhs, options)?;
@@ -208,7 +210,10 @@ pub(super) fn solve<T: Number>(
 ) -> Result<Vec<Solved>, Stop> {
     let sizes: Vec<_> = systems.iter().map(|system| system.rows.len()).collect();
     let batch = match sizes.iter().all(|&rows| rows == sizes[0]) {
-        true => Batch::contiguous(sizes[0], sizes.len()),
+        true => Batch::contiguous(Extent {
+            count: sizes.len(),
+            len: sizes[0],
+        }),
         false => Batch::ragged(&sizes),
     };
     let batch = batch.periodic(systems[0].periodic);

@@ -3,8 +3,8 @@
 use super::layout::Layout;
 use super::task::{GAP_CONTINUES, Task};
 use super::{Scores, Words};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// The least score of a global alignment. No path from here gains enough to matter.
 pub(crate) const HOPELESS: i32 = -(1 << 29);

@@ -6,8 +6,8 @@ use super::seats::{KEY_ROWS, Seats};
 use super::task::{KEEPS_EDGE, Task};
 use super::window::{CODE, DOWN, FIELDS, OPENED, Window};
 use super::{Args, BEST_WORDS, Words};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 #[derive(CubeType)]
 pub(crate) struct Crew {

@@ -4,8 +4,8 @@ use super::crew::Crew;
 use super::layout::Layout;
 use super::window::FIELDS;
 use super::{Scores, Words};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// A lane's next word. Those of a block's lanes alternate.
 #[derive(CubeType)]

@@ -6,8 +6,8 @@ use super::task::Task;
 use super::walk::{ACROSS, ACROSS_EXTENDS, DIAGONAL, DOWN_EXTENDS, DOWNWARDS, MOVE_BITS};
 use super::window::{CODE, DOWN, OPENED, Window};
 use super::{Scores, Width, Words};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// A *key* is a score times this, plus the number of rows below its own in a seat.
 pub(super) const KEY_ROWS: u32 = MOST_ROWS as u32;

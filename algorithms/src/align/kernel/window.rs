@@ -2,8 +2,8 @@
 
 use super::Scores;
 use super::layout::Layout;
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 // The fields of a column: its letter's code, and what the last row so far passes down.
 pub(super) const CODE: usize = 0;

@@ -5,8 +5,8 @@
 
 use super::matrices::Number;
 use cubecl::ir::{ElemType, UIntKind};
-use gridstep_core::prelude::*;
 use gridstep_core::order::unsigned;
+use gridstep_core::prelude::*;
 
 define_scalar!(Bits);
 

@@ -5,8 +5,8 @@ use super::bits::{chosen, is_same, is_within};
 use super::matrices::{BEYOND, FAR, HEAVIEST, Matrices, Number, Packet, Place, UNREACHABLE};
 use super::operands::Operands;
 use super::tile::{ROW_RUN, Tile};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// The pivots in one turn of the inner loop. All of them would overflow a GPU's cache of instructions.
 const UNROLLED_PIVOTS: usize = 8;

@@ -2,8 +2,8 @@
 
 use super::matrices::{Matrices, Number, Packet, Place};
 use super::tile::Tile;
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// Each pivot has a *slot* in both.
 #[derive(CubeType)]

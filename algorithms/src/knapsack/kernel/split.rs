@@ -1,8 +1,8 @@
 //! Finds how two halves of the items best share a capacity, from the last row of each.
 
 use super::Value;
-use gridstep_core::prelude::*;
 use gridstep_core::collective::{Max, Min, block_reduce};
+use gridstep_core::prelude::*;
 use gridstep_core::{Binder, Buffer, DeviceBuffer, Grid, Job, Shape, Stateless, Step};
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;

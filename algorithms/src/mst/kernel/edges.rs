@@ -1,7 +1,7 @@
 //! The caller's graph, and the order of its edges: by weight, and then by number.
 
-use gridstep_core::prelude::*;
 use gridstep_core::order::{Encoding, key_of_bits};
+use gridstep_core::prelude::*;
 
 /// In rows, the source of every so-manyth edge is marked, which leaves a short search for the others.
 pub(crate) const MARK_EDGES: usize = 32;

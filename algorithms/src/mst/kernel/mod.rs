@@ -18,8 +18,8 @@ pub(super) use start::SAMPLES;
 
 use crate::declared::Declared;
 use crew::Crew;
-use gridstep_core::prelude::*;
 use edges::{Edges, Entry};
+use gridstep_core::prelude::*;
 use gridstep_core::racy::{poke, settled};
 use gridstep_core::{Grid, Program, Step};
 use offers::{Digit, Offers};

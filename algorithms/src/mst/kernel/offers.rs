@@ -6,8 +6,8 @@
 
 use super::edges::{EDGE, Edges, Entry, HIGH};
 use cubecl::ir::{ElemType, UIntKind};
-use gridstep_core::prelude::*;
 use gridstep_core::order::{Encoding, unsigned};
+use gridstep_core::prelude::*;
 use gridstep_core::racy::{peek, poke};
 
 define_scalar!(pub(crate) Digit);

@@ -4,8 +4,8 @@ use super::crew::Crew;
 use super::offers::Digit;
 use super::sets::root;
 use super::{Args, note};
-use gridstep_core::prelude::*;
 use gridstep_core::collective::{Sum, block_prefix_sum, tally};
+use gridstep_core::prelude::*;
 use gridstep_core::racy::{peek, poke};
 use gridstep_core::{Grid, Step};
 

@@ -2,8 +2,8 @@
 
 use super::matrix::{Factors, Matrix};
 use super::{Packet, Real};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// By member, layer and point.
 #[derive(CubeLaunch, CubeType)]

@@ -2,8 +2,8 @@
 
 use super::layout::Layout;
 use super::{Packet, Real};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// This lane's patches.
 #[derive(CubeType)]

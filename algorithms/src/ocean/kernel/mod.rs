@@ -23,8 +23,8 @@ pub(super) use root::MOST_ITERATIONS;
 use crate::balance::{NO_TASK, Tasks};
 use crate::declared::{Declared, DeclaredSize};
 use column::Ensemble;
-use gridstep_core::prelude::*;
 use gather::Nearby;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 use matrix::{Factors, Matrix};
 

@@ -2,8 +2,8 @@
 
 use super::Real;
 use super::matrix::{Factors, Matrix};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// More than the worst condition that is admitted needs in `f64`.
 pub(crate) const MOST_ITERATIONS: u32 = 24;

@@ -5,8 +5,8 @@
 
 use super::Real;
 use crate::declared::Declared;
-use gridstep_core::prelude::*;
 use gridstep_core::collective::block_prefix_sum;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 // The constants, after the three coordinates of the cells' corner.

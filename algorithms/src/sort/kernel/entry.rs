@@ -1,8 +1,8 @@
 //! A value's key with its index, and arrays of them.
 
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::order::unsigned;
+use gridstep_core::prelude::*;
 
 #[derive(CubeType)]
 pub(crate) struct Entry<K: Int> {

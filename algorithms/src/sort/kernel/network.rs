@@ -3,8 +3,8 @@
 //! A lane holds a *hand* of eight entries, and so does three of the network's steps in a *round*.
 
 use super::entry::{Entries, Entry};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 pub(crate) const HAND_LOG: usize = 3;
 pub(crate) const HAND: usize = 1 << HAND_LOG;

@@ -3,8 +3,8 @@
 use super::Tile;
 use crate::declared::Declared;
 use cubecl::ir::{ElemType, FloatKind};
-use gridstep_core::prelude::*;
 use gridstep_core::order::{Encoding, key_of_bits, unsigned};
+use gridstep_core::prelude::*;
 
 // A value as it is in the caller's arrays, and an unsigned word that holds its bits or its key.
 define_scalar!(pub(crate) Stored);

@@ -6,9 +6,9 @@ use super::least_of;
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::entry::Entry;
 use crate::sort::kernel::network::{Bench, HAND};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::Counters;
+use gridstep_core::prelude::*;
 
 /// The slots of a list for `k` entries. With more lanes, sorting a longer one costs no more.
 pub(crate) fn slots_for(k: usize, lanes: usize) -> usize {

@@ -5,8 +5,8 @@ use super::real::{Real, one, zero};
 use super::table::Table;
 use super::tape::Tape;
 use super::verdict::Norms;
-use gridstep_core::prelude::*;
 use gridstep_core::math::reciprocal;
+use gridstep_core::prelude::*;
 
 /// A row's words on a tape: its outer coefficients and the reciprocal of its pivot.
 pub(crate) const ROW_WORDS: usize = 3;

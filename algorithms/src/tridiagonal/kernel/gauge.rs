@@ -2,8 +2,8 @@
 
 use super::magnitude::magnitude;
 use super::real::{Packet, Real, Types, literal, narrowed, widened};
-use gridstep_core::prelude::*;
 use gridstep_core::math::reciprocal;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 /// The multiply-adds of a turn of [`Args::arithmetic`], none of which waits for another.

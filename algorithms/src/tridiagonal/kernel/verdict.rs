@@ -5,8 +5,8 @@ use super::magnitude::{UNBOUNDED, binade, exponent, inverted, is_nonzero, magnit
 use super::real::{Real, epsilon, huge, literal, one, resolution, tiny, unstorable};
 use super::tape::Mode;
 use super::tile::{Tile, Tiling};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 // The values of a status word.
 pub(crate) const SOLVED: u32 = 0;

@@ -13,7 +13,8 @@ pub use model::Model;
 pub(super) use scheme::Scheme;
 
 use super::element::Precision;
-use super::{Batch, Element, Error, Method, Options};
+use super::{Batch, Error, Floating, Method, Options};
+use crate::tridiagonal::Reason;
 use candidates::candidates;
 use cubecl::ir::FloatKind;
 use gridstep_core::Limits;
@@ -63,12 +64,18 @@ pub struct Plan {
 
 impl Plan {
     /// Plans for a device with these limits, which need not be present.
-    pub fn new<T: Element>(
+    pub fn new<T: Floating>(
         batch: &Batch,
         limits: &Limits,
         options: &Options,
     ) -> Result<Self, Error> {
-        Self::among(Method::ALL, T::KIND, batch, limits, options)
+        Self::among(
+            Method::ALL,
+            super::element::float_kind::<T>(),
+            batch,
+            limits,
+            options,
+        )
     }
 
     /// What could solve the batch, the chosen one first. For a ragged batch, its longest systems.
@@ -87,7 +94,7 @@ impl Plan {
         let mut precision = Precision::of(stored);
         if options.refinements > 0 {
             if stored != FloatKind::F64 {
-                return Err(Error::CannotRefine);
+                return Err(Reason::CannotRefine.into());
             }
             precision.real = FloatKind::F32;
         }
@@ -170,7 +177,7 @@ fn part(
     if choices.is_empty() {
         let method = options.method.unwrap_or(Method::Stable);
         let limit = why_not(method, methods, &group, limits);
-        return Err(Error::Unsuited { method, limit });
+        return Err(Reason::Unsuited { method, limit }.into());
     }
     Ok(Part {
         stable: fastest_stable(&group, limits, options)?,
@@ -186,9 +193,12 @@ pub(super) fn fastest_stable(
 ) -> Result<Scheme, Error> {
     let choices = ranked(&[Method::Stable], group, limits, options);
     let fastest = choices.first().map(|choice| choice.scheme);
-    fastest.ok_or_else(|| Error::Unsuited {
-        method: Method::Stable,
-        limit: "needs more local memory than the device has".into(),
+    fastest.ok_or_else(|| {
+        Reason::Unsuited {
+            method: Method::Stable,
+            limit: "needs more local memory than the device has".into(),
+        }
+        .into()
     })
 }
 

@@ -1,6 +1,7 @@
 //! What is planned for an H100, without one.
 
 use super::*;
+use gridstep_blocks::Extent;
 use gridstep_core::DeviceKind;
 
 fn h100() -> Limits {
@@ -11,17 +12,22 @@ fn h100() -> Limits {
     limits
 }
 
-fn plan<T: Element>(batch: Batch, options: Options) -> Plan {
+fn plan<T: Floating>(batch: Batch, options: Options) -> Plan {
     Plan::new::<T>(&batch, &h100(), &options).unwrap()
 }
 
-fn chosen<T: Element>(batch: Batch) -> Scheme {
+fn chosen<T: Floating>(batch: Batch) -> Scheme {
     plan::<T>(batch, Options::default()).choices()[0].scheme
 }
 
 #[test]
 fn each_regime_has_its_method() {
-    let of = |rows: usize| Batch::contiguous(rows, (1 << 24) / rows);
+    let of = |rows: usize| {
+        Batch::contiguous(Extent {
+            count: (1 << 24) / rows,
+            len: rows,
+        })
+    };
     for rows in [64, 256, 1024, 4096] {
         assert_eq!(chosen::<f32>(of(rows)).method, Method::Partition);
         assert_eq!(chosen::<f64>(of(rows)).method, Method::Partition);
@@ -34,7 +40,10 @@ fn each_regime_has_its_method() {
 #[test]
 fn a_stream_is_deeper_where_systems_are_fewer() {
     let depth = |rows: usize| {
-        let batch = Batch::interleaved(rows, (1 << 24) / rows);
+        let batch = Batch::interleaved(Extent {
+            count: (1 << 24) / rows,
+            len: rows,
+        });
         plan::<f32>(batch, Options::default().method(Method::Streaming)).choices()[0]
             .scheme
             .width_log
@@ -47,19 +56,33 @@ fn the_constants_change_the_choice() {
     let mut model = Model::of(&h100());
     model.launch = 1e-3;
     let slow_launches = plan::<f32>(
-        Batch::contiguous(256, 4096),
+        Batch::contiguous(Extent {
+            count: 4096,
+            len: 256,
+        }),
         Options::default().model(model),
     );
     assert_eq!(slow_launches.choices()[0].method(), Method::Stable);
     assert_eq!(
-        chosen::<f32>(Batch::contiguous(256, 1 << 16)).method,
+        chosen::<f32>(Batch::contiguous(Extent {
+            count: 1 << 16,
+            len: 256
+        }))
+        .method,
         Method::Partition
     );
 }
 
 #[test]
 fn an_explanation_marks_the_choice_and_names_its_rivals() {
-    let text = plan::<f32>(Batch::contiguous(256, 1 << 16), Options::default()).to_string();
+    let text = plan::<f32>(
+        Batch::contiguous(Extent {
+            count: 1 << 16,
+            len: 256,
+        }),
+        Options::default(),
+    )
+    .to_string();
     assert!(
         text.starts_with("65536 x 256 rows:\n* partition, "),
         "{text}"
@@ -85,8 +108,14 @@ fn every_size_has_a_plan_on_every_kind_of_device() {
             (3, 5),
         ] {
             for batch in [
-                Batch::contiguous(rows, systems),
-                Batch::interleaved(rows, systems),
+                Batch::contiguous(Extent {
+                    count: systems,
+                    len: rows,
+                }),
+                Batch::interleaved(Extent {
+                    count: systems,
+                    len: rows,
+                }),
             ] {
                 let plan = Plan::new::<f32>(&batch, &limits, &Options::default()).unwrap();
                 assert!(

@@ -9,8 +9,8 @@
 
 use super::{Args, BATCH, MAX_RING_LEN, State, Turn};
 use crate::knapsack::kernel::Value;
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// Cells that a lone lane holds in vector registers at once.
 const RUN: usize = 64;

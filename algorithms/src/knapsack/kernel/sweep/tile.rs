@@ -5,8 +5,8 @@
 
 use crate::knapsack::kernel::Value;
 use crate::knapsack::plan::{Band, live_tiles};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 use std::ops::Range;
 
 const LINES: usize = u32::BITS as usize;

@@ -3,8 +3,8 @@
 use super::tile::{TOP, Tile, WEIGHT, WORDS, decision};
 use crate::knapsack::kernel::{Cursor, TRACE_ITEMS};
 use crate::knapsack::plan::SweepStage;
-use gridstep_core::prelude::*;
 use gridstep_core::collective::{Max, block_reduce};
+use gridstep_core::prelude::*;
 use gridstep_core::{Binder, DeviceBuffer, Grid, Job, Program, Shape, Step};
 
 const LANES: usize = 32;

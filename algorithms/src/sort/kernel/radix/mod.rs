@@ -10,9 +10,9 @@ pub(crate) use shuffle::local_bytes;
 
 use super::Tile;
 use super::view::{Key, Row, Tag, Tags, View};
-use gridstep_core::prelude::*;
 use gridstep_core::collective::Counters;
 use gridstep_core::collective::block_prefix_sum;
+use gridstep_core::prelude::*;
 use gridstep_core::{Grid, Stateless, Step};
 
 pub(crate) const DIGIT_BITS: usize = 8;

@@ -7,10 +7,10 @@
 use super::{Args, DIGITS, Task, digit_of, digits_each, fetch, fetch_tag, is_last_pass, keep};
 use crate::sort::kernel::Tile;
 use crate::sort::kernel::view::{Key, Tag, Tags};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::Counters;
 use gridstep_core::collective::block_prefix_sum;
+use gridstep_core::prelude::*;
 
 /// The bits of a counter that tell who is at it, and so the most lanes of a team.
 const PRESENCE_BITS: u32 = 16;

@@ -7,8 +7,8 @@ use super::finish::count_earlier;
 use super::search::UNBUFFERED;
 use super::window::BINS;
 use super::{Args, State, Task, UNDEALT};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 pub(super) const BUCKET_LEN: usize = 64;
 pub(crate) const BUCKET_ENTRIES: usize = BINS * BUCKET_LEN;

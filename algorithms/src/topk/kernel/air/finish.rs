@@ -3,8 +3,8 @@
 use super::{Args, State, Task, own_places, selected_at};
 use crate::sort::kernel::entry::{Entries, Entry};
 use crate::sort::kernel::view::Key;
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// Entries that a lane asks for before it waits for the first.
 const LOADS: usize = 4;

@@ -6,9 +6,9 @@ use super::{Args, State, Task, histogram_of, selected_at};
 use crate::sort::kernel::entry::{Entries, Entry};
 use crate::sort::kernel::view::Key;
 use crate::topk::kernel::{least_of, stretch_of};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::Counters;
+use gridstep_core::prelude::*;
 
 /// A pass counts the entries that it selects, and the candidates that it buffers or takes as ties.
 const SELECTIONS: usize = 0;

@@ -5,9 +5,9 @@ use super::pass::Orders;
 use super::search::{DONE, UNBUFFERED};
 use super::window::BINS;
 use super::{Args, SELECTED_COUNT, State, TIE_COUNT, Task, UNDEALT, histogram_of};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::block_prefix_sum;
+use gridstep_core::prelude::*;
 
 // What the lane with the bin tells the others: the bin, and the entries before it and in it, in the
 // row and in this block.

@@ -9,9 +9,9 @@ use super::window::Window;
 use super::{Args, Task};
 use crate::sort::kernel::entry::{Entry, last_key};
 use crate::sort::kernel::view::Key;
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::collective::{Min, block_reduce};
+use gridstep_core::prelude::*;
 
 /// Values that a lane asks for before it waits for the first.
 const LOADS: usize = 4;

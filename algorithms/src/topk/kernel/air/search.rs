@@ -3,8 +3,8 @@
 use super::window::{BINS, DIGIT_BITS, Window};
 use crate::sort::kernel::entry::Entry;
 use crate::sort::kernel::view::{Key, Row, View};
-use gridstep_core::prelude::*;
 use gridstep_core::order::unsigned;
+use gridstep_core::prelude::*;
 
 // The stages of a search.
 pub(super) const SEARCHING: u32 = 0;

@@ -2,8 +2,8 @@
 
 use crate::sort::kernel::entry::{Entry, key_bits};
 use crate::sort::kernel::view::Key;
-use gridstep_core::prelude::*;
 use gridstep_core::order::unsigned;
+use gridstep_core::prelude::*;
 
 pub(crate) const DIGIT_BITS: u32 = 11;
 pub(crate) const BINS: usize = 1 << DIGIT_BITS;

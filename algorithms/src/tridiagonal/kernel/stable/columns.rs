@@ -6,8 +6,8 @@ use crate::tridiagonal::kernel::real::{Real, one};
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::verdict::Norms;
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// A column is out of scale if it is 2 to this power times larger or smaller than the first.
 const SPREAD_LOG: u32 = 10;

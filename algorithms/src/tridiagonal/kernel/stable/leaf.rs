@@ -10,8 +10,8 @@ use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::tile::Tile;
 use crate::tridiagonal::kernel::verdict::Norms;
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// A row's words on a tape: its scale, two rotations, and the pivot row that they make. The first
 /// two rows have their coefficients of the start in place of a pivot row.

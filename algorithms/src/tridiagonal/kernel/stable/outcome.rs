@@ -7,8 +7,8 @@ use crate::tridiagonal::kernel::real::{Real, zero};
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tape::{Mode, SCALES_COLUMNS};
 use crate::tridiagonal::kernel::verdict::{AGAIN, Norms};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// The status word of a system that has these norms.
 #[cube]

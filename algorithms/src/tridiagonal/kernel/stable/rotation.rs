@@ -2,8 +2,8 @@
 
 use crate::tridiagonal::kernel::real::{Real, one, tiny, zero};
 use crate::tridiagonal::kernel::tape::Tape;
-use gridstep_core::prelude::*;
 use gridstep_core::math::inverse_sqrt;
+use gridstep_core::prelude::*;
 
 /// A rotation's words on a tape.
 pub(super) const ROTATION_WORDS: usize = 2;

@@ -10,9 +10,9 @@ use crate::tridiagonal::kernel::real::{Real, zero};
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
 use gridstep_core::math::{inverse_sqrt, reciprocal};
+use gridstep_core::prelude::*;
 
 /// Two pivot rows, laid out as a link. Then the reciprocal of each pivot, and the first row's
 /// coefficient of the second unknown.

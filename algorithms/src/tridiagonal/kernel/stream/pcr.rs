@@ -4,8 +4,8 @@ use super::{Args, Work, normalise};
 use crate::tridiagonal::kernel::equation::Equation;
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 /// Applies PCR to the window. A step of stride `s` has only the rows so far, so it completes the
 /// row `s` earlier. After all steps, each slot holds the rows `2^depth - 1` before those that it fetched.

@@ -7,8 +7,8 @@ use super::{Args, Work, keep, kept, normalise};
 use crate::tridiagonal::kernel::data::RHS;
 use crate::tridiagonal::kernel::equation::Equation;
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
-use gridstep_core::prelude::*;
 use gridstep_core::Grid;
+use gridstep_core::prelude::*;
 
 #[cube]
 pub(super) fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, window: usize) {

@@ -5,7 +5,7 @@ use super::{MAX_COST, MAX_SCORE};
 /// Why sequences cannot be aligned. Sequences and positions count from 0, and lines from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum Reason {
     /// A sequence has a letter that the matrix lacks.
     #[error(
         "sequence {sequence} has '{}' at position {position}, which is not in the alphabet",
@@ -80,8 +80,6 @@ pub enum Error {
     /// The sequences are of an aligner with other letters.
     #[error("the sequences were uploaded for another alphabet")]
     OtherAlphabet,
-
-    /// From the device, or from a limit that all algorithms share.
-    #[error(transparent)]
-    Device(#[from] gridstep_core::Error),
 }
+
+impl gridstep_core::Reason for Reason {}

@@ -1,20 +1,9 @@
 //! Why a call has no result.
 
-/// Why values were not sorted or selected.
+/// Why values were not selected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
-    /// An array does not have the size that the call needs.
-    #[error("{array} has {len} elements, and needs {needed}")]
-    WrongLength {
-        /// Its name.
-        array: &'static str,
-        /// Its length.
-        len: usize,
-        /// The length that it should have.
-        needed: usize,
-    },
-
+pub enum Reason {
     /// No row has `k` values.
     #[error("k is {k}, and the longest row has {len} values")]
     TooFewValues {
@@ -34,8 +23,6 @@ pub enum Error {
         /// The most that is allowed.
         most: usize,
     },
-
-    /// From the device, or from a limit that all algorithms share.
-    #[error(transparent)]
-    Device(#[from] gridstep_core::Error),
 }
+
+impl gridstep_core::Reason for Reason {}

@@ -3,7 +3,7 @@
 /// Why an array cannot be transformed. Axes count from 0.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum Reason {
     /// An axis is out of range.
     #[error("there is no axis {axis} in an array of {axes}")]
     NoSuchAxis {
@@ -39,19 +39,6 @@ pub enum Error {
         /// The most that is allowed.
         most: usize,
     },
-
-    /// An array does not have the size that the call needs.
-    #[error("{array} has {len} elements, and needs {needed}")]
-    WrongLength {
-        /// Its name.
-        array: &'static str,
-        /// Its length.
-        len: usize,
-        /// The length that it should have.
-        needed: usize,
-    },
-
-    /// From the device, or from a limit that all algorithms share.
-    #[error(transparent)]
-    Device(#[from] gridstep_core::Error),
 }
+
+impl gridstep_core::Reason for Reason {}

@@ -3,7 +3,7 @@
 /// Why an ensemble cannot be analysed. Points, observations and layers count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum Reason {
     /// The radius is out of range.
     #[error("the radius must be positive, not {radius}")]
     BadRadius {
@@ -16,17 +16,6 @@ pub enum Error {
     BadInflation {
         /// As it was given.
         inflation: f64,
-    },
-
-    /// An array does not have the size that the call needs.
-    #[error("{array} has {len} elements, and needs {needed}")]
-    WrongLength {
-        /// Its name.
-        array: &'static str,
-        /// Its length.
-        len: usize,
-        /// The length that it should have.
-        needed: usize,
     },
 
     /// The coordinates of a lattice are out of order.
@@ -80,44 +69,26 @@ pub enum Error {
         /// The type of number.
         number: &'static str,
     },
-
-    /// From dividing the work.
-    #[error(transparent)]
-    Balance(crate::balance::Error),
-
-    /// From the device, or from a limit that all algorithms share.
-    #[error(transparent)]
-    Device(#[from] gridstep_core::Error),
 }
 
-impl From<crate::balance::Error> for Error {
-    fn from(error: crate::balance::Error) -> Self {
-        match error {
-            crate::balance::Error::Device(error) => Self::Device(error),
-            error => Self::Balance(error),
-        }
-    }
-}
+impl gridstep_core::Reason for Reason {}
 
-impl Error {
-    pub(super) fn check_length(array: &'static str, len: usize, needed: usize) -> Result<(), Self> {
-        (len == needed)
-            .then_some(())
-            .ok_or(Self::WrongLength { array, len, needed })
-    }
-
+impl Reason {
     pub(super) fn check_radius(radius: f64) -> Result<(), Self> {
         (radius > 0.0)
             .then_some(())
             .ok_or(Self::BadRadius { radius })
     }
 
-    pub(super) fn check_points(range: &std::ops::Range<usize>, points: usize) -> Result<(), Self> {
+    pub(super) fn check_points(
+        range: &std::ops::Range<usize>,
+        points: usize,
+    ) -> gridstep_core::Result<()> {
         gridstep_core::check_range("the end of the points", range.end as u64, 0..=points as u64)?;
-        Ok(gridstep_core::check_range(
+        gridstep_core::check_range(
             "the first of the points",
             range.start as u64,
             0..=range.end as u64,
-        )?)
+        )
     }
 }

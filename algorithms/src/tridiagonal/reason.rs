@@ -5,23 +5,12 @@ use super::Method;
 /// Why systems were not solved. What became of each of a batch is its [`Status`](super::Status).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum Reason {
     /// The one system has [failed](super::Status::Failed).
     #[error(
         "the matrix is singular, the data is not finite, or the solution does not fit its type"
     )]
     Unsolvable,
-
-    /// An array does not have the size that the call needs.
-    #[error("{array} has {len} elements, and needs {needed}")]
-    WrongLength {
-        /// Its name.
-        array: &'static str,
-        /// Its length.
-        len: usize,
-        /// The length that it should have.
-        needed: u128,
-    },
 
     /// Two unknowns would be written to one element.
     #[error("the strides of x put two unknowns in one place")]
@@ -50,8 +39,6 @@ pub enum Error {
     /// Outcomes were asked for before a solve.
     #[error("nothing has been solved yet")]
     NotStarted,
-
-    /// From the device, or from a limit that all algorithms share.
-    #[error(transparent)]
-    Device(#[from] gridstep_core::Error),
 }
+
+impl gridstep_core::Reason for Reason {}

@@ -3,7 +3,7 @@
 /// Why a graph was refused, or has no forest or no distances.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {
+pub enum Reason {
     /// An edge names a vertex that is not there.
     #[error("edge {edge} has an end outside the graph's {vertices} vertices")]
     VertexOutOfRange {
@@ -27,17 +27,6 @@ pub enum Error {
         at: usize,
         /// How many edges there are.
         edges: usize,
-    },
-
-    /// An array does not have the size that the call needs.
-    #[error("{array} has {len} elements, and needs {needed}")]
-    WrongLength {
-        /// Its name.
-        array: &'static str,
-        /// Its length.
-        len: usize,
-        /// The length that it should have.
-        needed: usize,
     },
 
     /// Some paths get ever shorter.
@@ -73,17 +62,6 @@ pub enum Error {
         /// The bytes that it takes.
         needed: u64,
     },
-
-    /// From the device, or from a limit that all algorithms share.
-    #[error(transparent)]
-    Device(#[from] gridstep_core::Error),
 }
 
-impl Error {
-    pub(crate) fn check_length(array: &'static str, len: usize, needed: usize) -> Result<(), Self> {
-        match len == needed {
-            true => Ok(()),
-            false => Err(Self::WrongLength { array, len, needed }),
-        }
-    }
-}
+impl gridstep_core::Reason for Reason {}

@@ -1,0 +1,1 @@
+//! Messages from a block to its neighbour.

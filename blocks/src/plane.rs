@@ -1,0 +1,1 @@
+//! Lanes that work together without the rest of their block.

@@ -1,0 +1,1 @@
+//! Keys, entries, and their sort by one block.
