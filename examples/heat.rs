@@ -23,60 +23,19 @@ const WAVES: [(f64, f64, f64); 4] = [
     (1.0, 7.0, 7.0),
 ];
 
-#[derive(CubeLaunch, CubeType)]
-struct Args {
-    field: Box<[f32]>,
-    rhs: Box<[f32]>,
-    /// The distance to a cell's neighbour along the explicit axis.
-    stride: u32,
-    rate: f32,
-}
-
-/// The explicit part of a half step, with a block for every few lines.
-struct Explicit;
-
-#[cube]
-impl Stateless for Explicit {
-    type Args = Args;
-
-    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
-        let (lanes, stride) = (G::lanes(), args.stride as usize);
-        for y in range_stepped(at.block as usize, INNER, at.blocks as usize) {
-            for x in range_stepped(G::lane(), INNER, lanes) {
-                let cell = (y + 1) * SIDE + x + 1;
-                let here = args.field[cell];
-                let curvature = args.field[cell - stride] - 2.0 * here + args.field[cell + stride];
-                args.rhs[y * INNER + x] = here + args.rate * curvature;
-            }
-        }
-    }
-}
-
-struct ExplicitJob<'a> {
-    field: &'a DeviceBuffer<f32>,
-    rhs: &'a DeviceBuffer<f32>,
-    stride: usize,
-    rate: f32,
-    shape: Shape,
-}
-
-impl Job for ExplicitJob<'_> {
-    type Program = Explicit;
-
-    fn shape(&self) -> Shape {
-        self.shape
-    }
-
-    fn args(&self, bind: &mut Binder) -> ArgsLaunch {
-        let (field, rhs) = (bind.input(self.field), bind.output(self.rhs));
-        ArgsLaunch::new(field, rhs, self.stride as u32, self.rate)
+/// The explicit part of a half step. `stride` is the distance to a cell's neighbour along its axis.
+#[program]
+fn explicit<G: Grid>(field: &[f32], rhs: &mut [f32], stride: usize, rate: f32, at: &Step) {
+    for inner in at.share::<G>(INNER * INNER) {
+        let cell = (inner / INNER + 1) * SIDE + inner % INNER + 1;
+        let curvature = field[cell - stride] - 2.0 * field[cell] + field[cell + stride];
+        rhs[inner] = field[cell] + rate * curvature;
     }
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let backend = AnyBackend::from_env()?;
-    let limits = backend.info().limits;
-    let (field, rhs) = (
+    let (field, mut rhs) = (
         backend.upload(&exact(0.0))?,
         backend.allocate(INNER * INNER)?,
     );
@@ -92,19 +51,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let mut half_steps = [(SIDE, solver_along(2)?), (1, solver_along(1)?)];
     let mut runner = Runner::new(&backend, &Options::default())?;
-    let shape = Shape::new(limits.multiprocessors, limits.max_lanes.min(256), 1);
+    let shape = Shape::covering(&backend, INNER * INNER, 1);
 
     for _ in 0..STEPS {
         for (stride, solver) in &mut half_steps {
-            let (field, rhs, stride) = (&field, &rhs, *stride);
-            runner.enqueue(&ExplicitJob {
-                field,
-                rhs,
-                stride,
+            runner.enqueue(&Explicit {
+                field: &field,
+                rhs: &mut rhs,
+                stride: *stride,
                 rate,
                 shape,
             })?;
-            solver.enqueue(&matrix, &View::packed(rhs), &interior)?;
+            solver.enqueue(&matrix, &View::packed(&rhs), &interior)?;
         }
     }
     for (_, solver) in &mut half_steps {

@@ -1,4 +1,4 @@
-//! A program of one's own: subset sum, which is knapsack's recurrence with "or" in place of "max".
+//! A program written with the traits: subset sum, which is knapsack's recurrence with "or" in place of "max".
 //!
 //! Bit `s` of the row says whether some of the numbers so far add up to `s`. A phase applies one
 //! number, `row |= row << number`, reading one half of the buffer and writing the other.

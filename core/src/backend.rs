@@ -1,6 +1,8 @@
 //! The host's view of a device.
 
-use crate::{Buffer, DeviceBuffer, DeviceInfo, Job, Options, Pod, Queue, Report, Result, Runner};
+use crate::{
+    Buffer, DeviceBuffer, DeviceInfo, Job, KernelJob, Options, Pod, Queue, Report, Result, Runner,
+};
 
 /// A device that runs programs.
 ///
@@ -45,6 +47,16 @@ pub trait Backend: Send + Sync {
     {
         let mut runner = Runner::new(self, options)?;
         runner.enqueue(job)?;
+        runner.finish()
+    }
+
+    /// The same for a straight-line kernel.
+    fn run_kernel(&self, job: &impl KernelJob, options: &Options) -> Result<Report>
+    where
+        Self: Sized,
+    {
+        let mut runner = Runner::new(self, options)?;
+        runner.enqueue_kernel(job)?;
         runner.finish()
     }
 }

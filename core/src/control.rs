@@ -31,7 +31,7 @@ pub(crate) const PHASES: usize = 9;
 // What the lane that set [`FAULT`] says of it.
 pub(crate) const FAULT_SIGNATURE: usize = 10;
 pub(crate) const FAULT_MEMORY: usize = 11;
-/// Three words, whose meaning depends on the kind.
+/// Four words, whose meaning depends on the kind.
 pub(crate) const FAULT_DETAILS: usize = 12;
 /// The number of words that the host reads.
 pub(crate) const REPORT_WORDS: usize = 16;

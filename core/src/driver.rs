@@ -2,10 +2,14 @@
 
 use crate::barrier::{AnyBarrier, Seat, Terms, perform};
 use crate::bounds::{Stray, check_indices, holds_elements};
+use crate::checking::state::{mark, poison_state};
+use crate::checking::race::{Shadow, begin_phase, check_races};
 use crate::fault::{self, IGNORED_VOTE};
 use crate::footprint::check_private;
 use crate::grid::{Setting, adopt};
 use crate::math::make_room;
+use crate::repair::repair;
+use crate::run::inspection::note_buffers;
 use crate::{Bounds, Coupling, Grid, Program, Step};
 use cubecl::prelude::*;
 
@@ -52,6 +56,7 @@ pub(crate) fn drive<P: Program, G: Grid>(
     control: &mut [Atomic<u32>],
     terms: &Terms,
     shuffle: &Shuffle,
+    _shadow: Shadow,
     #[comptime] blueprint: Blueprint,
     #[comptime] bounds: Bounds,
 ) {
@@ -65,9 +70,29 @@ pub(crate) fn drive<P: Program, G: Grid>(
             run_window::<P, G>(args, &mut seat, terms, blueprint);
         }
     }
-    perform(comptime!(blueprint.barrier.leave), &mut seat);
-    check_indices(&mut stray, can_run, &*control, terms, bounds);
+    leave(
+        &mut seat, &mut stray, can_run, &*control, terms, blueprint, bounds,
+    );
+}
+
+/// Ends a kernel, and runs the passes over all of it.
+#[cube]
+pub(crate) fn leave(
+    seat: &mut Seat,
+    stray: &mut Stray,
+    can_run: bool,
+    control: &[Atomic<u32>],
+    terms: &Terms,
+    #[comptime] blueprint: Blueprint,
+    #[comptime] bounds: Bounds,
+) {
+    note_buffers();
+    poison_state();
+ check_races();
+    perform(comptime!(blueprint.barrier.leave), seat);
+    check_indices(stray, can_run, control, terms, bounds);
     check_private(comptime!(blueprint.setting.is_cpu));
+    repair(terms.planned);
 }
 
 /// Starts a kernel, and takes a seat in it.
@@ -194,10 +219,14 @@ fn rehearse<P: Program, G: Grid>(
         let behind = block * shuffle.lag;
         if terms.first >= behind && terms.first - behind < shuffle.phases {
             let mut at = Step::new(block, terms.planned, terms.first - behind);
+            begin_phase(at.phase, block, terms.planned);
+            mark();
             let mut state = P::state::<G>(&*args);
+            mark();
             P::load::<G>(&*args, &mut state, &at);
             G::block_sync();
             step::<P, G>(args, &mut state, &mut at, seat, blueprint);
+            
             save::<P, G>(args, &state, &at);
             G::storage_sync();
         }
@@ -221,7 +250,7 @@ fn step<P: Program, G: Grid>(
         if comptime!(blueprint.votes()) {
             seat.wish(at.phase);
         } else {
-            fault::report(IGNORED_VOTE, 0u32, 0u32, 0u32, 0u32);
+            fault::report(IGNORED_VOTE, 0u32, 0u32, 0u32, 0u32, 0u32);
         }
     }
 }

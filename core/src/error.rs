@@ -1,7 +1,7 @@
 //! The one error of every call.
 
 use crate::device::DRIVER_LOCAL_BYTES;
-use crate::{AnyReason, Way, footprint};
+use crate::{AnyReason, Fault, Way, footprint};
 use cubecl::CompilationError;
 use cubecl::server::{IoError, LaunchError, ResourceLimitError, ServerError};
 use std::time::Duration;
@@ -116,6 +116,39 @@ pub enum Error {
     /// An output overlaps another buffer of its launch.
     #[error("a launch binds the same memory twice, and writes to it")]
     AliasedBuffer,
+
+    /// A buffer that was bound by hand has other elements than the kernel's argument.
+    #[error(
+        "{buffer} is bound to a buffer of {held}, and the kernel takes {needed}: bind a buffer of {needed}, \
+         or its `as_bytes()` if the bits are meant"
+    )]
+    WrongElement {
+        /// The argument's name.
+        buffer: String,
+        /// The buffer's elements.
+        held: &'static str,
+        /// The argument's.
+        needed: String,
+    },
+
+    /// The kernel has code that writes a buffer which was bound as an input.
+    #[error("the kernel writes {buffer}, which is bound as an input: bind it with `bind.output`")]
+    WrittenInput {
+        /// The argument's name.
+        buffer: String,
+    },
+
+    /// A straight-line kernel would have one block of the device, since blocks do not wait for each other.
+    #[error(
+        "a straight-line kernel would run on 1 of its {blocks} blocks, since {reason}: write it as a program \
+         of phases, or accept that with `Options::allow_one_block`"
+    )]
+    OneBlock {
+        /// The blocks that it asks for.
+        blocks: u32,
+        /// Why they do not wait.
+        reason: String,
+    },
 
     /// A slice does not start at a multiple of [`Limits::alignment`](crate::Limits::alignment).
     #[error(
@@ -237,14 +270,20 @@ pub enum Error {
     #[error("the run was cancelled")]
     Cancelled,
 
-    /// [`verify`](crate::verify) found results that differ.
-    #[error(
-        "the program's result changes in checking mode with seed {seed}: it keeps state that it \
-         does not save, or reads what another block may still be writing"
-    )]
+    /// [`verify`](crate::verify) has found a fault.
+    #[error("the program is faulty: {fault}")]
     FaultyProgram {
-        /// The seed that showed it.
+        /// The seed of [checking mode](crate::Options::checking) that showed it.
         seed: u64,
+        /// What it is.
+        fault: Fault,
+    },
+
+    /// [`verify`](crate::verify) could not check a computation.
+    #[error("`verify` cannot check this, since {reason}")]
+    Unverified {
+        /// Why, and what to change.
+        reason: String,
     },
 
     /// CubeCL or the driver failed, most often to compile a kernel.

@@ -14,7 +14,7 @@ pub(crate) const IGNORED_VOTE: u32 = 2;
 /// For both, the phase.
 pub(crate) const UNREADY_TOTAL: u32 = 3;
 pub(crate) const REPEATED_PUT: u32 = 4;
-/// The index, and the two accessors of `race::Shadow`: one that writes and one that reads, or two that write.
+/// The index, the phase, and the block and lane of the write and of the other access.
 pub(crate) const READ_RACE: u32 = 5;
 pub(crate) const WRITE_RACE: u32 = 6;
 
@@ -36,10 +36,16 @@ pub(crate) fn open_channel(control: &[Atomic<u32>], signature: u32) {
     })
 }
 
+/// The position of the control words, which follow the job's buffers.
+pub(crate) fn control_position(scope: &Scope) -> usize {
+    let Channel(control, _) = *scope.ctx().aux_ty();
+    position_of::<Atomic<u32>>(scope, &control.into()) as usize
+}
+
 /// Reports a fault that concerns the buffer at position `memory`.
 #[cube]
 #[allow(unused_variables)]
-pub(crate) fn report(kind: u32, memory: u32, first: u32, second: u32, third: u32) {
+pub(crate) fn report(kind: u32, memory: u32, first: u32, second: u32, third: u32, fourth: u32) {
     intrinsic!(|scope| {
         let Channel(control, signature) = *scope.ctx().aux_ty();
         write::expand(
@@ -48,7 +54,7 @@ pub(crate) fn report(kind: u32, memory: u32, first: u32, second: u32, third: u32
             signature,
             kind,
             memory,
-            (first, second, third),
+            (first, second, third, fourth),
         );
     })
 }
@@ -56,7 +62,7 @@ pub(crate) fn report(kind: u32, memory: u32, first: u32, second: u32, third: u32
 /// Reports a fault that concerns the buffer behind `slice`.
 #[cube]
 pub(crate) fn report_of<T: CubePrimitive>(slice: &[T], kind: u32, phase: u32) {
-    report(kind, position::<T>(slice), phase, 0u32, 0u32);
+    report(kind, position::<T>(slice), phase, 0u32, 0u32, 0u32);
 }
 
 #[cube]
@@ -85,7 +91,7 @@ fn write(
     signature: u32,
     kind: u32,
     memory: u32,
-    details: (u32, u32, u32),
+    details: (u32, u32, u32, u32),
 ) {
     // The lowest bit is the claim to the other words.
     if control[FAULT].fetch_or(1u32) == 0 {
@@ -95,5 +101,6 @@ fn write(
         control[FAULT_DETAILS].store(details.0);
         control[FAULT_DETAILS + 1].store(details.1);
         control[FAULT_DETAILS + 2].store(details.2);
+        control[FAULT_DETAILS + 3].store(details.3);
     }
 }

@@ -2,8 +2,10 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
+use crate::checking::state::Marks;
 use crate::collective::tally::LastPuts;
 use crate::footprint::{OnStack, admit_local};
+use crate::run::inspection::is_inspecting;
 use cubecl::frontend::slice::from_raw_parts;
 use cubecl::ir::dialect::general::ReinterpretCastOp;
 use cubecl::ir::types::{ArrayType, AtomicType, PointerType};
@@ -168,6 +170,7 @@ pub(crate) struct Setting {
     pub(crate) plane_lanes: usize,
     pub(crate) local_bytes: usize,
     pub(crate) is_cpu: bool,
+ pub(crate) is_spirv: bool,
     /// In checking mode, the value that fills newly declared memory.
     pub(crate) poison: Option<u32>,
 }
@@ -185,10 +188,11 @@ pub fn kernels_compiled() -> u64 {
 #[allow(unused_variables)]
 pub(crate) fn adopt(#[comptime] setting: Setting) {
     intrinsic!(|scope| {
-        COMPILED.fetch_add(1, Ordering::Relaxed);
+        COMPILED.fetch_add(u64::from(!is_inspecting()), Ordering::Relaxed);
         scope.ctx_mut().set_aux_ty(setting);
         scope.ctx_mut().set_aux_ty(OnStack::default());
         scope.ctx_mut().set_aux_ty(LastPuts::default());
+ scope.ctx_mut().set_aux_ty(Marks::default());
         crate::math::Shortcuts::default().adopt(scope);
     })
 }

@@ -3,19 +3,20 @@
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
 use crate::barrier::{Seat, Terms, perform};
-use crate::bounds::{Stray, check_indices, holds_elements};
+use crate::bounds::{Stray, holds_elements};
+use crate::checking::race::{Shadow, begin_phase};
 use crate::collective::{Max, Min, Operator, Sum, block_prefix_sum, block_reduce, slots};
-use crate::driver::{Blueprint, enter};
-use crate::footprint::check_private;
+use crate::driver::{Blueprint, enter, leave};
 use crate::{ArgsOf, Binder, Bounds, Grid, Shape, check_range};
 use cubecl::prelude::*;
 use std::marker::PhantomData;
 
 /// Device code that runs from top to bottom in one launch, and waits for the grid where it likes.
 ///
-/// Its grid is the blocks that are present: perhaps fewer than were asked for, and one where
-/// waiting is not safe. So it must divide its work by [`Group::blocks`]. It cannot be split into
-/// windows; work that may run for seconds is better written as a [`Program`](crate::Program).
+/// Its grid is the blocks that are present, perhaps fewer than were asked for, so it must divide its work
+/// by [`Group::blocks`]. Where blocks cannot wait it is refused, unless the caller
+/// [allows one block](crate::Options::allow_one_block). It cannot be split into windows; work that may run
+/// for seconds is better written as a [`Program`](crate::Program).
 #[cube]
 pub trait Kernel: Send + Sync + 'static {
     /// Buffers, scalars and compile-time sizes.
@@ -111,6 +112,7 @@ impl<G: Grid> Group<G> {
         } else {
             G::storage_sync();
         }
+        begin_phase(syncs + 1, self.block(), self.blocks());
     }
 
     /// False once a wait has been given up. A loop that ends on data from other blocks, other
@@ -179,6 +181,7 @@ pub(crate) fn conduct<K: Kernel, G: Grid>(
     control: &mut [Atomic<u32>],
     slots: &mut [u32],
     terms: &Terms,
+    _shadow: Shadow,
     #[comptime] blueprint: Blueprint,
     #[comptime] bounds: Bounds,
 ) {
@@ -197,9 +200,16 @@ pub(crate) fn conduct<K: Kernel, G: Grid>(
         grid: PhantomData,
     };
     if grid.seat.is_seated() && can_run {
+        begin_phase(0u32, grid.block(), grid.blocks());
         K::run::<G>(args, &mut grid);
     }
-    perform(comptime!(blueprint.barrier.leave), &mut grid.seat);
-    check_indices(&mut stray, can_run, &*control, terms, bounds);
-    check_private(comptime!(blueprint.setting.is_cpu));
+    leave(
+        &mut grid.seat,
+        &mut stray,
+        can_run,
+        &*control,
+        terms,
+        blueprint,
+        bounds,
+    );
 }

@@ -14,6 +14,7 @@ mod backend;
 pub mod barrier;
 mod bounds;
 mod buffer;
+mod checking;
 pub mod collective;
 mod control;
 mod device;
@@ -23,6 +24,7 @@ mod error;
 mod fault;
 mod footprint;
 mod grid;
+mod ir;
 mod kernel;
 pub mod math;
 pub mod order;
@@ -31,6 +33,7 @@ mod program;
 mod queue;
 pub mod racy;
 mod reason;
+mod repair;
 mod run;
 mod transfer;
 mod value;
@@ -42,6 +45,7 @@ pub use backend::Backend;
 pub use bounds::Bounds;
 pub use buffer::{Buffer, DeviceBuffer};
 pub use bytemuck::Pod;
+pub use checking::{Fault, Race, verify};
 pub use device::{DeviceInfo, DeviceKind, Limits, Pace, Waiting};
 pub use error::{Error, Result, check_length, check_range};
 pub use grid::{Cubes, Grid, Units, kernels_compiled};
@@ -52,6 +56,5 @@ pub use program::{ArgsOf, Coupling, Job, Program, Shape, Stateless, Step, StepEx
 pub use queue::Queue;
 pub use reason::{AnyReason, Reason};
 pub use run::{
-    Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, verify, watch,
-    watch_if,
+    Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, watch, watch_if,
 };

@@ -3,6 +3,8 @@
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
 use crate::argument::double::Halves;
+use crate::checking::verify::least_blocks;
+use crate::run::inspection::note_vote;
 use crate::{Backend, Binder, Bounds, Error, Grid, Result};
 use cubecl::prelude::*;
 
@@ -78,10 +80,11 @@ pub struct Step {
 
 #[cube]
 impl Step {
-    /// Asks for another phase. Under [`Coupling::Vote`] one lane of one block is enough, and under
-    /// [`Coupling::Consensus`] one lane of each. Under any other coupling, the call fails the run with
-    /// [`Error::IgnoredVote`](crate::Error::IgnoredVote).
+    /// Asks for another phase. A program that can make this call ends after the first phase in which no lane
+    /// does. Under [`Coupling::Consensus`] one lane of each block must call it, and under [`Coupling::Left`]
+    /// the call fails the run with [`Error::IgnoredVote`].
     pub fn go_on(&mut self) {
+        note_vote();
         self.wish = true;
     }
 
@@ -141,6 +144,10 @@ pub trait Job {
     #[doc(hidden)]
     const IS_TYPED: bool = false;
 
+    /// Whether the program might call [`Step::go_on`].
+    #[doc(hidden)]
+    const MAY_VOTE: bool = true;
+
     /// The double buffers among its arguments.
     #[doc(hidden)]
     fn double_buffers(&self) -> Vec<Halves> {
@@ -177,6 +184,8 @@ pub struct Shape {
     /// How many blocks the plan expects to share a multiprocessor. Where the compiler can be told, it
     /// then keeps to the registers that leave room for so many, up to 1,024 lanes in all.
     pub at_once: Option<u32>,
+    /// The blocks that [`covering`](Self::covering) chose, if it made this shape.
+    covering_blocks: Option<u32>,
 }
 
 impl Shape {
@@ -189,6 +198,7 @@ impl Shape {
             coupling: Coupling::All,
             work: u64::from(blocks) * u64::from(lanes),
             at_once: None,
+            covering_blocks: None,
         }
     }
 
@@ -202,8 +212,20 @@ impl Shape {
         let needed = limits
             .loop_turns
             .map_or(0, |_| elements / (u64::from(lanes) * LANE_ELEMENTS));
-        let blocks = useful.max(needed).try_into().unwrap_or(u32::MAX);
-        Self::new(blocks, lanes, phases).with_work(elements)
+        let blocks = useful
+            .max(needed)
+            .try_into()
+            .unwrap_or(u32::MAX)
+            .max(least_blocks());
+        Self {
+            covering_blocks: Some(blocks),
+            ..Self::new(blocks, lanes, phases).with_work(elements)
+        }
+    }
+
+    /// Whether its author has left the number of blocks to gridstep.
+    pub(crate) fn is_covering(&self) -> bool {
+        self.covering_blocks == Some(self.blocks)
     }
 
     /// Sets [`coupling`](Self::coupling).
@@ -236,7 +258,7 @@ impl Shape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Coupling {
-    /// Every block's writes.
+    /// Every block's writes. For a program that can call [`Step::go_on`], this means [`Vote`](Self::Vote).
     All,
     /// Every block's writes, and some lane's call of [`Step::go_on`]. Without one, the run ends.
     Vote,

@@ -5,10 +5,8 @@
 
 #![allow(missing_docs, non_snake_case)]
 
-use cubecl::ir::dialect::memory::DeclareVariableOp;
-use cubecl::ir::prelude::*;
-use cubecl::ir::types::ArrayType;
-use cubecl::ir::{AddressSpace, ExpandValue};
+use crate::ir::is_variable;
+use cubecl::ir::ExpandValue;
 use cubecl::prelude::*;
 
 #[derive(Debug)]
@@ -39,25 +37,10 @@ impl<T> Used<T> {
 /// A number or a vector.
 impl<T: ?Sized> Used<NativeExpand<T>> {
     pub fn __expand___copied_method(mut self, scope: &Scope) -> NativeExpand<T> {
-        loaded(scope, self.take().expand).into()
-    }
-}
-
-fn loaded(scope: &Scope, value: ExpandValue) -> ExpandValue {
-    let ExpandValue::Value(own) = value else {
-        return value;
-    };
-    let ctx = scope.ctx();
-    let variable = own
-        .defining_op()
-        .and_then(|op| op.as_op::<DeclareVariableOp>(ctx));
-    let is_variable = variable.is_some_and(|variable| {
-        let is_array = (variable.value_ty(ctx).get_type(ctx).deref(ctx)).is::<ArrayType>();
-        variable.addr_space(ctx).0 == AddressSpace::Local && !is_array
-    });
-    match is_variable {
-        true => value.read_value(scope).into(),
-        false => value,
+        match self.take().expand {
+            own @ ExpandValue::Value(pointer) if is_variable(scope.ctx(), pointer) => own.read_value(scope).into(),
+            own => own.into(),
+        }
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) enum Kind {
         element: Type,
         /// The elements of the host's buffer.
         host: TokenStream,
+        /// Whether `#[host]` has named those, so that the kernel may see them as anything.
+        is_cast: bool,
         is_written: bool,
     },
     /// A number or a flag, and the `Argument` that carries it.
@@ -121,18 +123,29 @@ impl Argument {
         let name = &self.name;
         match &self.kind {
             Kind::Slice {
-                is_written: false, ..
-            } => quote!(bind.input(host.#name.device_buffer())),
-            Kind::Slice { .. } => quote!(bind.output(host.#name.device_buffer())),
+                is_written,
+                is_cast,
+                ..
+            } => {
+                let method = if *is_written {
+                    quote!(output)
+                } else {
+                    quote!(input)
+                };
+                match is_cast {
+                    true => quote!(bind.#method(&host.#name.device_buffer().as_bytes())),
+                    false => quote!(bind.#method(host.#name.device_buffer())),
+                }
+            }
             Kind::Scalar(_, own) => quote!(<#own as __gridstep::Argument>::bind(&host.#name, bind)),
             Kind::Group(own) => quote!(<#own as __gridstep::Argument>::bind(&host.#name, bind)),
             Kind::Comptime(_) => quote!(::core::clone::Clone::clone(&host.#name)),
-            Kind::Double(_) => quote!(__gridstep::bind_double(&*host.#name, &host.shape, bind)),
-            Kind::Reduction(_) => quote!(__gridstep::bind_reduction(&host.shape, bind)),
+            Kind::Double(_) => quote!(__gridstep::bind_double(&*host.#name, bind)),
+            Kind::Reduction(_) => quote!(__gridstep::bind_reduction(bind)),
             Kind::State(element, len) => {
                 let len =
-                    (len.as_ref()).map_or(quote!(host.shape.lanes as usize), |len| quote!(#len));
-                quote!(bind.scratch::<#element>((host.shape.blocks as usize).saturating_mul(#len)))
+                    (len.as_ref()).map_or(quote!(bind.shape().lanes as usize), |len| quote!(#len));
+                quote!(bind.scratch::<#element>((bind.shape().blocks as usize).saturating_mul(#len)))
             }
         }
     }
@@ -173,6 +186,7 @@ impl Kind {
             return Ok(Self::Slice {
                 element,
                 host,
+                is_cast: attribute("host").is_some(),
                 is_written: is_mutable,
             });
         }

@@ -2,7 +2,7 @@
 
 use crate::argument::{Argument, Kind, bare, last_name};
 use crate::arguments::Arguments;
-use crate::job::{self, Settings};
+use crate::job::{self, Form, Settings};
 use heck::ToUpperCamelCase;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -35,11 +35,14 @@ pub(crate) fn expand(mut function: ItemFn, settings: &Settings) -> Result<TokenS
         }
     }
     let last = (parameters.pop()).ok_or_else(|| Error::new_spanned(&signature.ident, LAST))?;
-    let is_kernel = match bare(&last.ty) {
-        Type::Reference(own) if last_name(&own.elem) == "Step" => false,
-        Type::Reference(own) if last_name(&own.elem) == "Group" => true,
+    let form = match bare(&last.ty) {
+        Type::Reference(own) if last_name(&own.elem) == "Step" => Form::Program {
+            may_vote: own.mutability.is_some(),
+        },
+        Type::Reference(own) if last_name(&own.elem) == "Group" => Form::Kernel,
         _ => return Err(Error::new_spanned(last, LAST)),
     };
+    let is_kernel = form == Form::Kernel;
 
     let name = (settings.job.clone().or(settings.kernel.clone())).unwrap_or_else(|| {
         let name = signature.ident.to_string().to_upper_camel_case();
@@ -90,7 +93,7 @@ pub(crate) fn expand(mut function: ItemFn, settings: &Settings) -> Result<TokenS
         .attrs
         .iter()
         .filter(|own| own.path().is_ident("doc"));
-    let job = job::declare(&arguments, &name, &quote!(#(#docs)*), is_kernel, settings);
+    let job = job::declare(&arguments, &name, &quote!(#(#docs)*), form, settings);
     let device = arguments.device();
     function.vis = Visibility::Inherited;
     Ok(quote! {
@@ -135,7 +138,7 @@ fn without_grid(generics: &Generics) -> Result<(Generics, Vec<Ident>)> {
     for parameter in &generics.params {
         match parameter {
             GenericParam::Type(own) if own.bounds.iter().any(is_grid) => {
-                passed.push(format_ident!("__G"));
+                passed.push(format_ident!("GridOfRun"));
             }
             GenericParam::Type(own) => {
                 passed.push(own.ident.clone());
@@ -175,15 +178,15 @@ impl Call {
             (Kind::State(..), _) => quote!(&mut state.#nth),
             (Kind::Double(element), _) => {
                 self.before.push(quote_spanned! {span=>
-                    let mut #view = __gridstep::begin_double::<__G, #element>(&mut args.#name, &*at);
+                    let mut #view = __gridstep::begin_double::<GridOfRun, #element>(&mut args.#name, &*at);
                 });
                 quote!(&mut #view)
             }
             (Kind::Reduction(own), _) => {
                 self.before.push(quote_spanned! {span=>
-                    let mut #view: #own = __gridstep::begin_reduction::<__G, _, _>(&mut args.#name, &*at);
+                    let mut #view: #own = __gridstep::begin_reduction::<GridOfRun, _, _>(&mut args.#name, &*at);
                 });
-                self.after.push(quote!(#view.end::<__G>(&*at);));
+                self.after.push(quote!(#view.end::<GridOfRun>(&*at);));
                 quote!(&mut #view)
             }
         };
@@ -202,10 +205,10 @@ fn states(arguments: &Arguments) -> impl Iterator<Item = (&Ident, &Type, Option<
 /// `Kernel`, `Stateless` or `Program`, for the struct of the arguments.
 fn implementation(arguments: &Arguments, body: &TokenStream, is_kernel: bool) -> TokenStream {
     let (parameters, types, bounds) = arguments.generics.split_for_impl();
-    let (name, grid) = (&arguments.name, quote!(<__G: __gridstep::Grid>));
+    let (name, grid) = (&arguments.name, quote!(<GridOfRun: __gridstep::Grid>));
     let (own, step) = (quote!(#name #types), quote!(__gridstep::Step));
     let (own_trait, items) = if is_kernel {
-        let run = quote!(fn run #grid (args: &mut #own, at: &mut __gridstep::Group<__G>) { #body });
+        let run = quote!(fn run #grid (args: &mut #own, at: &mut __gridstep::Group<GridOfRun>) { #body });
         (quote!(Kernel), run)
     } else if states(arguments).next().is_none() {
         (
@@ -215,10 +218,10 @@ fn implementation(arguments: &Arguments, body: &TokenStream, is_kernel: bool) ->
     } else {
         let (mut kept, mut declared, mut loads, mut saves) = (vec![], vec![], vec![], vec![]);
         for (nth, (name, element, len)) in states(arguments).enumerate() {
-            let (nth, generics) = (Index::from(nth), quote!(::<__G, #element>));
+            let (nth, generics) = (Index::from(nth), quote!(::<GridOfRun, #element>));
             if let Some(len) = len {
                 kept.push(quote!(Box<[#element]>));
-                declared.push(quote!(__G::local::<#element>(comptime!(#len))));
+                declared.push(quote!(GridOfRun::local::<#element>(comptime!(#len))));
                 loads.push(
                     quote!(__gridstep::load_array #generics (&args.#name, &mut state.#nth, at);),
                 );

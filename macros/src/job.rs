@@ -15,6 +15,12 @@ pub(crate) struct Settings {
     bounds: Option<Expr>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    Program { may_vote: bool },
+    Kernel,
+}
+
 impl Parse for Settings {
     fn parse(input: ParseStream) -> Result<Self> {
         let mut settings = Self::default();
@@ -39,9 +45,11 @@ impl Parse for Settings {
 }
 
 pub(crate) fn of_struct(item: ItemStruct, settings: &Settings) -> Result<TokenStream> {
-    let (name, is_kernel) = match (&settings.job, &settings.kernel) {
-        (Some(name), None) => (name, false),
-        (None, Some(name)) => (name, true),
+    // Looking for a vote costs an expansion of the kernel, which a job that is tuned by hand does without.
+    let may_vote = settings.bounds.is_none();
+    let (name, form) = match (&settings.job, &settings.kernel) {
+        (Some(name), None) => (name, Form::Program { may_vote }),
+        (None, Some(name)) => (name, Form::Kernel),
         _ => {
             let message = "name the host's struct with either `job = Name` or `kernel = Name`";
             return Err(Error::new_spanned(item.ident, message));
@@ -50,13 +58,7 @@ pub(crate) fn of_struct(item: ItemStruct, settings: &Settings) -> Result<TokenSt
     let arguments = Arguments::of_struct(item)?;
     let device = arguments.device();
     let doc = format!("The job of `{}`.", arguments.name);
-    let job = declare(
-        &arguments,
-        name,
-        &quote!(#[doc = #doc]),
-        is_kernel,
-        settings,
-    );
+    let job = declare(&arguments, name, &quote!(#[doc = #doc]), form, settings);
     Ok(quote!(#device #job))
 }
 
@@ -65,7 +67,7 @@ pub(crate) fn declare(
     arguments: &Arguments,
     name: &Ident,
     docs: &TokenStream,
-    is_kernel: bool,
+    form: Form,
     settings: &Settings,
 ) -> TokenStream {
     let (device, visibility) = (&arguments.name, &arguments.visibility);
@@ -78,8 +80,8 @@ pub(crate) fn declare(
     let (parameters, types, where_clause) = generics.split_for_impl();
     let (_, device_types, _) = arguments.generics.split_for_impl();
     let bounds = settings.bounds.iter();
-    let (own_trait, own_items, check) = match is_kernel {
-        true => (
+    let (own_trait, own_items, check) = match form {
+        Form::Kernel => (
             quote!(KernelJob),
             quote! {
                 type Kernel = #device #device_types;
@@ -94,11 +96,13 @@ pub(crate) fn declare(
             },
             quote!(__gridstep::admit_kernel(&self.shape, bind);),
         ),
-        false => {
+        Form::Program { may_vote } => {
             let doubles = (arguments.list.iter()).filter(|own| matches!(own.kind, Kind::Double(_)));
             let doubles = doubles.map(|own| &own.name);
             let items = quote! {
                 type Program = #device #device_types;
+
+                const MAY_VOTE: bool = #may_vote;
 
                 fn shape(&self) -> __gridstep::Shape {
                     self.shape
@@ -119,7 +123,7 @@ pub(crate) fn declare(
             #(const BOUNDS: __gridstep::Bounds = #bounds;)*
             const IS_TYPED: bool = true;
 
-            #[allow(unused_variables)]
+            #[allow(unused_variables, clippy::unused_unit)]
             fn args(&self, bind: &mut __gridstep::Binder) -> __gridstep::ArgsOf<#device #device_types> {
                 #check
                 let host = self;

@@ -35,7 +35,8 @@ use syn::{Error, Item, ItemStruct, Result};
 /// On a struct, `#[program(job = Name)]` declares the same job for a `Program` or a `Stateless` one that
 /// you implement for the struct, and `#[program(kernel = Name)]` does so for a `Kernel`.
 ///
-/// `bounds = EXPRESSION` sets the job's `BOUNDS`.
+/// `bounds = EXPRESSION` sets the job's `BOUNDS`. On a struct, it also leaves it to the shape's coupling to
+/// say that the program votes.
 #[proc_macro_attribute]
 pub fn program(settings: TokenStream, item: TokenStream) -> TokenStream {
     expand(|| {
@@ -64,8 +65,8 @@ pub fn arguments(settings: TokenStream, item: TokenStream) -> TokenStream {
     })
 }
 
-/// CubeCL's `#[cube]`, with Rust's meaning of values: `let old = state.x` is a copy, and each cast of a
-/// chain is made.
+/// CubeCL's `#[cube]`, with Rust's meaning of values: `let old = state.x` is a copy, each cast of a
+/// chain is made, and what the condition of a `while` changes stays changed.
 #[proc_macro_attribute]
 pub fn cube(settings: TokenStream, item: TokenStream) -> TokenStream {
     expand(|| {

@@ -4,10 +4,11 @@
 //! original. Each such use is wrapped in two method calls that load the value. CubeCL leaves a method of
 //! a compile-time value to Rust, so those stay compile-time values.
 
+use quote::quote;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    BinOp, Block, Expr, Ident, Local, Pat, PatIdent, Stmt, parse_quote, parse_quote_spanned,
+    BinOp, Block, Expr, Ident, Local, Pat, PatIdent, Stmt, UnOp, parse_quote, parse_quote_spanned,
 };
 
 #[derive(Default)]
@@ -16,8 +17,8 @@ pub(crate) struct Values {
     mutable: Vec<Ident>,
     /// Whether the function that is being visited needs the methods.
     has_copies: bool,
-    /// The calls that have been visited.
-    calls: usize,
+    /// The expressions that have been visited and might change a variable.
+    effects: usize,
 }
 
 impl Values {
@@ -98,11 +99,18 @@ impl VisitMut for Values {
 
     fn visit_local_mut(&mut self, local: &mut Local) {
         visit_mut::visit_local_mut(self, local);
-        let is_mutable = |own: &Pat| matches!(own, Pat::Ident(name) if name.mutability.is_some());
-        let is_mutable = is_mutable(match &local.pat {
+        let is_mutable = is_mutable_name(match &local.pat {
             Pat::Type(typed) => &typed.pat,
             own => own,
         });
+        if let (Pat::Tuple(names), Some(Expr::Tuple(values))) = (&local.pat, local.init.as_mut().map(|init| &mut *init.expr)) {
+            // CubeCL would take the variables of `let (mut a, mut b) = (0, 1)` for compile-time values.
+            for (name, value) in names.elems.iter().zip(&mut values.elems) {
+                if is_mutable_name(name) && matches!(value, Expr::Lit(_)) {
+                    *value = parse_quote_spanned!(value.span()=> (#value).runtime());
+                }
+            }
+        }
         // CubeCL itself copies into a mutable variable, and out of a whole one.
         match &mut local.init {
             Some(init) if !is_mutable && !matches!(*init.expr, Expr::Path(_)) => {
@@ -113,18 +121,44 @@ impl VisitMut for Values {
     }
 
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        if let Some(assignment) = spelt_out(expression) {
+            *expression = assignment;
+        }
         if let Expr::Binary(own) = expression {
             self.visit_expr_mut(&mut own.left);
-            let calls = self.calls;
+            let effects = self.effects;
             self.visit_expr_mut(&mut own.right);
-            // The call on the right may change the variable on the left.
-            if self.calls > calls && is_arithmetic(&own.op) {
+            // The right side may change the variable on the left.
+            if self.effects > effects && is_arithmetic(&own.op) {
                 self.copy(&mut own.left);
             }
             return;
         }
+        if let Expr::While(own) = expression {
+            let effects = self.effects;
+            self.visit_expr_mut(&mut own.cond);
+            let has_effects = self.effects > effects;
+            self.visit_block_mut(&mut own.body);
+            // CubeCL evaluates a condition once more after a `break`, and its SPIR-V loses what one changes.
+            if has_effects && !matches!(*own.cond, Expr::Let(_)) {
+                let syn::ExprWhile {
+                    attrs,
+                    label,
+                    cond,
+                    body,
+                    ..
+                } = &*own;
+                *expression =
+                    parse_quote!(#(#attrs)* #label loop { if #cond #body else { break; } });
+            }
+            return;
+        }
         visit_mut::visit_expr_mut(self, expression);
-        self.calls += usize::from(matches!(expression, Expr::Call(_) | Expr::MethodCall(_)));
+        self.effects += match expression {
+            Expr::MethodCall(own) => usize::from(own.method != "len"),
+            Expr::Call(_) | Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Unsafe(_) => 1,
+            _ => 0,
+        };
         match expression {
             Expr::Call(own) => own.args.iter_mut().for_each(|value| self.copy(value)),
             Expr::MethodCall(own) => own.args.iter_mut().for_each(|value| self.copy(value)),
@@ -154,6 +188,25 @@ impl VisitMut for Values {
         }
         self.visit_expr_mut(&mut assignment.right);
     }
+}
+
+fn is_mutable_name(pattern: &Pat) -> bool {
+    matches!(pattern, Pat::Ident(name) if name.mutability.is_some())
+}
+
+/// `*total += x` as `*total = *total + x`, since CubeCL would move the reference.
+fn spelt_out(expression: &Expr) -> Option<Expr> {
+    let Expr::Binary(syn::ExprBinary { left, op, right, .. }) = expression else {
+        return None;
+    };
+    let is_reference = matches!(&**left, Expr::Unary(own) if matches!(own.op, UnOp::Deref(_)) && matches!(*own.expr, Expr::Path(_)));
+    let plain = quote!(#op).to_string().strip_suffix('=').filter(|_| is_reference)?.to_string();
+    let plain: BinOp = syn::parse_str(&plain).ok().filter(is_arithmetic)?;
+    Some(parse_quote!({
+        let __operand = #right;
+        let __result = #left #plain __operand;
+        #left = __result;
+    }))
 }
 
 /// Whether it takes its left side by value. A comparison borrows it, and an assignment writes it.

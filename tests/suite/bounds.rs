@@ -314,10 +314,6 @@ fn an_empty_buffer_of_wide_elements(case: &Case) -> Outcome {
 }
 
 fn a_buffer_shorter_than_its_element(case: &Case) -> Outcome {
-    skip_unless(
-        case.backend.info().compiler != "wgsl",
-        "wgpu's validation panics before the launch",
-    )?;
     check_wide(case, 2, true, stray("wide", 0, 0))
 }
 

@@ -59,7 +59,8 @@ pub(crate) struct Case {
 
 impl Case {
     pub(crate) fn options(&self) -> Options {
-        self.way.into_iter().fold(Options::default(), Options::way)
+        let options = Options::default().allow_one_block();
+ self.way.into_iter().fold(options, Options::way)
     }
 
     pub(crate) fn limits(&self) -> Limits {

@@ -6,8 +6,10 @@
 //! - `GRIDSTEP_DATA` names the folder of published data, `../shared/data` by default.
 
 mod align;
+mod attribute;
 mod balance;
 mod barrier;
+mod binding;
 mod bounds;
 mod buffers;
 mod checking;
@@ -21,8 +23,10 @@ mod ocean;
 mod order;
 mod pool;
 mod programs;
+mod races;
 mod recording;
 mod running;
+mod semantics;
 mod soak;
 mod soundness;
 mod straight_line;
@@ -39,7 +43,11 @@ fn main() -> std::process::ExitCode {
     soundness::register(&mut suite);
     streams::register(&mut suite);
     recording::register(&mut suite);
+    attribute::register(&mut suite);
+    binding::register(&mut suite);
+    semantics::register(&mut suite);
     checking::register(&mut suite);
+    races::register(&mut suite);
     conformance::register(&mut suite);
     knapsack::register(&mut suite);
     tridiagonal::register(&mut suite);

@@ -13,7 +13,7 @@ tests! {
         collectives_reach_every_lane,
         a_block_that_skips_a_sync_is_an_error,
     ],
-    once: [a_kernel_that_leaves_early_is_an_error],
+    once: [a_kernel_that_leaves_early_is_an_error, one_block_in_place_of_many_must_be_allowed],
 }
 
 /// Runs a kernel with `words` of data for each lane, and returns those of the lanes that ran.
@@ -206,6 +206,21 @@ impl Kernel for Deserter {
             terminate!();
         }
     }
+}
+
+fn one_block_in_place_of_many_must_be_allowed(case: &Case) -> Outcome {
+    let run = |blocks, options: &Options| {
+        let job = TestJob::<Deserter>::new(&case.backend, Shape::new(blocks, 1, 1), 1, 1)?;
+        case.backend.run_kernel(&job, options).map(|report| report.present)
+    };
+    let relaunch = Options::default().way(Way::Relaunch);
+    let refusal = run(2, &relaunch).unwrap_err();
+    assert!(matches!(refusal, Error::OneBlock { blocks: 2, .. }) && refusal.to_string().contains("allow_one_block"));
+    assert_eq!(run(1, &relaunch), Ok(1));
+    assert_eq!(run(2, &relaunch.allow_one_block()), Ok(1));
+    let waits = case.backend.info().waiting == gridstep::Waiting::Preferred;
+    assert_eq!(run(2, &Options::default()).is_ok(), waits);
+    Ok(())
 }
 
 fn a_kernel_that_leaves_early_is_an_error(case: &Case) -> Outcome {

@@ -8,7 +8,7 @@
 
 use crate::element::Element;
 use crate::prelude::*;
-use crate::{Result, check_range};
+use crate::{Queue, Result, check_range};
 use cubecl::ir::ElemType;
 
 /// The memory of a [`DoubleSlice`]. As a [`Buffer`], it is the newest values.
@@ -56,12 +56,8 @@ impl<T: Numeric> DoubleSlice<T> {
     }
 }
 
-pub fn bind_double<T: Element>(
-    buffer: &DoubleBuffer<T>,
-    shape: &Shape,
-    bind: &mut Binder,
-) -> BufferArg {
-    bind.require(shape.check_full_barrier("a double buffer"));
+pub fn bind_double<T: Element>(buffer: &DoubleBuffer<T>, bind: &mut Binder) -> BufferArg {
+    bind.require(bind.shape().check_full_barrier("a double buffer"));
     bind.output(&buffer.whole)
 }
 
@@ -105,7 +101,7 @@ impl Halves {
     }
 
     /// The job that goes before or after one that has the buffer.
-    pub(crate) fn copy(&mut self, backend: &impl Backend, is_after: bool) -> impl Job {
+    pub(crate) fn copy(&mut self, backend: &Queue, is_after: bool) -> impl Job {
         CopyHalf {
             element: self.element,
             shape: Shape::covering(backend, self.len, 1),

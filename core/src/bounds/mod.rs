@@ -106,7 +106,7 @@ fn instrument(stray: &mut Stray, holds_elements: bool, control: &[Atomic<u32>], 
 
 #[cube]
 fn report(memory: u32, index: usize, len: usize) {
-    fault::report(OUT_OF_RANGE, memory, index as u32, len as u32, 0u32);
+    fault::report(OUT_OF_RANGE, memory, index as u32, len as u32, 0u32, 0u32);
 }
 
 #[cube]

@@ -6,6 +6,7 @@ use super::{
     unless_strayed,
 };
 use crate::barrier::TermsExpand;
+use crate::ir::before;
 use cubecl::ir::dialect::branch::WhileOp;
 use cubecl::ir::dialect::general::BufferLenOp;
 use cubecl::ir::prelude::*;
@@ -87,14 +88,6 @@ pub(super) fn run(
         let len = pass.len(scope, Memory::Buffer { position, bytes });
         (pass.stray).__expand_learn_len_method(scope, (position as u32).into(), len);
     }
-}
-
-fn before(scope: &Scope, operation: Ptr<Operation>, insert: impl FnOnce(&Scope)) {
-    let mut inserter = OpInserter::new_before_operation(operation);
-    insert(&Scope::from_context_and_inserter(
-        scope.ctx_mut(),
-        &mut inserter,
-    ));
 }
 
 impl Pass<'_> {

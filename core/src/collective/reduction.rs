@@ -2,7 +2,7 @@
 
 use super::{Operator, Sum, block_reduce, slots};
 use crate::fault::{self, UNREADY_TOTAL};
-use crate::{Binder, Grid, Shape, Step};
+use crate::{Binder, Grid, Step};
 use cubecl::prelude::*;
 use std::marker::PhantomData;
 
@@ -90,7 +90,8 @@ impl<T: Numeric> Partial<T> {
     }
 }
 
-pub fn bind_reduction(shape: &Shape, bind: &mut Binder) -> BufferArg {
+pub fn bind_reduction(bind: &mut Binder) -> BufferArg {
+    let shape = bind.shape();
     bind.require(shape.check_full_barrier("a reduction"));
     bind.scratch::<u32>(slots::words(shape.blocks))
 }

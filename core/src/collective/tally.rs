@@ -11,10 +11,12 @@
 //! and a result that is read in any other phase than the next with
 //! [`Error::UnreadyTotal`](crate::Error::UnreadyTotal).
 
+#![allow(dead_code, reason = "only the expansion of `LastPut` is used")]
+
 use super::{Max, Min, Operator, Sum, block_reduce, slots};
 use crate::fault::{self, REPEATED_PUT, UNREADY_TOTAL};
-use crate::{Grid, Step};
-use cubecl::ir::{ContextExt, OpInserter};
+use crate::{Grid, Step, ir};
+use cubecl::ir::ContextExt;
 use cubecl::prelude::*;
 use std::collections::BTreeMap;
 
@@ -126,10 +128,7 @@ fn repeats(tally: &[u32], at: &Step) -> bool {
         let position = fault::position_of(scope, tally);
         let known = scope.ctx().aux_ty::<LastPuts>().0.get(&position).copied();
         let mut last = known.unwrap_or_else(|| {
-            let entry = scope.state().entry_func.get_entry_block(scope.ctx());
-            let mut inserter = OpInserter::new_at_block_start(entry);
-            let start = Scope::from_context_and_inserter(scope.ctx_mut(), &mut inserter);
-            LastPut::__expand_none(&start).into_mut(&start)
+            ir::at_start(scope, |start| LastPut::__expand_none(start).into_mut(start))
         });
         (scope.ctx_mut().aux_ty_mut::<LastPuts>().0).insert(position, last);
         last.__expand_replace_method(scope, at, tally.__extract_offset(scope))

@@ -4,15 +4,16 @@ use super::accesses::Accesses;
 use super::scratch::{Cursor, Pool};
 use crate::bounds::MAX_ELEMENT_BYTES;
 use crate::queue::gate;
-use crate::{Buffer, Error, Pod, Queue, Result};
+use crate::{Buffer, Error, Pod, Queue, Result, Shape};
 use cubecl::prelude::BufferArg;
 use cubecl::server::Handle;
 use cubecl_common::device::ServiceId;
 
 /// Turns a job's buffers into the arguments of a launch.
 ///
-/// The launch is refused if a buffer belongs to another device, is a misaligned slice, or overlaps
-/// another while either is written. If it fails on the device, its outputs refuse to download.
+/// The launch is refused if a buffer belongs to another device, is a misaligned slice, overlaps another
+/// while either is written, has other elements than its argument, or is an input that the kernel writes.
+/// Bytes may be bound to any argument. If the launch fails on the device, its outputs refuse to download.
 #[derive(Debug)]
 pub struct Binder {
     queue: Queue,
@@ -23,7 +24,19 @@ pub struct Binder {
     accesses: Accesses,
     empty_buffers: u32,
     scratch: Cursor,
+    shape: Shape,
+    /// Present if the job is only asked what it binds. It then gets the alias of each one's number.
+    aliased: Option<Vec<Binding>>,
     refusal: Option<Error>,
+}
+
+/// A buffer that a job has bound.
+#[derive(Debug)]
+pub(super) struct Binding {
+    pub(super) element: &'static str,
+    pub(super) element_bytes: usize,
+    pub(super) bytes: u64,
+    pub(super) is_written: bool,
 }
 
 impl Binder {
@@ -40,6 +53,9 @@ impl Binder {
     /// Binds `len` elements that only this job uses. They are the same in each of its launches, their first
     /// values are unspecified, and the runner keeps the memory for its next job.
     pub fn scratch<T: Pod>(&mut self, len: usize) -> BufferArg {
+        if let Some(alias) = self.alias::<T>(len.max(1), true) {
+            return alias;
+        }
         let bytes = len.max(1) as u128 * size_of::<T>() as u128;
         let handle = self
             .scratch
@@ -51,13 +67,20 @@ impl Binder {
         whole(handle, self.service, len)
     }
 
+    /// The shape that the job runs with. Under [`verify`](crate::verify) it may have more blocks than the job's.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
     /// Refuses the launch if `outcome` is an error.
     pub fn require(&mut self, outcome: Result<()>) {
         self.refusal = self.refusal.take().or(outcome.err());
     }
 
-    pub(super) fn new(queue: &Queue, service: ServiceId, scratch: &Pool) -> Self {
+    pub(super) fn new(queue: &Queue, service: ServiceId, scratch: &Pool, shape: Shape) -> Self {
         Self {
+            shape,
+            aliased: None,
             scratch: scratch.cursor(),
             queue: queue.clone(),
             service,
@@ -68,6 +91,23 @@ impl Binder {
         }
     }
 
+    /// What `bind` makes of aliases, and the buffers that they stand for.
+    pub(super) fn aliases<T>(mut self, bind: impl FnOnce(&mut Self) -> T) -> (T, Vec<Binding>) {
+        self.aliased = Some(Vec::new());
+        (bind(&mut self), self.aliased.unwrap_or_default())
+    }
+
+    fn alias<T>(&mut self, len: usize, is_written: bool) -> Option<BufferArg> {
+        let bindings = self.aliased.as_mut()?;
+        bindings.push(Binding {
+            element: std::any::type_name::<T>(),
+            element_bytes: size_of::<T>(),
+            bytes: (len as u64).saturating_mul(size_of::<T>() as u64),
+            is_written,
+        });
+        Some(BufferArg::alias(bindings.len() - 1, len))
+    }
+
     /// The allocations that the launch uses, and how many of its buffers are empty.
     pub(super) fn finish(self) -> Result<(Accesses, u32)> {
         (self.refusal).map_or(Ok((self.accesses, self.empty_buffers)), Err)
@@ -75,6 +115,9 @@ impl Binder {
 
     fn bind<T: Pod>(&mut self, buffer: &impl Buffer<T>, written: bool) -> BufferArg {
         let buffer = buffer.device_buffer();
+        if let Some(alias) = self.alias::<T>(buffer.len(), written) {
+            return alias;
+        }
         self.accesses.add(&buffer.allocation, written);
         let handle = match buffer.bytes().is_empty() {
             true => self.stand_in(&buffer.queue),

@@ -7,7 +7,7 @@ use crate::control::MAX_WORKERS;
 use crate::driver::{Blueprint, ShuffleLaunch};
 use crate::error::check_range;
 use crate::grid::Setting;
-use crate::{Bounds, Coupling, DeviceInfo, DeviceKind, Error, Result, Shape};
+use crate::{Bounds, Coupling, DeviceInfo, DeviceKind, Error, Result, Shape, Waiting};
 use cubecl::prelude::CubeDim;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
@@ -19,6 +19,8 @@ pub(super) const WINDOW_TIME: Duration = Duration::from_millis(100);
 const LAUNCH_TIME: Duration = Duration::from_micros(10);
 /// The most blocks of a job, which leaves the driver's sums room.
 const MAX_BLOCKS: u32 = 1 << 30;
+/// The most blocks of a straight-line kernel that is checked.
+const CHECKED_BLOCKS: u32 = 4;
 /// Checking mode fills memory with one of these, since a maximum hides the second and a minimum
 /// the first.
 const POISONS: [u32; 2] = [0x3bad_bad1, 1];
@@ -31,7 +33,8 @@ pub(super) struct Launches {
     pub(super) turns: u32,
     /// The most turns in a launch.
     pub(super) window: u32,
-    shape: Shape,
+    pub(super) shape: Shape,
+    is_reported: bool,
     kind: DeviceKind,
     workers: u32,
     required: u32,
@@ -77,10 +80,44 @@ impl Launches {
     }
 
     /// A straight-line kernel has one block where nobody may wait.
-    pub(super) fn of_kernel(policy: Policy<'_>, blocks: u32, lanes: u32) -> Result<Self> {
-        let launches = Self::new(policy, Shape::new(blocks, lanes, 1), 1)?;
+    pub(super) fn of_kernel(policy: Policy<'_>, mut shape: Shape) -> Result<Self> {
+        let (options, blocks) = (policy.options, shape.blocks);
+        if !policy.waits && blocks > 1 && !options.allows_one_block {
+            let device = &policy.info.name;
+            let reason = match (policy.info.waiting, options.way) {
+                (Waiting::Unsafe(reason), _) => {
+                    format!("blocks cannot wait for each other on {device} ({reason})")
+                }
+                (_, Some(way)) => format!("the options force the {way} way"),
+                _ => format!(
+                    "blocks on {device} wait for each other only with `Options::way(Way::Persistent)`"
+                ),
+            };
+            return Err(Error::OneBlock { blocks, reason });
+        }
+        // So few are always present, and then every run adds its floats in the same order.
+        let is_checked = options.checking.is_some() || options.session.is_some();
+        if is_checked {
+            shape.blocks = blocks
+                .min(CHECKED_BLOCKS)
+                .min(policy.info.limits.max_present);
+        }
+        let mut launches = Self::new(policy, shape, 1)?;
+        if is_checked {
+            launches.required = launches.workers;
+        }
         launches.require(launches.workers)?;
         Ok(launches)
+    }
+
+    /// A copy for a double buffer, which waits for nothing and stays out of the report.
+    pub(super) fn of_copy(policy: Policy<'_>, shape: Shape) -> Result<Self> {
+        let options = &Options::default();
+        let launches = Self::of_program(Policy { options, ..policy }, shape)?;
+        Ok(Self {
+            is_reported: false,
+            ..launches
+        })
     }
 
     fn new(policy: Policy<'_>, shape: Shape, workers_if_alone: u32) -> Result<Self> {
@@ -116,6 +153,7 @@ impl Launches {
                     },
                     local_bytes: limits.local_bytes,
                     is_cpu: limits.kind == DeviceKind::Cpu,
+ is_spirv: info.compiler.contains("spirv"),
                     poison,
                 },
                 barrier: policy.barrier,
@@ -129,6 +167,7 @@ impl Launches {
                 false => 1,
             },
             shape,
+            is_reported: true,
             kind: limits.kind,
             workers,
             required,
@@ -151,6 +190,17 @@ impl Launches {
             true => Err(Error::TooFewBlocks { required, present }),
             false => Ok(()),
         }
+    }
+
+    /// The shape with the blocks that take part: for a straight-line kernel, only those that are launched.
+    pub(super) fn present_shape(&self, is_kernel: bool) -> Shape {
+        let mut shape = self.shape;
+        shape.blocks = if is_kernel {
+            self.workers
+        } else {
+            shape.blocks
+        };
+        shape
     }
 
     pub(super) fn on_cpu(&self) -> bool {
@@ -214,7 +264,7 @@ impl Launches {
             report: Report {
                 planned: self.shape.blocks,
                 present: self.shape.blocks,
-                launches: 1,
+                launches: self.is_reported.into(),
                 phases: turns.end.min(self.shape.phases),
                 ..blank
             },
@@ -225,6 +275,10 @@ impl Launches {
     pub(super) fn kernel_entry(&self, blank: Report) -> Entry {
         let mut entry = self.entry(&(0..0), blank);
         entry.report.present = self.workers;
+        if self.blueprint.waits && blank.way == Way::Relaunch {
+            (entry.report.way, entry.report.barrier) =
+                (Way::Persistent, Some(self.blueprint.barrier.name()));
+        }
         entry
     }
 }

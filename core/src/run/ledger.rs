@@ -1,11 +1,12 @@
 //! A runner's control words, and what the host expects to find in them.
 
 use super::names::Signatures;
-use super::{Report, Way, lock, poison};
+use super::{Options, Report, Way, lock, poison};
+use crate::checking::race::LANE_BITS;
 use crate::control::{self, *};
 use crate::fault::{self, DECLARED, SLICE};
 use crate::queue::gate;
-use crate::{Error, Queue, Result, transfer};
+use crate::{Error, Fault, Queue, Race, Result, transfer};
 use cubecl::server::Handle;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -18,6 +19,8 @@ pub(crate) struct Ledger {
     control: Handle,
     waiting_workers: u32,
     timeout: Duration,
+    /// The seed of checking mode.
+    seed: u64,
     /// What a report says before any launch.
     blank: Report,
     books: Mutex<Books>,
@@ -60,7 +63,12 @@ impl Entry {
     pub(super) fn after(self, earlier: Option<Self>) -> Self {
         earlier.map_or(self, |earlier| Self {
             workers: earlier.workers.wrapping_add(self.workers),
-            votes: self.votes,
+            // A copy of the runner's own reports no launch, and leaves the vote as it is.
+            votes: if self.report.launches == 0 {
+                earlier.votes
+            } else {
+                self.votes
+            },
             report: earlier.report.then(self.report),
         })
     }
@@ -85,7 +93,7 @@ impl Ledger {
     pub(super) fn new(
         queue: &Queue,
         waiting_workers: u32,
-        timeout: Duration,
+        options: &Options,
         blank: Report,
     ) -> Result<Arc<Self>> {
         let words = control::fresh(waiting_workers);
@@ -95,7 +103,8 @@ impl Ledger {
             queue: queue.clone(),
             control,
             waiting_workers,
-            timeout,
+            timeout: options.timeout,
+            seed: options.checking.unwrap_or(0),
             blank,
             books: Mutex::new(Books {
                 verdict: Arc::default(),
@@ -249,8 +258,25 @@ impl Ledger {
 
     fn fault(&self, words: &[u32]) -> Error {
         let name = self.memory_name(words[FAULT_SIGNATURE], words[FAULT_MEMORY]);
-        let [first, second] = [0, 1].map(|nth| words[FAULT_DETAILS + nth]);
+        let [first, second, writer, other] = [0, 1, 2, 3].map(|nth| words[FAULT_DETAILS + nth]);
         match words[FAULT] >> 1 {
+            kind @ (fault::READ_RACE | fault::WRITE_RACE) => {
+                let race = Race {
+                    buffer: name,
+                    index: first,
+                    phase: second,
+                    blocks: [writer, other].map(|place| place >> LANE_BITS),
+                    lanes: [writer, other].map(|place| place % (1 << LANE_BITS)),
+                };
+                let fault = match kind {
+                    fault::READ_RACE => Fault::ReadRace(race),
+                    _ => Fault::WriteRace(race),
+                };
+                Error::FaultyProgram {
+                    seed: self.seed,
+                    fault,
+                }
+            }
             fault::IGNORED_VOTE => Error::IgnoredVote,
             fault::UNREADY_TOTAL => Error::UnreadyTotal {
                 reduction: name,

@@ -1,9 +1,11 @@
 //! The host's side of a run: windows, launches, and the check of what they left behind.
 
 mod accesses;
+mod admission;
 mod allocation;
 mod binder;
 mod capture;
+pub(crate) mod inspection;
 mod launch;
 mod ledger;
 mod names;
@@ -16,7 +18,6 @@ mod runner;
 mod scratch;
 mod stage;
 pub(crate) mod tape;
-mod verify;
 
 pub use binder::Binder;
 pub use options::{Options, Way};
@@ -24,7 +25,6 @@ pub use progress::{Meter, Progress, Watch, watch, watch_if};
 pub use recording::Recording;
 pub use report::Report;
 pub use runner::Runner;
-pub use verify::verify;
 
 pub(crate) use allocation::Allocation;
 pub(crate) use recording::Command;
@@ -32,6 +32,6 @@ pub(crate) use recording::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A panic in a user's job must not take the backend with it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

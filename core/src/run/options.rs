@@ -1,5 +1,6 @@
 //! What a caller may ask of a run.
 
+use crate::checking::verify::Session;
 use std::fmt;
 use std::time::Duration;
 
@@ -42,7 +43,9 @@ pub struct Options {
     pub(super) min_blocks: u32,
     pub(super) timeout: Duration,
     pub(super) window: Option<u32>,
+    pub(super) allows_one_block: bool,
     pub(super) checking: Option<u64>,
+    pub(super) session: Option<Session>,
 }
 
 impl Default for Options {
@@ -53,7 +56,9 @@ impl Default for Options {
             min_blocks: 1,
             timeout: Duration::from_secs(5),
             window: None,
+            allows_one_block: false,
             checking: None,
+            session: None,
         }
     }
 }
@@ -99,11 +104,28 @@ impl Options {
         self
     }
 
+    /// Lets a straight-line kernel run on a single block where blocks cannot wait for each other. Without
+    /// this, it fails with [`Error::OneBlock`](crate::Error::OneBlock), since a GPU would be nearly idle.
+    pub fn allow_one_block(mut self) -> Self {
+        self.allows_one_block = true;
+        self
+    }
+
     /// Runs programs in checking mode, whatever the way: slowly, one block at a time in an order
     /// shuffled by `seed`, with all state that was not saved poisoned before every step.
     /// A correct program gives the same result. [`verify`](crate::verify) tries several seeds.
     pub fn checking(mut self, seed: u64) -> Self {
         self.checking = Some(seed);
         self
+    }
+
+    /// For a run of [`verify`](crate::verify), whose first has no seed.
+    pub(crate) fn verified(self, checking: Option<u64>, session: &Session) -> Self {
+        let session = Some(session.clone());
+        Self {
+            checking,
+            session,
+            ..self
+        }
     }
 }

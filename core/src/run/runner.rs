@@ -1,16 +1,18 @@
 //! Enqueues jobs, a window at a time.
 
 use super::accesses::Accesses;
-use super::capture::{self, Staged};
+use super::admission::Admitted;
+use super::capture;
 use super::launch::{Launches, Policy, WINDOW_TIME};
 use super::ledger::{Entry, Ledger, Ticket};
 use super::scratch::Pool;
-use super::stage::Stage;
-use super::{Binder, Options, Progress, Report, Watch, Way, progress, tape};
+use super::stage::{AnyJob, OfKernel, OfProgram, Stage};
+use super::{Options, Progress, Report, Watch, Way, progress, tape};
+use crate::argument::double::Halves;
 use crate::barrier::AnyBarrier;
-use crate::collective::tally;
+use crate::collective::slots;
 use crate::error::check_range;
-use crate::{Backend, Cubes, DeviceBuffer, Error, Job, KernelJob, Queue, Result, Units};
+use crate::{Backend, DeviceBuffer, Error, Job, KernelJob, Queue, Result, Shape, Waiting};
 use cubecl_common::device::ServiceId;
 use std::ops::Range;
 use std::sync::Arc;
@@ -34,12 +36,15 @@ pub struct Runner {
     pub(super) ledger: Arc<Ledger>,
     /// The unchecked replays, whose launches may be booked in other runners' ledgers.
     pub(super) replayed: Vec<Ticket>,
-    options: Options,
+    pub(super) options: Options,
     barrier: AnyBarrier,
     waits: bool,
+    /// The same for straight-line kernels, which cannot be checked a block at a time.
+    pub(super) kernel_barrier: AnyBarrier,
+    pub(super) kernels_wait: bool,
     /// Where the collectives of straight-line kernels meet.
-    slots: Option<DeviceBuffer<u32>>,
-    scratch: Pool,
+    pub(super) slots: Option<DeviceBuffer<u32>>,
+    pub(super) scratch: Pool,
     /// About how long the work takes that was enqueued since the host last waited.
     backlog: Duration,
     /// The same for the work that CubeCL may not have passed to the device yet.
@@ -58,17 +63,27 @@ impl Runner {
 
         let blank = Report::blank(&queue, options)?;
         let waits = blank.way != Way::Relaunch;
-        let (barrier, waiting_workers) = match waits {
-            true => (queue.barrier(blank.barrier)?, info.limits.max_present),
+        let is_checked = options.checking.is_some() || options.session.is_some();
+        let can_wait =
+            !matches!(info.waiting, Waiting::Unsafe(_)) && options.way != Some(Way::Relaunch);
+        let kernels_wait = waits || (is_checked && can_wait);
+        let (kernel_barrier, waiting_workers) = match kernels_wait {
+            true => (
+                queue.barrier(options.barrier.as_deref())?,
+                info.limits.max_present,
+            ),
             false => (queue.alone(), 0),
         };
+        let barrier = if waits { kernel_barrier } else { queue.alone() };
         Ok(Self {
-            ledger: Ledger::new(&queue, waiting_workers, options.timeout, blank)?,
+            ledger: Ledger::new(&queue, waiting_workers, options, blank)?,
             queue,
             replayed: Vec::new(),
             options: options.clone(),
             barrier,
             waits,
+            kernel_barrier,
+            kernels_wait,
             slots: None,
             scratch: Pool::default(),
             backlog: Duration::ZERO,
@@ -82,7 +97,9 @@ impl Runner {
     /// It waits for the device in one case only: when a program that votes may need more than
     /// 16 launches, the host looks at the vote now and then, and stops once it has ended.
     pub fn enqueue(&mut self, job: &impl Job) -> Result<()> {
-        (self.enqueue_windows(job)).inspect_err(|error| _ = tape::fail(error))
+        let (own, doubles) = (OfProgram(job), job.double_buffers());
+        (self.enqueue_program(own.erased(), job.shape(), doubles))
+            .inspect_err(|error| _ = tape::fail(error))
     }
 
     /// [`enqueue`](Self::enqueue) inside a [`watch`](crate::watch).
@@ -92,7 +109,9 @@ impl Runner {
 
     /// Enqueues a straight-line kernel.
     pub fn enqueue_kernel<J: KernelJob>(&mut self, job: &J) -> Result<()> {
-        (self.enqueue_one_launch(job)).inspect_err(|error| _ = tape::fail(error))
+        let shape = Shape::new(job.blocks(), job.lanes(), 1);
+        (self.enqueue_one_launch(OfKernel(job).erased(), shape))
+            .inspect_err(|error| _ = tape::fail(error))
     }
 
     /// Waits for all that was enqueued or replayed since the last call, checks it, and says how this
@@ -113,7 +132,7 @@ impl Runner {
         self.ledger.has_launches()
     }
 
-    fn policy(&self) -> Policy<'_> {
+    pub(super) fn policy(&self) -> Policy<'_> {
         Policy {
             info: self.queue.device_info(),
             options: &self.options,
@@ -123,22 +142,36 @@ impl Runner {
         }
     }
 
-    fn enqueue_windows<J: Job>(&mut self, job: &J) -> Result<()> {
-        let launches = Launches::of_program(self.policy(), job.shape())?;
-        self.run_windows(&launches, &|runner, run, turns| {
-            let mut binder = Binder::new(&runner.queue, run.service, &runner.scratch);
-            let args = job.args(&mut binder);
-            let (accesses, empty_buffers) = binder.finish()?;
-            let stage = runner.stage(run, &launches, empty_buffers);
-            let entry = launches.entry(turns, runner.ledger.blank());
-            runner.submit(run, accesses, entry, || match launches.on_cpu() {
-                true => stage.window::<J, Units>(args, turns),
-                false => stage.window::<J, Cubes>(args, turns),
-            })
+    fn enqueue_program(
+        &mut self,
+        job: AnyJob<'_>,
+        shape: Shape,
+        mut doubles: Vec<Halves>,
+    ) -> Result<()> {
+        let admitted = self.admit(job, shape, false)?;
+        self.copy_halves(&mut doubles, false)?;
+        self.run_windows(&admitted)?;
+        self.copy_halves(&mut doubles, true)
+    }
+
+    fn copy_halves(&mut self, doubles: &mut [Halves], is_after: bool) -> Result<()> {
+        doubles.iter_mut().try_for_each(|double| {
+            let queue = self.queue.clone();
+            let copy = double.copy(&queue, is_after);
+            let launches = Launches::of_copy(self.policy(), copy.shape())?;
+            let copy = OfProgram(&copy);
+            let admitted = Admitted {
+                job: copy.erased(),
+                launches,
+                is_kernel: false,
+                shadow: None,
+            };
+            progress::unwatched(|| self.run_windows(&admitted))
         })
     }
 
-    fn run_windows(&mut self, launches: &Launches, launch: Launch<'_>) -> Result<()> {
+    fn run_windows(&mut self, admitted: &Admitted<'_>) -> Result<()> {
+        let launches = &admitted.launches;
         let is_watched = progress::is_watched();
         if is_watched {
             tape::refuse("a watched run")?;
@@ -150,7 +183,8 @@ impl Runner {
         let (mut conditional, mut reached) = (None, 0);
         for first in (0..launches.turns).step_by(launches.window as usize) {
             let turns = first..launches.turns.min(first.saturating_add(launches.window));
-            launch(self, &mut run, &turns)?;
+            let entry = launches.entry(&turns, self.ledger.blank());
+            self.submit(admitted, &mut run, turns.clone(), entry)?;
             self.backlog = self.backlog.saturating_add(launches.time(&turns));
             count += 1;
 
@@ -185,27 +219,17 @@ impl Runner {
         Ok(())
     }
 
-    fn enqueue_one_launch<J: KernelJob>(&mut self, job: &J) -> Result<()> {
-        let launches = Launches::of_kernel(self.policy(), job.blocks(), job.lanes())?;
+    fn enqueue_one_launch(&mut self, job: AnyJob<'_>, shape: Shape) -> Result<()> {
+        if self.slots.is_none() {
+            let words = slots::words(self.queue.device_info().limits.max_present);
+            self.slots = Some(self.queue.allocate(words)?);
+        }
+        let admitted = self.admit(job, shape, true)?;
         let mut run = self.start(1)?;
         let _claim = self.ledger.claim()?;
-        let words = tally::words(self.queue.device_info().limits.max_present);
-        let slots = match &self.slots {
-            Some(slots) => slots,
-            None => self.slots.insert(self.queue.allocate(words)?),
-        };
-        let slots = slots.window(slots.bytes());
-
-        let mut binder = Binder::new(&self.queue, run.service, &self.scratch);
-        let args = job.args(&mut binder);
-        let (accesses, empty_buffers) = binder.finish()?;
-        let stage = self.stage(&run, &launches, empty_buffers);
-        let entry = launches.kernel_entry(self.ledger.blank());
-        self.submit(&mut run, accesses, entry, || match launches.on_cpu() {
-            true => stage.kernel::<J, Units>(args, &slots),
-            false => stage.kernel::<J, Cubes>(args, &slots),
-        })?;
-        self.release(launches.time(&(0..1)));
+        let entry = admitted.launches.kernel_entry(self.ledger.blank());
+        self.submit(&admitted, &mut run, 0..1, entry)?;
+        self.release(admitted.launches.time(&(0..1)));
         Ok(())
     }
 
@@ -244,23 +268,22 @@ impl Runner {
         })
     }
 
-    fn stage<'a>(&'a self, run: &Run, launches: &'a Launches, empty_buffers: u32) -> Stage<'a> {
-        Stage {
-            client: self.queue.own_client(),
-            service: run.service,
-            ledger: &self.ledger,
-            launches,
-            empty_buffers,
-        }
-    }
-
+    /// Enqueues some turns of a job.
     fn submit(
         &self,
+        admitted: &Admitted<'_>,
         run: &mut Run,
-        accesses: Accesses,
+        turns: Range<u32>,
         entry: Entry,
-        stage: impl FnOnce() -> Staged,
     ) -> Result<()> {
+        let mut binder = self.binder(admitted, run.service);
+        let bound = admitted.job.arguments.bind(&mut binder);
+        let (accesses, empty_buffers) = binder.finish()?;
+        let stage = Stage {
+            empty_buffers,
+            ..self.stage(admitted, run.service, turns)
+        };
+        let stage = || bound(&stage);
         let (client, entries) = (self.queue.own_client(), [(self.ledger.clone(), entry)]);
         let mut enter = |launch: Box<dyn FnOnce() + '_>| {
             let book = || Ledger::enter(&entries, &run.tickets, launch);
@@ -279,9 +302,6 @@ impl Runner {
         Ok(())
     }
 }
-
-/// Enqueues some turns of a job.
-type Launch<'a> = &'a dyn Fn(&Runner, &mut Run, &Range<u32>) -> Result<()>;
 
 /// A job whose launches are being enqueued.
 struct Run {

@@ -4,17 +4,20 @@
 //! nor the kernel. Its condition holds here: the control words have a line for each waiting worker,
 //! and the job's own accesses are either checked, or vouched for by `Bounds::unchecked`.
 
-use super::binder::words;
+use super::binder::{Binder, words};
 use super::capture::Staged;
 use super::launch::Launches;
 use super::ledger::Ledger;
+use super::names::Signature;
 use crate::barrier::Terms;
+use crate::checking::race::Shadow;
 use crate::driver::{Shuffle, drive::Drive};
 use crate::kernel::conduct::Conduct;
-use crate::{ArgsOf, Bounds, Grid, Job, Kernel, KernelJob, Program};
+use crate::{ArgsOf, Bounds, Cubes, Grid, Job, Kernel, KernelJob, Program, Units};
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 use cubecl_common::device::ServiceId;
+use std::any::TypeId;
 use std::ops::Range;
 
 pub(super) struct Stage<'a> {
@@ -22,50 +25,124 @@ pub(super) struct Stage<'a> {
     pub(super) service: ServiceId,
     pub(super) ledger: &'a Ledger,
     pub(super) launches: &'a Launches,
+    pub(super) turns: Range<u32>,
+    pub(super) bounds: Bounds,
     pub(super) empty_buffers: u32,
+    /// The shadow in which races are looked for.
+    pub(super) shadow: Option<Handle>,
+    /// For a straight-line kernel, with room for each worker that may be present.
+    pub(super) slots: Option<Handle>,
+}
+
+/// Finishes a launch whose buffers are bound.
+pub(super) type Bound<'a> = Box<dyn FnOnce(&Stage<'_>) -> Staged + 'a>;
+
+/// A job or a straight-line kernel without its type, so that rustc compiles the runner once.
+pub(super) struct AnyJob<'a> {
+    /// The program or the kernel.
+    pub(super) code: TypeId,
+    pub(super) bounds: Bounds,
+    pub(super) is_typed: bool,
+    pub(super) may_vote: bool,
+    pub(super) arguments: &'a dyn Arguments,
+}
+
+pub(super) trait Arguments {
+    fn bind(&self, binder: &mut Binder) -> Bound<'_>;
+
+    /// What they are at compile time.
+    fn signature(&self, binder: &mut Binder, stage: &Stage<'_>) -> Box<dyn Signature>;
+}
+
+pub(super) struct OfProgram<'a, J>(pub(super) &'a J);
+pub(super) struct OfKernel<'a, J>(pub(super) &'a J);
+
+impl<J: Job> OfProgram<'_, J> {
+    pub(super) fn erased(&self) -> AnyJob<'_> {
+        AnyJob {
+            code: TypeId::of::<J::Program>(),
+            bounds: J::BOUNDS,
+            is_typed: J::IS_TYPED,
+            may_vote: J::MAY_VOTE,
+            arguments: self,
+        }
+    }
+}
+
+impl<J: KernelJob> OfKernel<'_, J> {
+    pub(super) fn erased(&self) -> AnyJob<'_> {
+        AnyJob {
+            code: TypeId::of::<J::Kernel>(),
+            bounds: J::BOUNDS,
+            is_typed: J::IS_TYPED,
+            may_vote: false,
+            arguments: self,
+        }
+    }
+}
+
+impl<J: Job> Arguments for OfProgram<'_, J> {
+    fn bind(&self, binder: &mut Binder) -> Bound<'_> {
+        let args = self.0.args(binder);
+        Box::new(|stage| match stage.launches.on_cpu() {
+            true => stage.window::<J::Program, Units>(args),
+            false => stage.window::<J::Program, Cubes>(args),
+        })
+    }
+
+    fn signature(&self, binder: &mut Binder, stage: &Stage<'_>) -> Box<dyn Signature> {
+        stage.signature::<<J::Program as Program>::Args>(self.0.args(binder))
+    }
+}
+
+impl<J: KernelJob> Arguments for OfKernel<'_, J> {
+    fn bind(&self, binder: &mut Binder) -> Bound<'_> {
+        let args = self.0.args(binder);
+        Box::new(|stage| match stage.launches.on_cpu() {
+            true => stage.kernel::<J::Kernel, Units>(args),
+            false => stage.kernel::<J::Kernel, Cubes>(args),
+        })
+    }
+
+    fn signature(&self, binder: &mut Binder, stage: &Stage<'_>) -> Box<dyn Signature> {
+        stage.signature::<<J::Kernel as Kernel>::Args>(self.0.args(binder))
+    }
 }
 
 impl Stage<'_> {
     /// Some turns of a program.
-    pub(super) fn window<J: Job, G: Grid>(
-        &self,
-        args: ArgsOf<<J::Program as Program>::Args>,
-        turns: &Range<u32>,
-    ) -> Staged {
-        let (launches, bounds) = (self.launches, self.launches.bounds(J::BOUNDS));
-        let mut launcher = self.launcher();
-        let (args, signature) =
-            self.register::<<J::Program as Program>::Args>(args, bounds, &mut launcher);
+    fn window<P: Program, G: Grid>(&self, args: ArgsOf<P::Args>) -> Staged {
+        let (launches, mut launcher) = (self.launches, self.launcher());
+        let (args, signature) = self.register::<P::Args>(args, &mut launcher);
         let control = self.register_words(self.ledger.control(), &mut launcher);
-        let terms = launches.terms(turns, signature, self.empty_buffers);
-        let kernel = Drive::<J::Program, G>::new(
+        let terms = launches.terms(&self.turns, signature, self.empty_buffers);
+        let kernel = Drive::<P, G>::new(
             launcher.settings.clone(),
             self.client.properties_shared(),
             self.client.target_properties_shared(),
             args,
             control,
             Terms::register(terms, &mut launcher),
-            Shuffle::register(launches.shuffle(turns.start), &mut launcher),
+            Shuffle::register(launches.shuffle(self.turns.start), &mut launcher),
+            self.register_shadow(&mut launcher),
             launches.blueprint,
-            bounds,
+            self.bounds,
         );
         self.staged(launcher, Box::new(kernel))
     }
 
-    /// A straight-line kernel. `slots` has room for each worker that may be present.
-    pub(super) fn kernel<J: KernelJob, G: Grid>(
-        &self,
-        args: ArgsOf<<J::Kernel as Kernel>::Args>,
-        slots: &Handle,
-    ) -> Staged {
-        let (launches, bounds) = (self.launches, self.launches.bounds(J::BOUNDS));
-        let mut launcher = self.launcher();
-        let (args, signature) =
-            self.register::<<J::Kernel as Kernel>::Args>(args, bounds, &mut launcher);
+    /// A straight-line kernel.
+    fn kernel<K: Kernel, G: Grid>(&self, args: ArgsOf<K::Args>) -> Staged {
+        let (launches, mut launcher) = (self.launches, self.launcher());
+        let (args, signature) = self.register::<K::Args>(args, &mut launcher);
         let control = self.register_words(self.ledger.control(), &mut launcher);
+        let slots = self
+            .slots
+            .as_ref()
+            .expect("the runner allocates them for its first kernel");
         let slots = self.register_words(slots, &mut launcher);
-        let terms = launches.terms(&(0..1), signature, self.empty_buffers);
-        let kernel = Conduct::<J::Kernel, G>::new(
+        let terms = launches.terms(&self.turns, signature, self.empty_buffers);
+        let kernel = Conduct::<K, G>::new(
             launcher.settings.clone(),
             self.client.properties_shared(),
             self.client.target_properties_shared(),
@@ -73,10 +150,18 @@ impl Stage<'_> {
             control,
             slots,
             Terms::register(terms, &mut launcher),
+            self.register_shadow(&mut launcher),
             launches.blueprint,
-            bounds,
+            self.bounds,
         );
         self.staged(launcher, Box::new(kernel))
+    }
+
+    fn signature<A: LaunchArg>(&self, args: ArgsOf<A>) -> Box<dyn Signature> {
+        let mut launcher = self.launcher();
+        let signature = A::register(args, &mut launcher);
+        launcher.discard();
+        Box::new(signature)
     }
 
     fn launcher(&self) -> KernelLauncher {
@@ -92,11 +177,10 @@ impl Stage<'_> {
     fn register<A: LaunchArg>(
         &self,
         args: ArgsOf<A>,
-        bounds: Bounds,
         launcher: &mut KernelLauncher,
     ) -> (A::CompilationArg, u32) {
         let signature = A::register(args, launcher);
-        let number = match bounds == Bounds::CHECKED {
+        let number = match self.bounds == Bounds::CHECKED {
             true => self.ledger.signatures().number(&signature),
             false => u32::MAX,
         };
@@ -105,6 +189,13 @@ impl Stage<'_> {
 
     fn register_words(&self, own: &Handle, launcher: &mut KernelLauncher) -> BufferCompilationArg {
         <[u32]>::register(words(own, self.service), launcher)
+    }
+
+    fn register_shadow(&self, launcher: &mut KernelLauncher) -> Option<BufferCompilationArg> {
+        Shadow::register(
+            self.shadow.as_ref().map(|own| words(own, self.service)),
+            launcher,
+        )
     }
 
     fn staged(&self, launcher: KernelLauncher, kernel: Box<dyn CubeKernel>) -> Staged {

@@ -1,0 +1,121 @@
+//! What the passes over a kernel need of CubeCL's IR.
+
+use crate::fault::{self, global_position};
+use cubecl::ir::dialect::memory::{DeclareVariableOp, StoreOp};
+use cubecl::ir::interfaces::side_effects::{MemoryEffect, MemoryEffectsOp};
+use cubecl::ir::interfaces::{ScalarType, TypedExt};
+use cubecl::ir::prelude::*;
+use cubecl::ir::types::{ArrayType, AtomicType, PointerType, RuntimeArrayType};
+use cubecl::ir::{AddressSpace, ElemType, OpInserter, Scope};
+
+/// One of a job's buffers, as the kernel has declared and uses it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct JobBuffer {
+    /// The numbers of which an element is made.
+    pub(crate) number: Option<ElemType>,
+    /// The bytes of an element.
+    pub(crate) bytes: usize,
+    pub(crate) is_written: bool,
+    /// Whether a plain store writes it, so that it could have a race.
+    pub(crate) is_traced: bool,
+}
+
+/// Every operation of one kind in the kernel that has been expanded so far.
+pub(crate) fn all<O: Op>(scope: &Scope) -> Vec<O> {
+    let (kernel, mut found) = (scope.state().entry_func.get_operation(), Vec::new());
+    visit_all_ops_of_type::<O, _>(scope.ctx(), &mut found, kernel, |_, found, op| {
+        found.push(op)
+    });
+    found
+}
+
+/// Has `insert` add its code before an operation.
+pub(crate) fn before(scope: &Scope, operation: Ptr<Operation>, insert: impl FnOnce(&Scope)) {
+    let mut inserter = OpInserter::new_before_operation(operation);
+    insert(&Scope::from_context_and_inserter(
+        scope.ctx_mut(),
+        &mut inserter,
+    ));
+}
+
+/// Puts the code that `insert` adds, and the value that it returns, in place of an operation with one result.
+pub(crate) fn replace(scope: &Scope, operation: Ptr<Operation>, insert: impl FnOnce(&Scope) -> Value) {
+    let result = operation.deref(scope.ctx()).get_result(0);
+    before(scope, operation, |scope| result.replace_all_uses_with(scope.ctx(), &insert(scope)));
+    Operation::erase(operation, scope.ctx_mut());
+}
+
+/// Has `insert` add its code at the start of the kernel.
+pub(crate) fn at_start<T>(scope: &Scope, insert: impl FnOnce(&Scope) -> T) -> T {
+    let entry = scope.state().entry_func.get_entry_block(scope.ctx());
+    let mut inserter = OpInserter::new_at_block_start(entry);
+    insert(&Scope::from_context_and_inserter(
+        scope.ctx_mut(),
+        &mut inserter,
+    ))
+}
+
+/// The type that a pointer points to, or a value's own type.
+pub(crate) fn pointee(ctx: &Context, pointer: Value) -> TypeHandle {
+    let own = pointer.get_type(ctx);
+    (own.deref(ctx).downcast_ref::<PointerType>()).map_or(own, |pointer| pointer.inner)
+}
+
+/// Whether `pointer` is a lane's own variable, and no array.
+pub(crate) fn is_variable(ctx: &Context, pointer: Value) -> bool {
+    let declared = pointer.defining_op().and_then(|own| own.as_op::<DeclareVariableOp>(ctx));
+    declared.is_some_and(|own| own.addr_space(ctx).0 == AddressSpace::Local && !pointee(ctx, pointer).deref(ctx).is::<ArrayType>())
+}
+
+/// The job's buffers by their positions, which are those before the control words.
+pub(crate) fn job_buffers(scope: &Scope) -> Vec<JobBuffer> {
+    let (ctx, kernel) = (scope.ctx(), scope.state().entry_func);
+    let arguments = Vec::from_iter(kernel.get_entry_block(ctx).deref(ctx).arguments());
+    let declared = (0..fault::control_position(scope)).map(|position| {
+        let pointer = (arguments.iter()).find(|&&own| global_position(ctx, own) == Some(position));
+        let element = pointer.and_then(|&pointer| {
+            Some(
+                pointee(ctx, pointer)
+                    .deref(ctx)
+                    .downcast_ref::<RuntimeArrayType>()?
+                    .inner,
+            )
+        });
+        JobBuffer {
+            number: element.and_then(|element| number_of(ctx, element)),
+            bytes: element.map_or(1, |element| element.size(ctx)),
+            is_written: false,
+            is_traced: false,
+        }
+    });
+    let (mut buffers, mut written) = (Vec::from_iter(declared), Vec::new());
+    visit_all_ops_with_interface::<dyn MemoryEffectsOp, _>(
+        ctx,
+        &mut written,
+        kernel.get_operation(),
+        |ctx, written, op| {
+            for effect in op.memory_effects(ctx) {
+                if let MemoryEffect::Write(pointer) = effect {
+                    written.push((pointer, op.get_operation().as_op::<StoreOp>(ctx).is_some()));
+                }
+            }
+        },
+    );
+    for (pointer, is_store) in written {
+        if let Some(own) =
+            global_position(ctx, pointer).and_then(|position| buffers.get_mut(position))
+        {
+            (own.is_written, own.is_traced) = (true, own.is_traced || is_store);
+        }
+    }
+    buffers
+}
+
+fn number_of(ctx: &Context, element: TypeHandle) -> Option<ElemType> {
+    let atomic = element
+        .deref(ctx)
+        .downcast_ref::<AtomicType>()
+        .map(|atomic| atomic.inner);
+    let scalar = atomic.unwrap_or(element).scalar_ty(ctx);
+    type_cast::<dyn ScalarType>(&*scalar.deref(ctx)).map(|scalar| scalar.elem_type(ctx))
+}
