@@ -2,7 +2,7 @@
 
 use crate::error::check_range;
 use crate::queue::gate;
-use crate::run::{Allocation, Command, tape};
+use crate::run::{Allocation, Command, recorder};
 use crate::{Backend, Error, Pod, Queue, Result, transfer};
 use cubecl::server::Handle;
 use std::marker::PhantomData;
@@ -44,7 +44,7 @@ pub trait Buffer<T: Pod> {
 
     /// Waits for the runs that this buffer's contents came from, and fails if any of them did.
     fn check(&self) -> Result<()> {
-        tape::refuse("the check of a buffer")?;
+        recorder::refuse("the check of a buffer")?;
         gate::shared(|| self.device_buffer().allocation.lock().check())
     }
 
@@ -69,7 +69,7 @@ pub trait Buffer<T: Pod> {
     /// so this call fails one.
     fn handle(&self) -> Handle {
         let buffer = self.device_buffer();
-        _ = tape::refuse("the use of a buffer's CubeCL handle");
+        _ = recorder::refuse("the use of a buffer's CubeCL handle");
         Allocation::of(&buffer.whole, || buffer.allocation.clone());
         buffer.window(buffer.bytes())
     }
@@ -184,7 +184,7 @@ impl<T: Pod> DeviceBuffer<T> {
     }
 
     fn read(&self) -> Result<Vec<T>> {
-        tape::refuse("a download")?;
+        recorder::refuse("a download")?;
         gate::shared(|| {
             let mut history = self.allocation.lock();
             if self.bytes().is_empty() {
@@ -206,7 +206,7 @@ impl<T: Pod> DeviceBuffer<T> {
         }
         let (words, inside) = self.words();
         let data: &[u8] = bytemuck::cast_slice(data);
-        let is_recorded = tape::admit(&self.queue)?;
+        let is_recorded = recorder::admit(&self.queue)?;
         gate::shared(|| {
             let mut history = self.allocation.lock();
             history.order(&self.queue, true)?;
@@ -218,11 +218,11 @@ impl<T: Pod> DeviceBuffer<T> {
                 contents[inside].copy_from_slice(data);
                 transfer::write(&self.queue, &words, &contents);
             }
-            history.forgive();
+            history.forget_reported();
             Result::Ok(())
         })?;
         if is_recorded {
-            tape::push(Command::Upload(self.as_bytes(), data.to_vec()));
+            recorder::push(Command::Upload(self.as_bytes(), data.to_vec()));
         }
         Ok(())
     }
@@ -233,8 +233,8 @@ impl<T: Pod> DeviceBuffer<T> {
         }
         let (words, _) = self.words();
         self.queue.check_alignment(&words)?;
-        if tape::admit(&self.queue)? {
-            tape::push(Command::Poison(self.as_bytes()));
+        if recorder::admit(&self.queue)? {
+            recorder::push(Command::Poison(self.as_bytes()));
         }
         gate::shared(|| self.allocation.lock().guard(&self.queue, &words))
     }

@@ -1,9 +1,9 @@
 //! The one kernel that runs every program, in every way.
 
-use crate::barrier::{AnyBarrier, Seat, Terms, perform};
-use crate::bounds::{Stray, check_indices, holds_elements};
-use crate::checking::state::{mark, poison_state};
+use crate::barrier::{AnyBarrier, LaunchParams, Seat, perform};
+use crate::bounds::{BadIndex, check_indices, holds_elements};
 use crate::checking::race::{Shadow, begin_phase, check_races};
+use crate::checking::state::{mark, poison_state};
 use crate::fault::{self, IGNORED_VOTE};
 use crate::footprint::check_private;
 use crate::grid::{Setting, adopt};
@@ -51,27 +51,33 @@ pub(crate) struct Shuffle {
 
 /// Runs one window of a program.
 #[cube(launch_unchecked)]
-pub(crate) fn drive<P: Program, G: Grid>(
+pub(crate) fn program_kernel<P: Program, G: Grid>(
     args: &mut P::Args,
     control: &mut [Atomic<u32>],
-    terms: &Terms,
+    params: &LaunchParams,
     shuffle: &Shuffle,
     _shadow: Shadow,
     #[comptime] blueprint: Blueprint,
     #[comptime] bounds: Bounds,
 ) {
-    let mut stray = Stray::new();
+    let mut bad_index = BadIndex::new();
     let can_run = holds_elements();
-    let mut seat = enter::<G>(control, terms, blueprint);
+    let mut seat = enter::<G>(control, params, blueprint);
     if seat.is_seated() && can_run {
         if comptime!(blueprint.setting.poison.is_some()) {
-            rehearse::<P, G>(args, &mut seat, terms, shuffle, blueprint);
+            run_checked::<P, G>(args, &mut seat, params, shuffle, blueprint);
         } else {
-            run_window::<P, G>(args, &mut seat, terms, blueprint);
+            run_window::<P, G>(args, &mut seat, params, blueprint);
         }
     }
     leave(
-        &mut seat, &mut stray, can_run, &*control, terms, blueprint, bounds,
+        &mut seat,
+        &mut bad_index,
+        can_run,
+        &*control,
+        params,
+        blueprint,
+        bounds,
     );
 }
 
@@ -79,34 +85,34 @@ pub(crate) fn drive<P: Program, G: Grid>(
 #[cube]
 pub(crate) fn leave(
     seat: &mut Seat,
-    stray: &mut Stray,
+    bad_index: &mut BadIndex,
     can_run: bool,
     control: &[Atomic<u32>],
-    terms: &Terms,
+    params: &LaunchParams,
     #[comptime] blueprint: Blueprint,
     #[comptime] bounds: Bounds,
 ) {
     note_buffers();
     poison_state();
- check_races();
+    check_races();
     perform(comptime!(blueprint.barrier.leave), seat);
-    check_indices(stray, can_run, control, terms, bounds);
+    check_indices(bad_index, can_run, control, params, bounds);
     check_private(comptime!(blueprint.setting.is_cpu));
-    repair(terms.planned);
+    repair(params.planned);
 }
 
 /// Starts a kernel, and takes a seat in it.
 #[cube]
 pub(crate) fn enter<G: Grid>(
     control: &mut [Atomic<u32>],
-    terms: &Terms,
+    params: &LaunchParams,
     #[comptime] blueprint: Blueprint,
 ) -> Seat {
     adopt(comptime!(blueprint.setting));
-    fault::open_channel(&*control, terms.signature);
+    fault::open_channel(&*control, params.signature);
     let mut seat = Seat::new::<G>(
         control,
-        terms,
+        params,
         comptime!(blueprint.waits),
         comptime!(blueprint.votes()),
         comptime!(blueprint.lead().unwrap_or(0)),
@@ -122,27 +128,27 @@ pub(crate) fn enter<G: Grid>(
 fn run_window<P: Program, G: Grid>(
     args: &mut P::Args,
     seat: &mut Seat,
-    terms: &Terms,
+    params: &LaunchParams,
     #[comptime] blueprint: Blueprint,
 ) {
     let mut state = P::state::<G>(&*args);
-    let resident = seat.present() == terms.planned;
-    let mut phase = terms.first;
+    let resident = seat.present() == params.planned;
+    let mut phase = params.first;
     if comptime!(blueprint.waits) {
         loop {
-            run_phase::<P, G>(args, &mut state, seat, terms, phase, blueprint);
-            if !meet::<G>(seat, terms, phase, blueprint) {
+            run_phase::<P, G>(args, &mut state, seat, params, phase, blueprint);
+            if !end_phase::<G>(seat, params, phase, blueprint) {
                 break;
             }
             phase += 1;
         }
     } else {
         // Not the loop above: CubeCL's SPIR-V is invalid for a loop that always breaks.
-        run_phase::<P, G>(args, &mut state, seat, terms, phase, blueprint);
+        run_phase::<P, G>(args, &mut state, seat, params, phase, blueprint);
     }
     // After the loop, since a phase is known to be the last only once the votes are in.
     if resident {
-        save::<P, G>(args, &state, &Step::new(seat.rank(), terms.planned, phase));
+        save::<P, G>(args, &state, &Step::new(seat.rank(), params.planned, phase));
     }
     if comptime!(blueprint.votes()) {
         seat.report_phases(phase + 1);
@@ -154,14 +160,14 @@ fn run_phase<P: Program, G: Grid>(
     args: &mut P::Args,
     state: &mut P::State,
     seat: &mut Seat,
-    terms: &Terms,
+    params: &LaunchParams,
     phase: u32,
     #[comptime] blueprint: Blueprint,
 ) {
-    let resident = seat.present() == terms.planned;
-    for block in range_stepped(seat.rank(), terms.planned, seat.present()) {
-        let mut at = Step::new(block, terms.planned, phase);
-        if phase == terms.first || !resident {
+    let resident = seat.present() == params.planned;
+    for block in range_stepped(seat.rank(), params.planned, seat.present()) {
+        let mut at = Step::new(block, params.planned, phase);
+        if phase == params.first || !resident {
             P::load::<G>(&*args, state, &at);
             G::block_sync();
         }
@@ -174,28 +180,28 @@ fn run_phase<P: Program, G: Grid>(
 
 /// Ends a phase, and tells every lane whether this launch runs another.
 #[cube]
-fn meet<G: Grid>(
+fn end_phase<G: Grid>(
     seat: &mut Seat,
-    terms: &Terms,
+    params: &LaunchParams,
     phase: u32,
     #[comptime] blueprint: Blueprint,
 ) -> bool {
     let barrier = comptime!(blueprint.barrier);
     // The end of the launch is the barrier after its last phase.
-    let mut go_on = phase + 1 < terms.last;
+    let mut go_on = phase + 1 < params.last;
     if go_on {
         if comptime!(blueprint.coupling == Coupling::Consensus) {
-            go_on = seat.wishes::<G>(phase);
+            go_on = seat.has_voted::<G>(phase);
             if go_on {
                 perform(comptime!(barrier.wait_for_all), seat);
             }
         } else if comptime!(blueprint.votes()) {
-            seat.vote::<G>(phase);
+            seat.cast_vote::<G>(phase);
             perform(comptime!(barrier.wait_for_all), seat);
             go_on = seat.carried::<G>(phase);
         } else if comptime!(blueprint.lead().is_none()) {
             perform(comptime!(barrier.wait_for_all), seat);
-        } else if seat.present() == terms.planned {
+        } else if seat.present() == params.planned {
             perform(comptime!(barrier.wait_for_neighbours), seat);
         } else {
             perform(comptime!(barrier.wait_for_all), seat);
@@ -207,33 +213,33 @@ fn meet<G: Grid>(
 
 /// Checking mode: one worker runs the blocks in a shuffled order, each from a poisoned state.
 #[cube]
-fn rehearse<P: Program, G: Grid>(
+fn run_checked<P: Program, G: Grid>(
     args: &mut P::Args,
     seat: &mut Seat,
-    terms: &Terms,
+    params: &LaunchParams,
     shuffle: &Shuffle,
     #[comptime] blueprint: Blueprint,
 ) {
     let mut block = shuffle.start;
-    for _ in 0..terms.planned {
+    for _ in 0..params.planned {
         let behind = block * shuffle.lag;
-        if terms.first >= behind && terms.first - behind < shuffle.phases {
-            let mut at = Step::new(block, terms.planned, terms.first - behind);
-            begin_phase(at.phase, block, terms.planned);
+        if params.first >= behind && params.first - behind < shuffle.phases {
+            let mut at = Step::new(block, params.planned, params.first - behind);
+            begin_phase(at.phase, block, params.planned);
             mark();
             let mut state = P::state::<G>(&*args);
             mark();
             P::load::<G>(&*args, &mut state, &at);
             G::block_sync();
             step::<P, G>(args, &mut state, &mut at, seat, blueprint);
-            
+
             save::<P, G>(args, &state, &at);
             G::storage_sync();
         }
-        block = (block + shuffle.stride) % terms.planned;
+        block = (block + shuffle.stride) % params.planned;
     }
     if comptime!(blueprint.votes()) {
-        seat.report_phases(terms.last);
+        seat.report_phases(params.last);
     }
 }
 
@@ -246,9 +252,9 @@ fn step<P: Program, G: Grid>(
     #[comptime] blueprint: Blueprint,
 ) {
     P::step::<G>(args, state, at);
-    if at.wish {
+    if at.has_voted {
         if comptime!(blueprint.votes()) {
-            seat.wish(at.phase);
+            seat.note_vote(at.phase);
         } else {
             fault::report(IGNORED_VOTE, 0u32, 0u32, 0u32, 0u32, 0u32);
         }

@@ -29,7 +29,7 @@ const REFUSAL: &str = "gridstep refuses ";
 pub(crate) struct OnStack(usize);
 
 /// Counts an array of local memory, and returns the length to declare. That is at least one, so that
-/// a stray index has somewhere to go, and no more if the kernel is refused anyway.
+/// an index that is out of range has somewhere to go, and no more if the kernel is refused anyway.
 #[cube]
 #[allow(unused_variables, clippy::extra_unused_type_parameters)]
 pub(crate) fn admit_local<T: CubePrimitive>(

@@ -170,7 +170,7 @@ pub(crate) struct Setting {
     pub(crate) plane_lanes: usize,
     pub(crate) local_bytes: usize,
     pub(crate) is_cpu: bool,
- pub(crate) is_spirv: bool,
+    pub(crate) is_spirv: bool,
     /// In checking mode, the value that fills newly declared memory.
     pub(crate) poison: Option<u32>,
 }
@@ -192,7 +192,7 @@ pub(crate) fn adopt(#[comptime] setting: Setting) {
         scope.ctx_mut().set_aux_ty(setting);
         scope.ctx_mut().set_aux_ty(OnStack::default());
         scope.ctx_mut().set_aux_ty(LastPuts::default());
- scope.ctx_mut().set_aux_ty(Marks::default());
+        scope.ctx_mut().set_aux_ty(Marks::default());
         crate::math::Shortcuts::default().adopt(scope);
     })
 }

@@ -39,9 +39,15 @@ pub(crate) fn before(scope: &Scope, operation: Ptr<Operation>, insert: impl FnOn
 }
 
 /// Puts the code that `insert` adds, and the value that it returns, in place of an operation with one result.
-pub(crate) fn replace(scope: &Scope, operation: Ptr<Operation>, insert: impl FnOnce(&Scope) -> Value) {
+pub(crate) fn replace(
+    scope: &Scope,
+    operation: Ptr<Operation>,
+    insert: impl FnOnce(&Scope) -> Value,
+) {
     let result = operation.deref(scope.ctx()).get_result(0);
-    before(scope, operation, |scope| result.replace_all_uses_with(scope.ctx(), &insert(scope)));
+    before(scope, operation, |scope| {
+        result.replace_all_uses_with(scope.ctx(), &insert(scope))
+    });
     Operation::erase(operation, scope.ctx_mut());
 }
 
@@ -63,8 +69,13 @@ pub(crate) fn pointee(ctx: &Context, pointer: Value) -> TypeHandle {
 
 /// Whether `pointer` is a lane's own variable, and no array.
 pub(crate) fn is_variable(ctx: &Context, pointer: Value) -> bool {
-    let declared = pointer.defining_op().and_then(|own| own.as_op::<DeclareVariableOp>(ctx));
-    declared.is_some_and(|own| own.addr_space(ctx).0 == AddressSpace::Local && !pointee(ctx, pointer).deref(ctx).is::<ArrayType>())
+    let declared = pointer
+        .defining_op()
+        .and_then(|own| own.as_op::<DeclareVariableOp>(ctx));
+    declared.is_some_and(|own| {
+        own.addr_space(ctx).0 == AddressSpace::Local
+            && !pointee(ctx, pointer).deref(ctx).is::<ArrayType>()
+    })
 }
 
 /// The job's buffers by their positions, which are those before the control words.

@@ -2,8 +2,8 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
-use crate::barrier::{Seat, Terms, perform};
-use crate::bounds::{Stray, holds_elements};
+use crate::barrier::{LaunchParams, Seat, perform};
+use crate::bounds::{BadIndex, holds_elements};
 use crate::checking::race::{Shadow, begin_phase};
 use crate::collective::{Max, Min, Operator, Sum, block_prefix_sum, block_reduce, slots};
 use crate::driver::{Blueprint, enter, leave};
@@ -176,18 +176,18 @@ impl<G: Grid> Group<G> {
 
 /// Runs a straight-line kernel on the blocks that answer the roll call.
 #[cube(launch_unchecked)]
-pub(crate) fn conduct<K: Kernel, G: Grid>(
+pub(crate) fn grid_kernel<K: Kernel, G: Grid>(
     args: &mut K::Args,
     control: &mut [Atomic<u32>],
     slots: &mut [u32],
-    terms: &Terms,
+    params: &LaunchParams,
     _shadow: Shadow,
     #[comptime] blueprint: Blueprint,
     #[comptime] bounds: Bounds,
 ) {
-    let mut stray = Stray::new();
+    let mut bad_index = BadIndex::new();
     let can_run = holds_elements();
-    let seat = enter::<G>(control, terms, blueprint);
+    let seat = enter::<G>(control, params, blueprint);
     let lanes = G::lanes();
     let mut syncs = G::local::<u32>(lanes);
     syncs[G::lane()] = 0u32;
@@ -205,10 +205,10 @@ pub(crate) fn conduct<K: Kernel, G: Grid>(
     }
     leave(
         &mut grid.seat,
-        &mut stray,
+        &mut bad_index,
         can_run,
         &*control,
-        terms,
+        params,
         blueprint,
         bounds,
     );

@@ -75,7 +75,7 @@ pub struct Step {
     pub blocks: u32,
     /// This phase, from 0.
     pub phase: u32,
-    pub(crate) wish: bool,
+    pub(crate) has_voted: bool,
 }
 
 #[cube]
@@ -85,7 +85,7 @@ impl Step {
     /// the call fails the run with [`Error::IgnoredVote`].
     pub fn go_on(&mut self) {
         note_vote();
-        self.wish = true;
+        self.has_voted = true;
     }
 
     pub(crate) fn new(block: u32, blocks: u32, phase: u32) -> Step {
@@ -93,7 +93,7 @@ impl Step {
             block,
             blocks,
             phase,
-            wish: false,
+            has_voted: false,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::barrier::{Alone, AnyBarrier, Order};
 use crate::footprint::STACK_LOCAL_BYTES;
-use crate::run::tape;
+use crate::run::recorder;
 use crate::{DeviceInfo, DeviceKind, Error, Result, transfer};
 use cubecl::MemoryScope;
 use cubecl::client::ProfileWindow;
@@ -111,14 +111,14 @@ impl Queue {
     /// The CubeCL client, for kernels of one's own on the same stream. gridstep does not see those, so
     /// it neither orders them with other streams nor records them: this call fails a recording.
     pub fn client(&self) -> &Client {
-        _ = tape::refuse("the use of CubeCL's client");
+        _ = recorder::refuse("the use of CubeCL's client");
         &self.0.client
     }
 
     /// Calls `work` outside of any recording that this thread is making: it runs now, may wait for the
     /// device, and is not replayed. That suits planning which depends on nothing that is recorded.
     pub fn unrecorded<T>(&self, work: impl FnOnce() -> T) -> T {
-        tape::suspended(work)
+        recorder::suspended(work)
     }
 
     pub(crate) fn own_client(&self) -> &Client {

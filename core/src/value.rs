@@ -38,7 +38,9 @@ impl<T> Used<T> {
 impl<T: ?Sized> Used<NativeExpand<T>> {
     pub fn __expand___copied_method(mut self, scope: &Scope) -> NativeExpand<T> {
         match self.take().expand {
-            own @ ExpandValue::Value(pointer) if is_variable(scope.ctx(), pointer) => own.read_value(scope).into(),
+            own @ ExpandValue::Value(pointer) if is_variable(scope.ctx(), pointer) => {
+                own.read_value(scope).into()
+            }
             own => own.into(),
         }
     }

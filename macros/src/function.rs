@@ -208,7 +208,8 @@ fn implementation(arguments: &Arguments, body: &TokenStream, is_kernel: bool) ->
     let (name, grid) = (&arguments.name, quote!(<GridOfRun: __gridstep::Grid>));
     let (own, step) = (quote!(#name #types), quote!(__gridstep::Step));
     let (own_trait, items) = if is_kernel {
-        let run = quote!(fn run #grid (args: &mut #own, at: &mut __gridstep::Group<GridOfRun>) { #body });
+        let run =
+            quote!(fn run #grid (args: &mut #own, at: &mut __gridstep::Group<GridOfRun>) { #body });
         (quote!(Kernel), run)
     } else if states(arguments).next().is_none() {
         (

@@ -103,7 +103,9 @@ impl VisitMut for Values {
             Pat::Type(typed) => &typed.pat,
             own => own,
         });
-        if let (Pat::Tuple(names), Some(Expr::Tuple(values))) = (&local.pat, local.init.as_mut().map(|init| &mut *init.expr)) {
+        if let (Pat::Tuple(names), Some(Expr::Tuple(values))) =
+            (&local.pat, local.init.as_mut().map(|init| &mut *init.expr))
+        {
             // CubeCL would take the variables of `let (mut a, mut b) = (0, 1)` for compile-time values.
             for (name, value) in names.elems.iter().zip(&mut values.elems) {
                 if is_mutable_name(name) && matches!(value, Expr::Lit(_)) {
@@ -196,11 +198,18 @@ fn is_mutable_name(pattern: &Pat) -> bool {
 
 /// `*total += x` as `*total = *total + x`, since CubeCL would move the reference.
 fn spelt_out(expression: &Expr) -> Option<Expr> {
-    let Expr::Binary(syn::ExprBinary { left, op, right, .. }) = expression else {
+    let Expr::Binary(syn::ExprBinary {
+        left, op, right, ..
+    }) = expression
+    else {
         return None;
     };
     let is_reference = matches!(&**left, Expr::Unary(own) if matches!(own.op, UnOp::Deref(_)) && matches!(*own.expr, Expr::Path(_)));
-    let plain = quote!(#op).to_string().strip_suffix('=').filter(|_| is_reference)?.to_string();
+    let plain = quote!(#op)
+        .to_string()
+        .strip_suffix('=')
+        .filter(|_| is_reference)?
+        .to_string();
     let plain: BinOp = syn::parse_str(&plain).ok().filter(is_arithmetic)?;
     Some(parse_quote!({
         let __operand = #right;

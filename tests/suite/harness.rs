@@ -60,7 +60,7 @@ pub(crate) struct Case {
 impl Case {
     pub(crate) fn options(&self) -> Options {
         let options = Options::default().allow_one_block();
- self.way.into_iter().fold(options, Options::way)
+        self.way.into_iter().fold(options, Options::way)
     }
 
     pub(crate) fn limits(&self) -> Limits {

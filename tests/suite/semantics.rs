@@ -68,7 +68,10 @@ impl State {
 fn copy_fields(state: &mut State, out: &mut [u32]) {
     let (field, returned, point) = (state.count, state.count(), state.point);
     let alone = state.count;
-    let held = Point { x: state.count, y: 0u32 };
+    let held = Point {
+        x: state.count,
+        y: 0u32,
+    };
     state.count = 10;
     state.point.x = 20;
     out[0] = field;
@@ -150,7 +153,11 @@ fn constants(out: &mut [u32], three: u32, _at: &Step) {
     }
 }
 
-expect!(a_loop_may_carry_a_constant, Constants, [100 + 2 * 4321 + 1 + 2 * 77_077, 1 + 2 * 987]);
+expect!(
+    a_loop_may_carry_a_constant,
+    Constants,
+    [100 + 2 * 4321 + 1 + 2 * 77_077, 1 + 2 * 987]
+);
 
 #[program]
 fn flags(out: &mut [u32], three: u32, _at: &Step) {
@@ -168,7 +175,9 @@ fn casts(out: &mut [u32], three: u32, _at: &Step) {
     let negative = -1.5f32 * three as f32;
     out[0] = negative as i32 as u32;
     out[1] = (negative as i32 as f32 * -2.0f32) as u32;
- // The first cast must not make this one take its input for unsigned.
- let whole = negative as i32; out[2] = (whole as f32 + 12.0f32) as u32; }
+    // The first cast must not make this one take its input for unsigned.
+    let whole = negative as i32;
+    out[2] = (whole as f32 + 12.0f32) as u32;
+}
 
 expect!(every_cast_of_a_chain_is_made, Casts, [-4i32 as u32, 8, 8]);

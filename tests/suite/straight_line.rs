@@ -211,11 +211,16 @@ impl Kernel for Deserter {
 fn one_block_in_place_of_many_must_be_allowed(case: &Case) -> Outcome {
     let run = |blocks, options: &Options| {
         let job = TestJob::<Deserter>::new(&case.backend, Shape::new(blocks, 1, 1), 1, 1)?;
-        case.backend.run_kernel(&job, options).map(|report| report.present)
+        case.backend
+            .run_kernel(&job, options)
+            .map(|report| report.present)
     };
     let relaunch = Options::default().way(Way::Relaunch);
     let refusal = run(2, &relaunch).unwrap_err();
-    assert!(matches!(refusal, Error::OneBlock { blocks: 2, .. }) && refusal.to_string().contains("allow_one_block"));
+    assert!(
+        matches!(refusal, Error::OneBlock { blocks: 2, .. })
+            && refusal.to_string().contains("allow_one_block")
+    );
     assert_eq!(run(1, &relaunch), Ok(1));
     assert_eq!(run(2, &relaunch.allow_one_block()), Ok(1));
     let waits = case.backend.info().waiting == gridstep::Waiting::Preferred;

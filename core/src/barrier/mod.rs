@@ -32,7 +32,7 @@ pub use seat::{Seat, SeatExpand};
 pub use tree::Tree;
 
 pub(crate) use any::perform;
-pub(crate) use seat::{Terms, TermsExpand, TermsLaunch};
+pub(crate) use seat::{LaunchParams, LaunchParamsExpand, LaunchParamsLaunch};
 
 use cubecl::prelude::*;
 use std::marker::PhantomData;

@@ -20,14 +20,14 @@ pub(super) fn take_ticket(seat: &Seat) -> u32 {
 /// number launched while still open, everyone is here, and nobody needs to close it.
 #[cube]
 pub(super) fn answer<O: Order>(seat: &mut Seat, rank: u32) -> u32 {
-    let (workers, patience) = (seat.workers, seat.terms.patience);
+    let (workers, timeout) = (seat.workers, seat.params.timeout);
     let mut present = 0u32;
     if rank == 0 {
         present = close::<O>(seat);
     } else if rank < CLOSED {
-        present = seat.poll::<O>(ROLL, workers, patience);
+        present = seat.poll::<O>(ROLL, workers, timeout);
         if present != workers {
-            present = seat.poll::<O>(PRESENT, 1u32, patience);
+            present = seat.poll::<O>(PRESENT, 1u32, timeout);
         }
         if present == 0 {
             // Others count on this worker, and must not wait for it.
@@ -40,11 +40,11 @@ pub(super) fn answer<O: Order>(seat: &mut Seat, rank: u32) -> u32 {
 /// Holds the roll open for the required workers as long as any wait, and for the rest briefly.
 #[cube]
 fn close<O: Order>(seat: &mut Seat) -> u32 {
-    let required = seat.terms.required;
+    let required = seat.params.required;
     if required > 1 {
-        seat.poll::<O>(ROLL, required, seat.terms.patience);
+        seat.poll::<O>(ROLL, required, seat.params.timeout);
     }
-    let mut present = seat.poll::<O>(ROLL, seat.workers, seat.terms.roll_call);
+    let mut present = seat.poll::<O>(ROLL, seat.workers, seat.params.roll_call);
     if present != seat.workers {
         present = seat.control[ROLL].fetch_or(CLOSED);
         if present >= required {

@@ -10,10 +10,10 @@ const RANK: usize = 0;
 const COUNT: usize = 1;
 const GAVE_UP: usize = 2;
 /// One more than the last phase in which a lane of this worker asked to go on.
-const WISH: usize = 3;
+const OWN_VOTE: usize = 3;
 const ANSWER: usize = 4;
 const LAST_OUT: usize = 5;
-const MAIL_WORDS: usize = 6;
+const FLAG_WORDS: usize = 6;
 
 /// Polls between two looks at whether another block has given up.
 const POLLS_PER_LOOK: u32 = 64;
@@ -21,7 +21,7 @@ const POLLS_PER_LOOK: u32 = 64;
 /// What the host asks of one launch.
 #[derive(CubeLaunch, CubeType, Clone)]
 #[expand(derive(Clone))]
-pub(crate) struct Terms {
+pub(crate) struct LaunchParams {
     /// Blocks in the plan.
     pub(crate) planned: u32,
     /// Workers without which the launch fails.
@@ -32,7 +32,7 @@ pub(crate) struct Terms {
     /// Ticks before the roll closes.
     pub(crate) roll_call: u32,
     /// Ticks before a wait is given up.
-    pub(crate) patience: u32,
+    pub(crate) timeout: u32,
     /// The number under which the host keeps the names of the launch's buffers.
     pub(crate) signature: u32,
     /// How many of those buffers are empty.
@@ -46,10 +46,10 @@ pub(crate) struct Terms {
 #[derive(CubeType)]
 pub struct Seat {
     pub(super) control: Box<[Atomic<u32>]>,
-    pub(super) terms: Terms,
+    pub(super) params: LaunchParams,
     pub(super) workers: u32,
     pub(super) lead: u32,
-    mail: Box<[u32]>,
+    flags: Box<[u32]>,
     lane: u32,
     rank: u32,
     present: u32,
@@ -115,9 +115,9 @@ impl Seat {
     /// then gives up too, which the driver notices after the barrier.
     pub fn await_count<O: Order>(&mut self, counter: usize, count: u32) {
         let goal = count + ORIGIN;
-        if !reached(self.poll::<O>(counter, goal, self.terms.patience), goal) {
+        if !reached(self.poll::<O>(counter, goal, self.params.timeout), goal) {
             self.raise_stall();
-            self.mail[GAVE_UP] = 1u32;
+            self.flags[GAVE_UP] = 1u32;
         }
     }
 }
@@ -127,7 +127,7 @@ impl Seat {
     /// A seat for a worker that waits for nobody, until a roll call says otherwise.
     pub(crate) fn new<G: Grid>(
         control: &mut [Atomic<u32>],
-        terms: &Terms,
+        params: &LaunchParams,
         #[comptime] waits: bool,
         #[comptime] votes: bool,
         #[comptime] lead: u32,
@@ -136,10 +136,10 @@ impl Seat {
         Seat {
             // SAFETY: a kernel's arguments live as long as the kernel, and atomics may be shared.
             control: unsafe { control.as_boxed_unchecked() },
-            terms: terms.clone(),
+            params: params.clone(),
             workers: G::workers(),
             lead: lead.runtime(),
-            mail: G::local::<u32>(MAIL_WORDS),
+            flags: G::local::<u32>(FLAG_WORDS),
             lane: G::lane() as u32,
             rank: G::worker(),
             present: G::workers(),
@@ -157,7 +157,7 @@ impl Seat {
 
     /// Whether no wait of this block has been given up. All its lanes agree between barriers.
     pub(crate) fn is_healthy(&self) -> bool {
-        self.mail[GAVE_UP] == 0
+        self.flags[GAVE_UP] == 0
     }
 
     /// Says how many barriers this block has passed.
@@ -166,21 +166,21 @@ impl Seat {
     }
 
     /// Asks for a phase after `phase`.
-    pub(crate) fn wish(&mut self, phase: u32) {
-        self.mail[WISH] = phase + 1;
+    pub(crate) fn note_vote(&mut self, phase: u32) {
+        self.flags[OWN_VOTE] = phase + 1;
     }
 
     /// Whether a lane of this worker asked for a phase after `phase`.
-    pub(crate) fn wishes<G: Grid>(&self, phase: u32) -> bool {
+    pub(crate) fn has_voted<G: Grid>(&self, phase: u32) -> bool {
         G::block_sync();
-        self.mail[WISH] == phase + 1
+        self.flags[OWN_VOTE] == phase + 1
     }
 
     /// Casts this worker's vote in `phase`. It is data like any other: written before the barrier
     /// and read after it. The word only grows, so a fast block cannot mislead a slow one.
-    pub(crate) fn vote<G: Grid>(&mut self, phase: u32) {
-        let wishes = self.wishes::<G>(phase);
-        if self.lane == 0 && wishes {
+    pub(crate) fn cast_vote<G: Grid>(&mut self, phase: u32) {
+        let has_voted = self.has_voted::<G>(phase);
+        if self.lane == 0 && has_voted {
             self.control[VOTE].fetch_max(phase + 1);
         }
     }
@@ -188,10 +188,10 @@ impl Seat {
     /// Whether any lane asked for a phase after `phase`.
     pub(crate) fn carried<G: Grid>(&mut self, phase: u32) -> bool {
         if self.lane == 0 {
-            self.mail[ANSWER] = self.control[VOTE].load();
+            self.flags[ANSWER] = self.control[VOTE].load();
         }
         G::block_sync();
-        self.mail[ANSWER] > phase
+        self.flags[ANSWER] > phase
     }
 
     /// Tells the host how many phases a voting program has run.
@@ -225,7 +225,7 @@ impl Seat {
 
     /// Frees all who wait, and names the phase. The earliest phase wins.
     pub(super) fn raise_stall(&self) {
-        let phase = self.terms.first + max(self.round, 1u32) - 1;
+        let phase = self.params.first + max(self.round, 1u32) - 1;
         self.control[STALLED].fetch_max(max(u32::MAX - phase, 1u32));
     }
 }
@@ -252,24 +252,24 @@ pub(super) fn join<O: Order>(seat: &mut Seat) {
             if comptime!(seat.waits) {
                 rank = roll::take_ticket(&*seat);
             }
-            let over = stalled != 0 || (seat.terms.first > 0 && go_on == 0);
-            seat.mail[RANK] = rank;
-            seat.mail[COUNT] = select(over, 0u32, seat.present);
-            seat.mail[GAVE_UP] = 0u32;
-            seat.mail[WISH] = 0u32;
+            let over = stalled != 0 || (seat.params.first > 0 && go_on == 0);
+            seat.flags[RANK] = rank;
+            seat.flags[COUNT] = select(over, 0u32, seat.present);
+            seat.flags[GAVE_UP] = 0u32;
+            seat.flags[OWN_VOTE] = 0u32;
             if comptime!(seat.waits) {
                 if !over {
                     let present = roll::answer::<O>(seat, rank);
-                    seat.mail[COUNT] = present;
-                    if rank == 0 && present < seat.terms.planned {
-                        seat.control[ABSENT].fetch_max(seat.terms.planned - present);
+                    seat.flags[COUNT] = present;
+                    if rank == 0 && present < seat.params.planned {
+                        seat.control[ABSENT].fetch_max(seat.params.planned - present);
                     }
                 }
             }
         }
         O::block_sync();
-        seat.rank = seat.mail[RANK];
-        seat.present = seat.mail[COUNT];
+        seat.rank = seat.flags[RANK];
+        seat.present = seat.flags[COUNT];
     }
 }
 
@@ -301,10 +301,10 @@ pub(super) fn leave<O: Order>(seat: &mut Seat) {
     if comptime!(seat.waits || seat.votes) {
         O::fence();
         if seat.lane == 0 {
-            let wish = select(seat.mail[WISH] == seat.terms.last, 0x1_0000u32, 0u32);
-            let left = O::fetch_add(&seat.control, LEFT, wish + 1) + wish + 1;
+            let vote = select(seat.flags[OWN_VOTE] == seat.params.last, 0x1_0000u32, 0u32);
+            let left = O::fetch_add(&seat.control, LEFT, vote + 1) + vote + 1;
             let last_out = left & MAX_WORKERS == seat.workers;
-            seat.mail[LAST_OUT] = u32::cast_from(last_out);
+            seat.flags[LAST_OUT] = u32::cast_from(last_out);
             if last_out {
                 seat.control[LEFT].store(0u32);
                 seat.control[GO_ON].store(left >> 16);
@@ -313,7 +313,7 @@ pub(super) fn leave<O: Order>(seat: &mut Seat) {
     }
     if comptime!(seat.waits) {
         O::block_sync();
-        if seat.mail[LAST_OUT] != 0 {
+        if seat.flags[LAST_OUT] != 0 {
             O::fence();
             restore(seat);
         }
@@ -344,7 +344,7 @@ fn restore(seat: &mut Seat) {
 /// loop, which the compiler cannot fold, shows whether loops were still running in full.
 #[cube]
 fn check_loops(seat: &mut Seat) {
-    let one = min(seat.terms.planned, 1u32);
+    let one = min(seat.params.planned, 1u32);
     let mut bits = 7u32;
     let mut turns = 0u32;
     while bits != 0 {

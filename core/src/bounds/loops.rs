@@ -1,4 +1,4 @@
-//! Finds the `while` loops that a lane may leave once its index has strayed.
+//! Finds the `while` loops that a lane may leave once its index has been out of range.
 //!
 //! A search that runs past its buffer would otherwise read the first element for ever.
 

@@ -8,7 +8,7 @@ mod access;
 mod loops;
 mod pass;
 
-use crate::barrier::Terms;
+use crate::barrier::LaunchParams;
 use crate::fault::{self, DECLARED, OUT_OF_RANGE, SLICE};
 use cubecl::prelude::*;
 
@@ -40,7 +40,7 @@ impl Bounds {
 
 /// A lane's last access that was out of range.
 #[derive(CubeType)]
-pub(crate) struct Stray {
+pub(crate) struct BadIndex {
     /// The position of a buffer, or [`DECLARED`]; perhaps with [`SLICE`].
     memory: u32,
     index: usize,
@@ -49,9 +49,9 @@ pub(crate) struct Stray {
 }
 
 #[cube]
-impl Stray {
-    pub(crate) fn new() -> Stray {
-        Stray {
+impl BadIndex {
+    pub(crate) fn new() -> BadIndex {
+        BadIndex {
             memory: NO_MEMORY.runtime(),
             index: 0usize,
             len: 0usize,
@@ -84,24 +84,29 @@ pub(crate) fn holds_elements() -> bool {
 /// Applies `bounds` to all of the kernel that has been expanded so far.
 #[cube]
 pub(crate) fn check_indices(
-    stray: &mut Stray,
+    bad_index: &mut BadIndex,
     holds_elements: bool,
     control: &[Atomic<u32>],
-    terms: &Terms,
+    params: &LaunchParams,
     #[comptime] bounds: Bounds,
 ) {
     if comptime!(bounds.checked) {
-        instrument(stray, holds_elements, control, terms);
-        if stray.memory != NO_MEMORY {
-            report(stray.memory, stray.index, stray.len);
+        instrument(bad_index, holds_elements, control, params);
+        if bad_index.memory != NO_MEMORY {
+            report(bad_index.memory, bad_index.index, bad_index.len);
         }
     }
 }
 
 #[cube]
 #[allow(unused_variables)]
-fn instrument(stray: &mut Stray, holds_elements: bool, control: &[Atomic<u32>], terms: &Terms) {
-    intrinsic!(|scope| pass::run(scope, stray, holds_elements, control, terms))
+fn instrument(
+    bad_index: &mut BadIndex,
+    holds_elements: bool,
+    control: &[Atomic<u32>],
+    params: &LaunchParams,
+) {
+    intrinsic!(|scope| pass::run(scope, bad_index, holds_elements, control, params))
 }
 
 #[cube]
@@ -117,7 +122,7 @@ fn report_if_outside(memory: u32, at: usize, len: usize) {
 }
 
 #[cube]
-fn unless_strayed(goes_on: bool, earlier: &Stray, in_condition: &Stray) -> bool {
+fn unless_out_of_range(goes_on: bool, earlier: &BadIndex, in_condition: &BadIndex) -> bool {
     select(
         min(earlier.memory, in_condition.memory) == NO_MEMORY,
         goes_on,

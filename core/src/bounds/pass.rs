@@ -2,10 +2,10 @@
 
 use super::access::{Access, Memory, accesses, memory_of};
 use super::{
-    DECLARED, MAX_ELEMENT_BYTES, SLICE, Stray, StrayExpand, clamped, loops, report_if_outside,
-    unless_strayed,
+    BadIndex, BadIndexExpand, DECLARED, MAX_ELEMENT_BYTES, SLICE, clamped, loops,
+    report_if_outside, unless_out_of_range,
 };
-use crate::barrier::TermsExpand;
+use crate::barrier::LaunchParamsExpand;
 use crate::ir::before;
 use cubecl::ir::dialect::branch::WhileOp;
 use cubecl::ir::dialect::general::BufferLenOp;
@@ -18,21 +18,21 @@ use std::collections::BTreeMap;
 const PADDING_BYTES: usize = 16;
 
 struct Pass<'a> {
-    stray: &'a mut StrayExpand,
+    bad_index: &'a mut BadIndexExpand,
 
-    terms: &'a TermsExpand,
+    params: &'a LaunchParamsExpand,
     /// For the position of each buffer, the bytes of the elements that it was declared with.
     buffers: BTreeMap<usize, usize>,
-    /// The loops that a lane leaves once it has strayed, each with the notes of its condition.
-    loops: Vec<(Ptr<Operation>, StrayExpand)>,
+    /// The loops that a lane leaves once it has been out of range, each with the notes of its condition.
+    loops: Vec<(Ptr<Operation>, BadIndexExpand)>,
 }
 
 pub(super) fn run(
     scope: &Scope,
-    stray: &mut StrayExpand,
+    bad_index: &mut BadIndexExpand,
     holds_elements: NativeExpand<bool>,
     control: &SliceExpand<Atomic<u32>>,
-    terms: &TermsExpand,
+    params: &LaunchParamsExpand,
 ) {
     let kernel = scope.state().entry_func;
     let entry = kernel.get_entry_block(scope.ctx());
@@ -42,8 +42,8 @@ pub(super) fn run(
         Memory::Declared(_) => None,
     };
     let mut pass = Pass {
-        stray,
-        terms,
+        bad_index,
+        params,
         buffers: arguments.into_iter().filter_map(as_buffer).collect(),
         loops: Vec::new(),
     };
@@ -53,7 +53,7 @@ pub(super) fn run(
     let (barriers, jobs): (Vec<_>, Vec<_>) =
         (accesses(scope.ctx(), kernel.get_operation()).into_iter()).partition(is_own);
     for repeat in loops::leavable(scope.ctx(), &jobs, &barriers) {
-        pass.end_if_strayed(scope, repeat);
+        pass.end_if_out_of_range(scope, repeat);
     }
 
     let mut widest = pass.buffers.clone();
@@ -86,23 +86,23 @@ pub(super) fn run(
     }
     for (&position, &bytes) in &pass.buffers {
         let len = pass.len(scope, Memory::Buffer { position, bytes });
-        (pass.stray).__expand_learn_len_method(scope, (position as u32).into(), len);
+        (pass.bad_index).__expand_learn_len_method(scope, (position as u32).into(), len);
     }
 }
 
 impl Pass<'_> {
-    fn end_if_strayed(&mut self, scope: &Scope, repeat: WhileOp) {
+    fn end_if_out_of_range(&mut self, scope: &Scope, repeat: WhileOp) {
         let condition = repeat.before_block(scope.ctx());
         let Some(end) = condition.deref(scope.ctx()).get_terminator(scope.ctx()) else {
             return;
         };
         let mut inserter = OpInserter::new_at_block_start(condition);
         let start = Scope::from_context_and_inserter(scope.ctx_mut(), &mut inserter);
-        let notes = Stray::__expand_new(&start).into_mut(&start);
+        let notes = BadIndex::__expand_new(&start).into_mut(&start);
         before(scope, end, |scope| {
             let goes_on = end.deref(scope.ctx()).get_operand(0).into();
-            let goes_on =
-                unless_strayed::expand(scope, goes_on, self.stray, &notes).read_value(scope);
+            let goes_on = unless_out_of_range::expand(scope, goes_on, self.bad_index, &notes)
+                .read_value(scope);
             Operation::replace_operand(end, scope.ctx(), 0, goes_on);
         });
         self.loops.push((repeat.get_operation(), notes));
@@ -120,14 +120,14 @@ impl Pass<'_> {
         let repeat = access.condition_of(scope.ctx());
         let mut note =
             |memory: u32, index: NativeExpand<usize>, len: NativeExpand<usize>, with_len| {
-                let mut stray = Some(&mut *self.stray);
+                let mut bad_index = Some(&mut *self.bad_index);
                 if repeat.is_some() {
                     report_if_outside::expand(scope, memory.into(), index, len);
                     let own = self.loops.iter_mut().find(|(own, _)| Some(*own) == repeat);
-                    stray = own.map(|(_, notes)| notes);
+                    bad_index = own.map(|(_, notes)| notes);
                 }
-                if let Some(stray) = stray {
-                    stray.__expand_note_method(scope, memory.into(), index, len, with_len);
+                if let Some(bad_index) = bad_index {
+                    bad_index.__expand_note_method(scope, memory.into(), index, len, with_len);
                 }
             };
         if is_reported {
@@ -170,8 +170,14 @@ impl Pass<'_> {
             let len = self.len(scope, Memory::Buffer { position, bytes });
             (count, last) = count_if_short::expand(scope, count, last, position as u32, len);
         }
-        refuse_short::expand(scope, self.stray, count, last, self.terms.empty_buffers)
-            .read_value(scope)
+        refuse_short::expand(
+            scope,
+            self.bad_index,
+            count,
+            last,
+            self.params.empty_buffers,
+        )
+        .read_value(scope)
     }
 }
 
@@ -194,7 +200,7 @@ fn count_if_short(count: u32, last: u32, #[comptime] position: u32, len: usize) 
 }
 
 #[cube]
-fn refuse_short(stray: &mut Stray, count: u32, last: u32, empty_buffers: u32) -> bool {
-    stray.memory = select(count > empty_buffers, last, stray.memory);
+fn refuse_short(bad_index: &mut BadIndex, count: u32, last: u32, empty_buffers: u32) -> bool {
+    bad_index.memory = select(count > empty_buffers, last, bad_index.memory);
     count <= empty_buffers
 }

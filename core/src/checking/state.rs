@@ -32,12 +32,20 @@ define_size!(PoisonedSize);
 pub(crate) fn poison_state() {
     intrinsic!(|scope| {
         let ctx = scope.ctx();
-        if let (&[start, end], Some(poison)) = (&ctx.aux_ty::<Marks>().0[..], ctx.aux_ty::<Setting>().poison) {
+        if let (&[start, end], Some(poison)) =
+            (&ctx.aux_ty::<Marks>().0[..], ctx.aux_ty::<Setting>().poison)
+        {
             for variable in changing_variables(scope, start, end) {
                 scope.register_value_type::<Poisoned, PoisonedSize>(ir::pointee(ctx, variable));
                 let is_flag = Poisoned::elem_type(scope) == ElemType::Bool;
-                let poison = if is_flag { u32::from(poison == 1) } else { poison };
-                before(scope, end, |scope| fill::expand(scope, &mut variable.into(), poison));
+                let poison = if is_flag {
+                    u32::from(poison == 1)
+                } else {
+                    poison
+                };
+                before(scope, end, |scope| {
+                    fill::expand(scope, &mut variable.into(), poison)
+                });
             }
         }
     })
@@ -51,8 +59,12 @@ fn changing_variables(scope: &Scope, start: Ptr<Operation>, end: Ptr<Operation>)
     let stores = ir::all::<StoreOp>(scope).into_iter();
     let later = stores.filter(|store| !declaration.contains(&store.get_operation()));
     let written = Vec::from_iter(later.map(|store| store.ptr(ctx)));
-    let results = declaration.iter().flat_map(|own| Vec::from_iter(own.deref(ctx).results()));
-    results.filter(|own| ir::is_variable(ctx, *own) && written.contains(own)).collect()
+    let results = declaration
+        .iter()
+        .flat_map(|own| Vec::from_iter(own.deref(ctx).results()));
+    results
+        .filter(|own| ir::is_variable(ctx, *own) && written.contains(own))
+        .collect()
 }
 
 #[cube]

@@ -15,16 +15,28 @@ define_scalar!(After);
 define_size!(Width);
 
 pub(super) fn isolate_changes_of_sign(scope: &Scope) {
-    let casts = ir::all::<CastOp>(scope).into_iter().map(|own| own.get_operation());
-    let reinterpreted = ir::all::<ReinterpretCastOp>(scope).into_iter().map(|own| own.get_operation());
+    let casts = ir::all::<CastOp>(scope)
+        .into_iter()
+        .map(|own| own.get_operation());
+    let reinterpreted = ir::all::<ReinterpretCastOp>(scope)
+        .into_iter()
+        .map(|own| own.get_operation());
     for cast in Vec::from_iter(casts.chain(reinterpreted)) {
         let ctx = scope.ctx();
-        let (input, result) = (cast.deref(ctx).get_operand(0), cast.deref(ctx).get_result(0));
+        let (input, result) = (
+            cast.deref(ctx).get_operand(0),
+            cast.deref(ctx).get_result(0),
+        );
         let [from, to] = [input, result].map(|value| integer(ctx, value));
-        if from.zip(to).is_some_and(|(from, to)| from.0 == to.0 && from.1 != to.1) {
+        if from
+            .zip(to)
+            .is_some_and(|(from, to)| from.0 == to.0 && from.1 != to.1)
+        {
             scope.register_value_type::<Before, Width>(input);
             scope.register_value_type::<After, Width>(result);
-            ir::replace(scope, cast, |scope| isolated::expand(scope, input.into()).read_value(scope));
+            ir::replace(scope, cast, |scope| {
+                isolated::expand(scope, input.into()).read_value(scope)
+            });
         }
     }
 }
@@ -33,7 +45,12 @@ pub(super) fn isolate_changes_of_sign(scope: &Scope) {
 fn integer(ctx: &Context, value: Value) -> Option<([usize; 2], bool)> {
     let number = (!value.is_ptr(ctx)).then(|| value.scalar_ty(ctx))?;
     let is_integer = number.is_int(ctx) || number.is_index(ctx);
-    is_integer.then(|| ([number.size(ctx), value.vector_size(ctx)], number.is_signed_int(ctx)))
+    is_integer.then(|| {
+        (
+            [number.size(ctx), value.vector_size(ctx)],
+            number.is_signed_int(ctx),
+        )
+    })
 }
 
 #[cube]

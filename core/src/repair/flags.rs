@@ -6,8 +6,6 @@ use cubecl::ir::interfaces::TypedExt;
 use cubecl::ir::prelude::*;
 use cubecl::prelude::*;
 
-
-
 define_size!(Flags);
 
 pub(super) fn compare_as_integers(scope: &Scope) {
@@ -16,9 +14,11 @@ pub(super) fn compare_as_integers(scope: &Scope) {
         (ir::all::<BoolNotEqualOp>(scope).into_iter()).map(|op| (op.get_operation(), false));
     for (comparison, is_equal) in Vec::from_iter(equal.chain(unequal)) {
         let [left, right] = [0, 1].map(|nth| comparison.deref(scope.ctx()).get_operand(nth));
-        
+
         scope.register_size::<Flags>(left.vector_size(scope.ctx()));
-        ir::replace(scope, comparison, |scope| compare::expand(scope, left.into(), right.into(), is_equal).read_value(scope));
+        ir::replace(scope, comparison, |scope| {
+            compare::expand(scope, left.into(), right.into(), is_equal).read_value(scope)
+        });
     }
 }
 

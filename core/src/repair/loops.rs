@@ -4,11 +4,9 @@ use crate::ir::{self, before, is_variable};
 use cubecl::ir::dialect::branch::{RangeLoopOp, WhileOp, YieldOp};
 use cubecl::ir::dialect::memory::{LoadOp, StoreOp};
 
-
 use cubecl::ir::pliron::linked_list::ContainsLinkedList;
 use cubecl::ir::prelude::*;
 use cubecl::prelude::*;
-
 
 /// A `for` loop that ends in `break` gets its increment after its terminator.
 pub(super) fn end_bodies_once(scope: &Scope) {
@@ -31,17 +29,23 @@ pub(super) fn end_bodies_once(scope: &Scope) {
 /// the driver's compiler knows to be dead.
 pub(super) fn hide_carried_constants(scope: &Scope, unknown: NativeExpand<u32>) {
     let ctx = scope.ctx();
-    let whiles = (ir::all::<WhileOp>(scope).into_iter()).map(|own| (own.get_operation(), own.after_block(ctx)));
-    let ranges = (ir::all::<RangeLoopOp>(scope).into_iter()).map(|own| (own.get_operation(), own.loop_body(ctx)));
+    let whiles = (ir::all::<WhileOp>(scope).into_iter())
+        .map(|own| (own.get_operation(), own.after_block(ctx)));
+    let ranges = (ir::all::<RangeLoopOp>(scope).into_iter())
+        .map(|own| (own.get_operation(), own.loop_body(ctx)));
     for (repeat, body) in Vec::from_iter(whiles.chain(ranges)) {
-        let (start, end) = (body.deref(ctx).get_head(), body.deref(ctx).get_terminator(ctx));
+        let (start, end) = (
+            body.deref(ctx).get_head(),
+            body.deref(ctx).get_terminator(ctx),
+        );
         let variables = carried_variables(ctx, repeat);
         let Some((start, end)) = start.zip(end).filter(|_| !variables.is_empty()) else {
             continue;
         };
         let mut earlier = Vec::new();
         before(scope, start, |scope| {
-            let load = |&variable| scope.register_with_result(&LoadOp::new(scope.ctx_mut(), variable));
+            let load =
+                |&variable| scope.register_with_result(&LoadOp::new(scope.ctx_mut(), variable));
             earlier.extend(variables.iter().map(load));
         });
         before(scope, end, |scope| {
@@ -63,8 +67,15 @@ fn carried_variables(ctx: &Context, repeat: Ptr<Operation>) -> Vec<Value> {
             written.push(pointer);
         }
     });
-    let parent = |own: &Ptr<Operation>| own.deref(ctx).get_parent_block()?.deref(ctx).get_parent_op(ctx);
-    written.retain(|variable| std::iter::successors(variable.defining_op(), parent).all(|own| own != repeat));
+    let parent = |own: &Ptr<Operation>| {
+        own.deref(ctx)
+            .get_parent_block()?
+            .deref(ctx)
+            .get_parent_op(ctx)
+    };
+    written.retain(|variable| {
+        std::iter::successors(variable.defining_op(), parent).all(|own| own != repeat)
+    });
     written
 }
 

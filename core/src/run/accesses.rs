@@ -1,7 +1,7 @@
 //! The allocations that some launches read and write.
 
 use super::allocation::Allocation;
-use super::ledger::Ticket;
+use super::tracker::PendingCheck;
 use crate::queue::gate;
 use crate::{Queue, Result};
 use std::sync::Arc;
@@ -26,12 +26,12 @@ impl Accesses {
     }
 
     /// Calls `launch` once `queue` is behind all conflicting work of other streams. Every output then
-    /// depends on the tickets that it returns, and on all that the launches may have read.
+    /// depends on the pending checks that it returns, and on all that the launches may have read.
     pub(super) fn submit(
         &self,
         queue: &Queue,
-        launch: impl FnOnce() -> Result<Vec<Ticket>>,
-    ) -> Result<Vec<Ticket>> {
+        launch: impl FnOnce() -> Result<Vec<PendingCheck>>,
+    ) -> Result<Vec<PendingCheck>> {
         gate::shared(|| {
             let mut histories =
                 Vec::from_iter((self.0.iter()).map(|(own, writes)| (own.lock(), *writes)));
@@ -50,10 +50,10 @@ impl Accesses {
             for (history, writes) in &mut histories {
                 history.note(queue, *writes);
                 if *writes {
-                    history.forgive();
+                    history.forget_reported();
                 }
-                let others = history.tickets().iter();
-                inherited.extend(others.filter(|ticket| !own.contains(ticket)).cloned());
+                let others = history.pending_checks().iter();
+                inherited.extend(others.filter(|pending| !own.contains(pending)).cloned());
             }
             for (history, _) in histories.iter_mut().filter(|(_, writes)| *writes) {
                 history.add(&inherited);

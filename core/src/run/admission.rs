@@ -1,9 +1,9 @@
 //! What a runner settles about a job before its first launch: whether it is bound rightly, whether it
 //! votes, and whether its races are looked for.
 
+use super::builder::{AnyJob, LaunchBuilder};
 use super::inspection::Inspection;
 use super::launch::{Launches, Policy};
-use super::stage::{AnyJob, Stage};
 use super::{Binder, Runner};
 use crate::checking::shadow::Trace;
 use crate::{Bounds, Coupling, Result, Shape};
@@ -58,17 +58,17 @@ impl Runner {
         }
 
         let service = self.queue.own_client().service_id();
-        let mut stage = self.stage(&own, service, 0..1);
+        let mut builder = self.builder(&own, service, 0..1);
         let (aliased, bindings) = (self.binder(&own, service))
-            .aliases(|binder| own.job.arguments.signature(binder, &stage));
+            .aliases(|binder| own.job.arguments.signature(binder, &builder));
         let subject = (own.job.code, own.launches.blueprint.setting, compiler);
         let inspection = Inspection::of(subject, aliased, || {
             let mut binder = self.binder(&own, service);
             let bound = own.job.arguments.bind(&mut binder);
             binder.finish()?;
             // SAFETY: this kernel is never launched.
-            stage.bounds = unsafe { Bounds::unchecked() };
-            Ok(bound(&stage))
+            builder.bounds = unsafe { Bounds::unchecked() };
+            Ok(bound(&builder))
         })?;
         inspection.check(&bindings)?;
         if may_vote && inspection.votes {
@@ -89,17 +89,17 @@ impl Runner {
         Binder::new(&self.queue, service, &self.scratch, own.launches.shape)
     }
 
-    pub(super) fn stage<'a>(
+    pub(super) fn builder<'a>(
         &'a self,
         own: &'a Admitted<'_>,
         service: ServiceId,
         turns: Range<u32>,
-    ) -> Stage<'a> {
+    ) -> LaunchBuilder<'a> {
         let slots = self.slots.as_ref().filter(|_| own.is_kernel);
-        Stage {
+        LaunchBuilder {
             client: self.queue.own_client(),
             service,
-            ledger: &self.ledger,
+            tracker: &self.tracker,
             launches: &own.launches,
             turns,
             bounds: own.launches.bounds(own.job.bounds),

@@ -1,15 +1,15 @@
 //! What has been enqueued on an allocation: by which streams, and in which unchecked runs.
 
-use super::ledger::Ticket;
 use super::lock;
+use super::tracker::PendingCheck;
 use crate::{Queue, Result};
 use cubecl::server::Handle;
 use cubecl_runtime::memory_management::{ManagedMemoryId, WeakMemoryBinding};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// A buffer that has collected more open tickets than this has its oldest checked.
-const MAX_OPEN_TICKETS: usize = 64;
+/// A buffer that has collected more open pending checks than this has its oldest checked.
+const MAX_PENDING_CHECKS: usize = 64;
 /// A reader beyond so many waits for the others as a writer would, which keeps the list short.
 const MAX_READERS: usize = 32;
 
@@ -21,7 +21,7 @@ pub(crate) struct Allocation(Mutex<History>);
 #[derive(Debug, Default)]
 pub(crate) struct History {
     /// The runs behind the contents that are not yet known to have succeeded.
-    tickets: Vec<Ticket>,
+    pending_checks: Vec<PendingCheck>,
     /// The stream that wrote last, and then those that have read since. All are behind the first.
     streams: Vec<Queue>,
 }
@@ -51,7 +51,7 @@ impl Allocation {
         let (_, allocation) = entry.or_insert_with(|| (memory.downgrade(), own()));
         // With no buffer left, the handle's owner has taken the contents on trust.
         if let Some(unused) = Arc::get_mut(allocation) {
-            unused.lock().tickets.clear();
+            unused.lock().pending_checks.clear();
         }
         allocation.clone()
     }
@@ -64,24 +64,28 @@ impl Allocation {
 impl History {
     /// Waits for the runs behind the contents, and fails if any of them did.
     pub(crate) fn check(&mut self) -> Result<()> {
-        // All are redeemed, so that one report covers the failures that followed from the first.
-        let outcomes: Vec<_> = self.tickets.iter().map(Ticket::redeem).collect();
-        self.tickets.retain(|ticket| !ticket.succeeded());
+        // All are read, so that one report covers the failures that followed from the first.
+        let outcomes: Vec<_> = self
+            .pending_checks
+            .iter()
+            .map(PendingCheck::take_outcome)
+            .collect();
+        self.pending_checks.retain(|pending| !pending.succeeded());
         outcomes.into_iter().collect()
     }
 
     /// Has the device poison `words` if any of those runs fails, before the next work of `queue`.
     pub(crate) fn guard(&mut self, queue: &Queue, words: &Handle) -> Result<()> {
-        for ticket in self.tickets.clone() {
-            self.order(ticket.queue(), true)?;
-            ticket.guard(words);
+        for pending in self.pending_checks.clone() {
+            self.order(pending.queue(), true)?;
+            pending.guard(words);
         }
         self.order(queue, false)
     }
 
     /// Forgets failures that the caller has been told of, since it is writing the buffer anew.
-    pub(crate) fn forgive(&mut self) {
-        (self.tickets).retain(|ticket| !ticket.succeeded() && !ticket.reported());
+    pub(crate) fn forget_reported(&mut self) {
+        (self.pending_checks).retain(|pending| !pending.succeeded() && !pending.reported());
     }
 
     /// Puts the next work of `queue` behind all work of other streams that it could conflict with.
@@ -110,18 +114,18 @@ impl History {
         }
     }
 
-    pub(super) fn tickets(&self) -> &[Ticket] {
-        &self.tickets
+    pub(super) fn pending_checks(&self) -> &[PendingCheck] {
+        &self.pending_checks
     }
 
-    pub(super) fn add(&mut self, tickets: &[Ticket]) {
-        for ticket in tickets {
-            if !ticket.succeeded() && !self.tickets.contains(ticket) {
-                self.tickets.push(ticket.clone());
+    pub(super) fn add(&mut self, pending_checks: &[PendingCheck]) {
+        for pending in pending_checks {
+            if !pending.succeeded() && !self.pending_checks.contains(pending) {
+                self.pending_checks.push(pending.clone());
             }
         }
-        if self.tickets.len() > MAX_OPEN_TICKETS {
-            self.tickets[0].settle();
+        if self.pending_checks.len() > MAX_PENDING_CHECKS {
+            self.pending_checks[0].settle();
         }
     }
 

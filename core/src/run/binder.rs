@@ -128,7 +128,7 @@ impl Binder {
         whole(handle, self.service, buffer.len())
     }
 
-    /// Not every device can bind nothing, and a stray index needs somewhere to go. A kernel's length
+    /// Not every device can bind nothing, and an index that is out of range needs somewhere to go. A kernel's length
     /// comes from the size in the handle, and a server binds all of the memory.
     fn stand_in(&mut self, queue: &Queue) -> Handle {
         self.empty_buffers += 1;

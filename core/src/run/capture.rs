@@ -37,7 +37,7 @@ const ID: DeviceId = DeviceId {
 
 /// A kernel, and a launcher that holds its arguments. Some of those are in thread-local memory, so
 /// it must be used before this thread makes another.
-pub(super) struct Staged {
+pub(super) struct Prepared {
     pub(super) launcher: KernelLauncher,
     pub(super) kernel: Box<dyn CubeKernel>,
     pub(super) cubes: u32,
@@ -55,17 +55,17 @@ struct Launch {
 
 /// What the handles of a launch must name as their service for it to be captured.
 pub(super) fn service() -> ServiceId {
-    ServiceId::of::<Keeper>(ID)
+    ServiceId::of::<CaptureServer>(ID)
 }
 
-impl Staged {
+impl Prepared {
     pub(super) fn launch(self, client: &Client) {
         self.send(client);
     }
 
     /// `like` is any client, whose properties the server reports.
     pub(super) fn capture(self, like: &Client) -> Captured {
-        self.send(keeper(like))
+        self.send(capture_client(like))
     }
 
     fn send(self, client: &Client) -> Captured {
@@ -83,7 +83,7 @@ impl Staged {
 impl Captured {
     fn arguments(&self, client: &Client) -> MutexGuard<'_, Option<KernelArguments>> {
         if lock(&self.0.arguments).is_none() {
-            _ = keeper(client).flush();
+            _ = capture_client(client).flush();
         }
         lock(&self.0.arguments)
     }
@@ -136,7 +136,7 @@ impl CubeKernel for Captured {
     }
 }
 
-fn keeper(like: &Client) -> &'static Client {
+fn capture_client(like: &Client) -> &'static Client {
     static KEEPER: OnceLock<Client> = OnceLock::new();
     KEEPER.get_or_init(|| {
         let (utilities, _) = ServerUtilities::init(
@@ -147,19 +147,19 @@ fn keeper(like: &Client) -> &'static Client {
             Arc::default(),
             ContiguousMemoryLayoutPolicy::new(1),
         );
-        Client::init(ID, Keeper(Arc::new(utilities)))
+        Client::init(ID, CaptureServer(Arc::new(utilities)))
     })
 }
 
 /// The server. Only this module has its client, which it asks for launches and flushes alone.
 #[derive(Debug)]
-struct Keeper(Arc<ServerUtilities>);
+struct CaptureServer(Arc<ServerUtilities>);
 
 fn no_memory<T>() -> Result<T, ServerError> {
     Err(ServerError::graph_state("the recorder has no memory"))
 }
 
-impl DeviceService for Keeper {
+impl DeviceService for CaptureServer {
     fn init(_: DeviceId) -> Self {
         unreachable!("its client is made with the server in hand")
     }
@@ -168,9 +168,9 @@ impl DeviceService for Keeper {
     }
 }
 
-impl ServerCommunication for Keeper {}
+impl ServerCommunication for CaptureServer {}
 
-impl ServerStorage for Keeper {
+impl ServerStorage for CaptureServer {
     type Storage = BytesStorage;
 
     fn get_resource(
@@ -182,7 +182,7 @@ impl ServerStorage for Keeper {
     }
 }
 
-impl Server for Keeper {
+impl Server for CaptureServer {
     unsafe fn launch(
         &mut self,
         kernel: Box<dyn CubeKernel>,

@@ -5,7 +5,7 @@
 //! signature.
 
 use super::binder::Binding;
-use super::capture::Staged;
+use super::capture::Prepared;
 use super::lock;
 use super::names::{Signature, buffer_paths};
 use crate::grid::Setting;
@@ -65,16 +65,16 @@ impl Inspection {
     pub(super) fn of(
         subject: Subject,
         aliased: Box<dyn Signature>,
-        stage: impl FnOnce() -> Result<Staged>,
+        builder: impl FnOnce() -> Result<Prepared>,
     ) -> Result<Arc<Self>> {
         if let Some(known) = lock(&KNOWN).get(&subject)
             && let Some((_, known)) = known.iter().find(|(own, _)| own.equals(&*aliased))
         {
             return Ok(known.clone());
         }
-        let Staged {
+        let Prepared {
             launcher, kernel, ..
-        } = stage()?;
+        } = builder()?;
         launcher.discard();
         UNDER_WAY.set(Some(Self::default()));
         // A kernel that cannot be expanded fails its launch, which reports the cause.

@@ -1,8 +1,8 @@
 //! From a job's shape and a caller's options to the parameters of each launch.
 
-use super::ledger::Entry;
+use super::tracker::Entry;
 use super::{Options, Report, Way};
-use crate::barrier::{AnyBarrier, TermsLaunch};
+use crate::barrier::{AnyBarrier, LaunchParamsLaunch};
 use crate::control::MAX_WORKERS;
 use crate::driver::{Blueprint, ShuffleLaunch};
 use crate::error::check_range;
@@ -39,7 +39,7 @@ pub(super) struct Launches {
     workers: u32,
     required: u32,
     roll_call: u32,
-    patience: u32,
+    timeout: u32,
     phase_time: Duration,
     checking: Option<u64>,
     is_trusted: bool,
@@ -153,7 +153,7 @@ impl Launches {
                     },
                     local_bytes: limits.local_bytes,
                     is_cpu: limits.kind == DeviceKind::Cpu,
- is_spirv: info.compiler.contains("spirv"),
+                    is_spirv: info.compiler.contains("spirv"),
                     poison,
                 },
                 barrier: policy.barrier,
@@ -172,7 +172,7 @@ impl Launches {
             workers,
             required,
             roll_call: pace.ticks(pace.roll_call.min(options.timeout / 2)),
-            patience: pace.ticks(options.timeout),
+            timeout: pace.ticks(options.timeout),
             phase_time,
             checking: options.checking,
             is_trusted: policy.is_trusted,
@@ -225,14 +225,19 @@ impl Launches {
         (cubes, CubeDim::new_1d(units))
     }
 
-    pub(super) fn terms(&self, turns: &Range<u32>, signature: u32, empty: u32) -> TermsLaunch {
-        TermsLaunch::new(
+    pub(super) fn params(
+        &self,
+        turns: &Range<u32>,
+        signature: u32,
+        empty: u32,
+    ) -> LaunchParamsLaunch {
+        LaunchParamsLaunch::new(
             self.shape.blocks,
             self.required,
             turns.start,
             turns.end,
             self.roll_call,
-            self.patience,
+            self.timeout,
             signature,
             empty,
         )
@@ -256,7 +261,7 @@ impl Launches {
         LAUNCH_TIME + self.phase_time * (turns.end - turns.start)
     }
 
-    /// The ledger's entry for a launch of a program that ends with these turns.
+    /// The tracker's entry for a launch of a program that ends with these turns.
     pub(super) fn entry(&self, turns: &Range<u32>, blank: Report) -> Entry {
         Entry {
             workers: self.workers,
@@ -271,7 +276,7 @@ impl Launches {
         }
     }
 
-    /// The ledger's entry for the launch of a straight-line kernel.
+    /// The tracker's entry for the launch of a straight-line kernel.
     pub(super) fn kernel_entry(&self, blank: Report) -> Entry {
         let mut entry = self.entry(&(0..0), blank);
         entry.report.present = self.workers;

@@ -2,8 +2,8 @@
 
 use super::accesses::Accesses;
 use super::capture::Captured;
-use super::ledger::{Entry, Ledger, Ticket};
-use super::{Runner, tape};
+use super::tracker::{Entry, LaunchTracker, PendingCheck};
+use super::{Runner, recorder};
 use crate::queue::gate;
 use crate::{Buffer, DeviceBuffer, DeviceKind, Error, Queue, Result};
 use cubecl::client::Graph;
@@ -19,15 +19,15 @@ pub struct Recording(Arc<Commands>);
 
 pub(crate) struct Commands {
     list: Vec<Command>,
-    /// The ledger of the runner that made it, and then those of all others that took part.
-    ledgers: Vec<Arc<Ledger>>,
+    /// The tracker of the runner that made it, and then those of all others that took part.
+    trackers: Vec<Arc<LaunchTracker>>,
 }
 
 pub(crate) enum Command {
     Launches(Segment),
     /// The later launches of a program that votes. The host reads the vote before each chunk.
     WhileVoted {
-        ledger: Arc<Ledger>,
+        tracker: Arc<LaunchTracker>,
         chunks: Vec<Command>,
         /// The chunks that the first run needed. The others are not worth a graph.
         reached: usize,
@@ -43,8 +43,8 @@ pub(crate) struct Segment {
     /// It holds bare addresses, so it is dropped before the launches, which hold the memory.
     graph: Option<Graph>,
     launches: Vec<Captured>,
-    /// What they add to each ledger, sorted by the ledger's address.
-    entries: Vec<(Arc<Ledger>, Entry)>,
+    /// What they add to each tracker, sorted by the tracker's address.
+    entries: Vec<(Arc<LaunchTracker>, Entry)>,
     accesses: Accesses,
 }
 
@@ -58,16 +58,16 @@ impl Runner {
     /// What cannot be recorded fails with [`Error::Unrecordable`], and so does this call: a download,
     /// a `finish`, a watched run, a launch on another stream, and the use of CubeCL's client or handles.
     pub fn record(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<Recording> {
-        let (queue, own) = (self.queue.clone(), self.ledger.clone());
-        let mut list = tape::record(&queue, || work(self))?;
-        let mut ledgers = vec![own];
-        (list.iter()).for_each(|command| command.list_ledgers(&mut ledgers));
-        let outcomes = Vec::from_iter(ledgers.iter().map(|ledger| ledger.review().map(drop)));
+        let (queue, own) = (self.queue.clone(), self.tracker.clone());
+        let mut list = recorder::record(&queue, || work(self))?;
+        let mut trackers = vec![own];
+        (list.iter()).for_each(|command| command.list_trackers(&mut trackers));
+        let outcomes = Vec::from_iter(trackers.iter().map(|tracker| tracker.review().map(drop)));
         outcomes.into_iter().collect::<Result<()>>()?;
         if queue.device_info().limits.kind != DeviceKind::Cpu {
             (list.iter_mut()).try_for_each(|command| command.make_graphs(&queue))?;
         }
-        Ok(Recording(Arc::new(Commands { list, ledgers })))
+        Ok(Recording(Arc::new(Commands { list, trackers })))
     }
 
     /// Enqueues a recording that this runner made, on what its buffers hold by then.
@@ -77,42 +77,44 @@ impl Runner {
     /// solver learns of its data, such as a singular matrix, only that solver tells.
     pub fn replay(&mut self, recording: &Recording) -> Result<()> {
         let Recording(commands) = recording;
-        if !Arc::ptr_eq(&self.ledger, &commands.ledgers[0]) {
+        if !Arc::ptr_eq(&self.tracker, &commands.trackers[0]) {
             return Err(Error::ForeignRecording);
         }
-        let is_recorded = tape::admit_launches(&self.queue, 0)?;
-        let claims = commands.ledgers.iter().map(|ledger| ledger.claim());
+        let is_recorded = recorder::admit_launches(&self.queue, 0)?;
+        let claims = commands.trackers.iter().map(|tracker| tracker.claim());
         let outcome = claims.collect::<Result<Vec<_>>>().and_then(|_claims| {
             let mut replay = Replay {
                 queue: &self.queue,
                 last: Vec::new(),
                 all: &mut self.replayed,
             };
-            tape::suspended(|| replay.run(&commands.list))
+            recorder::suspended(|| replay.run(&commands.list))
         });
         if is_recorded {
-            tape::push(Command::Replay(commands.clone()));
+            recorder::push(Command::Replay(commands.clone()));
         }
-        outcome.inspect_err(|error| _ = tape::fail(error))
+        outcome.inspect_err(|error| _ = recorder::fail(error))
     }
 }
 
 /// A replay under way.
 struct Replay<'a> {
     queue: &'a Queue,
-    /// The tickets of the last segment.
-    last: Vec<Ticket>,
+    /// The pending checks of the last segment.
+    last: Vec<PendingCheck>,
     /// Those that the runner has to check.
-    all: &'a mut Vec<Ticket>,
+    all: &'a mut Vec<PendingCheck>,
 }
 
 impl Replay<'_> {
     fn run(&mut self, commands: &[Command]) -> Result<()> {
         commands.iter().try_for_each(|command| match command {
             Command::Launches(segment) => self.launch(segment),
-            Command::WhileVoted { ledger, chunks, .. } => {
+            Command::WhileVoted {
+                tracker, chunks, ..
+            } => {
                 for chunk in chunks.chunks(1) {
-                    if ledger.review()?.ended_by_vote {
+                    if tracker.review()?.ended_by_vote {
                         break;
                     }
                     self.run(chunk)?;
@@ -134,12 +136,12 @@ impl Replay<'_> {
             None => segment.launch(self.queue),
         };
         self.last = (segment.accesses).submit(self.queue, || {
-            Ledger::enter(&segment.entries, &self.last, launch)
+            LaunchTracker::enter(&segment.entries, &self.last, launch)
         })?;
-        (self.all).retain(|ticket| !ticket.succeeded() && !ticket.reported());
-        for ticket in &self.last {
-            if !self.all.contains(ticket) {
-                self.all.push(ticket.clone());
+        (self.all).retain(|pending| !pending.succeeded() && !pending.reported());
+        for pending in &self.last {
+            if !self.all.contains(pending) {
+                self.all.push(pending.clone());
             }
         }
         outcome.map_err(Error::device)
@@ -147,16 +149,16 @@ impl Replay<'_> {
 }
 
 impl Command {
-    fn list_ledgers(&self, ledgers: &mut Vec<Arc<Ledger>>) {
-        let mut add = |ledger: &Arc<Ledger>| {
-            if !ledgers.iter().any(|known| Arc::ptr_eq(known, ledger)) {
-                ledgers.push(ledger.clone());
+    fn list_trackers(&self, trackers: &mut Vec<Arc<LaunchTracker>>) {
+        let mut add = |tracker: &Arc<LaunchTracker>| {
+            if !trackers.iter().any(|known| Arc::ptr_eq(known, tracker)) {
+                trackers.push(tracker.clone());
             }
         };
         match self {
             Self::Launches(segment) => segment.entries.iter().for_each(|(own, _)| add(own)),
-            Self::WhileVoted { ledger, .. } => add(ledger),
-            Self::Replay(commands) => commands.ledgers.iter().for_each(add),
+            Self::WhileVoted { tracker, .. } => add(tracker),
+            Self::Replay(commands) => commands.trackers.iter().for_each(add),
             Self::Upload(..) | Self::Poison(_) => {}
         }
     }
@@ -180,14 +182,14 @@ impl Segment {
     pub(super) fn add(
         &mut self,
         launch: Captured,
-        ledger: &Arc<Ledger>,
+        tracker: &Arc<LaunchTracker>,
         entry: Entry,
         accesses: &Accesses,
     ) {
-        let (entries, address) = (&mut self.entries, Arc::as_ptr(ledger));
+        let (entries, address) = (&mut self.entries, Arc::as_ptr(tracker));
         match entries.binary_search_by_key(&address, |(known, _)| Arc::as_ptr(known)) {
             Ok(place) => entries[place].1 = entry.after(Some(entries[place].1)),
-            Err(place) => entries.insert(place, (ledger.clone(), entry)),
+            Err(place) => entries.insert(place, (tracker.clone(), entry)),
         }
         self.accesses.merge(accesses);
         self.launches.push(launch);

@@ -2,12 +2,12 @@
 
 use super::accesses::Accesses;
 use super::admission::Admitted;
+use super::builder::{AnyJob, LaunchBuilder, OfKernel, OfProgram};
 use super::capture;
 use super::launch::{Launches, Policy, WINDOW_TIME};
-use super::ledger::{Entry, Ledger, Ticket};
 use super::scratch::Pool;
-use super::stage::{AnyJob, OfKernel, OfProgram, Stage};
-use super::{Options, Progress, Report, Watch, Way, progress, tape};
+use super::tracker::{Entry, LaunchTracker, PendingCheck};
+use super::{Options, Progress, Report, Watch, Way, progress, recorder};
 use crate::argument::double::Halves;
 use crate::barrier::AnyBarrier;
 use crate::collective::slots;
@@ -33,9 +33,9 @@ const BUNDLE_TIME: Duration = Duration::from_micros(150);
 #[derive(Debug)]
 pub struct Runner {
     pub(super) queue: Queue,
-    pub(super) ledger: Arc<Ledger>,
-    /// The unchecked replays, whose launches may be booked in other runners' ledgers.
-    pub(super) replayed: Vec<Ticket>,
+    pub(super) tracker: Arc<LaunchTracker>,
+    /// The unchecked replays, whose launches may be counted in other runners' trackers.
+    pub(super) replayed: Vec<PendingCheck>,
     pub(super) options: Options,
     barrier: AnyBarrier,
     waits: bool,
@@ -76,7 +76,7 @@ impl Runner {
         };
         let barrier = if waits { kernel_barrier } else { queue.alone() };
         Ok(Self {
-            ledger: Ledger::new(&queue, waiting_workers, options, blank)?,
+            tracker: LaunchTracker::new(&queue, waiting_workers, options, blank)?,
             queue,
             replayed: Vec::new(),
             options: options.clone(),
@@ -99,7 +99,7 @@ impl Runner {
     pub fn enqueue(&mut self, job: &impl Job) -> Result<()> {
         let (own, doubles) = (OfProgram(job), job.double_buffers());
         (self.enqueue_program(own.erased(), job.shape(), doubles))
-            .inspect_err(|error| _ = tape::fail(error))
+            .inspect_err(|error| _ = recorder::fail(error))
     }
 
     /// [`enqueue`](Self::enqueue) inside a [`watch`](crate::watch).
@@ -111,17 +111,17 @@ impl Runner {
     pub fn enqueue_kernel<J: KernelJob>(&mut self, job: &J) -> Result<()> {
         let shape = Shape::new(job.blocks(), job.lanes(), 1);
         (self.enqueue_one_launch(OfKernel(job).erased(), shape))
-            .inspect_err(|error| _ = tape::fail(error))
+            .inspect_err(|error| _ = recorder::fail(error))
     }
 
     /// Waits for all that was enqueued or replayed since the last call, checks it, and says how this
     /// runner's own jobs ran.
     pub fn finish(&mut self) -> Result<Report> {
-        tape::refuse("a wait for the device")?;
+        recorder::refuse("a wait for the device")?;
         self.note_wait();
         let replayed = std::mem::take(&mut self.replayed);
-        let outcomes = Vec::from_iter(replayed.iter().map(Ticket::redeem));
-        let report = self.ledger.close()?;
+        let outcomes = Vec::from_iter(replayed.iter().map(PendingCheck::take_outcome));
+        let report = self.tracker.close()?;
         outcomes.into_iter().collect::<Result<()>>()?;
         Ok(report)
     }
@@ -129,7 +129,7 @@ impl Runner {
     /// Whether any of its jobs has been enqueued, or replayed by any runner, since the last
     /// [`finish`](Self::finish).
     pub fn has_enqueued(&self) -> bool {
-        self.ledger.has_launches()
+        self.tracker.has_launches()
     }
 
     pub(super) fn policy(&self) -> Policy<'_> {
@@ -174,16 +174,16 @@ impl Runner {
         let launches = &admitted.launches;
         let is_watched = progress::is_watched();
         if is_watched {
-            tape::refuse("a watched run")?;
+            recorder::refuse("a watched run")?;
         }
         let mut run = self.start(launches.turns.div_ceil(launches.window))?;
-        let _claim = self.ledger.claim()?;
+        let _claim = self.tracker.claim()?;
         let (mut count, mut next_look) = (0, u64::from(FIRST_CHUNK));
         // In a recording: where the launches start that depend on the vote, and their chunks that ran.
         let (mut conditional, mut reached) = (None, 0);
         for first in (0..launches.turns).step_by(launches.window as usize) {
             let turns = first..launches.turns.min(first.saturating_add(launches.window));
-            let entry = launches.entry(&turns, self.ledger.blank());
+            let entry = launches.entry(&turns, self.tracker.blank());
             self.submit(admitted, &mut run, turns.clone(), entry)?;
             self.backlog = self.backlog.saturating_add(launches.time(&turns));
             count += 1;
@@ -198,22 +198,26 @@ impl Runner {
                 next_look += count.min(LAST_CHUNK.into());
             }
             if vote_due && run.is_recorded {
-                conditional.get_or_insert(tape::mark());
+                conditional.get_or_insert(recorder::mark());
                 reached += usize::from(!run.has_ended);
+            }
+            let done = if run.has_ended {
+                launches.turns
+            } else {
+                turns.end
+            };
+            if progress::tell(Progress::new(done.into(), launches.turns.into())).is_break() {
+                let abandon = || Ok(vec![self.tracker.abandon(Error::Cancelled)]);
+                run.accesses.submit(&self.queue, abandon)?;
+                return Err(Error::Cancelled);
             }
             // A replay may need the launches that this run did not.
             if run.has_ended && !run.is_recorded {
                 break;
             }
-            let progress = Progress::new(turns.end.into(), launches.turns.into());
-            if progress::tell(progress).is_break() {
-                let abandon = || Ok(vec![self.ledger.abandon(Error::Cancelled)]);
-                run.accesses.submit(&self.queue, abandon)?;
-                return Err(Error::Cancelled);
-            }
         }
         if let Some(mark) = conditional {
-            tape::make_conditional(mark, &self.ledger, reached);
+            recorder::make_conditional(mark, &self.tracker, reached);
         }
         self.release(launches.time(&(0..launches.turns)));
         Ok(())
@@ -226,8 +230,8 @@ impl Runner {
         }
         let admitted = self.admit(job, shape, true)?;
         let mut run = self.start(1)?;
-        let _claim = self.ledger.claim()?;
-        let entry = admitted.launches.kernel_entry(self.ledger.blank());
+        let _claim = self.tracker.claim()?;
+        let entry = admitted.launches.kernel_entry(self.tracker.blank());
         self.submit(&admitted, &mut run, 0..1, entry)?;
         self.release(admitted.launches.time(&(0..1)));
         Ok(())
@@ -251,11 +255,11 @@ impl Runner {
 
     fn review(&mut self) -> Result<Report> {
         self.note_wait();
-        self.ledger.review()
+        self.tracker.review()
     }
 
     fn start(&self, launches: u32) -> Result<Run> {
-        let is_recorded = tape::admit_launches(&self.queue, launches.into())?;
+        let is_recorded = recorder::admit_launches(&self.queue, launches.into())?;
         Ok(Run {
             is_recorded,
             service: match is_recorded {
@@ -264,7 +268,7 @@ impl Runner {
             },
             has_ended: false,
             accesses: Accesses::default(),
-            tickets: Vec::new(),
+            pending_checks: Vec::new(),
         })
     }
 
@@ -279,24 +283,25 @@ impl Runner {
         let mut binder = self.binder(admitted, run.service);
         let bound = admitted.job.arguments.bind(&mut binder);
         let (accesses, empty_buffers) = binder.finish()?;
-        let stage = Stage {
+        let builder = LaunchBuilder {
             empty_buffers,
-            ..self.stage(admitted, run.service, turns)
+            ..self.builder(admitted, run.service, turns)
         };
-        let stage = || bound(&stage);
-        let (client, entries) = (self.queue.own_client(), [(self.ledger.clone(), entry)]);
+        let builder = || bound(&builder);
+        let (client, entries) = (self.queue.own_client(), [(self.tracker.clone(), entry)]);
         let mut enter = |launch: Box<dyn FnOnce() + '_>| {
-            let book = || Ledger::enter(&entries, &run.tickets, launch);
-            (accesses.submit(&self.queue, book)).map(|tickets| run.tickets = tickets)
+            let count = || LaunchTracker::enter(&entries, &run.pending_checks, launch);
+            (accesses.submit(&self.queue, count))
+                .map(|pending_checks| run.pending_checks = pending_checks)
         };
         if run.is_recorded {
-            let captured = stage().capture(client);
+            let captured = builder().capture(client);
             if !run.has_ended {
                 enter(Box::new(|| captured.launch(client)))?;
             }
-            tape::push_launch(captured, &self.ledger, entry, &accesses);
+            recorder::push_launch(captured, &self.tracker, entry, &accesses);
         } else {
-            enter(Box::new(|| stage().launch(client)))?;
+            enter(Box::new(|| builder().launch(client)))?;
         }
         run.accesses = accesses;
         Ok(())
@@ -312,5 +317,5 @@ struct Run {
     has_ended: bool,
     /// Those of its last launch.
     accesses: Accesses,
-    tickets: Vec<Ticket>,
+    pending_checks: Vec<PendingCheck>,
 }

@@ -12,9 +12,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
-/// Launches collect in a ledger without a wait, and are checked together when it is settled.
+/// Launches collect in a tracker without a wait, and are checked together when it is settled.
 #[derive(Debug)]
-pub(crate) struct Ledger {
+pub(crate) struct LaunchTracker {
     queue: Queue,
     control: Handle,
     waiting_workers: u32,
@@ -23,13 +23,13 @@ pub(crate) struct Ledger {
     seed: u64,
     /// What a report says before any launch.
     blank: Report,
-    books: Mutex<Books>,
+    state: Mutex<State>,
     signatures: Mutex<Signatures>,
     is_claimed: AtomicBool,
 }
 
 /// The right to enqueue a job of several launches, which share the control words and their scratch.
-pub(super) struct Claim(Arc<Ledger>);
+pub(super) struct Claim(Arc<LaunchTracker>);
 
 impl Drop for Claim {
     fn drop(&mut self) {
@@ -38,15 +38,15 @@ impl Drop for Claim {
 }
 
 #[derive(Debug)]
-struct Books {
+struct State {
     /// The outcome of the launches that have not been checked.
-    verdict: Arc<Verdict>,
+    status: Arc<Status>,
     unchecked: Option<Entry>,
     /// The completion marks that the launches before those have left, wrapping.
     marks: u32,
-    /// The launches that have been checked since the last [`Ledger::close`].
+    /// The launches that have been checked since the last [`LaunchTracker::close`].
     report: Report,
-    failure: Option<Arc<Verdict>>,
+    failure: Option<Arc<Status>>,
 }
 
 /// What the host knows of some launches before they run.
@@ -75,13 +75,13 @@ impl Entry {
 }
 
 #[derive(Debug, Default)]
-struct Verdict {
+struct Status {
     outcome: OnceLock<Result<()>>,
     /// Whether the caller has been handed the failure.
     reported: AtomicBool,
 }
 
-impl Verdict {
+impl Status {
     fn report(&self) -> Result<()> {
         let outcome = self.outcome.get().cloned().unwrap_or(Ok(()));
         self.reported.fetch_or(outcome.is_err(), Ordering::Relaxed);
@@ -89,7 +89,7 @@ impl Verdict {
     }
 }
 
-impl Ledger {
+impl LaunchTracker {
     pub(super) fn new(
         queue: &Queue,
         waiting_workers: u32,
@@ -106,8 +106,8 @@ impl Ledger {
             timeout: options.timeout,
             seed: options.checking.unwrap_or(0),
             blank,
-            books: Mutex::new(Books {
-                verdict: Arc::default(),
+            state: Mutex::new(State {
+                status: Arc::default(),
                 unchecked: None,
                 marks: 0,
                 report: blank,
@@ -130,7 +130,7 @@ impl Ledger {
         lock(&self.signatures)
     }
 
-    /// Only a replay can compete with the runner that owns the ledger.
+    /// Only a replay can compete with the runner that owns the tracker.
     pub(super) fn claim(self: &Arc<Self>) -> Result<Claim> {
         match self.is_claimed.swap(true, Ordering::Acquire) {
             true => Err(Error::InUse),
@@ -138,92 +138,93 @@ impl Ledger {
         }
     }
 
-    /// Calls `launch`, and books what it launches in each ledger. They are sorted by address.
+    /// Calls `launch`, and counts what it launches in each tracker. They are sorted by address.
     ///
     /// It fails in place of that if one of the `earlier` launches of the same work is known to have
     /// failed. The status has then been cleared, so the device would carry on from a broken state.
     pub(super) fn enter(
         entries: &[(Arc<Self>, Entry)],
-        earlier: &[Ticket],
+        earlier: &[PendingCheck],
         launch: impl FnOnce(),
-    ) -> Result<Vec<Ticket>> {
+    ) -> Result<Vec<PendingCheck>> {
         gate::shared(|| {
-            let mut all = Vec::from_iter(entries.iter().map(|(ledger, _)| lock(&ledger.books)));
-            (earlier.iter()).try_for_each(|ticket| ticket.verdict.report())?;
+            let mut all = Vec::from_iter(entries.iter().map(|(tracker, _)| lock(&tracker.state)));
+            (earlier.iter()).try_for_each(|pending| pending.status.report())?;
             launch();
-            let book = |((ledger, entry), books): (&(Arc<Self>, Entry), &mut MutexGuard<Books>)| {
-                books.unchecked = Some(entry.after(books.unchecked));
-                (books.failure).take_if(|verdict| verdict.reported.load(Ordering::Relaxed));
-                Ticket {
-                    ledger: ledger.clone(),
-                    verdict: books.verdict.clone(),
-                }
-            };
-            Ok(entries.iter().zip(&mut all).map(book).collect())
+            let count =
+                |((tracker, entry), state): (&(Arc<Self>, Entry), &mut MutexGuard<State>)| {
+                    state.unchecked = Some(entry.after(state.unchecked));
+                    (state.failure).take_if(|status| status.reported.load(Ordering::Relaxed));
+                    PendingCheck {
+                        tracker: tracker.clone(),
+                        status: state.status.clone(),
+                    }
+                };
+            Ok(entries.iter().zip(&mut all).map(count).collect())
         })
     }
 
-    /// A ticket for work that was given up half done, with `error` returned to the caller.
-    pub(super) fn abandon(self: &Arc<Self>, error: Error) -> Ticket {
-        let verdict = Verdict {
+    /// A pending check for work that was given up half done, with `error` returned to the caller.
+    pub(super) fn abandon(self: &Arc<Self>, error: Error) -> PendingCheck {
+        let status = Status {
             outcome: OnceLock::from(Err(error)),
             reported: AtomicBool::new(true),
         };
-        Ticket {
-            ledger: self.clone(),
-            verdict: Arc::new(verdict),
+        PendingCheck {
+            tracker: self.clone(),
+            status: Arc::new(status),
         }
     }
 
     /// Whether there has been a launch since the last [`close`](Self::close).
     pub(super) fn has_launches(&self) -> bool {
-        let books = lock(&self.books);
-        books.unchecked.is_some() || books.report.launches > 0 || books.failure.is_some()
+        let state = lock(&self.state);
+        state.unchecked.is_some() || state.report.launches > 0 || state.failure.is_some()
     }
 
     /// Waits for all launches, and reports on those since the last [`close`](Self::close).
     pub(super) fn review(&self) -> Result<Report> {
-        self.settled(|books| match &books.failure {
-            Some(verdict) => verdict.report().map(|()| books.report),
-            None => Ok(books.report),
+        self.settled(|state| match &state.failure {
+            Some(status) => status.report().map(|()| state.report),
+            None => Ok(state.report),
         })
     }
 
     /// As [`review`](Self::review), and starts a new report.
     pub(super) fn close(&self) -> Result<Report> {
         let outcome = self.review();
-        let mut books = lock(&self.books);
-        (books.report, books.failure) = (self.blank, None);
+        let mut state = lock(&self.state);
+        (state.report, state.failure) = (self.blank, None);
         outcome
     }
 
-    fn settled<T>(&self, then: impl FnOnce(&Books) -> T) -> T {
+    fn settled<T>(&self, then: impl FnOnce(&State) -> T) -> T {
         gate::shared(|| {
-            let mut books = lock(&self.books);
-            if let Some(entry) = books.unchecked.take() {
-                let verdict = std::mem::take(&mut books.verdict);
-                let outcome = self.audit(entry, books.marks);
+            let mut state = lock(&self.state);
+            if let Some(entry) = state.unchecked.take() {
+                let status = std::mem::take(&mut state.status);
+                let outcome = self.read_status(entry, state.marks);
                 // A run with all its blocks leaves only marks, and a write would delay the next.
                 if outcome
                     .as_ref()
                     .is_ok_and(|report| report.way != Way::Crowded)
                 {
-                    books.marks = books.marks.wrapping_add(entry.workers);
+                    state.marks = state.marks.wrapping_add(entry.workers);
                 } else {
                     self.clear(outcome.is_err());
-                    books.marks = 0;
+                    state.marks = 0;
                 }
                 match outcome {
-                    Ok(report) => books.report = books.report.then(report),
-                    Err(_) => _ = books.failure.get_or_insert(verdict.clone()),
+                    Ok(report) => state.report = state.report.then(report),
+                    Err(_) => _ = state.failure.get_or_insert(status.clone()),
                 }
-                verdict.outcome.get_or_init(|| outcome.map(drop));
+                status.outcome.get_or_init(|| outcome.map(drop));
             }
-            then(&books)
+            then(&state)
         })
     }
 
-    fn audit(&self, entry: Entry, earlier_marks: u32) -> Result<Report> {
+    fn read_status(&self, entry: Entry, earlier_marks: u32) -> Result<Report> {
         let words: Vec<u32> = transfer::read(&self.queue, &self.first_words(REPORT_WORDS))?;
         if words[CUT] != 0 {
             return Err(Error::LoopsCut);
@@ -323,56 +324,56 @@ impl Ledger {
 
 /// A claim on the outcome of some launches.
 #[derive(Clone, Debug)]
-pub(super) struct Ticket {
-    ledger: Arc<Ledger>,
-    verdict: Arc<Verdict>,
+pub(super) struct PendingCheck {
+    tracker: Arc<LaunchTracker>,
+    status: Arc<Status>,
 }
 
-impl Ticket {
+impl PendingCheck {
     /// Waits for the launches, if their outcome is not known yet.
     pub(super) fn settle(&self) {
-        if self.verdict.outcome.get().is_none() {
-            self.ledger.settled(|_| ());
+        if self.status.outcome.get().is_none() {
+            self.tracker.settled(|_| ());
         }
     }
 
     /// The outcome, to be handed to the caller.
-    pub(super) fn redeem(&self) -> Result<()> {
+    pub(super) fn take_outcome(&self) -> Result<()> {
         self.settle();
-        self.verdict.report()
+        self.status.report()
     }
 
     /// Enqueues the poisoning of `words`, should the launches fail. It waits for nothing.
     pub(super) fn guard(&self, words: &Handle) {
         gate::shared(|| {
             // While this is held, nobody reads the status and clears it.
-            let books = lock(&self.ledger.books);
-            let marks = match self.verdict.outcome.get() {
+            let state = lock(&self.tracker.state);
+            let marks = match self.status.outcome.get() {
                 Some(Ok(())) => return,
                 Some(Err(_)) => None,
-                None => books
+                None => state
                     .unchecked
-                    .map(|entry| books.marks.wrapping_add(entry.workers)),
+                    .map(|entry| state.marks.wrapping_add(entry.workers)),
             };
-            poison::enqueue(&self.ledger.queue, &self.ledger.control, marks, words);
+            poison::enqueue(&self.tracker.queue, &self.tracker.control, marks, words);
         });
     }
 
     pub(super) fn queue(&self) -> &Queue {
-        &self.ledger.queue
+        &self.tracker.queue
     }
 
     pub(super) fn succeeded(&self) -> bool {
-        self.verdict.outcome.get().is_some_and(Result::is_ok)
+        self.status.outcome.get().is_some_and(Result::is_ok)
     }
 
     pub(super) fn reported(&self) -> bool {
-        self.verdict.reported.load(Ordering::Relaxed)
+        self.status.reported.load(Ordering::Relaxed)
     }
 }
 
-impl PartialEq for Ticket {
+impl PartialEq for PendingCheck {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.verdict, &other.verdict)
+        Arc::ptr_eq(&self.status, &other.status)
     }
 }

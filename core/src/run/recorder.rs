@@ -2,9 +2,9 @@
 
 use super::accesses::Accesses;
 use super::capture::Captured;
-use super::ledger::{Entry, Ledger};
 use super::lock;
 use super::recording::{Command, Segment};
+use super::tracker::{Entry, LaunchTracker};
 use crate::{Error, Queue, Result};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,7 +15,7 @@ use std::time::Duration;
 /// The most launches of a recording.
 const MAX_LAUNCHES: u64 = 1 << 17;
 /// How long a thread waits for another's recording, which may itself be waiting for that thread.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The streams that are being recorded, and by which threads.
 static OPEN: Mutex<Vec<(Queue, ThreadId)>> = Mutex::new(Vec::new());
@@ -23,9 +23,9 @@ static OPEN: Mutex<Vec<(Queue, ThreadId)>> = Mutex::new(Vec::new());
 static OPEN_COUNT: AtomicUsize = AtomicUsize::new(0);
 static CLOSED: Condvar = Condvar::new();
 
-thread_local!(static TAPE: RefCell<Option<Tape>> = const { RefCell::new(None) });
+thread_local!(static CAPTURE: RefCell<Option<Capture>> = const { RefCell::new(None) });
 
-struct Tape {
+struct Capture {
     queue: Queue,
     commands: Vec<Command>,
     /// The launches since the last command.
@@ -35,7 +35,7 @@ struct Tape {
     failure: Option<Error>,
 }
 
-impl Tape {
+impl Capture {
     fn end_segment(&mut self) {
         if !self.segment.is_empty() {
             let segment = std::mem::take(&mut self.segment);
@@ -50,7 +50,7 @@ pub(super) fn record(queue: &Queue, work: impl FnOnce() -> Result<()>) -> Result
     struct Close;
     impl Drop for Close {
         fn drop(&mut self) {
-            TAPE.take();
+            CAPTURE.take();
             let (mut open, own) = (lock(&OPEN), std::thread::current().id());
             open.retain(|(_, thread)| *thread != own);
             OPEN_COUNT.store(open.len(), Ordering::Release);
@@ -64,7 +64,7 @@ pub(super) fn record(queue: &Queue, work: impl FnOnce() -> Result<()>) -> Result
         OPEN_COUNT.store(open.len(), Ordering::Release);
     })?;
     let _close = Close;
-    TAPE.set(Some(Tape {
+    CAPTURE.set(Some(Capture {
         queue: queue.clone(),
         commands: Vec::new(),
         segment: Segment::default(),
@@ -72,22 +72,22 @@ pub(super) fn record(queue: &Queue, work: impl FnOnce() -> Result<()>) -> Result
         failure: None,
     }));
     work()?;
-    let Some(mut tape) = TAPE.take() else {
+    let Some(mut capture) = CAPTURE.take() else {
         return Ok(Vec::new());
     };
-    tape.end_segment();
-    tape.failure.map_or(Ok(tape.commands), Err)
+    capture.end_segment();
+    capture.failure.map_or(Ok(capture.commands), Err)
 }
 
 /// Calls `work` as if this thread were not recording.
 pub(crate) fn suspended<T>(work: impl FnOnce() -> T) -> T {
-    struct Resume(Option<Tape>);
+    struct Resume(Option<Capture>);
     impl Drop for Resume {
         fn drop(&mut self) {
-            TAPE.set(self.0.take());
+            CAPTURE.set(self.0.take());
         }
     }
-    let _resume = Resume(TAPE.take());
+    let _resume = Resume(CAPTURE.take());
     work()
 }
 
@@ -105,11 +105,11 @@ pub(super) fn admit_launches(queue: &Queue, launches: u64) -> Result<bool> {
     if !admit(queue)? {
         return Ok(false);
     }
-    let refusal = with(|tape| {
-        tape.launches += launches;
-        if !tape.queue.shares_stream_with(queue) {
+    let refusal = with(|capture| {
+        capture.launches += launches;
+        if !capture.queue.shares_stream_with(queue) {
             Some("a launch on another stream or device")
-        } else if tape.launches > MAX_LAUNCHES {
+        } else if capture.launches > MAX_LAUNCHES {
             Some("more than 131,072 launches, counting all that a vote could ask for")
         } else {
             None
@@ -129,46 +129,51 @@ pub(crate) fn refuse(what: &'static str) -> Result<()> {
 
 /// Fails this thread's recording, and says whether there is one.
 pub(crate) fn fail(error: &Error) -> bool {
-    with(|tape| _ = tape.failure.get_or_insert_with(|| error.clone())).is_some()
+    with(|capture| _ = capture.failure.get_or_insert_with(|| error.clone())).is_some()
 }
 
 pub(crate) fn push(command: Command) {
-    with(|tape| {
-        tape.end_segment();
-        tape.commands.push(command);
+    with(|capture| {
+        capture.end_segment();
+        capture.commands.push(command);
     });
 }
 
-pub(super) fn push_launch(launch: Captured, ledger: &Arc<Ledger>, entry: Entry, uses: &Accesses) {
-    with(|tape| tape.segment.add(launch, ledger, entry, uses));
+pub(super) fn push_launch(
+    launch: Captured,
+    tracker: &Arc<LaunchTracker>,
+    entry: Entry,
+    uses: &Accesses,
+) {
+    with(|capture| capture.segment.add(launch, tracker, entry, uses));
 }
 
 /// Ends the segment, and returns the number of commands so far.
 pub(super) fn mark() -> usize {
-    let len = with(|tape| {
-        tape.end_segment();
-        tape.commands.len()
+    let len = with(|capture| {
+        capture.end_segment();
+        capture.commands.len()
     });
     len.unwrap_or(0)
 }
 
 /// Makes each command after a [`mark`] depend on the vote of the launches before it. The first
 /// `reached` of them ran this time.
-pub(super) fn make_conditional(mark: usize, ledger: &Arc<Ledger>, reached: usize) {
-    with(|tape| {
-        tape.end_segment();
-        let chunks = tape.commands.split_off(mark);
-        tape.commands.push(Command::WhileVoted {
-            ledger: ledger.clone(),
+pub(super) fn make_conditional(mark: usize, tracker: &Arc<LaunchTracker>, reached: usize) {
+    with(|capture| {
+        capture.end_segment();
+        let chunks = capture.commands.split_off(mark);
+        capture.commands.push(Command::WhileVoted {
+            tracker: tracker.clone(),
             chunks,
             reached,
         });
     });
 }
 
-fn with<T>(work: impl FnOnce(&mut Tape) -> T) -> Option<T> {
+fn with<T>(work: impl FnOnce(&mut Capture) -> T) -> Option<T> {
     // A buffer may be used by the destructor of another thread-local value.
-    (TAPE.try_with(|tape| tape.borrow_mut().as_mut().map(work))).unwrap_or(None)
+    (CAPTURE.try_with(|capture| capture.borrow_mut().as_mut().map(work))).unwrap_or(None)
 }
 
 fn await_others(queue: &Queue, then: impl FnOnce(&mut Vec<(Queue, ThreadId)>)) -> Result<()> {
@@ -176,7 +181,7 @@ fn await_others(queue: &Queue, then: impl FnOnce(&mut Vec<(Queue, ThreadId)>)) -
     let is_taken = |open: &mut Vec<(Queue, ThreadId)>| {
         (open.iter()).any(|(other, thread)| *thread != own && other.shares_stream_with(queue))
     };
-    let (mut open, wait) = (CLOSED.wait_timeout_while(lock(&OPEN), PATIENCE, is_taken))
+    let (mut open, wait) = (CLOSED.wait_timeout_while(lock(&OPEN), TIMEOUT, is_taken))
         .unwrap_or_else(PoisonError::into_inner);
     if wait.timed_out() {
         return Err(Error::Unrecordable {

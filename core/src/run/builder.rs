@@ -5,14 +5,14 @@
 //! and the job's own accesses are either checked, or vouched for by `Bounds::unchecked`.
 
 use super::binder::{Binder, words};
-use super::capture::Staged;
+use super::capture::Prepared;
 use super::launch::Launches;
-use super::ledger::Ledger;
 use super::names::Signature;
-use crate::barrier::Terms;
+use super::tracker::LaunchTracker;
+use crate::barrier::LaunchParams;
 use crate::checking::race::Shadow;
-use crate::driver::{Shuffle, drive::Drive};
-use crate::kernel::conduct::Conduct;
+use crate::driver::{Shuffle, program_kernel::ProgramKernel};
+use crate::kernel::grid_kernel::GridKernel;
 use crate::{ArgsOf, Bounds, Cubes, Grid, Job, Kernel, KernelJob, Program, Units};
 use cubecl::prelude::*;
 use cubecl::server::Handle;
@@ -20,10 +20,10 @@ use cubecl_common::device::ServiceId;
 use std::any::TypeId;
 use std::ops::Range;
 
-pub(super) struct Stage<'a> {
+pub(super) struct LaunchBuilder<'a> {
     pub(super) client: &'a Client,
     pub(super) service: ServiceId,
-    pub(super) ledger: &'a Ledger,
+    pub(super) tracker: &'a LaunchTracker,
     pub(super) launches: &'a Launches,
     pub(super) turns: Range<u32>,
     pub(super) bounds: Bounds,
@@ -35,7 +35,7 @@ pub(super) struct Stage<'a> {
 }
 
 /// Finishes a launch whose buffers are bound.
-pub(super) type Bound<'a> = Box<dyn FnOnce(&Stage<'_>) -> Staged + 'a>;
+pub(super) type Bound<'a> = Box<dyn FnOnce(&LaunchBuilder<'_>) -> Prepared + 'a>;
 
 /// A job or a straight-line kernel without its type, so that rustc compiles the runner once.
 pub(super) struct AnyJob<'a> {
@@ -51,7 +51,7 @@ pub(super) trait Arguments {
     fn bind(&self, binder: &mut Binder) -> Bound<'_>;
 
     /// What they are at compile time.
-    fn signature(&self, binder: &mut Binder, stage: &Stage<'_>) -> Box<dyn Signature>;
+    fn signature(&self, binder: &mut Binder, builder: &LaunchBuilder<'_>) -> Box<dyn Signature>;
 }
 
 pub(super) struct OfProgram<'a, J>(pub(super) &'a J);
@@ -84,77 +84,77 @@ impl<J: KernelJob> OfKernel<'_, J> {
 impl<J: Job> Arguments for OfProgram<'_, J> {
     fn bind(&self, binder: &mut Binder) -> Bound<'_> {
         let args = self.0.args(binder);
-        Box::new(|stage| match stage.launches.on_cpu() {
-            true => stage.window::<J::Program, Units>(args),
-            false => stage.window::<J::Program, Cubes>(args),
+        Box::new(|builder| match builder.launches.on_cpu() {
+            true => builder.window::<J::Program, Units>(args),
+            false => builder.window::<J::Program, Cubes>(args),
         })
     }
 
-    fn signature(&self, binder: &mut Binder, stage: &Stage<'_>) -> Box<dyn Signature> {
-        stage.signature::<<J::Program as Program>::Args>(self.0.args(binder))
+    fn signature(&self, binder: &mut Binder, builder: &LaunchBuilder<'_>) -> Box<dyn Signature> {
+        builder.signature::<<J::Program as Program>::Args>(self.0.args(binder))
     }
 }
 
 impl<J: KernelJob> Arguments for OfKernel<'_, J> {
     fn bind(&self, binder: &mut Binder) -> Bound<'_> {
         let args = self.0.args(binder);
-        Box::new(|stage| match stage.launches.on_cpu() {
-            true => stage.kernel::<J::Kernel, Units>(args),
-            false => stage.kernel::<J::Kernel, Cubes>(args),
+        Box::new(|builder| match builder.launches.on_cpu() {
+            true => builder.kernel::<J::Kernel, Units>(args),
+            false => builder.kernel::<J::Kernel, Cubes>(args),
         })
     }
 
-    fn signature(&self, binder: &mut Binder, stage: &Stage<'_>) -> Box<dyn Signature> {
-        stage.signature::<<J::Kernel as Kernel>::Args>(self.0.args(binder))
+    fn signature(&self, binder: &mut Binder, builder: &LaunchBuilder<'_>) -> Box<dyn Signature> {
+        builder.signature::<<J::Kernel as Kernel>::Args>(self.0.args(binder))
     }
 }
 
-impl Stage<'_> {
+impl LaunchBuilder<'_> {
     /// Some turns of a program.
-    fn window<P: Program, G: Grid>(&self, args: ArgsOf<P::Args>) -> Staged {
+    fn window<P: Program, G: Grid>(&self, args: ArgsOf<P::Args>) -> Prepared {
         let (launches, mut launcher) = (self.launches, self.launcher());
         let (args, signature) = self.register::<P::Args>(args, &mut launcher);
-        let control = self.register_words(self.ledger.control(), &mut launcher);
-        let terms = launches.terms(&self.turns, signature, self.empty_buffers);
-        let kernel = Drive::<P, G>::new(
+        let control = self.register_words(self.tracker.control(), &mut launcher);
+        let params = launches.params(&self.turns, signature, self.empty_buffers);
+        let kernel = ProgramKernel::<P, G>::new(
             launcher.settings.clone(),
             self.client.properties_shared(),
             self.client.target_properties_shared(),
             args,
             control,
-            Terms::register(terms, &mut launcher),
+            LaunchParams::register(params, &mut launcher),
             Shuffle::register(launches.shuffle(self.turns.start), &mut launcher),
             self.register_shadow(&mut launcher),
             launches.blueprint,
             self.bounds,
         );
-        self.staged(launcher, Box::new(kernel))
+        self.prepared(launcher, Box::new(kernel))
     }
 
     /// A straight-line kernel.
-    fn kernel<K: Kernel, G: Grid>(&self, args: ArgsOf<K::Args>) -> Staged {
+    fn kernel<K: Kernel, G: Grid>(&self, args: ArgsOf<K::Args>) -> Prepared {
         let (launches, mut launcher) = (self.launches, self.launcher());
         let (args, signature) = self.register::<K::Args>(args, &mut launcher);
-        let control = self.register_words(self.ledger.control(), &mut launcher);
+        let control = self.register_words(self.tracker.control(), &mut launcher);
         let slots = self
             .slots
             .as_ref()
             .expect("the runner allocates them for its first kernel");
         let slots = self.register_words(slots, &mut launcher);
-        let terms = launches.terms(&self.turns, signature, self.empty_buffers);
-        let kernel = Conduct::<K, G>::new(
+        let params = launches.params(&self.turns, signature, self.empty_buffers);
+        let kernel = GridKernel::<K, G>::new(
             launcher.settings.clone(),
             self.client.properties_shared(),
             self.client.target_properties_shared(),
             args,
             control,
             slots,
-            Terms::register(terms, &mut launcher),
+            LaunchParams::register(params, &mut launcher),
             self.register_shadow(&mut launcher),
             launches.blueprint,
             self.bounds,
         );
-        self.staged(launcher, Box::new(kernel))
+        self.prepared(launcher, Box::new(kernel))
     }
 
     fn signature<A: LaunchArg>(&self, args: ArgsOf<A>) -> Box<dyn Signature> {
@@ -181,7 +181,7 @@ impl Stage<'_> {
     ) -> (A::CompilationArg, u32) {
         let signature = A::register(args, launcher);
         let number = match self.bounds == Bounds::CHECKED {
-            true => self.ledger.signatures().number(&signature),
+            true => self.tracker.signatures().number(&signature),
             false => u32::MAX,
         };
         (signature, number)
@@ -198,8 +198,8 @@ impl Stage<'_> {
         )
     }
 
-    fn staged(&self, launcher: KernelLauncher, kernel: Box<dyn CubeKernel>) -> Staged {
-        Staged {
+    fn prepared(&self, launcher: KernelLauncher, kernel: Box<dyn CubeKernel>) -> Prepared {
+        Prepared {
             launcher,
             kernel,
             cubes: self.launches.dimensions().0,
