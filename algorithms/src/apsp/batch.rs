@@ -1,15 +1,13 @@
 //! From graphs on the host to groups of matrices on the device, and back.
 
 use super::distances::{Arcs, Distances, usable};
-use super::element::{Element, Sealed, check_support};
-use super::plan::MAX_WIDTH;
+use super::element::{Element, Sealed};
 use super::solver::{Solver, check_memory, largest_matrix};
-use super::{Error, Options, Outcome};
-use crate::graph::Reason;
+use super::{Options, Reason, plan::MAX_WIDTH, policy::POLICY};
 use crate::graph::{Graph, Weight};
-use crate::meter::Meter;
-use crate::occupancy::usable_memory;
-use gridstep_core::{Backend, Buffer, DeviceBuffer, DeviceKind, Queue, Watch};
+use gridstep_blocks::usable_memory;
+use gridstep_core::element::Element as _;
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Meter, Queue, Result};
 use std::cmp::Reverse;
 
 /// Graphs of up to this many vertices share a launch however unlike they are, up to so many cells.
@@ -17,6 +15,8 @@ const SMALL_SIDE: usize = 128;
 const FREE_CELLS: usize = 1 << 26;
 /// Copies go in pieces of about this many cells, so that the host needs no second matrix.
 const PIECE_CELLS: usize = 1 << 22;
+
+type Outcome<D> = Result<Distances<D>>;
 
 /// A graph that the device can solve.
 struct Member<D> {
@@ -28,7 +28,7 @@ struct Member<D> {
     is_narrow: bool,
 }
 
-/// Graphs that are padded to one size with lone vertices.
+/// Graphs that are padded to one size with isolated vertices.
 struct Group<D> {
     side: usize,
     members: Vec<Member<D>>,
@@ -38,11 +38,10 @@ pub(super) fn solve<W: Weight>(
     queue: &Queue,
     graphs: &[Graph<W>],
     options: &Options,
-    watch: Option<Watch<'_>>,
-) -> Result<Vec<Outcome<W::Distance>>, Error> {
+) -> Result<Vec<Outcome<W::Distance>>> {
     let (mut members, mut outcomes) = (Vec::new(), Vec::new());
     for (number, graph) in graphs.iter().enumerate() {
-        match admit(queue, number, graph, options) {
+        match prepare(queue, number, graph, options) {
             Ok(member) => members.push(member),
             Err(error) => outcomes.push((number, Err(error))),
         }
@@ -52,40 +51,35 @@ pub(super) fn solve<W: Weight>(
         false => most_cells::<W::Distance>(queue, options),
     });
 
-    let mut meter = Meter::new(watch);
-    meter.total = groups.iter().map(Group::updates).sum();
+    let mut meter = Meter::new(groups.iter().map(Group::updates).sum());
     for group in groups {
-        outcomes.extend(
-            meter.part(group.updates(), |watch| match group.members[0].is_narrow {
-                true => group.solve(queue, options, watch, Sealed::narrowed, Sealed::widened),
-                false => group.solve(queue, options, watch, |same| same, |same| same),
-            })?,
-        );
+        let solved = meter.part(group.updates(), || match group.members[0].is_narrow {
+            true => group.solve(queue, options, Sealed::narrowed, Sealed::from_narrow),
+            false => group.solve(queue, options, |same| same, |same| same),
+        });
+        outcomes.extend(solved?);
     }
     outcomes.sort_by_key(|(number, _)| *number);
     Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
 }
 
-fn admit<D: Element, W: Weight<Distance = D>>(
+fn prepare<D: Element, W: Weight<Distance = D>>(
     queue: &Queue,
     number: usize,
     graph: &Graph<W>,
     options: &Options,
-) -> Result<Member<D>, Error> {
+) -> Result<Member<D>> {
     let vertices = graph.vertex_count();
-    // Before the arcs, which for a billion vertices would take their time.
+    // Before the arcs, which for a billion vertices would take long to build.
     check_fit::<D, D::Narrow>(queue, vertices, options)?;
     let arcs = Arcs::of(graph);
     let longest = arcs.longest_path();
-    if longest > D::MAX_LENGTH.to_f64() {
-        let heaviest = usable(graph).min_by_key(|arc| Reverse(arc.3.to_f64().abs().to_bits()));
-        return Err(Reason::WeightTooLarge {
-            edge: heaviest.map_or(0, |arc| arc.0),
-            number: D::NAME,
-        }
-        .into());
+    if longest > D::MAX_LENGTH.widened() {
+        let heaviest = usable(graph).min_by_key(|arc| Reverse(arc.3.widened().abs().to_bits()));
+        let (edge, number) = (heaviest.map_or(0, |arc| arc.0), D::KIND.name());
+        return Err(Reason::WeightTooLarge { edge, number }.into());
     }
-    let is_narrow = longest <= D::Narrow::MAX_LENGTH.to_f64();
+    let is_narrow = longest <= D::Narrow::MAX_LENGTH.widened();
     if !is_narrow {
         check_fit::<D, D>(queue, vertices, options)?;
     }
@@ -101,22 +95,16 @@ fn admit<D: Element, W: Weight<Distance = D>>(
 }
 
 /// Whether the device can find distances of type `D` in a matrix of `T`.
-fn check_fit<D, T: Element>(
-    queue: &Queue,
-    vertices: usize,
-    options: &Options,
-) -> Result<(), Error> {
+fn check_fit<D, T: Element>(queue: &Queue, vertices: usize, options: &Options) -> Result<()> {
     let limits = &queue.info().limits;
     let matrix = (padded(vertices) as u128).pow(2) * size_of::<T>() as u128;
-    if limits.kind == DeviceKind::Cpu {
+    if POLICY.of(limits).shares_memory {
         let result = (vertices as u128).pow(2) * size_of::<D>() as u128;
-        check_memory(
-            matrix + result,
-            options.memory.unwrap_or(usable_memory(limits)),
-        )?;
+        let available = options.memory.unwrap_or(usable_memory(limits));
+        check_memory(matrix + result, available)?;
     }
     check_memory(matrix, largest_matrix::<T>(limits, options))?;
-    check_support::<T>(queue.info())
+    T::KIND.check_support(queue.info(), "distances")
 }
 
 fn most_cells<T>(queue: &Queue, options: &Options) -> usize {
@@ -164,34 +152,27 @@ impl<D: Element> Group<D> {
         mut self,
         queue: &Queue,
         options: &Options,
-        watch: Option<Watch<'_>>,
         narrowed: impl Fn(D) -> T,
         widened: impl Fn(T) -> D,
-    ) -> Result<Vec<(usize, Outcome<D>)>, Error> {
+    ) -> Result<Vec<(usize, Outcome<D>)>> {
         let size = [self.side, self.members.len()];
         let mut solver = Solver::with_heaviest(queue, size, T::MAX_LENGTH, options)?;
         let matrices = queue.allocate(self.side.pow(2) * self.members.len())?;
         self.upload(&matrices, narrowed)?;
-        gridstep_core::watch_if(watch, || solver.enqueue(&matrices))?;
-        let report = solver.settle()?;
+        solver.enqueue(&matrices)?;
+        let report = solver.collect_failures()?;
         if solver.failures().len() < self.members.len() {
             self.download(&matrices, widened)?;
         }
 
-        let outcome = |Member {
-                           number,
-                           arcs,
-                           cells,
-                           ..
-                       }| {
-            (
-                number,
-                Ok(Distances {
-                    cells,
-                    arcs,
-                    report,
-                }),
-            )
+        let outcome = |member: Member<D>| {
+            let (cells, arcs) = (member.cells, member.arcs);
+            let distances = Distances {
+                cells,
+                arcs,
+                report,
+            };
+            (member.number, Ok(distances))
         };
         let mut outcomes: Vec<_> = self.members.into_iter().map(outcome).collect();
         for (graph, error) in solver.failures() {
@@ -204,17 +185,16 @@ impl<D: Element> Group<D> {
         &self,
         matrices: &DeviceBuffer<T>,
         narrowed: impl Fn(D) -> T,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let side = self.side;
         for (first, piece) in pieces(matrices, side)? {
             let mut cells = vec![T::UNREACHABLE; piece.len()];
             for (row, cells) in (first..).zip(cells.chunks_mut(side)) {
                 let (arcs, from) = (&self.members[row / side].arcs, row % side);
-                for &(to, weight) in if from < arcs.vertices() {
-                    arcs.from(from)
-                } else {
-                    &[]
-                } {
+                if from >= arcs.vertices() {
+                    continue;
+                }
+                for &(to, weight) in arcs.from(from) {
                     if narrowed(weight) < cells[to as usize] {
                         cells[to as usize] = narrowed(weight);
                     }
@@ -229,7 +209,7 @@ impl<D: Element> Group<D> {
         &mut self,
         matrices: &DeviceBuffer<T>,
         widened: impl Fn(T) -> D,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let side = self.side;
         let distance = |&cell: &T| match cell == T::UNREACHABLE {
             true => D::UNREACHABLE,
@@ -252,7 +232,7 @@ impl<D: Element> Group<D> {
 fn pieces<T: Element>(
     matrices: &DeviceBuffer<T>,
     side: usize,
-) -> gridstep_core::Result<Vec<(usize, DeviceBuffer<T>)>> {
+) -> Result<Vec<(usize, DeviceBuffer<T>)>> {
     let cells = PIECE_CELLS.next_multiple_of(side);
     let piece = |start: usize| matrices.slice(start..matrices.len().min(start + cells));
     ((0..matrices.len()).step_by(cells))

@@ -2,7 +2,7 @@
 
 use super::element::Element;
 use crate::graph::{Graph, Weight};
-use gridstep_core::Report;
+use gridstep_core::{Report, element::Element as _};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -35,7 +35,7 @@ impl<D: Element> Distances<D> {
     /// The vertices of a shortest path, both ends included, unless there is none.
     ///
     /// It never repeats a vertex. With integer weights it has the fewest edges of all shortest paths.
-    /// It is found on the host, by a search that the distances lead straight to its goal.
+    /// It is found on the host, by a search that the distances guide straight to `to`.
     pub fn route(&self, from: u32, to: u32) -> Option<Vec<u32>> {
         self.get(from, to)?;
         let predecessors = self.search(from, Some(to), |near, weight, far| {
@@ -61,8 +61,8 @@ impl<D: Element> Distances<D> {
 
     /// Dijkstra's search by the `detour` that each arc makes, and then by the number of arcs.
     ///
-    /// Following only arcs without a detour would go round in cycles of weight zero, and would find no
-    /// way on where floats were rounded in another order.
+    /// Following only arcs without a detour would go round in cycles of weight zero, and would reach a
+    /// dead end where floats were rounded in another order.
     fn search(
         &self,
         from: u32,
@@ -89,10 +89,8 @@ impl<D: Element> Distances<D> {
                 let Some(detour) = detour(near, weight, far) else {
                     continue;
                 };
-                let next = (
-                    (f64::from_bits(cost.0) + detour.max(0.0)).to_bits(),
-                    cost.1 + 1,
-                );
+                let detours = f64::from_bits(cost.0) + detour.max(0.0);
+                let next = (detours.to_bits(), cost.1 + 1);
                 if next < costs[far as usize] {
                     (costs[far as usize], predecessors[far as usize]) = (next, Some(near));
                     open.push(Reverse((next, far)));
@@ -136,7 +134,7 @@ impl<D: Element> Arcs<D> {
 
     /// No path or cycle is longer than this, since each leaves a vertex at most once.
     pub(super) fn longest_path(&self) -> f64 {
-        let magnitudes = |vertex| self.from(vertex).iter().map(|arc| arc.1.to_f64().abs());
+        let magnitudes = |vertex| self.from(vertex).iter().map(|arc| arc.1.widened().abs());
         (0..self.vertices())
             .map(|vertex| magnitudes(vertex).fold(0.0, f64::max))
             .sum()
@@ -149,7 +147,7 @@ pub(super) fn usable<W: Weight>(
 ) -> impl Iterator<Item = (usize, u32, u32, W::Distance)> {
     let directions = if graph.is_directed() { 1 } else { 2 };
     let is_usable = |&(_, (from, to, weight)): &(usize, (u32, u32, W))| {
-        weight.approximate() < if from == to { 0.0 } else { f64::INFINITY }
+        W::Distance::from(weight).widened() < if from == to { 0.0 } else { f64::INFINITY }
     };
     (graph.edges().enumerate().filter(is_usable)).flat_map(move |(edge, (from, to, weight))| {
         let ends = [(from, to), (to, from)].into_iter().take(directions);

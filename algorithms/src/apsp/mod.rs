@@ -25,37 +25,36 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[macro_use]
+#[path = "../options.rs"]
+#[allow(unused_macros, clippy::duplicate_mod)]
+mod macros;
+
 mod batch;
 mod distances;
 mod element;
 mod kernel;
 mod plan;
+mod policy;
 mod solver;
 
 pub use crate::graph::Reason;
 pub use distances::Distances;
 pub use element::Element;
-use gridstep_core::Error;
 pub use solver::Solver;
 
 use crate::graph::{Graph, Weight};
-use gridstep_core::{Backend, Watch};
+use gridstep_core::{Backend, Result, Watch, watch_if};
 
-/// How to find distances.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct Options {
-    run: gridstep_core::Options,
-    memory: Option<u64>,
+options! {
+    /// How to find distances.
+    #[derive(Eq)]
+    {
+        memory: Option<u64> = None,
+    }
 }
 
 impl Options {
-    /// How the device's programs run.
-    pub fn run(mut self, run: gridstep_core::Options) -> Self {
-        self.run = run;
-        self
-    }
-
     /// The most bytes of the device's memory to use. By default that is its largest buffer. On the
     /// CPU it is half of the machine's memory, and the [`Distances`] count too.
     pub fn memory(mut self, bytes: u64) -> Self {
@@ -68,7 +67,7 @@ impl Options {
 pub fn solve<W: Weight>(
     backend: &impl Backend,
     graph: &Graph<W>,
-) -> Result<Distances<W::Distance>, Error> {
+) -> Result<Distances<W::Distance>> {
     solve_with(backend, graph, &Options::default(), None)
 }
 
@@ -78,7 +77,7 @@ pub fn solve_with<W: Weight>(
     graph: &Graph<W>,
     options: &Options,
     watch: Option<Watch<'_>>,
-) -> Result<Distances<W::Distance>, Error> {
+) -> Result<Distances<W::Distance>> {
     solve_many(backend, std::slice::from_ref(graph), options, watch)?.remove(0)
 }
 
@@ -91,8 +90,6 @@ pub fn solve_many<W: Weight>(
     graphs: &[Graph<W>],
     options: &Options,
     watch: Option<Watch<'_>>,
-) -> Result<Vec<Outcome<W::Distance>>, Error> {
-    batch::solve(backend.queue(), graphs, options, watch)
+) -> Result<Vec<Result<Distances<W::Distance>>>> {
+    watch_if(watch, || batch::solve(backend.queue(), graphs, options))
 }
-
-type Outcome<D> = Result<Distances<D>, Error>;

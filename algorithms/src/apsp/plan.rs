@@ -1,12 +1,11 @@
 //! The tile and the blocks for matrices of one size.
 
 use super::kernel::{Tile, phases};
-use crate::occupancy::{Occupancy, largest_fitting};
-use cubecl::ir::ElemType;
-use gridstep_core::{DeviceKind, Limits, Options, Shape};
+use super::policy::POLICY;
+use gridstep_blocks::{Occupancy, largest_fitting};
+use gridstep_core::element::Kind;
+use gridstep_core::{Limits, Options, Shape};
 
-/// The bytes of a packet on the CPU, which are those of an AVX2 register.
-const CPU_PACKET_BYTES: usize = 32;
 /// The widest packet of any device, in numbers. Rows of a multiple of it are read in whole packets.
 pub(super) const MAX_WIDTH: usize = 8;
 /// The sides of a tile. A larger one has less to load for each update, and gives fewer tasks.
@@ -18,7 +17,7 @@ const UPDATES_IN_A_UNIT: u64 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
-    pub(super) element: ElemType,
+    pub(super) element: Kind,
     pub(super) vertices: usize,
     pub(super) graphs: usize,
     pub(super) tile: Tile,
@@ -29,7 +28,7 @@ impl Plan {
     pub(super) fn new(
         limits: &Limits,
         run: &Options,
-        element: ElemType,
+        element: Kind,
         vertices: usize,
         graphs: usize,
     ) -> Self {
@@ -37,7 +36,7 @@ impl Plan {
         let suits = |tile: &Tile| {
             let is_filled = 2 * vertices > tile.side;
             let is_plenty = tiles(tile.side) >= TILES_EACH * limits.multiprocessors as usize;
-            let is_in_registers = tile.lanes == 1 || tile.side * element.size() <= 512;
+            let is_in_registers = !tile.unrolls || tile.side * element.bytes() <= 512;
             // Below 64 the phases cost more than idle multiprocessors do.
             is_filled && (is_plenty || tile.side <= 64) && is_in_registers
         };
@@ -45,7 +44,7 @@ impl Plan {
         let tile = [large, middle].into_iter().find(suits).unwrap_or(small);
 
         // A lane has 128 registers for a large patch, and 64 for a small one.
-        let patch_bytes = tile.rows * tile.packets * tile.width * element.size();
+        let patch_bytes = tile.rows * tile.packets * tile.width * element.bytes();
         let at_once = ((if patch_bytes > 64 { 512 } else { 1024 }) / tile.lanes).min(8);
         let (rounds, tiles) = (vertices.div_ceil(tile.side), tiles(tile.side));
         let occupancy = Occupancy::new(limits, run);
@@ -69,13 +68,13 @@ impl Plan {
     }
 }
 
-fn tile_of(limits: &Limits, element: ElemType, vertices: usize, side: usize) -> Tile {
-    let bytes = element.size();
-    let (rows, packets, width) = match (limits.kind, side) {
-        (DeviceKind::Cpu, _) => (4, 2, CPU_PACKET_BYTES / bytes),
-        (_, 128) => (8, 2, 4),
-        _ => (4, 1, 4),
+fn tile_of(limits: &Limits, element: Kind, vertices: usize, side: usize) -> Tile {
+    let (policy, bytes) = (POLICY.of(limits), element.bytes());
+    let (rows, packets) = match side == SIDES[0] {
+        true => policy.large_patch,
+        false => policy.small_patch,
     };
+    let width = policy.widths[bytes / 8];
     let patches = side * side / (rows * packets * width);
     let is_aligned = vertices % width == 0 && limits.alignment as usize >= width * bytes;
     let with_depth = |depth| Tile {
@@ -86,50 +85,41 @@ fn tile_of(limits: &Limits, element: ElemType, vertices: usize, side: usize) -> 
         width,
         stored_width: if is_aligned { width } else { 1 },
         lanes: patches.min(1 << limits.max_lanes.ilog2()),
-    };
-    let deepest = if limits.kind == DeviceKind::Cpu {
-        side
-    } else {
-        32
+        unrolls: policy.unrolls,
+        transposes: policy.transposes,
     };
     let fits = |depth| with_depth(depth).local_numbers() * bytes <= limits.local_bytes;
-    with_depth(largest_fitting(8, deepest, fits))
+    with_depth(largest_fitting(8, policy.depth.min(side), fits))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::apsp::element::Sealed;
 
-    fn plan(element: ElemType, vertices: usize, graphs: usize) -> Plan {
-        Plan::new(
-            &Limits::default(),
-            &Options::default(),
-            element,
-            vertices,
-            graphs,
-        )
+    fn plan(element: Kind, vertices: usize, graphs: usize) -> Plan {
+        let (limits, run) = Default::default();
+        Plan::new(&limits, &run, element, vertices, graphs)
     }
 
     #[test]
     fn the_tile_grows_with_the_graph() {
-        let sides = [20, 100, 500, 4000].map(|vertices| plan(f32::TYPE, vertices, 1).tile.side);
+        let sides = [20, 100, 500, 4000].map(|vertices| plan(Kind::F32, vertices, 1).tile.side);
         assert_eq!(sides, [32, 64, 64, 128]);
-        assert_eq!(plan(f64::TYPE, 4000, 1).tile.side, 64);
+        assert_eq!(plan(Kind::F64, 4000, 1).tile.side, 64);
     }
 
     #[test]
     fn many_small_graphs_take_one_phase() {
         for vertices in [1, 32, 50, 128] {
-            assert_eq!(plan(i32::TYPE, vertices, 1000).shape.phases, 1);
+            assert_eq!(plan(Kind::I32, vertices, 1000).shape.phases, 1);
         }
     }
 
     #[test]
     fn tiles_fit_a_small_gpu() {
-        for (element, vertices) in [(f32::TYPE, 9), (f32::TYPE, 4000), (f64::TYPE, 4000)] {
+        for (element, vertices) in [(Kind::F32, 9), (Kind::F32, 4000), (Kind::F64, 4000)] {
             let (tile, limits) = (plan(element, vertices, 1).tile, Limits::default());
-            assert!(tile.local_numbers() * element.size() <= limits.local_bytes);
+            assert!(tile.local_numbers() * element.bytes() <= limits.local_bytes);
             assert!(tile.lanes <= limits.max_lanes as usize);
         }
     }

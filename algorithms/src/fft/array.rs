@@ -1,9 +1,8 @@
 //! The shape of an array, and the axes to transform.
 
-use super::Error;
-use super::script::Axis;
-use crate::fft::Reason;
-use gridstep_blocks::Extent;
+use super::Reason;
+use gridstep_blocks::{Extent, Rows};
+use gridstep_core::{Error, Result, check_range};
 
 /// The most axes of an array, as in NumPy.
 const MOST_AXES: usize = 64;
@@ -46,11 +45,8 @@ impl Array {
     /// The array of its bins, if it is real: of the real axis, `len / 2 + 1` are left.
     pub fn halved(&self) -> Self {
         let mut halved = self.clone();
-        if let Some(len) = self
-            .axes
-            .last()
-            .and_then(|&axis| halved.shape.get_mut(axis))
-        {
+        let real = self.axes.last();
+        if let Some(len) = real.and_then(|&axis| halved.shape.get_mut(axis)) {
             *len = *len / 2 + 1;
         }
         halved
@@ -62,27 +58,23 @@ impl Array {
 
     /// The points of one transform.
     pub(super) fn transformed_points(&self) -> usize {
-        self.axes
-            .iter()
-            .fold(1, |points, &axis| self.shape[axis].saturating_mul(points))
+        product(&Vec::from_iter(
+            self.axes.iter().map(|&axis| self.shape[axis]),
+        ))
     }
 
     pub(super) fn axis(&self, axis: usize) -> Axis {
-        let (outer, inner) = (
-            product(&self.shape[..axis]),
-            product(&self.shape[axis + 1..]),
-        );
         Axis {
-            outer,
+            outer: product(&self.shape[..axis]),
             len: self.shape[axis],
-            inner,
+            inner: product(&self.shape[axis + 1..]),
         }
     }
 
-    /// The last of the axes, and those before it, if all are sound.
-    pub(super) fn checked_axes(&self) -> Result<(usize, &[usize]), Error> {
+    /// The last of the axes, and those before it, if all are valid.
+    pub(super) fn checked_axes(&self) -> Result<(usize, &[usize])> {
         let axes = self.shape.len();
-        gridstep_core::check_range("the axes of an array", axes as u64, 1..=MOST_AXES as u64)?;
+        check_range("the axes of an array", axes as u64, 1..=MOST_AXES as u64)?;
         for (nth, &axis) in self.axes.iter().enumerate() {
             match self.shape.get(axis) {
                 None => return Err(Reason::NoSuchAxis { axis, axes }.into()),
@@ -93,15 +85,49 @@ impl Array {
                 Some(_) => {}
             }
         }
-        self.axes
-            .split_last()
-            .map(|(&last, others)| (last, others))
-            .ok_or(Reason::NoAxis.into())
+        let (&last, others) = self.axes.split_last().ok_or(Reason::NoAxis)?;
+        Ok((last, others))
+    }
+}
+
+/// Each row is transformed by itself, and its bins lie along the same axis as its points did.
+///
+/// The shape has three axes: the rows before that axis, the axis, and the rows after it. Fails with a
+/// [`Reason`] for ragged rows and for a strided view.
+impl TryFrom<&Rows> for Array {
+    type Error = Error;
+
+    fn try_from(rows: &Rows) -> Result<Self> {
+        if rows.ragged_lens().is_some() {
+            return Err(Reason::RaggedRows.into());
+        } else if rows.is_view() {
+            return Err(Reason::StridedRows.into());
+        }
+        rows.check(u64::MAX)?;
+        let inner = rows.strides().element;
+        let outer = rows.count().checked_div(inner).unwrap_or(0);
+        Ok(Self::new(&[outer, rows.longest(), inner]).along(&[1]))
+    }
+}
+
+/// An axis of an array, with the products of those before and after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Axis {
+    pub(super) outer: usize,
+    pub(super) len: usize,
+    pub(super) inner: usize,
+}
+
+impl Axis {
+    pub(super) fn resized(self, len: usize) -> Self {
+        Self { len, ..self }
+    }
+
+    pub(super) fn points(self) -> usize {
+        product(&[self.outer, self.len, self.inner])
     }
 }
 
 fn product(lengths: &[usize]) -> usize {
-    lengths
-        .iter()
-        .fold(1, |points, len| len.saturating_mul(points))
+    lengths.iter().copied().fold(1, usize::saturating_mul)
 }

@@ -1,7 +1,8 @@
 //! Fast Fourier transforms and convolutions of any length, in `f32` and `f64`.
 //!
 //! The functions go from a slice to a vector. A [`Transform`] is planned once, works on the device's
-//! buffers, and also takes batches and the axes of an [`Array`].
+//! buffers, and also takes batches and the axes of an [`Array`], which can be made from
+//! [`Rows`](gridstep_blocks::Rows).
 //!
 //! # Contract
 //! - Sign and scaling are NumPy's: the forward exponent is negative, and the inverse divides by the
@@ -10,7 +11,8 @@
 //!   The last bits depend on the device. A NaN or an infinity spreads to its whole transform.
 //! - Lengths whose prime factors are at most 13 are fastest. Others go by Bluestein's convolution,
 //!   of at least twice the length.
-//! - An empty or missing axis is an [`Error`]. So is an array whose scratch does not fit in one of the device's buffers.
+//! - An empty or missing axis is an error with a [`Reason`]. An array whose scratch does not fit in one of
+//!   the device's buffers is an [`Error`](gridstep_core::Error) too.
 //!
 //! # Example
 //! ```
@@ -22,70 +24,53 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[macro_use]
+#[path = "../options.rs"]
+#[allow(unused_macros, clippy::duplicate_mod)]
+mod macros;
+
 mod array;
-mod engine;
-mod factors;
 mod kernel;
+mod plan;
+mod policy;
 mod reason;
 mod roots;
-mod script;
-mod tiling;
-mod transform;
+mod solver;
 
 pub use array::Array;
-use gridstep_core::Error;
 pub use gridstep_core::element::{Complex, Real, Sample};
 pub use reason::Reason;
-pub use transform::{Ends, Transform};
+pub use solver::{Ends, Transform};
 
-use gridstep_core::Backend;
+use gridstep_blocks::Extent;
+use gridstep_core::{Backend, Meter, Result};
 
-/// How to transform.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct Options {
-    run: gridstep_core::Options,
-}
-
-impl Options {
-    /// How the device's programs run.
-    pub fn run(mut self, run: gridstep_core::Options) -> Self {
-        self.run = run;
-        self
-    }
+options! {
+    /// How to transform.
+    #[derive(Eq)]
+    {}
 }
 
 /// NumPy's `fft`.
-pub fn forward<F: Real>(
-    backend: &impl Backend,
-    points: &[Complex<F>],
-) -> Result<Vec<Complex<F>>, Error> {
-    once(
-        Transform::forward(backend, &Array::new(&[points.len()]), &Options::default()),
-        points,
-    )
+pub fn forward<F: Real>(backend: &impl Backend, points: &[Complex<F>]) -> Result<Vec<Complex<F>>> {
+    let array = Array::new(&[points.len()]);
+    once(points, |options| {
+        Transform::forward(backend, &array, options)
+    })
 }
 
 /// NumPy's `ifft`.
-pub fn inverse<F: Real>(
-    backend: &impl Backend,
-    bins: &[Complex<F>],
-) -> Result<Vec<Complex<F>>, Error> {
-    once(
-        Transform::inverse(backend, &Array::new(&[bins.len()]), &Options::default()),
-        bins,
-    )
+pub fn inverse<F: Real>(backend: &impl Backend, bins: &[Complex<F>]) -> Result<Vec<Complex<F>>> {
+    let array = Array::new(&[bins.len()]);
+    once(bins, |options| Transform::inverse(backend, &array, options))
 }
 
 /// NumPy's `rfft`: the first `len / 2 + 1` bins.
-pub fn forward_real<F: Real>(
-    backend: &impl Backend,
-    points: &[F],
-) -> Result<Vec<Complex<F>>, Error> {
-    once(
-        Transform::forward_real(backend, &Array::new(&[points.len()]), &Options::default()),
-        points,
-    )
+pub fn forward_real<F: Real>(backend: &impl Backend, points: &[F]) -> Result<Vec<Complex<F>>> {
+    let array = Array::new(&[points.len()]);
+    once(points, |options| {
+        Transform::forward_real(backend, &array, options)
+    })
 }
 
 /// NumPy's `irfft`: `len` points from their first `len / 2 + 1` bins.
@@ -93,38 +78,33 @@ pub fn inverse_real<F: Real>(
     backend: &impl Backend,
     bins: &[Complex<F>],
     len: usize,
-) -> Result<Vec<F>, Error> {
-    once(
-        Transform::inverse_real(backend, &Array::new(&[len]), &Options::default()),
-        bins,
-    )
+) -> Result<Vec<F>> {
+    let array = Array::new(&[len]);
+    once(bins, |options| {
+        Transform::inverse_real(backend, &array, options)
+    })
 }
 
 /// NumPy's `convolve`: all `signal.len() + filter.len() - 1` points.
-pub fn convolve<T: Sample>(
-    backend: &impl Backend,
-    signal: &[T],
-    filter: &[T],
-) -> Result<Vec<T>, Error> {
-    let options = Options::default();
-    once(
+pub fn convolve<T: Sample>(backend: &impl Backend, signal: &[T], filter: &[T]) -> Result<Vec<T>> {
+    let (count, len) = (1, signal.len());
+    once(signal, |options| {
         Transform::convolution(
             backend,
-            gridstep_blocks::Extent {
-                count: 1,
-                len: signal.len(),
-            },
+            Extent { count, len },
             filter,
             Ends::Linear,
-            &options,
-        ),
-        signal,
-    )
+            options,
+        )
+    })
 }
 
 fn once<I: Sample, O: Sample>(
-    transform: Result<Transform<I, O>, Error>,
     input: &[I],
-) -> Result<Vec<O>, Error> {
-    Ok(transform?.run(input)?.0)
+    plan: impl FnOnce(&Options) -> Result<Transform<I, O>>,
+) -> Result<Vec<O>> {
+    // Planning may launch too, so the meter comes first.
+    let mut meter = Meter::new(input.len() as u64);
+    let mut transform = plan(&Options::default())?;
+    Ok(meter.part(input.len() as u64, || transform.run(input))?.0)
 }

@@ -39,6 +39,14 @@ pub enum Reason {
         /// The most that is allowed.
         most: usize,
     },
+
+    /// The rows of a batch were given a length each.
+    #[error("ragged rows cannot be transformed together")]
+    RaggedRows,
+
+    /// The rows of a batch are a strided view, and not all of an array.
+    #[error("a strided view cannot be transformed")]
+    StridedRows,
 }
 
 impl gridstep_core::Reason for Reason {}

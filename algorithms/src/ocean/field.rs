@@ -1,7 +1,7 @@
 //! An ensemble on a lattice, and what it says of a place.
 
-use super::{Error, Lattice, Place, Real, Size};
-use gridstep_core::check_length;
+use super::{Lattice, Place, Real, Size};
+use gridstep_core::{Result, check_length};
 
 /// A measurement of one layer.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,20 +28,16 @@ impl Observation {
         }
     }
 
-    pub(super) fn check(&self, layers: usize) -> Result<(), &'static str> {
-        let Self {
-            place,
-            layer,
-            value,
-            error,
-        } = *self;
+    /// What makes it invalid, if anything does.
+    pub(super) fn flaw(&self, layers: usize) -> Option<&'static str> {
+        let Place { lon, lat } = self.place;
         match () {
             // What is missing often has no error or place either.
-            () if !value.is_finite() => Ok(()),
-            () if layer >= layers => Err("is of a layer that the ensemble does not have"),
-            () if place.lat.abs() > 90.0 || place.lon.is_infinite() => Err("is not on the sphere"),
-            () if error <= 0.0 => Err("has an error that is not positive"),
-            () => Ok(()),
+            () if !self.value.is_finite() => None,
+            () if self.layer >= layers => Some("is of a layer that the ensemble does not have"),
+            () if lat.abs() > 90.0 || lon.is_infinite() => Some("is not on the sphere"),
+            () if self.error <= 0.0 => Some("has an error that is not positive"),
+            () => None,
         }
     }
 }
@@ -59,12 +55,7 @@ pub struct Ensemble<F> {
 
 impl<F: Real> Ensemble<F> {
     /// Fails unless there are just enough `values`.
-    pub fn new(
-        lattice: Lattice,
-        members: usize,
-        layers: usize,
-        values: Vec<F>,
-    ) -> Result<Self, Error> {
+    pub fn new(lattice: Lattice, members: usize, layers: usize, values: Vec<F>) -> Result<Self> {
         let size = Size {
             members,
             layers,
@@ -74,10 +65,9 @@ impl<F: Real> Ensemble<F> {
         check_length("ensemble", values.len(), size.values())?;
         let mut is_wet = vec![true; layers * size.points];
         for member in values.chunks(is_wet.len()) {
-            is_wet
-                .iter_mut()
-                .zip(member)
-                .for_each(|(is_wet, &value)| *is_wet &= value.widened().is_finite());
+            for (is_wet, value) in is_wet.iter_mut().zip(member) {
+                *is_wet &= value.widened().is_finite();
+            }
         }
         Ok(Self {
             lattice,
@@ -109,37 +99,24 @@ impl<F: Real> Ensemble<F> {
             let mean = self.views(observation)?.sum::<f64>() / self.size.members as f64;
             Some((observation.value - mean).powi(2))
         };
-        let (count, sum) = observations
-            .iter()
-            .filter_map(square)
-            .fold((0.0, 0.0), |(count, sum), square| {
-                (count + 1.0, sum + square)
-            });
+        let add = |(count, sum), square| (count + 1.0, sum + square);
+        let (count, sum) = observations.iter().filter_map(square).fold((0.0, 0.0), add);
         (count > 0.0).then(|| f64::sqrt(sum / count))
     }
 
     /// What each member gives for an observation, unless that is skipped. Wet corners share the weight
     /// of dry ones.
     pub(super) fn views(&self, observation: &Observation) -> Option<impl Iterator<Item = f64>> {
-        let Observation {
-            place,
-            layer,
-            value,
-            error,
-        } = *observation;
-        (place.is_valid() && layer < self.size.layers && value.is_finite() && error.is_finite())
-            .then_some(())?;
-        let corners = self
-            .lattice
-            .corners(place)?
-            .map(|(cell, weight)| (layer * self.size.points + cell, weight));
+        let (place, layer) = (observation.place, observation.layer);
+        let is_finite = observation.value.is_finite() && observation.error.is_finite();
+        (place.is_valid() && layer < self.size.layers && is_finite).then_some(())?;
+        let corners = self.lattice.corners(place)?;
+        let corners = corners.map(|(cell, weight)| (layer * self.size.points + cell, weight));
         let wet = move || corners.into_iter().filter(|&(at, _)| self.is_wet[at]);
         let total: f64 = wet().map(|(_, weight)| weight).sum();
         let view = move |member: &[F]| {
-            wet()
-                .map(|(at, weight)| member[at].widened() * weight)
-                .sum::<f64>()
-                / total
+            let terms = wet().map(|(at, weight)| member[at].widened() * weight);
+            terms.sum::<f64>() / total
         };
         (total > 0.0).then(|| self.values.chunks(self.is_wet.len()).map(view))
     }
@@ -147,13 +124,7 @@ impl<F: Real> Ensemble<F> {
     /// The cells that have a wet layer.
     pub(super) fn wet_cells(&self) -> Vec<usize> {
         let cells = self.size.points;
-        (0..cells)
-            .filter(|&cell| {
-                self.is_wet[cell..]
-                    .iter()
-                    .step_by(cells)
-                    .any(|&is_wet| is_wet)
-            })
-            .collect()
+        let has_wet_layer = |&cell: &usize| self.is_wet[cell..].iter().step_by(cells).any(|&is| is);
+        (0..cells).filter(has_wet_layer).collect()
     }
 }

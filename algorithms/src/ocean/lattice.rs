@@ -1,7 +1,7 @@
 //! A grid of longitudes by latitudes, and bilinear interpolation on it.
 
-use super::{Error, Place};
-use crate::ocean::Reason;
+use super::{Place, Reason};
+use gridstep_core::Result;
 
 /// A row of points for each latitude, with one for each longitude.
 ///
@@ -26,7 +26,7 @@ struct Axis {
 
 impl Lattice {
     /// In degrees. Neighbouring longitudes must be less than half a turn apart.
-    pub fn new(lons: &[f64], lats: &[f64]) -> Result<Self, Error> {
+    pub fn new(lons: &[f64], lats: &[f64]) -> Result<Self> {
         let axes = [
             Axis::new("longitudes", lons, true)?,
             Axis::new("latitudes", lats, false)?,
@@ -67,10 +67,8 @@ impl Lattice {
 
     /// The four cells around a place, with their weights. It may be half a step beyond the edge.
     pub(super) fn corners(&self, place: Place) -> Option<[(usize, f64); 4]> {
-        let (columns, rows) = (
-            self.axes[0].around(place.lon)?,
-            self.axes[1].around(place.lat)?,
-        );
+        let columns = self.axes[0].around(place.lon)?;
+        let rows = self.axes[1].around(place.lat)?;
         Some(std::array::from_fn(|nth| {
             let ((row, down), (column, across)) = (rows[nth / 2], columns[nth % 2]);
             (row * self.lons.len() + column, down * across)
@@ -79,31 +77,20 @@ impl Lattice {
 }
 
 impl Axis {
-    fn new(axis: &'static str, coordinates: &[f64], is_angle: bool) -> Result<Self, Error> {
+    fn new(axis: &'static str, coordinates: &[f64], is_angle: bool) -> Result<Self> {
         let step = |pair: &[f64]| match is_angle {
             true => (pair[1] - pair[0] + 180.0).rem_euclid(360.0) - 180.0,
             false => pair[1] - pair[0],
         };
-        let origin = coordinates
-            .first()
-            .copied()
-            .filter(|first| first.is_finite());
-        let origin = origin.ok_or(Reason::BadAxis { axis, index: 0 })?;
-        let sign = coordinates
-            .windows(2)
-            .next()
-            .map_or(1.0, |pair| step(pair).signum());
+        let bad = |index| Reason::BadAxis { axis, index };
+        let origin = coordinates.first().filter(|first| first.is_finite());
+        let origin = *origin.ok_or(bad(0))?;
+        let sign = coordinates.get(..2).map_or(1.0, |pair| step(pair).signum());
         let mut offsets = vec![0.0];
         for (before, pair) in coordinates.windows(2).enumerate() {
             match sign * step(pair) {
                 step if step > 0.0 && step.is_finite() => offsets.push(offsets[before] + step),
-                _ => {
-                    return Err(Reason::BadAxis {
-                        axis,
-                        index: before + 1,
-                    }
-                    .into());
-                }
+                _ => return Err(bad(before + 1).into()),
             }
         }
         Ok(Self {
@@ -179,21 +166,8 @@ mod tests {
 
     #[test]
     fn an_axis_that_turns_back_is_refused() {
-        assert_eq!(
-            Lattice::new(&[0.0, 2.0, 1.0], &[0.0]),
-            Err(Reason::BadAxis {
-                axis: "longitudes",
-                index: 2
-            }
-            .into())
-        );
-        assert_eq!(
-            Lattice::new(&[0.0], &[]),
-            Err(Reason::BadAxis {
-                axis: "latitudes",
-                index: 0
-            }
-            .into())
-        );
+        let bad = |axis, index| Err(Reason::BadAxis { axis, index }.into());
+        assert_eq!(Lattice::new(&[0.0, 2.0, 1.0], &[0.0]), bad("longitudes", 2));
+        assert_eq!(Lattice::new(&[0.0], &[]), bad("latitudes", 0));
     }
 }

@@ -29,69 +29,56 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod engine;
+#[macro_use]
+#[path = "../options.rs"]
+#[allow(unused_macros, clippy::duplicate_mod)]
+mod macros;
+
 mod field;
-mod filter;
 mod kernel;
 mod lattice;
-mod lists;
 mod observed;
 mod plan;
+mod policy;
 mod problem;
 mod reason;
+mod solver;
 mod sphere;
+mod tasks_argument;
 
 pub use field::{Ensemble, Observation};
-pub use filter::{Filter, Size};
-use gridstep_core::Error;
 pub use gridstep_core::element::Real;
 pub use lattice::Lattice;
 pub use observed::Observed;
 pub use problem::Problem;
 pub use reason::Reason;
+pub use solver::{Filter, Size};
 pub use sphere::{EARTH_RADIUS_KM, Place};
 
 use crate::balance::Policy;
-use gridstep_core::Backend;
+use gridstep_core::{Backend, Result};
 
 /// The most members of an ensemble.
 pub const MAX_MEMBERS: usize = 64;
 /// The most levels and variables of a point.
 pub const MAX_LAYERS: usize = 1 << 14;
 
-/// How to analyse.
-#[derive(Clone, Debug, PartialEq)]
-#[must_use]
-pub struct Options {
-    run: gridstep_core::Options,
-    inflation: f64,
-    policy: Policy,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            run: gridstep_core::Options::default(),
-            inflation: 1.0,
-            policy: Policy::default(),
-        }
+options! {
+    /// How to analyse.
+    {
+        inflation: f64 = 1.0,
+        policy: Policy = Policy::default(),
     }
 }
 
 impl Options {
-    /// How the device's programs run.
-    pub fn run(mut self, run: gridstep_core::Options) -> Self {
-        self.run = run;
-        self
-    }
-
     /// Multiplies the ensemble's covariance at each point that has observations. It is 1 by default.
     pub fn inflation(mut self, inflation: f64) -> Self {
         self.inflation = inflation;
         self
     }
 
-    /// How points come to the device's blocks. It changes no result.
+    /// How points are divided among the device's blocks. It changes no result.
     pub fn policy(mut self, policy: Policy) -> Self {
         self.policy = policy;
         self
@@ -105,7 +92,7 @@ pub fn analyse<F: Real>(
     observations: &[Observation],
     radius_km: f64,
     options: &Options,
-) -> Result<Ensemble<F>, Error> {
+) -> Result<Ensemble<F>> {
     let mut problem = Problem::new(ensemble.clone(), observations, radius_km)?;
     problem.analyse(backend, 0..problem.points().len(), options, None)?;
     Ok(problem.into_ensemble())

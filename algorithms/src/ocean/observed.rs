@@ -1,8 +1,7 @@
 //! Observations beside the ensemble's view of them, and their form on the device.
 
-use super::{Error, Real};
-use crate::ocean::Reason;
-use gridstep_core::check_length;
+use super::{Real, reason::bad_observation};
+use gridstep_core::{Result, check_length};
 
 /// What a [`Filter`](super::Filter) needs to know of its observations, apart from where they are.
 ///
@@ -19,39 +18,26 @@ pub struct Observed<'a, F> {
 
 impl<F: Real> Observed<'_, F> {
     /// Those that are not skipped, and the mean of the members for all.
-    pub(super) fn usable(&self, members: usize) -> Result<(Vec<usize>, Vec<f64>), Error> {
+    pub(super) fn usable(&self, members: usize) -> Result<(Vec<usize>, Vec<f64>)> {
         let count = self.values.len();
         check_length("array of errors", self.errors.len(), count)?;
-        check_length(
-            "ensemble in observation space",
-            self.ensemble.len(),
-            members * count,
-        )?;
-        if let Some(observation) = (self.errors.iter().zip(self.values))
-            .position(|(&error, &value)| error.widened() <= 0.0 && value.widened().is_finite())
-        {
-            return Err(Reason::BadObservation {
-                observation,
-                reason: "has an error that is not positive",
-            }
-            .into());
+        let views = self.ensemble.len();
+        check_length("ensemble in observation space", views, members * count)?;
+        let is_finite = |number: F| number.widened().is_finite();
+        let is_bad =
+            |&nth: &usize| self.errors[nth].widened() <= 0.0 && is_finite(self.values[nth]);
+        if let Some(nth) = (0..count).find(is_bad) {
+            return Err(bad_observation(nth, "has an error that is not positive"));
         }
         let mut means = vec![0.0; count];
         for member in self.ensemble.chunks(count.max(1)) {
-            means
-                .iter_mut()
-                .zip(member)
-                .for_each(|(sum, &view)| *sum += view.widened());
+            for (sum, view) in means.iter_mut().zip(member) {
+                *sum += view.widened();
+            }
         }
         means.iter_mut().for_each(|sum| *sum /= members as f64);
         let is_usable = |&nth: &usize| {
-            [
-                means[nth],
-                self.values[nth].widened(),
-                self.errors[nth].widened(),
-            ]
-            .iter()
-            .all(|number| number.is_finite())
+            means[nth].is_finite() && is_finite(self.values[nth]) && is_finite(self.errors[nth])
         };
         Ok(((0..count).filter(is_usable).collect(), means))
     }
@@ -62,44 +48,33 @@ impl<F: Real> Observed<'_, F> {
         (order, means): (&[usize], &[f64]),
         [members, side]: [usize; 2],
         inflation: f64,
-    ) -> Result<[Vec<F>; 2], Error> {
+    ) -> Result<[Vec<F>; 2]> {
         let count = self.values.len();
         let mut rows = vec![usize::MAX; count];
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(row, &observation)| rows[observation] = row);
-        let (mut perturbations, mut innovations) = (
-            vec![F::zeroed(); order.len() * side],
-            vec![F::zeroed(); order.len()],
-        );
+        for (row, &observation) in order.iter().enumerate() {
+            rows[observation] = row;
+        }
+        let mut perturbations = vec![F::zeroed(); order.len() * side];
+        let mut innovations = vec![F::zeroed(); order.len()];
         let factor = (inflation / (members - 1) as f64).sqrt();
         // In the caller's order, which reads each member's line of the cache once.
-        for (observation, &row) in rows
+        let used = rows
             .iter()
             .enumerate()
-            .filter(|(_, row)| **row != usize::MAX)
-        {
-            let (mean, scale) = (
-                means[observation],
-                factor / self.errors[observation].widened(),
-            );
-            for (member, perturbation) in perturbations[row * side..][..members]
-                .iter_mut()
-                .enumerate()
-            {
-                *perturbation = F::nearest(
-                    (self.ensemble[member * count + observation].widened() - mean) * scale,
-                );
+            .filter(|(_, row)| **row != usize::MAX);
+        for (observation, &row) in used {
+            let mean = means[observation];
+            let scale = factor / self.errors[observation].widened();
+            let own = &mut perturbations[row * side..][..members];
+            for (member, perturbation) in own.iter_mut().enumerate() {
+                let view = self.ensemble[member * count + observation].widened();
+                *perturbation = F::nearest((view - mean) * scale);
             }
             let innovation = (self.values[observation].widened() - mean) * scale;
             // Beyond this the kernel's sums could overflow `f32`.
             if !(..1e24).contains(&innovation.abs()) {
-                return Err(Reason::BadObservation {
-                    observation,
-                    reason: "is 1e24 errors or more from the ensemble",
-                }
-                .into());
+                let reason = "is 1e24 errors or more from the ensemble";
+                return Err(bad_observation(observation, reason));
             }
             innovations[row] = F::nearest(innovation);
         }

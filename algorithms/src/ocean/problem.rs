@@ -1,11 +1,9 @@
 //! One analysis of an ensemble on a lattice, in parts that any device may take.
 
-use super::{Ensemble, Error, Filter, Observation, Observed, Options, Place, Real, Size};
-use crate::meter::Meter;
-use crate::occupancy::usable_memory;
-use crate::ocean::Reason;
-use gridstep_core::check_length;
-use gridstep_core::{Backend, Report, Watch};
+use super::reason::{bad_observation, check_points, check_radius};
+use super::{Ensemble, Filter, Observation, Observed, Options, Place, Real, Reason, Size};
+use gridstep_blocks::usable_memory;
+use gridstep_core::{Backend, Meter, Report, Result, Watch, check_length, watch_if};
 use std::ops::Range;
 
 /// An ensemble with its observations. Its *points* are the wet cells, row by row.
@@ -30,37 +28,27 @@ impl<F: Real> Problem<F> {
         ensemble: Ensemble<F>,
         observations: &[Observation],
         radius_km: f64,
-    ) -> Result<Self, Error> {
-        super::Reason::check_radius(radius_km)?;
+    ) -> Result<Self> {
+        check_radius(radius_km)?;
         let (count, size) = (observations.len(), ensemble.size);
         let (mut views, mut used) = (vec![F::nearest(f64::NAN); size.members * count], 0);
         for (observation, own) in observations.iter().enumerate() {
-            own.check(size.layers)
-                .map_err(|reason| Reason::BadObservation {
-                    observation,
-                    reason,
-                })?;
+            if let Some(reason) = own.flaw(size.layers) {
+                return Err(bad_observation(observation, reason));
+            }
             if let Some(members) = ensemble.views(own) {
-                views[observation..]
-                    .iter_mut()
-                    .step_by(count)
-                    .zip(members)
-                    .for_each(|(view, value)| *view = F::nearest(value));
+                for (member, value) in members.enumerate() {
+                    views[member * count + observation] = F::nearest(value);
+                }
                 used += 1;
             }
         }
         let each = |number: fn(&Observation) -> f64| {
-            observations
-                .iter()
-                .map(|own| F::nearest(number(own)))
-                .collect()
+            Vec::from_iter(observations.iter().map(number).map(F::nearest))
         };
         let cells = ensemble.wet_cells();
         Ok(Self {
-            points: cells
-                .iter()
-                .map(|&cell| ensemble.lattice.place(cell))
-                .collect(),
+            points: Vec::from_iter(cells.iter().map(|&cell| ensemble.lattice.place(cell))),
             cells,
             ensemble,
             radius_km,
@@ -83,14 +71,12 @@ impl<F: Real> Problem<F> {
     /// All observations, as a [`Filter`] takes them, and their places.
     pub fn observed(&self) -> (Observed<'_, F>, &[Place]) {
         let [values, errors, ensemble] = &self.observed;
-        (
-            Observed {
-                values,
-                errors,
-                ensemble,
-            },
-            &self.places,
-        )
+        let observed = Observed {
+            values,
+            errors,
+            ensemble,
+        };
+        (observed, &self.places)
     }
 
     /// A filter for some points, which has these observations. It knows their counts and costs.
@@ -99,35 +85,33 @@ impl<F: Real> Problem<F> {
         backend: &impl Backend,
         points: Range<usize>,
         options: &Options,
-    ) -> Result<Filter<F>, Error> {
-        super::Reason::check_points(&points, self.points.len())?;
+    ) -> Result<Filter<F>> {
+        check_points(&points, self.points.len())?;
         let size = self.size_of(points.len());
         let mut filter = Filter::on_sphere(backend, size, &self.points[points], options)?;
         let (observed, places) = self.observed();
-        filter
-            .observe(&observed, places, self.radius_km)
-            .map(|_| filter)
+        filter.observe(&observed, places, self.radius_km)?;
+        Ok(filter)
     }
 
     /// The values of some points, by member, layer and point.
-    pub fn part(&self, points: Range<usize>) -> Result<Vec<F>, Error> {
-        super::Reason::check_points(&points, self.points.len())?;
+    pub fn part(&self, points: Range<usize>) -> Result<Vec<F>> {
+        check_points(&points, self.points.len())?;
         let fields = self.ensemble.values.chunks(self.ensemble.size.points);
-        Ok(fields
-            .flat_map(|field| self.cells[points.clone()].iter().map(|&cell| field[cell]))
-            .collect())
+        let cells = &self.cells[points];
+        let values = fields.flat_map(|field| cells.iter().map(|&cell| field[cell]));
+        Ok(values.collect())
     }
 
     /// Replaces a [`part`](Self::part), as with one that another machine has analysed.
-    pub fn set_part(&mut self, points: Range<usize>, values: &[F]) -> Result<(), Error> {
-        super::Reason::check_points(&points, self.points.len())?;
+    pub fn set_part(&mut self, points: Range<usize>, values: &[F]) -> Result<()> {
+        check_points(&points, self.points.len())?;
         check_length("part", values.len(), self.size_of(points.len()).values())?;
         let fields = self.ensemble.values.chunks_mut(self.ensemble.size.points);
         for (field, own) in fields.zip(values.chunks(points.len().max(1))) {
-            self.cells[points.clone()]
-                .iter()
-                .zip(own)
-                .for_each(|(&cell, &value)| field[cell] = value);
+            for (&cell, &value) in self.cells[points.clone()].iter().zip(own) {
+                field[cell] = value;
+            }
         }
         Ok(())
     }
@@ -140,33 +124,32 @@ impl<F: Real> Problem<F> {
         points: Range<usize>,
         options: &Options,
         watch: Option<Watch<'_>>,
-    ) -> Result<Report, Error> {
-        super::Reason::check_points(&points, self.points.len())?;
+    ) -> Result<Report> {
+        check_points(&points, self.points.len())?;
         let limits = &backend.info().limits;
         let room = (limits.buffer_bytes.min(usable_memory(limits) / 4) / size_of::<F>() as u64)
             .min(u32::MAX.into());
         let most = (room as usize / self.size_of(1).values()).max(1);
-        let (mut report, mut meter) = (Report::blank(backend, &options.run)?, Meter::new(watch));
-        meter.total = points.len() as u64;
-        for first in points.clone().step_by(most) {
-            let own = first..points.end.min(first + most);
-            let (mut filter, part) = (
-                self.filter(backend, own.clone(), options)?,
-                self.part(own.clone())?,
-            );
-            let outcome = meter.part(own.len() as u64, |watch| filter.run(&part, watch));
-            let (values, ran) = outcome.map_err(|error| match error.reason() {
-                Some(&Reason::IllConditioned { point, number }) => Reason::IllConditioned {
-                    point: first + point,
-                    number,
-                }
-                .into(),
-                _ => error,
-            })?;
-            self.set_part(own, &values)?;
-            report = report.then(ran);
-        }
-        Ok(report)
+        let mut report = Report::blank(backend, &options.run)?;
+        watch_if(watch, || {
+            let mut meter = Meter::new(points.len() as u64);
+            for first in points.clone().step_by(most) {
+                let own = first..points.end.min(first + most);
+                let mut filter = self.filter(backend, own.clone(), options)?;
+                let part = self.part(own.clone())?;
+                let outcome = meter.part(own.len() as u64, || filter.run(&part, None));
+                let (values, ran) = outcome.map_err(|error| match error.reason() {
+                    Some(&Reason::IllConditioned { point, number }) => {
+                        let point = first + point;
+                        Reason::IllConditioned { point, number }.into()
+                    }
+                    _ => error,
+                })?;
+                self.set_part(own, &values)?;
+                report = report.then(ran);
+            }
+            Ok(report)
+        })
     }
 
     /// The ensemble as it is now.

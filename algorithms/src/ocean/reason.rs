@@ -1,5 +1,8 @@
 //! Why an ensemble cannot be analysed.
 
+use gridstep_core::{Error, Result, check_range};
+use std::ops::Range;
+
 /// Why an ensemble cannot be analysed. Points, observations and layers count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -73,22 +76,23 @@ pub enum Reason {
 
 impl gridstep_core::Reason for Reason {}
 
-impl Reason {
-    pub(super) fn check_radius(radius: f64) -> Result<(), Self> {
-        (radius > 0.0)
-            .then_some(())
-            .ok_or(Self::BadRadius { radius })
+pub(super) fn bad_observation(observation: usize, reason: &'static str) -> Error {
+    Reason::BadObservation {
+        observation,
+        reason,
     }
+    .into()
+}
 
-    pub(super) fn check_points(
-        range: &std::ops::Range<usize>,
-        points: usize,
-    ) -> gridstep_core::Result<()> {
-        gridstep_core::check_range("the end of the points", range.end as u64, 0..=points as u64)?;
-        gridstep_core::check_range(
-            "the first of the points",
-            range.start as u64,
-            0..=range.end as u64,
-        )
+pub(super) fn check_radius(radius: f64) -> Result<()> {
+    match radius > 0.0 {
+        true => Ok(()),
+        false => Err(Reason::BadRadius { radius }.into()),
     }
+}
+
+pub(super) fn check_points(range: &Range<usize>, points: usize) -> Result<()> {
+    let (first, end) = (range.start as u64, range.end as u64);
+    check_range("the end of the points", end, 0..=points as u64)?;
+    check_range("the first of the points", first, 0..=end)
 }

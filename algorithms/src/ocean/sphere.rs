@@ -21,10 +21,8 @@ impl Place {
     pub fn distance_km(self, other: Self) -> f64 {
         let (one, other) = (self.vector(), other.vector());
         let norm = |sign: f64| {
-            (0..3)
-                .map(|axis| (one[axis] + sign * other[axis]).powi(2))
-                .sum::<f64>()
-                .sqrt()
+            let squares = (0..3).map(|axis| (one[axis] + sign * other[axis]).powi(2));
+            squares.sum::<f64>().sqrt()
         };
         2.0 * norm(-1.0).atan2(norm(1.0)) * EARTH_RADIUS_KM
     }
@@ -40,10 +38,8 @@ impl Place {
         } else {
             self.lon % 360.0
         };
-        let (lon, lat) = (
-            turned.to_radians().sin_cos(),
-            self.lat.to_radians().sin_cos(),
-        );
+        let lon = turned.to_radians().sin_cos();
+        let lat = self.lat.to_radians().sin_cos();
         [lat.1 * lon.1, lat.1 * lon.0, lat.0]
     }
 }
@@ -62,10 +58,7 @@ pub(super) struct Cells {
 
 impl Cells {
     pub(super) fn new(places: &[Place], observations: &[usize], radius_km: f64) -> Self {
-        let vectors: Vec<_> = observations
-            .iter()
-            .map(|&observation| places[observation].vector())
-            .collect();
+        let vectors = Vec::from_iter(observations.iter().map(|&nth| places[nth].vector()));
         let radians = radius_km / EARTH_RADIUS_KM;
         // Past the antipode, everything is in reach.
         let chord = if radians < std::f64::consts::PI {
@@ -96,19 +89,13 @@ impl Cells {
             sorted[starts[cell + 1] as usize] = nth;
             starts[cell + 1] += 1;
         }
+        let ([x, y, z], halves) = (corner, (2.0 / radians).min(1e30));
         Self {
             order: sorted.iter().map(|&nth| observations[nth]).collect(),
             vectors: sorted.iter().map(|&nth| vectors[nth]).collect(),
             starts,
             side,
-            constants: [
-                corner[0],
-                corner[1],
-                corner[2],
-                1.0 / width,
-                chord * chord,
-                (2.0 / radians).min(1e30),
-            ],
+            constants: [x, y, z, 1.0 / width, chord * chord, halves],
         }
     }
 }

@@ -4,11 +4,12 @@ mod oracle;
 
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
 use gridstep::Error;
-use gridstep::Extent;
 use gridstep::fft::{self, Array, Complex, Ends, Options, Real, Reason, Transform};
 use gridstep::{Backend, Buffer, DeviceKind, Report};
+use gridstep::{Extent, Progress, Rows, Strides};
 use oracle::{Exact, Tested, assert_close, exact, first_half, noise, transformed};
 use rustfft::FftDirection::{Forward, Inverse};
+use std::ops::ControlFlow;
 
 tests! {
     every_way: [a_long_transform_takes_several_passes],
@@ -21,6 +22,8 @@ tests! {
         batches_and_axes: Slow,
         real_transforms: Slow,
         convolutions,
+        rows_drive_transforms,
+        progress_rises_once,
         inputs_stay_and_bad_ones_are_named,
         checking_mode_agrees: Slow,
     ],
@@ -149,6 +152,49 @@ fn batches_and_axes(case: &Case) -> Outcome {
         .into_iter()
         .step_by(case.sized(2, 1))
         .try_for_each(|(shape, axes)| complex::<f32>(case, case.options(), shape, axes).map(drop))
+}
+
+fn rows_drive_transforms(case: &Case) -> Outcome {
+    let (extent, options) = (Extent { count: 16, len: 4 }, Options::default());
+    let points = noise::<Complex<f32>>(64);
+    for (rows, shape, axis) in [
+        (Rows::single(64), [1, 1, 64], 2),
+        (Rows::uniform(extent), [1, 16, 4], 2),
+        (Rows::interleaved(extent), [1, 4, 16], 1),
+        (Rows::along([2, 8, 4], 0), [2, 8, 4], 0),
+        (Rows::along([2, 8, 4], 1), [2, 8, 4], 1),
+        (Rows::along([2, 8, 4], 2), [2, 8, 4], 2),
+    ] {
+        let array = Array::try_from(&rows)?;
+        let (bins, _) = Transform::forward(&case.backend, &array, &options)?.run(&points)?;
+        let right = transformed(exact(&points), &shape, &[axis], Forward);
+        assert_close(&bins, &right, &rows);
+    }
+    let none = Array::try_from(&Rows::interleaved(Extent { count: 0, len: 4 }))?;
+    let mut transform = Transform::<Complex<f32>, _>::forward(&case.backend, &none, &options)?;
+    assert!(transform.run(&[])?.0.is_empty());
+
+    let refusal = |rows| Array::try_from(&rows).err();
+    let view = Rows::strided(extent, Strides { row: 8, element: 2 });
+    assert_eq!(refusal(view), Some(Reason::StridedRows.into()));
+    let ragged = Rows::ragged(&[4, 2]);
+    assert_eq!(refusal(ragged), Some(Reason::RaggedRows.into()));
+    assert!(refusal(Rows::along([2, 8, 4], 3)).is_some());
+    Ok(())
+}
+
+/// A convolution launches once for its filter, and once for the signal.
+fn progress_rises_once(case: &Case) -> Outcome {
+    let mut fractions = Vec::new();
+    let mut note = |progress: Progress| {
+        fractions.push(progress.fraction());
+        ControlFlow::Continue(())
+    };
+    gridstep::watch(&mut note, || {
+        fft::convolve(&case.backend, &[1.0f32; 100], &[0.5; 3])
+    })?;
+    assert!(fractions.is_sorted() && fractions[0] < 1.0 && fractions.last() == Some(&1.0));
+    Ok(())
 }
 
 fn real<F: Tested + Real>(case: &Case, shape: &[usize], axes: &[usize]) -> Outcome {

@@ -245,7 +245,7 @@ fn doubles(case: &Case) -> Outcome {
     let found = apsp::solve(&case.backend, &graph);
     match case.limits().float64 {
         true => check(&graph, &found?, |distance| distance as i64),
-        false => assert!(found.unwrap_err().to_string().contains("distances in f64")),
+        false => assert!(found.unwrap_err().to_string().contains("distances of f64")),
     }
     Ok(())
 }

@@ -44,9 +44,6 @@ pub(super) fn is_same(one: Number, other: Number) -> bool {
 #[cube]
 pub(super) fn chosen(is_first: bool, first: Number, second: Number) -> Number {
     declare_bits();
-    Number::reinterpret(select(
-        is_first,
-        Bits::reinterpret(first),
-        Bits::reinterpret(second),
-    ))
+    let (first, second) = (Bits::reinterpret(first), Bits::reinterpret(second));
+    Number::reinterpret(select(is_first, first, second))
 }

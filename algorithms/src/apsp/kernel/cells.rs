@@ -5,7 +5,6 @@ use super::bits::{chosen, is_same, is_within};
 use super::matrices::{BEYOND, FAR, HEAVIEST, Matrices, Number, Packet, Place, UNREACHABLE};
 use super::operands::Operands;
 use super::tile::{ROW_RUN, Tile};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// The pivots in one turn of the inner loop. All of them would overflow a GPU's cache of instructions.
@@ -19,6 +18,8 @@ pub(super) struct Cells {
     lane: usize,
     #[cube(comptime)]
     tile: Tile,
+    #[cube(comptime)]
+    is_cpu: bool,
 }
 
 #[cube]
@@ -31,8 +32,9 @@ impl Cells {
             patch: G::private::<Packet>(patch),
             lane: G::lane(),
             tile,
+            is_cpu: G::is_cpu(),
         };
-        #[unroll(tile.unrolls())]
+        #[unroll(tile.unrolls)]
         for turn in 0..comptime!(tile.turns()) {
             #[unroll]
             for nth in 0..patch {
@@ -45,7 +47,7 @@ impl Cells {
 
     pub(super) fn store(&self, matrices: &mut Matrices, place: &Place) {
         let (tile, patch) = comptime!((self.tile, self.tile.patch_packets()));
-        #[unroll(tile.unrolls())]
+        #[unroll(tile.unrolls)]
         for turn in 0..comptime!(tile.turns()) {
             #[unroll]
             for nth in 0..patch {
@@ -55,13 +57,13 @@ impl Cells {
         }
     }
 
-    /// Turns the caller's weights into the kernel's. Returns the first cell that has none, if any.
-    pub(super) fn admit(&mut self, matrices: &Matrices, place: &Place) -> u32 {
+    /// Turns the caller's weights into the kernel's. Returns the first cell that is no valid weight, if any.
+    pub(super) fn encode(&mut self, matrices: &Matrices, place: &Place) -> u32 {
         let (tile, patch) = comptime!((self.tile, self.tile.patch_packets()));
         let (unreachable, far) = (matrices.constants[UNREACHABLE], matrices.constants[FAR]);
         let (heaviest, zero) = (matrices.constants[HEAVIEST], Number::from_int(0));
         let mut bad_cell = NO_FAULT.runtime();
-        #[unroll(tile.unrolls())]
+        #[unroll(tile.unrolls)]
         for turn in 0..comptime!(tile.turns()) {
             #[unroll]
             for nth in 0..patch {
@@ -74,10 +76,8 @@ impl Cells {
                     let is_fine = is_edge
                         || is_same(given, unreachable)
                         || max(row, column) >= matrices.vertices;
-                    bad_cell = min(
-                        bad_cell,
-                        select(is_fine, NO_FAULT, row * matrices.vertices + column),
-                    );
+                    let index = row * matrices.vertices + column;
+                    bad_cell = min(bad_cell, select(is_fine, NO_FAULT, index));
                     let ceiling = select(row == column, zero, far);
                     packet.insert(cell, min(chosen(is_edge, given, ceiling), ceiling));
                 }
@@ -88,10 +88,10 @@ impl Cells {
     }
 
     /// Turns the kernel's distances into the caller's.
-    pub(super) fn release(&mut self, matrices: &Matrices) {
+    pub(super) fn decode(&mut self, matrices: &Matrices) {
         let tile = comptime!(self.tile);
         let (unreachable, beyond) = (matrices.constants[UNREACHABLE], matrices.constants[BEYOND]);
-        #[unroll(tile.unrolls())]
+        #[unroll(tile.unrolls)]
         for nth in 0..comptime!(tile.turns() * tile.patch_packets()) {
             let mut packet = self.packets[nth];
             #[unroll]
@@ -106,12 +106,12 @@ impl Cells {
     /// Lets every cell go by way of the pivots in `count` slots from `first`.
     pub(super) fn relax(&mut self, operands: &Operands, first: usize, #[comptime] count: usize) {
         let (tile, patch) = comptime!((self.tile, self.tile.patch_packets()));
-        let unrolled = comptime!(if tile.unrolls() {
+        let unrolled = comptime!(if tile.unrolls {
             count.min(UNROLLED_PIVOTS)
         } else {
             1
         });
-        #[unroll(tile.unrolls())]
+        #[unroll(tile.unrolls)]
         for turn in 0..comptime!(tile.turns()) {
             #[unroll]
             for nth in 0..patch {
@@ -162,7 +162,7 @@ impl Cells {
                 let nth = comptime!(row * tile.packets + packet);
                 let (known, through) = (self.patch[nth], Packet::new(left) + right);
                 // On a CPU, `min` takes three instructions to care for NaN.
-                self.patch[nth] = if comptime!(tile.lanes == 1) {
+                self.patch[nth] = if comptime!(self.is_cpu) {
                     select_many(known.less_than(&through), known, through)
                 } else {
                     min(known, through)
@@ -175,7 +175,7 @@ impl Cells {
     fn publish(&self, operands: &mut Operands, slot: usize, pivot: usize) {
         let (tile, patch) = comptime!((self.tile, self.tile.patch_packets()));
         let (down, across) = comptime!((tile.side / tile.rows, tile.patches_across()));
-        #[unroll(tile.unrolls())]
+        #[unroll(tile.unrolls)]
         for turn in 0..comptime!(tile.turns()) {
             let (first_row, first_packet) = self.corner(turn);
             if pivot / ROW_RUN % down * ROW_RUN == first_row {
@@ -198,11 +198,8 @@ impl Cells {
                             let nth = comptime!(row * tile.packets + column / tile.width);
                             let value = self.packets[turn * patch + nth]
                                 .extract(comptime!(column % tile.width));
-                            operands.set_left(
-                                slot,
-                                first_row + comptime!(tile.row_offset(row)),
-                                value,
-                            );
+                            let offset = comptime!(tile.row_offset(row));
+                            operands.set_left(slot, first_row + offset, value);
                         }
                     }
                 }

@@ -20,12 +20,12 @@ pub(super) const FAR: usize = 2;
 /// Only a path with a missing edge is this long.
 pub(super) const BEYOND: usize = 3;
 
-#[derive(CubeLaunch, CubeType)]
+#[arguments]
 pub(crate) struct Matrices {
-    cells: Box<[Stored]>,
-    pub(super) constants: Box<[Number]>,
+    cells: &mut [Stored],
+    pub(super) constants: &[Number],
     pub(super) vertices: u32,
-    #[cube(comptime)]
+    #[comptime]
     pub(super) tile: Tile,
 }
 

@@ -15,14 +15,13 @@ mod matrices;
 mod operands;
 mod tile;
 
-pub(super) use matrices::MatricesLaunch;
+pub(super) use matrices::HostMatrices;
 pub(super) use tile::Tile;
 
-use crate::declared::{Declared, DeclaredSize};
 use cells::Cells;
+use gridstep_core::Bounds;
 use gridstep_core::prelude::*;
 use gridstep_core::racy::peek;
-use gridstep_core::{Grid, Stateless, Step};
 use matrices::{Matrices, Number, Place, StoredWidth, Width};
 use operands::Operands;
 
@@ -31,42 +30,38 @@ use operands::Operands;
 pub(super) const FAULT_WORDS: usize = 2;
 pub(super) const NO_FAULT: u32 = u32::MAX;
 
-/// The first phase admits the weights, and the last releases the distances. A lone tile needs only one.
+/// The first phase encodes the weights, and the last decodes the distances. A lone tile needs only one.
 #[cube]
 pub(super) fn phases(rounds: u32) -> u32 {
     select(rounds > 1, 2 * rounds + 2, 1u32)
 }
 
-#[derive(CubeLaunch, CubeType)]
-pub(super) struct Args {
-    _number: Declared<Number>,
-    _width: DeclaredSize<Width>,
-    _stored_width: DeclaredSize<StoredWidth>,
-    matrices: Matrices,
-    faults: Box<[Atomic<u32>]>,
+// SAFETY: the solver has checked the length, each access is guarded by its row and column, and no index
+// depends on the data.
+const PLANNED: Bounds = unsafe { Bounds::unchecked() };
+
+#[program(bounds = PLANNED)]
+pub(super) fn floyd_warshall<G: Grid>(
+    number: Declared<Number>,
+    width: DeclaredSize<Width>,
+    stored_width: DeclaredSize<StoredWidth>,
+    matrices: &mut Matrices,
+    faults: &mut [Atomic<u32>],
     graphs: u32,
-}
-
-pub(super) struct FloydWarshall;
-
-#[cube]
-impl Stateless for FloydWarshall {
-    type Args = Args;
-
-    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
-        let side = comptime!(args.matrices.tile.side as u32);
-        let rounds = (args.matrices.vertices + side - 1) / side;
-        let tasks = tiles_of_phase(at.phase, rounds) * args.graphs;
-        // The first task has a tile to close, so it goes to a block that has the fewest.
-        let shift = tasks + 1 - min(tasks, at.blocks);
-        for turn in range_stepped(at.block, tasks, at.blocks) {
-            let task = (turn + shift) % tasks;
-            let (graph, nth) = (task % args.graphs, task / args.graphs);
-            let cycle = peek::<u32>(&args.faults, graph as usize * FAULT_WORDS + 1);
-            // A cycle of an earlier phase ends the graph's work, before its sums run away.
-            if cycle == NO_FAULT || cycle / side * 2 >= at.phase {
-                update::<G>(args, graph, nth, at.phase, rounds);
-            }
+    at: &Step,
+) {
+    let side = comptime!(matrices.tile.side as u32);
+    let rounds = (matrices.vertices + side - 1) / side;
+    let tasks = tiles_of_phase(at.phase, rounds) * graphs;
+    // The first task has a tile to close, so it goes to a block that has the fewest.
+    let shift = tasks + 1 - min(tasks, at.blocks);
+    for turn in range_stepped(at.block, tasks, at.blocks) {
+        let task = (turn + shift) % tasks;
+        let (graph, nth) = (task % graphs, task / graphs);
+        let cycle = peek::<u32>(&*faults, graph as usize * FAULT_WORDS + 1);
+        // A cycle of an earlier phase ends the graph's work, before its sums overflow.
+        if cycle == NO_FAULT || cycle / side * 2 >= at.phase {
+            update::<G>(matrices, faults, graph, nth, at.phase, rounds);
         }
     }
 }
@@ -101,39 +96,46 @@ fn tile_of_phase(nth: u32, phase: u32, rounds: u32) -> (u32, u32) {
 }
 
 #[cube]
-fn update<G: Grid>(args: &mut Args, graph: u32, nth: u32, phase: u32, rounds: u32) {
-    let tile = comptime!(args.matrices.tile);
-    let (side, vertices) = (comptime!(tile.side as u32), args.matrices.vertices);
+fn update<G: Grid>(
+    matrices: &mut Matrices,
+    faults: &mut [Atomic<u32>],
+    graph: u32,
+    nth: u32,
+    phase: u32,
+    rounds: u32,
+) {
+    let tile = comptime!(matrices.tile);
+    let (side, vertices) = (comptime!(tile.side as u32), matrices.vertices);
     let (row, column) = tile_of_phase(nth, phase, rounds);
     let place = Place {
         start: graph * vertices * vertices,
         row: row * side,
         column: column * side,
     };
-    let faults = graph as usize * FAULT_WORDS;
+    let words = graph as usize * FAULT_WORDS;
     let mut operands = Operands::new::<G>(tile);
-    let mut cells = Cells::load::<G>(&args.matrices, &place);
+    let mut cells = Cells::load::<G>(&*matrices, &place);
     if phase == 0 {
-        let bad_cell = cells.admit(&args.matrices, &place);
+        let bad_cell = cells.encode(&*matrices, &place);
         if bad_cell != NO_FAULT {
-            args.faults[faults].fetch_min(bad_cell);
+            faults[words].fetch_min(bad_cell);
         }
     }
     if has_products(phase, rounds) {
         let first = (phase - 1) / 2 * side;
         for pivot in range_stepped(first, min(first + side, vertices), tile.depth as u32) {
-            operands.stage::<G>(&args.matrices, &place, pivot);
+            operands.load::<G>(&*matrices, &place, pivot);
             cells.relax(&operands, 0usize, tile.depth);
         }
     }
     if row == column && 2 * row == phase {
         let pivot = cells.close::<G>(&mut operands, min(vertices - place.row, side));
         if pivot != NO_FAULT && G::lane() == 0 {
-            args.faults[faults + 1].fetch_min(place.row + pivot);
+            faults[words + 1].fetch_min(place.row + pivot);
         }
     }
     if phase + 1 == phases(rounds) {
-        cells.release(&args.matrices);
+        cells.decode(&*matrices);
     }
-    cells.store(&mut args.matrices, &place);
+    cells.store(matrices, &place);
 }

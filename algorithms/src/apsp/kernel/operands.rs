@@ -2,7 +2,6 @@
 
 use super::matrices::{Matrices, Number, Packet, Place};
 use super::tile::Tile;
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// Each pivot has a *slot* in both.
@@ -44,11 +43,11 @@ impl Operands {
     }
 
     /// Fills all slots for the tile at `place`, from this pivot on.
-    pub(super) fn stage<G: Grid>(&mut self, matrices: &Matrices, place: &Place, pivot: u32) {
+    pub(super) fn load<G: Grid>(&mut self, matrices: &Matrices, place: &Place, pivot: u32) {
         let tile = comptime!(self.tile);
         let (burst, row_packets) = comptime!((tile.burst(), tile.row_packets()));
         G::block_sync();
-        #[unroll(tile.unrolls())]
+        #[unroll(tile.unrolls)]
         for turn in 0..comptime!(tile.depth * row_packets / tile.lanes) {
             let nth = turn * tile.lanes + G::lane();
             let row = nth / burst % tile.side;

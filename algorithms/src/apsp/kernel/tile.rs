@@ -12,11 +12,14 @@ pub(crate) struct Tile {
     /// The rows of a patch, and the packets in each.
     pub(crate) rows: usize,
     pub(crate) packets: usize,
-    /// The numbers in a packet.
+    /// The numbers in a packet, which is one SIMD vector.
     pub(crate) width: usize,
     /// The numbers that are read from a matrix at once: a packet, or one.
     pub(crate) stored_width: usize,
     pub(crate) lanes: usize,
+    /// As in the policy.
+    pub(crate) unrolls: bool,
+    pub(crate) transposes: bool,
 }
 
 impl Tile {
@@ -42,11 +45,6 @@ impl Tile {
         self.side / self.rows * self.patches_across() / self.lanes
     }
 
-    /// A GPU keeps a lane's patches in registers only then.
-    pub(super) fn unrolls(self) -> bool {
-        self.lanes > 1
-    }
-
     /// How far a row of a patch is from its first. Runs are spread, so that neighbouring lanes read
     /// neighbouring operands.
     pub(super) fn row_offset(self, row: usize) -> usize {
@@ -58,12 +56,12 @@ impl Tile {
         packet * self.patches_across()
     }
 
-    /// The steps between left operands, by row and by pivot. A GPU has them transposed, and padded so
-    /// that the lanes that stage them hit different banks.
+    /// The steps between left operands, by row and by pivot. Transposed ones are padded, so that the
+    /// lanes that store them hit different banks.
     pub(super) fn left_strides(self) -> (usize, usize) {
-        match self.lanes {
-            1 => (self.depth, 1),
-            _ => (1, self.side + ROW_RUN),
+        match self.transposes {
+            false => (self.depth, 1),
+            true => (1, self.side + ROW_RUN),
         }
     }
 
@@ -71,11 +69,11 @@ impl Tile {
         self.depth * (self.side + ROW_RUN)
     }
 
-    /// The packets of a row of left operands that are staged together.
+    /// The packets of a row of left operands that are loaded together.
     pub(super) fn burst(self) -> usize {
-        match self.lanes {
-            1 => self.depth / self.width,
-            _ => 2,
+        match self.transposes {
+            false => self.depth / self.width,
+            true => 2,
         }
     }
 }

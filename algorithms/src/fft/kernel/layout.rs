@@ -14,6 +14,7 @@ pub(crate) struct Layout {
     pub(crate) tile: usize,
     /// Whether there are odd radices, which take longer to compile than all the rest.
     pub(crate) is_mixed: bool,
+    pub(crate) unrolls: bool,
     /// The numbers in a point of the input and of the output: one or two.
     pub(crate) parts: [usize; 2],
 }
@@ -31,10 +32,5 @@ impl Layout {
 
     pub(super) fn radices(self) -> usize {
         if self.is_mixed { RADICES.len() } else { 4 }
-    }
-
-    /// A GPU keeps a butterfly in registers only then.
-    pub(super) fn unrolls(self) -> bool {
-        self.lanes > 1
     }
 }

@@ -4,7 +4,6 @@ use super::memory::{INPUT_FACTORS, Memory, OUTPUT_FACTORS, Point, point};
 use super::points::number;
 use super::records::{CHIRP, MIRROR, Map, RESIZE, TANGLE, UNTANGLE};
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Step};
 
 /// The points that a block takes at a time.
 pub(crate) const MAP_RUN: u32 = 1024;
@@ -36,10 +35,8 @@ fn mapped(memory: &Memory, map: &Map, phase: u32, nth: u32) -> Point {
         let half = min(map.from_len, map.to_len);
         let is_real = map.kind == TANGLE && place == 0;
         let own = real_if(read(memory, phase, first + place % map.from_len), is_real);
-        let image = real_if(
-            read(memory, phase, first + (half - place) % map.from_len),
-            is_real,
-        );
+        let mirrored = read(memory, phase, first + (half - place) % map.from_len);
+        let image = real_if(mirrored, is_real);
         let factor = memory.table[(map.factors + place) as usize];
         result = conjugate(image) + product(own - conjugate(image), factor);
     } else if place < map.from_len {
@@ -51,11 +48,8 @@ fn mapped(memory: &Memory, map: &Map, phase: u32, nth: u32) -> Point {
             result = product(select(map.kind == CHIRP, result, conjugate(result)), factor);
         }
     } else if map.kind == MIRROR {
-        result = conjugate(read(
-            memory,
-            phase,
-            first + (map.to_len - place) * map.inner,
-        ));
+        let image = read(memory, phase, first + (map.to_len - place) * map.inner);
+        result = conjugate(image);
     }
     result
 }

@@ -12,15 +12,16 @@ pub(super) type Point = Vector<Real, Const<2>>;
 pub(crate) const INPUT_FACTORS: usize = 0;
 pub(crate) const OUTPUT_FACTORS: usize = 1;
 
-#[derive(CubeLaunch, CubeType)]
+#[arguments]
 pub(crate) struct Memory {
-    input: Box<[Vector<Real, InputParts>]>,
-    output: Box<[Vector<Real, OutputParts>]>,
-    scratch: Box<[Point]>,
-    pub(super) table: Box<[Point]>,
+    input: &[Vector<Real, InputParts>],
+    output: &mut [Vector<Real, OutputParts>],
+    scratch: &mut [Point],
+    pub(super) table: &[Point],
+    /// The points in the first half of the scratch.
     half: u32,
     pub(super) phases: u32,
-    #[cube(comptime)]
+    #[comptime]
     parts: [usize; 2],
 }
 

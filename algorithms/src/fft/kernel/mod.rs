@@ -1,4 +1,4 @@
-//! Runs a script of passes over device memory, one in each phase.
+//! Runs a list of passes over device memory, one in each phase.
 //!
 //! A transform of length `a * b` is a pass of transforms of length `a` and one of length `b`. Both
 //! are stages of Stockham's algorithm, so the twiddles and the transposition between them are those
@@ -20,35 +20,37 @@ mod stage;
 
 pub(super) use layout::{BANK_POINTS, Layout, RADICES};
 pub(super) use map::MAP_RUN;
-pub(super) use memory::{INPUT_FACTORS, MemoryLaunch, OUTPUT_FACTORS};
+pub(super) use memory::{HostMemory, INPUT_FACTORS, OUTPUT_FACTORS};
 
-use crate::declared::{Declared, DeclaredSize};
+use gridstep_core::Bounds;
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Program, Step};
 use memory::Memory;
-use records::{Columns, MAP, Map, PASS_WORDS, RECORD_WORDS};
+use records::{Columns, MAP, Map, PASS_WORDS, Pass, RECORD_WORDS};
 
 define_scalar!(pub(crate) Real);
 define_size!(pub(crate) Width);
 define_size!(pub(crate) InputParts);
 define_size!(pub(crate) OutputParts);
 
-#[derive(CubeLaunch, CubeType)]
+// SAFETY: the solver has checked the lengths against the plan, which made the passes together with their
+// table and scratch. No index depends on the data.
+const PLANNED: Bounds = unsafe { Bounds::unchecked() };
+
+#[program(job = Passes, bounds = PLANNED)]
 pub(super) struct Args {
-    _real: Declared<Real>,
-    _width: DeclaredSize<Width>,
-    _input_parts: DeclaredSize<InputParts>,
-    _output_parts: DeclaredSize<OutputParts>,
+    real: Declared<Real>,
+    width: DeclaredSize<Width>,
+    input_parts: DeclaredSize<InputParts>,
+    output_parts: DeclaredSize<OutputParts>,
     memory: Memory,
-    script: Box<[u32]>,
-    #[cube(comptime)]
+    #[host(Pass)]
+    passes: &[u32],
+    #[comptime]
     layout: Layout,
 }
 
-pub(super) struct Passes;
-
 #[cube]
-impl Program for Passes {
+impl Program for Args {
     type Args = Args;
     /// The record of the pass. In device memory it would cost each stage a wait.
     type State = Record;
@@ -60,11 +62,11 @@ impl Program for Passes {
     }
 
     fn load<G: Grid>(args: &Args, record: &mut Record, at: &Step) {
-        record.replace::<G>(&fetch::<G>(&args.script, at.phase));
+        record.replace::<G>(&fetch::<G>(args.passes, at.phase));
     }
 
     fn step<G: Grid>(args: &mut Args, record: &mut Record, at: &mut Step) {
-        let next = fetch::<G>(&args.script, min(at.phase + 1, args.memory.phases - 1));
+        let next = fetch::<G>(args.passes, min(at.phase + 1, args.memory.phases - 1));
         let columns = Columns::read(&record.words, 0usize);
         if columns.stages > 0 {
             stage::run::<G>(&mut args.memory, &record.words, &columns, &*at, args.layout);
@@ -87,7 +89,8 @@ pub(super) struct Record {
 impl Record {
     fn replace<G: Grid>(&mut self, own: &[u32]) {
         let lanes = G::lanes();
-        #[unroll(lanes > 1)]
+        let is_cpu = G::is_cpu();
+        #[unroll(!is_cpu)]
         for turn in 0..comptime!(PASS_WORDS.div_ceil(lanes)) {
             if turn * lanes + G::lane() < PASS_WORDS {
                 self.words[turn * lanes + G::lane()] = own[turn];
@@ -98,14 +101,15 @@ impl Record {
 
 /// This lane's words of a pass's record.
 #[cube]
-fn fetch<G: Grid>(script: &[u32], phase: u32) -> Box<[u32]> {
+fn fetch<G: Grid>(passes: &[u32], phase: u32) -> Box<[u32]> {
     let lanes = G::lanes();
+    let is_cpu = G::is_cpu();
     let turns = comptime!(PASS_WORDS.div_ceil(lanes));
     let mut own = G::private::<u32>(turns);
-    #[unroll(lanes > 1)]
+    #[unroll(!is_cpu)]
     for turn in 0..turns {
         own[turn] =
-            script[phase as usize * PASS_WORDS + min(turn * lanes + G::lane(), PASS_WORDS - 1)];
+            passes[phase as usize * PASS_WORDS + min(turn * lanes + G::lane(), PASS_WORDS - 1)];
     }
     own
 }

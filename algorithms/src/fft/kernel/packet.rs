@@ -1,4 +1,4 @@
-//! A packet of columns, and the way of one butterfly's points in and out of it.
+//! A packet of columns, which is one SIMD vector, and the loads and stores of a butterfly's points.
 
 use super::Width;
 use super::layout::{BANK_POINTS, Layout};
@@ -65,7 +65,7 @@ impl Packet {
     }
 
     /// From device memory to `parts`, which holds a real and an imaginary part in turn.
-    pub(super) fn gather(
+    pub(super) fn load(
         &self,
         memory: &Memory,
         columns: &Columns,
@@ -73,18 +73,16 @@ impl Packet {
         run: &Run,
         parts: &mut [Part],
     ) {
-        let (first, step) = (
-            run.first * columns.from_stride,
-            run.step * columns.from_stride,
-        );
+        let first = run.first * columns.from_stride;
+        let step = run.step * columns.from_stride;
         if phase == 0 {
-            self.gather_from(memory, phase, first, step, parts, run.len, true);
+            self.load_from(memory, phase, first, step, parts, run.len, true);
         } else {
-            self.gather_from(memory, phase, first, step, parts, run.len, false);
+            self.load_from(memory, phase, first, step, parts, run.len, false);
         }
     }
 
-    pub(super) fn scatter(
+    pub(super) fn store(
         &self,
         memory: &mut Memory,
         columns: &Columns,
@@ -94,9 +92,9 @@ impl Packet {
     ) {
         let (first, step) = (run.first * columns.to_stride, run.step * columns.to_stride);
         if phase + 1 == memory.phases {
-            self.scatter_to(memory, phase, first, step, parts, run.len, true);
+            self.store_to(memory, phase, first, step, parts, run.len, true);
         } else {
-            self.scatter_to(memory, phase, first, step, parts, run.len, false);
+            self.store_to(memory, phase, first, step, parts, run.len, false);
         }
     }
 
@@ -114,7 +112,7 @@ impl Packet {
     }
 
     #[allow(clippy::too_many_arguments)]
-    fn gather_from(
+    fn load_from(
         &self,
         memory: &Memory,
         phase: u32,
@@ -126,7 +124,7 @@ impl Packet {
     ) {
         let layout = comptime!(self.layout);
         let factors = memory.table[INPUT_FACTORS];
-        #[unroll(layout.unrolls())]
+        #[unroll(layout.unrolls)]
         for nth in 0..len {
             let mut re = constant(0.0);
             let mut im = constant(0.0);
@@ -147,7 +145,7 @@ impl Packet {
     }
 
     #[allow(clippy::too_many_arguments)]
-    fn scatter_to(
+    fn store_to(
         &self,
         memory: &mut Memory,
         phase: u32,
@@ -159,7 +157,7 @@ impl Packet {
     ) {
         let layout = comptime!(self.layout);
         let factors = memory.table[OUTPUT_FACTORS];
-        #[unroll(layout.unrolls())]
+        #[unroll(layout.unrolls)]
         for nth in 0..len {
             let (re, im) = (parts[2 * nth], parts[2 * nth + 1]);
             #[unroll]

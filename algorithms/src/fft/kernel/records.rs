@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use gridstep_core::prelude::*;
 use std::mem::offset_of;
 
-/// The most stages of a pass: those of a tile of threes, there and back.
+/// The most stages of a pass: those of a tile of threes, forward and back.
 pub(crate) const MOST_STAGES: usize = 16;
 
 macro_rules! records {
@@ -18,8 +18,8 @@ macro_rules! records {
 
         #[cube]
         impl $name {
-            pub(super) fn read(script: &[u32], at: usize) -> $name {
-                $name { $($field: script[at + comptime!(offset_of!($name, $field) / 4)],)* }
+            pub(super) fn read(words: &[u32], at: usize) -> $name {
+                $name { $($field: words[at + comptime!(offset_of!($name, $field) / 4)],)* }
             }
         }
     )*};
@@ -91,7 +91,7 @@ pub(crate) const UNTANGLE: u32 = 4;
 pub(crate) const TANGLE: u32 = 5;
 
 /// A map if it has no stages.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Pass {
     pub(crate) columns: Columns,

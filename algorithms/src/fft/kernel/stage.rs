@@ -7,7 +7,6 @@ use super::packet::{Packet, Run};
 use super::points::{Part, Points};
 use super::records::{Columns, FIRST_STAGE, STAGE_WORDS, Stage};
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Step};
 
 /// A stage of a tile.
 #[derive(CubeType)]
@@ -91,30 +90,20 @@ fn run_stage<G: Grid>(
                 step: stage.done,
                 len: radix,
             };
-            // Ahead of the points, so that the waits overlap.
-            let root = packet.look_up(
-                &*memory,
-                stage.roots + bin * stage.bin_step,
-                stage.root_step,
-            );
-            let fourth = packet.look_up(
-                &*memory,
-                stage.fourths + bin * stage.bin_step,
-                stage.root_step,
-            );
+            // The twiddles are loaded before the points, so that the latencies overlap.
+            let entry = bin * stage.bin_step;
+            let root = packet.look_up(&*memory, stage.roots + entry, stage.root_step);
+            let fourth = packet.look_up(&*memory, stage.fourths + entry, stage.root_step);
             if stage.filter > 0 {
-                #[unroll(layout.unrolls())]
+                #[unroll(layout.unrolls)]
                 for nth in 0..radix {
                     let first = stage.filter + (to.first + nth as u32 * to.step) * stage.bin_step;
-                    set_points(
-                        &mut filter,
-                        nth,
-                        &packet.look_up(&*memory, first, stage.filter_step),
-                    );
+                    let factor = packet.look_up(&*memory, first, stage.filter_step);
+                    set_points(&mut filter, nth, &factor);
                 }
             }
             if work.nth == 0 {
-                packet.gather(&*memory, columns, work.phase, &from, &mut parts);
+                packet.load(&*memory, columns, work.phase, &from, &mut parts);
             } else {
                 #[unroll]
                 for nth in 0..radix {
@@ -130,7 +119,7 @@ fn run_stage<G: Grid>(
             let bins = transform(&all_points(&parts, radix));
             set_all_points(&mut parts, &bins);
             if stage.filter > 0 {
-                #[unroll(layout.unrolls())]
+                #[unroll(layout.unrolls)]
                 for nth in 0..radix {
                     let product = points(&parts, nth).times(&points(&filter, nth));
                     // The forward stages that follow then make an inverse.
@@ -139,7 +128,7 @@ fn run_stage<G: Grid>(
                 }
             }
             if work.nth + 1 == columns.stages {
-                packet.scatter(memory, columns, work.phase, &to, &parts);
+                packet.store(memory, columns, work.phase, &to, &parts);
             } else {
                 #[unroll]
                 for nth in 0..radix {

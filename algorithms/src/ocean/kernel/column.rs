@@ -2,16 +2,15 @@
 
 use super::matrix::{Factors, Matrix};
 use super::{Packet, Real};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// By member, layer and point.
-#[derive(CubeLaunch, CubeType)]
+#[arguments]
 pub(crate) struct Ensemble {
-    values: Box<[Real]>,
-    members: u32,
-    layers: u32,
-    points: u32,
+    values: &mut [Real],
+    members: usize,
+    layers: usize,
+    points: usize,
 }
 
 #[cube]
@@ -29,40 +28,37 @@ impl Ensemble {
         let mut before = Matrix::new::<G>(layout);
         let mut after = Matrix::new::<G>(layout);
         let mut means = G::local::<Real>(layout.side);
-        for first in range_stepped(0usize, self.layers as usize, layout.side) {
-            let layers = min(self.layers as usize - first, layout.side);
+        for first in range_stepped(0usize, self.layers, layout.side) {
+            let layers = min(self.layers - first, layout.side);
             G::block_sync();
             for layer in range_stepped(G::lane(), layers, layout.lanes) {
                 means[layer] = self.mean(point, first + layer);
             }
             G::block_sync();
             before.clear();
-            #[unroll(layout.unrolls())]
+            #[unroll(layout.unrolls)]
             for nth in 0..comptime!(layout.turns() * layout.width) {
                 let (layer, member) = corner(&before, nth);
                 if layer < layers && means[layer].abs() < largest {
                     let mut packet = Packet::new(Real::from_int(0));
                     #[unroll]
                     for column in 0..layout.width {
-                        if member + column < self.members as usize {
-                            packet.insert(
-                                column,
-                                self.values[self.index(member + column, first + layer, point)]
-                                    - means[layer],
-                            );
+                        if member + column < self.members {
+                            let index = self.index(member + column, first + layer, point);
+                            packet.insert(column, self.values[index] - means[layer]);
                         }
                     }
                     before.packets[nth] = packet;
                 }
             }
             after.multiply::<G>(factors, &before, weights);
-            #[unroll(layout.unrolls())]
+            #[unroll(layout.unrolls)]
             for nth in 0..comptime!(layout.turns() * layout.width) {
                 let (layer, member) = corner(&after, nth);
                 if layer < layers && means[layer].abs() < largest {
                     #[unroll]
                     for column in 0..layout.width {
-                        if member + column < self.members as usize {
+                        if member + column < self.members {
                             let index = self.index(member + column, first + layer, point);
                             self.values[index] = means[layer] + after.packets[nth].extract(column);
                         }
@@ -76,14 +72,14 @@ impl Ensemble {
     fn mean(&self, point: u32, layer: usize) -> Real {
         let origin = self.values[self.index(0usize, layer, point)];
         let mut sum = Real::from_int(0);
-        for member in 1..self.members as usize {
+        for member in 1..self.members {
             sum += self.values[self.index(member, layer, point)] - origin;
         }
-        origin + sum / Real::cast_from(self.members)
+        origin + sum / Real::cast_from(self.members as u32)
     }
 
     fn index(&self, member: usize, layer: usize, point: u32) -> usize {
-        (member * self.layers as usize + layer) * self.points as usize + point as usize
+        (member * self.layers + layer) * self.points + point as usize
     }
 }
 

@@ -2,22 +2,21 @@
 
 use super::matrix::{Factors, Matrix};
 use super::{Packet, Real};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
-#[derive(CubeLaunch, CubeType)]
+#[arguments]
 pub(crate) struct Nearby {
     /// For each observation, its members less their mean, and its value less that mean. Both are
     /// scaled by its error, the inflation and the number of members.
-    perturbations: Box<[Packet]>,
-    innovations: Box<[Real]>,
+    perturbations: &[Packet],
+    innovations: &[Real],
     count: u32,
     /// Where each point's list starts, plus `base`, wrapping.
-    offsets: Box<[u32]>,
+    offsets: &[u32],
     base: u32,
-    observations: Box<[u32]>,
+    observations: &[u32],
     /// In halves of the radius.
-    distances: Box<[Real]>,
+    distances: &[Real],
 }
 
 #[cube]
@@ -27,10 +26,10 @@ impl Nearby {
         &self,
         point: u32,
         factors: &mut Factors,
-        squares: &mut Matrix,
-        pulls: &mut Matrix,
+        gram: &mut Matrix,
+        projections: &mut Matrix,
     ) {
-        let layout = comptime!(squares.layout);
+        let layout = comptime!(gram.layout);
         let (width, across) = comptime!((layout.width, layout.across()));
         // Each lane sums `y d` for the packets that it loads, which takes no local memory.
         let kept = comptime!(across.div_ceil(layout.lanes));
@@ -41,7 +40,7 @@ impl Nearby {
         }
         let start = (self.offsets[point as usize] - self.base) as usize;
         let end = (self.offsets[point as usize + 1] - self.base) as usize;
-        squares.clear();
+        gram.clear();
         for first in range_stepped(start, end, layout.depth) {
             let groups = (min(end - first, layout.depth) + width - 1) / width;
             G::block_sync();
@@ -62,21 +61,21 @@ impl Nearby {
                 sums[packet % kept] = fma(weighted, innovation, sums[packet % kept]);
             }
             G::block_sync();
-            squares.add_terms::<G>(&*factors, groups);
+            gram.add_terms::<G>(&*factors, groups);
         }
-        add_up::<G>(pulls, factors, &sums, kept);
+        add_up::<G>(projections, factors, &sums, kept);
     }
 }
 
-/// Every column of `pulls` becomes the total of the lanes' sums, of which each has `kept`.
+/// Every column of `projections` becomes the total of the lanes' sums, of which each has `kept`.
 #[cube]
 fn add_up<G: Grid>(
-    pulls: &mut Matrix,
+    projections: &mut Matrix,
     factors: &mut Factors,
     sums: &[Packet],
     #[comptime] kept: usize,
 ) {
-    let layout = comptime!(pulls.layout);
+    let layout = comptime!(projections.layout);
     let (width, across) = comptime!((layout.width, layout.across()));
     let slots = comptime!(layout.lanes.div_ceil(across).min(layout.depth));
     G::block_sync();
@@ -85,9 +84,9 @@ fn add_up<G: Grid>(
         factors.set_left(slot / width, slot % width, packet, sums[packet % kept]);
     }
     G::block_sync();
-    #[unroll(layout.unrolls())]
+    #[unroll(layout.unrolls)]
     for turn in 0..comptime!(layout.turns()) {
-        let (down, _) = pulls.patch(turn);
+        let (down, _) = projections.patch(turn);
         let mut total = Packet::new(Real::from_int(0));
         #[unroll]
         for slot in 0..slots {
@@ -95,7 +94,7 @@ fn add_up<G: Grid>(
         }
         #[unroll]
         for row in 0..width {
-            pulls.packets[turn * width + row] = Packet::new(total.extract(row));
+            projections.packets[turn * width + row] = Packet::new(total.extract(row));
         }
     }
 }

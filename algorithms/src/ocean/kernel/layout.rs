@@ -1,6 +1,6 @@
 //! How a point's matrices are divided among lanes.
 
-/// Matrices are cut into square *patches*, whose rows are *packets*.
+/// Matrices are cut into square *patches*, whose rows are *packets*: SIMD vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     /// The members, and as many empty ones as fill the last patch.
@@ -11,6 +11,8 @@ pub(crate) struct Layout {
     pub(crate) depth: usize,
     /// One for each patch, or one for all.
     pub(crate) lanes: usize,
+    /// Whether loops over a lane's patches unroll.
+    pub(crate) unrolls: bool,
 }
 
 impl Layout {
@@ -21,11 +23,6 @@ impl Layout {
     /// The patches of a lane.
     pub(super) fn turns(self) -> usize {
         self.across().pow(2) / self.lanes
-    }
-
-    /// A GPU keeps a lane's patches in registers only then.
-    pub(super) fn unrolls(self) -> bool {
-        self.lanes > 1
     }
 
     pub(crate) fn local_numbers(self) -> usize {

@@ -2,7 +2,6 @@
 
 use super::layout::Layout;
 use super::{Packet, Real};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// This lane's patches.
@@ -32,7 +31,7 @@ impl Matrix {
 
     pub(super) fn clear(&mut self) {
         let layout = comptime!(self.layout);
-        #[unroll(layout.unrolls())]
+        #[unroll(layout.unrolls)]
         for nth in 0..comptime!(layout.turns() * layout.width) {
             self.packets[nth] = Packet::new(Real::from_int(0));
         }
@@ -40,7 +39,7 @@ impl Matrix {
 
     pub(super) fn copy(&mut self, other: &Matrix) {
         let layout = comptime!(self.layout);
-        #[unroll(layout.unrolls())]
+        #[unroll(layout.unrolls)]
         for nth in 0..comptime!(layout.turns() * layout.width) {
             self.packets[nth] = other.packets[nth];
         }
@@ -49,7 +48,7 @@ impl Matrix {
     /// Multiplies it by `scale`, and adds `shift` to its diagonal.
     pub(super) fn scale_and_shift(&mut self, scale: Real, shift: Real) {
         let layout = comptime!(self.layout);
-        #[unroll(layout.unrolls())]
+        #[unroll(layout.unrolls)]
         for turn in 0..comptime!(layout.turns()) {
             let (down, across) = self.patch(turn);
             let shift = select(down == across, shift, Real::from_int(0));
@@ -66,7 +65,7 @@ impl Matrix {
     pub(super) fn trace<G: Grid>(&self) -> Real {
         let layout = comptime!(self.layout);
         let mut diagonal = G::local::<Real>(layout.side);
-        #[unroll(layout.unrolls())]
+        #[unroll(layout.unrolls)]
         for turn in 0..comptime!(layout.turns()) {
             let (down, across) = self.patch(turn);
             if down == across {
@@ -98,7 +97,7 @@ impl Matrix {
         #[unroll(layout.depth == layout.side)]
         for panel in 0..comptime!(layout.side / layout.depth) {
             G::block_sync();
-            #[unroll(layout.unrolls())]
+            #[unroll(layout.unrolls)]
             for turn in 0..comptime!(layout.turns()) {
                 let (down, across) = self.patch(turn);
                 if across / groups == panel {
@@ -110,12 +109,8 @@ impl Matrix {
                 if down / groups == panel {
                     #[unroll]
                     for row in 0..layout.width {
-                        factors.set_right(
-                            down % groups,
-                            row,
-                            across,
-                            right.packets[turn * layout.width + row],
-                        );
+                        let packet = right.packets[turn * layout.width + row];
+                        factors.set_right(down % groups, row, across, packet);
                     }
                 }
             }
@@ -129,7 +124,7 @@ impl Matrix {
         let layout = comptime!(self.layout);
         // The CPU too keeps this in registers.
         let mut sums = G::private::<Packet>(layout.width);
-        #[unroll(layout.unrolls())]
+        #[unroll(layout.unrolls)]
         for turn in 0..comptime!(layout.turns()) {
             let (down, across) = self.patch(turn);
             #[unroll]
@@ -139,10 +134,8 @@ impl Matrix {
             for group in 0..groups {
                 #[unroll]
                 for term in 0..layout.width {
-                    let (left, right) = (
-                        factors.left(group, term, down),
-                        factors.right(group, term, across),
-                    );
+                    let left = factors.left(group, term, down);
+                    let right = factors.right(group, term, across);
                     #[unroll]
                     for row in 0..layout.width {
                         sums[row] = fma(Packet::new(left.extract(row)), right, sums[row]);

@@ -15,17 +15,16 @@ mod matrix;
 mod root;
 pub(super) mod search;
 
-pub(super) use column::EnsembleLaunch;
-pub(super) use gather::NearbyLaunch;
+pub(super) use column::HostEnsemble;
+pub(super) use gather::HostNearby;
 pub(super) use layout::Layout;
 pub(super) use root::MOST_ITERATIONS;
 
 use crate::balance::{NO_TASK, Tasks};
-use crate::declared::{Declared, DeclaredSize};
 use column::Ensemble;
 use gather::Nearby;
+use gridstep_core::Bounds;
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Stateless, Step};
 use matrix::{Factors, Matrix};
 
 define_scalar!(pub(crate) Real);
@@ -41,72 +40,65 @@ const TOLERANCE: usize = 1;
 const WORST_CONDITION: usize = 2;
 const LARGEST: usize = 3;
 
-#[derive(CubeLaunch, CubeType)]
-pub(super) struct Args {
-    _real: Declared<Real>,
-    _width: DeclaredSize<Width>,
-    ensemble: Ensemble,
-    nearby: Nearby,
-    constants: Box<[Real]>,
+// SAFETY: the solver has checked the ensemble's length, and has made the offsets from the counts for which
+// the lists have room. The observations that the lists name are clamped.
+const PLANNED: Bounds = unsafe { Bounds::unchecked() };
+
+#[program(bounds = PLANNED)]
+pub(super) fn analysis<G: Grid>(
+    real: Declared<Real>,
+    width: DeclaredSize<Width>,
+    ensemble: &mut Ensemble,
+    nearby: &Nearby,
+    constants: &[Real],
     /// Points, from `first` on.
-    tasks: Tasks,
+    tasks: &mut Tasks,
     first: u32,
     tasks_in_a_phase: u32,
     /// The first point whose matrix is too ill-conditioned.
-    fault: Box<[Atomic<u32>]>,
-    #[cube(comptime)]
-    layout: Layout,
-}
-
-pub(super) struct Analysis;
-
-#[cube]
-impl Stateless for Analysis {
-    type Args = Args;
-
-    fn step<G: Grid>(args: &mut Args, at: &mut Step) {
-        for _ in 0..args.tasks_in_a_phase {
-            let task = args.tasks.take::<G>(at.block);
-            if task == NO_TASK {
-                break;
-            }
-            let point = args.first + task;
-            analyse::<G>(args, point);
+    fault: &mut [Atomic<u32>],
+    #[comptime] layout: Layout,
+    at: &Step,
+) {
+    for _ in 0..tasks_in_a_phase {
+        let task = tasks.take::<G>(at.block);
+        if task == NO_TASK {
+            break;
         }
+        analyse::<G>(ensemble, nearby, constants, fault, first + task, layout);
     }
 }
 
 #[cube]
-fn analyse<G: Grid>(args: &mut Args, point: u32) {
-    let layout = comptime!(args.layout);
+fn analyse<G: Grid>(
+    ensemble: &mut Ensemble,
+    nearby: &Nearby,
+    constants: &[Real],
+    fault: &mut [Atomic<u32>],
+    point: u32,
+    #[comptime] layout: Layout,
+) {
     let (zero, one) = (Real::from_int(0), Real::from_int(1));
     let mut factors = Factors::new::<G>(layout);
     let mut matrix = Matrix::new::<G>(layout);
-    let mut pulls = Matrix::new::<G>(layout);
-    args.nearby
-        .gather::<G>(point, &mut factors, &mut matrix, &mut pulls);
+    let mut projections = Matrix::new::<G>(layout);
+    nearby.gather::<G>(point, &mut factors, &mut matrix, &mut projections);
 
     // No eigenvalue is above this, or below one.
     let bound = one + matrix.trace::<G>();
-    if bound <= args.constants[WORST_CONDITION] {
+    if bound <= constants[WORST_CONDITION] {
         let lowest = one / bound.sqrt();
         let mut inverse = Matrix::new::<G>(layout);
         matrix.scale_and_shift(one / bound, one / bound);
-        root::inverse_root::<G>(
-            &mut matrix,
-            &mut inverse,
-            &mut factors,
-            lowest,
-            args.constants[TOLERANCE],
-        );
+        let tolerance = constants[TOLERANCE];
+        root::inverse_root::<G>(&mut matrix, &mut inverse, &mut factors, lowest, tolerance);
         inverse.scale_and_shift(lowest, zero);
 
-        matrix.multiply::<G>(&mut factors, &inverse, &pulls);
-        matrix.scale_and_shift(one, args.constants[ROOT_OF_INFLATION]);
-        pulls.multiply::<G>(&mut factors, &inverse, &matrix);
-        args.ensemble
-            .update::<G>(point, &mut factors, &pulls, args.constants[LARGEST]);
+        matrix.multiply::<G>(&mut factors, &inverse, &projections);
+        matrix.scale_and_shift(one, constants[ROOT_OF_INFLATION]);
+        projections.multiply::<G>(&mut factors, &inverse, &matrix);
+        ensemble.update::<G>(point, &mut factors, &projections, constants[LARGEST]);
     } else if G::lane() == 0 {
-        args.fault[0].fetch_min(point);
+        fault[0].fetch_min(point);
     }
 }

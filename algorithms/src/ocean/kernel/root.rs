@@ -2,7 +2,6 @@
 
 use super::Real;
 use super::matrix::{Factors, Matrix};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// More than the worst condition that is admitted needs in `f64`.

@@ -1,13 +1,11 @@
-//! Finds the observations near each point, a block to each.
+//! Finds the observations near each point, with a block for each point.
 //!
 //! Places are unit vectors, and observations are sorted into cubic cells at least a radius wide. So the
 //! poles and the date line are like anywhere else, and no sine is needed.
 
 use super::Real;
-use crate::declared::Declared;
 use gridstep_core::collective::block_prefix_sum;
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Stateless, Step};
 
 // The constants, after the three coordinates of the cells' corner.
 const CELLS_IN_A_UNIT: usize = 3;
@@ -18,30 +16,28 @@ const HALVES: usize = 5;
 /// Enough for `f64`, once an angle has been halved to a sixteenth of a half turn.
 const SERIES_TERMS: i64 = 11;
 
-#[derive(CubeLaunch, CubeType)]
+#[program(job = Search)]
 pub(crate) struct SearchArgs {
-    _real: Declared<Real>,
+    real: Declared<Real>,
     /// Three coordinates each.
-    points: Box<[Real]>,
-    places: Box<[Real]>,
+    points: &[Real],
+    places: &[Real],
     /// Each cell's first observation, with the last axis the fastest.
-    cells: Box<[u32]>,
-    constants: Box<[Real]>,
+    cells: &[u32],
+    constants: &[Real],
     side: u32,
-    /// Without `lists`, each point's count goes here. With it, this is where its list starts, plus `base`.
-    offsets: Box<[u32]>,
-    observations: Box<[u32]>,
-    distances: Box<[Real]>,
+    /// If it `only_counts`, each point's count goes here. If not, this is where its list starts, plus `base`.
+    offsets: &mut [u32],
+    observations: &mut [u32],
+    distances: &mut [Real],
     first: u32,
     end: u32,
     base: u32,
-    lists: u32,
+    only_counts: bool,
 }
 
-pub(crate) struct Search;
-
 #[cube]
-impl Stateless for Search {
+impl Stateless for SearchArgs {
     type Args = SearchArgs;
 
     fn step<G: Grid>(args: &mut SearchArgs, at: &mut Step) {
@@ -55,7 +51,7 @@ impl Stateless for Search {
 #[cube]
 fn search<G: Grid>(args: &mut SearchArgs, point: usize) {
     let (before, count) = block_prefix_sum::<G, u32>(visit::<G>(args, point, 0u32, false));
-    if args.lists == 0 {
+    if args.only_counts {
         if G::lane() == 0 {
             args.offsets[point] = count;
         }
@@ -75,11 +71,9 @@ fn visit<G: Grid>(
     #[comptime] writes: bool,
 ) -> u32 {
     let lanes = G::lanes();
-    let (x, y, z) = (
-        args.points[3 * point],
-        args.points[3 * point + 1],
-        args.points[3 * point + 2],
-    );
+    let x = args.points[3 * point];
+    let y = args.points[3 * point + 1];
+    let z = args.points[3 * point + 2];
     let (first_x, end_x) = cells_around(&*args, x, 0usize);
     let (first_y, end_y) = cells_around(&*args, y, 1usize);
     let (first_z, end_z) = cells_around(&*args, z, 2usize);
@@ -88,16 +82,12 @@ fn visit<G: Grid>(
     for cell_x in first_x..end_x {
         for cell_y in first_y..end_y {
             let line = (cell_x * side + cell_y) * side;
-            let (start, end) = (
-                args.cells[line + first_z] as usize,
-                args.cells[line + end_z] as usize,
-            );
+            let start = args.cells[line + first_z] as usize;
+            let end = args.cells[line + end_z] as usize;
             for place in range_stepped(start + G::lane(), end, lanes) {
-                let (dx, dy, dz) = (
-                    args.places[3 * place] - x,
-                    args.places[3 * place + 1] - y,
-                    args.places[3 * place + 2] - z,
-                );
+                let dx = args.places[3 * place] - x;
+                let dy = args.places[3 * place + 1] - y;
+                let dz = args.places[3 * place + 2] - z;
                 let square = fma(dx, dx, fma(dy, dy, dz * dz));
                 if square < reach {
                     if comptime!(writes) {
@@ -117,11 +107,8 @@ fn visit<G: Grid>(
 #[cube]
 fn cells_around(args: &SearchArgs, coordinate: Real, #[comptime] axis: usize) -> (usize, usize) {
     let cell = (coordinate - args.constants[axis]) * args.constants[CELLS_IN_A_UNIT];
-    let end = u32::cast_from(clamp(
-        cell + Real::from_int(2),
-        Real::from_int(0),
-        Real::cast_from(args.side + 3),
-    ));
+    let last = Real::cast_from(args.side + 3);
+    let end = u32::cast_from(clamp(cell + Real::from_int(2), Real::from_int(0), last));
     ((max(end, 3u32) - 3) as usize, min(end, args.side) as usize)
 }
 

@@ -1,6 +1,6 @@
 //! How a length is divided into passes, and a pass into stages.
 
-use super::kernel::RADICES;
+use crate::fft::kernel::RADICES;
 
 /// Below this, a longer transform costs less than compiling the odd radices.
 const SHORT: usize = 1 << 14;
@@ -8,11 +8,8 @@ const SHORT: usize = 1 << 14;
 /// The prime factors from the largest down, if there is a radix for each.
 fn primes(mut len: usize) -> Option<Vec<usize>> {
     let mut primes = Vec::new();
-    for &prime in RADICES
-        .iter()
-        .rev()
-        .filter(|&&radix| radix % 2 == 1 || radix == 2)
-    {
+    let is_prime = |radix: &usize| radix % 2 == 1 || *radix == 2;
+    for prime in RADICES.into_iter().rev().filter(is_prime) {
         while len % prime == 0 {
             primes.push(prime);
             len /= prime;
@@ -37,7 +34,7 @@ pub(super) fn padded(least: usize) -> usize {
 /// The fewest lengths of at most `longest` whose product is `len`, as even as may be.
 pub(super) fn passes(len: usize, longest: usize) -> Vec<usize> {
     let primes = primes(len).unwrap_or_default();
-    let dealt = |count| {
+    let divided = |count| {
         let mut lengths = vec![1; count];
         for prime in &primes {
             lengths.sort_unstable();
@@ -46,7 +43,10 @@ pub(super) fn passes(len: usize, longest: usize) -> Vec<usize> {
         lengths
     };
     let fits = |lengths: &Vec<usize>| lengths.iter().all(|&len| len <= longest);
-    (1..=primes.len()).map(dealt).find(fits).unwrap_or_default()
+    (1..=primes.len())
+        .map(divided)
+        .find(fits)
+        .unwrap_or_default()
 }
 
 /// The fewest radices for a pass, with the twos spread evenly.

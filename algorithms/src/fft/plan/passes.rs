@@ -1,115 +1,98 @@
 //! The passes of a transform, and the table that they read.
 
+use super::Plan;
 use super::factors::{self, is_smooth, padded};
-use super::kernel::records::{
-    CHIRP, Columns, MIRROR, Map, Pass, RESIZE, Stage, TANGLE, UNCHIRP, UNTANGLE,
-};
-use super::kernel::{INPUT_FACTORS, MAP_RUN, OUTPUT_FACTORS};
-use super::roots::root;
 use super::tiling::Tiling;
-use gridstep_core::{Error, Result, Shape, check_range};
+use crate::fft::array::{Array, Axis};
+use crate::fft::kernel::records::{CHIRP, MIRROR, RESIZE, TANGLE, UNCHIRP, UNTANGLE};
+use crate::fft::kernel::records::{Columns, Map, Pass, Stage};
+use crate::fft::kernel::{INPUT_FACTORS, MAP_RUN, OUTPUT_FACTORS};
+use crate::fft::roots::root;
+use bytemuck::Zeroable;
+use gridstep_core::element::Kind;
+use gridstep_core::{Error, Result, check_range};
 use num_complex::Complex64;
 use std::collections::HashMap;
 
 /// The most points of any array on the way. It leaves the kernel's sums room in 32 bits.
 const MOST_POINTS: u64 = (1 << 31) - (1 << 24);
 
-/// An axis of an array, with the products of those before and after it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Axis {
-    pub(super) outer: usize,
-    pub(super) len: usize,
-    pub(super) inner: usize,
-}
-
-impl Axis {
-    pub(super) fn resized(self, len: usize) -> Self {
-        Self { len, ..self }
-    }
-
-    pub(super) fn points(self) -> usize {
-        self.outer
-            .saturating_mul(self.len)
-            .saturating_mul(self.inner)
-    }
-}
-
 /// Finds the spectrum of a filter, on the device.
-pub(super) type Spectrum<'a> = &'a dyn Fn(Vec<Complex64>) -> Result<Vec<Complex64>>;
+pub(crate) type Spectrum<'a> = &'a dyn Fn(Vec<Complex64>) -> Result<Vec<Complex64>>;
 
-pub(super) struct Script<'a> {
-    pub(super) passes: Vec<Pass>,
-    pub(super) table: Vec<Complex64>,
-    pub(super) tiling: Tiling<'a>,
+/// A [`Plan`] in the making.
+pub(super) struct PassList<'a> {
+    passes: Vec<Pass>,
+    table: Vec<Complex64>,
+    tiling: Tiling<'a>,
     /// The points that each pass writes.
-    pub(super) sizes: Vec<usize>,
+    sizes: Vec<usize>,
     most_tiles: usize,
     /// Where the twiddles of a stage are, by its length, radix, power and order.
     twiddles: HashMap<(u64, usize, u64, Option<usize>), u32>,
     spectrum: Spectrum<'a>,
-    point_bytes: usize,
-    buffer_bytes: u64,
 }
 
 /// The stages of a pass that belong to one transform, after passes whose lengths multiply to `done`.
-#[derive(Clone, Copy)]
-struct Leg {
+#[derive(Clone, Copy, Default)]
+struct StageRange {
     done: usize,
+    /// Where the spectrum is in the table that its results are multiplied by. Zero if there is none.
     filter: u32,
-    /// Whether it finds each column's points adjacent, in the data and in the table, and whether it
-    /// leaves its own where they were, so that the next finds that.
+    /// Whether each column's points are adjacent, in the data and in the table.
     reads_rows: bool,
-    stays: bool,
+    /// Whether it stores its results where it loaded its points, so that the next range reads rows.
+    keeps_order: bool,
 }
 
-impl Leg {
+impl StageRange {
     fn after(done: usize) -> Self {
         Self {
             done,
-            filter: 0,
-            reads_rows: false,
-            stays: false,
+            ..Self::default()
         }
     }
 
     /// The order of a table that has so many entries for each earlier bin.
     fn entries(self, bins: usize) -> impl Iterator<Item = usize> {
-        (0..bins * self.done).map(move |at| {
-            if self.reads_rows {
-                at % bins * self.done + at / bins
-            } else {
-                at
-            }
+        (0..bins * self.done).map(move |at| match self.reads_rows {
+            true => at % bins * self.done + at / bins,
+            false => at,
         })
     }
 }
 
-impl<'a> Script<'a> {
-    pub(super) fn new(
-        tiling: Tiling<'a>,
-        spectrum: Spectrum<'a>,
-        point_bytes: usize,
-        buffer_bytes: u64,
-    ) -> Self {
-        let (passes, sizes, twiddles) = Default::default();
-        let table = vec![Complex64::new(1.0, 1.0); 2];
+impl<'a> PassList<'a> {
+    pub(super) fn new(tiling: Tiling<'a>, spectrum: Spectrum<'a>) -> Self {
         Self {
-            passes,
-            table,
+            passes: Vec::new(),
+            table: vec![Complex64::new(1.0, 1.0); 2],
             tiling,
-            sizes,
+            sizes: Vec::new(),
             most_tiles: 1,
-            twiddles,
+            twiddles: HashMap::new(),
             spectrum,
-            point_bytes,
-            buffer_bytes,
         }
     }
 
-    pub(super) fn shape(&self) -> Shape {
+    pub(super) fn is_empty(&self) -> bool {
+        self.passes.is_empty()
+    }
+
+    pub(super) fn into_plan(self, precision: Kind, lengths: [usize; 2]) -> Plan {
         let points = self.sizes.iter().copied().max().unwrap_or(0);
-        self.tiling
-            .shape(self.passes.len(), self.most_tiles, points)
+        // All passes but the last write the halves of the scratch in turn.
+        let between = &self.sizes[..self.sizes.len().saturating_sub(1)];
+        let most = |half| between.iter().copied().skip(half).step_by(2).max();
+        Plan {
+            precision,
+            lengths,
+            layout: self.tiling.layout,
+            shape: (self.tiling).shape(self.passes.len(), self.most_tiles, points),
+            passes: self.passes,
+            table: self.table,
+            halves: [0, 1].map(|half| most(half).unwrap_or(0)),
+        }
     }
 
     /// Makes the whole an inverse of transforms of so many points.
@@ -119,41 +102,36 @@ impl<'a> Script<'a> {
     }
 
     /// Fails unless an array fits. Called before the tables are made, which would take their time.
-    pub(super) fn admit(&self, axis: Axis) -> Result<()> {
-        let needed = axis.points() as u128 * self.point_bytes as u128;
-        if needed > self.buffer_bytes.into() {
+    pub(super) fn check_fit(&self, axis: Axis) -> Result<()> {
+        let (points, available) = (axis.points(), self.tiling.occupancy.limits.buffer_bytes);
+        let needed = points as u128 * self.tiling.point_bytes as u128;
+        if needed > available.into() {
             return Err(Error::OutOfMemory {
                 what: "the transform",
                 needed,
-                available: self.buffer_bytes,
+                available,
             });
         }
-        check_range(
-            "the points of a transform",
-            axis.points() as u64,
-            0..=MOST_POINTS,
-        )
+        check_range("the points of a transform", points as u64, 0..=MOST_POINTS)
     }
 
-    pub(super) fn transform(&mut self, axis: Axis) -> Result<()> {
-        self.admit(axis)?;
+    pub(super) fn transform_along(&mut self, array: &Array, axes: &[usize]) -> Result<()> {
+        (axes.iter()).try_for_each(|&axis| self.transform(array.axis(axis)))
+    }
+
+    fn transform(&mut self, axis: Axis) -> Result<()> {
+        self.check_fit(axis)?;
         if !is_smooth(axis.len) {
             return self.bluestein(axis);
         }
-        let mut done = 1;
-        for len in self.lengths(axis) {
-            self.butterflies(axis, len, &[Leg::after(done)]);
-            done *= len;
-        }
+        self.plain_passes(axis, &self.lengths(axis), 1, false);
         Ok(())
     }
 
     /// From a real axis, which is taken as pairs if `is_paired`, to the first half of its spectrum.
     pub(super) fn transform_real(&mut self, axis: Axis, is_paired: bool) -> Result<()> {
-        let (taken, bins) = (
-            axis.resized(axis.len >> u32::from(is_paired)),
-            axis.len / 2 + 1,
-        );
+        let taken = axis.resized(axis.len >> u32::from(is_paired));
+        let bins = axis.len / 2 + 1;
         self.transform(taken)?;
         match is_paired {
             true => self.tangle(UNTANGLE, taken, bins),
@@ -162,13 +140,11 @@ impl<'a> Script<'a> {
         Ok(())
     }
 
-    /// The way back, as a forward transform.
+    /// The inverse of that, as a forward transform.
     pub(super) fn transform_to_real(&mut self, axis: Axis, is_paired: bool) -> Result<()> {
-        let (taken, bins) = (
-            axis.resized(axis.len >> u32::from(is_paired)),
-            axis.len / 2 + 1,
-        );
-        self.admit(taken)?;
+        let taken = axis.resized(axis.len >> u32::from(is_paired));
+        let bins = axis.len / 2 + 1;
+        self.check_fit(taken)?;
         match is_paired {
             true => self.tangle(TANGLE, axis.resized(bins), taken.len),
             false => self.map(MIRROR, axis.resized(bins), taken.len, 0),
@@ -202,7 +178,7 @@ impl<'a> Script<'a> {
     /// A transform of any length is a convolution with a chirp, between two products with it.
     fn bluestein(&mut self, axis: Axis) -> Result<()> {
         let (len, long) = (axis.len as u64, axis.resized(padded(2 * axis.len - 1)));
-        self.admit(long)?;
+        self.check_fit(long)?;
         let chirp: Vec<_> = (0..len).map(|nth| root(nth * nth, 2 * len)).collect();
         let mut filter = vec![Complex64::ZERO; long.len];
         for (nth, factor) in chirp.iter().enumerate() {
@@ -216,40 +192,35 @@ impl<'a> Script<'a> {
         Ok(())
     }
 
-    /// Leaves the conjugate of a circular convolution. The last pass there has the same columns as
-    /// the first pass back, so they are one.
+    /// Leaves the conjugate of a circular convolution. The last pass of the forward transform has the
+    /// same columns as the first of the inverse, so the two are fused.
     fn filter(&mut self, axis: Axis, filter: Vec<Complex64>) -> Result<()> {
         let spectrum = (self.spectrum)(filter)?;
         let mut lengths = self.lengths(axis);
         let reads_rows = axis.inner == 1 && self.tiling.lengthen_last(&mut lengths);
-        let (middle, mut done) = (lengths.pop().unwrap_or(1), 1);
-        for &len in &lengths {
-            self.butterflies(
-                axis,
-                len,
-                &[Leg {
-                    stays: reads_rows,
-                    ..Leg::after(done)
-                }],
-            );
-            done *= len;
-        }
-        let there = Leg {
+        let middle = lengths.pop().unwrap_or(1);
+        self.plain_passes(axis, &lengths, 1, reads_rows);
+        let mut forward = StageRange {
             reads_rows,
-            ..Leg::after(done)
+            ..StageRange::after(axis.len / middle)
         };
-        let filter = self.append(
-            there
-                .entries(middle)
-                .map(|bin| spectrum[bin] / axis.len as f64),
-        );
-        self.butterflies(axis, middle, &[Leg { filter, ..there }, Leg::after(1)]);
-        done = middle;
-        for len in lengths {
-            self.butterflies(axis, len, &[Leg::after(done)]);
+        let scaled = |bin: usize| spectrum[bin] / axis.len as f64;
+        forward.filter = self.append(forward.entries(middle).map(scaled));
+        self.butterflies(axis, middle, &[forward, StageRange::after(1)]);
+        self.plain_passes(axis, &lengths, middle, false);
+        Ok(())
+    }
+
+    /// A pass for each of `lengths`, after passes whose lengths multiply to `done`.
+    fn plain_passes(&mut self, axis: Axis, lengths: &[usize], mut done: usize, keeps_order: bool) {
+        for &len in lengths {
+            let range = StageRange {
+                keeps_order,
+                ..StageRange::after(done)
+            };
+            self.butterflies(axis, len, &[range]);
             done *= len;
         }
-        Ok(())
     }
 
     fn lengths(&self, axis: Axis) -> Vec<usize> {
@@ -265,45 +236,33 @@ impl<'a> Script<'a> {
 
     fn map(&mut self, kind: u32, axis: Axis, len: usize, factors: u32) {
         let count = axis.resized(len).points();
-        let (from_len, to_len, inner) = (axis.len as u32, len as u32, axis.inner as u32);
-        let map = Map {
+        let mut pass = Pass::zeroed();
+        pass.map = Map {
             kind,
             count: count as u32,
-            from_len,
-            to_len,
-            inner,
+            from_len: axis.len as u32,
+            to_len: len as u32,
+            inner: axis.inner as u32,
             factors,
         };
-        self.push(
-            Pass {
-                map,
-                ..Pass::default()
-            },
-            count,
-            count.div_ceil(MAP_RUN as usize),
-        );
+        self.push(pass, count, count.div_ceil(MAP_RUN as usize));
     }
 
-    fn butterflies(&mut self, axis: Axis, len: usize, legs: &[Leg]) {
+    fn butterflies(&mut self, axis: Axis, len: usize, ranges: &[StageRange]) {
         let count = axis.points() / len;
-        let from = if legs[0].reads_rows {
-            1
-        } else {
-            axis.len / len
-        };
-        let to = if legs[0].stays {
-            from
-        } else {
-            legs[legs.len() - 1].done
-        };
+        let (first, last) = (ranges[0], ranges[ranges.len() - 1]);
+        let from = if first.reads_rows { 1 } else { axis.len / len };
+        let to = if first.keeps_order { from } else { last.done };
         let strides = [from, to].map(|along| along * axis.inner);
         let (packets, pitch) = self.tiling.packets(len, count, strides != [1, 1]);
-        let mut pass = Pass::default();
-        let stages: Vec<_> = legs.iter().flat_map(|&leg| self.stages(len, leg)).collect();
+        let mut pass = Pass::zeroed();
+        let stages: Vec<_> = ranges
+            .iter()
+            .flat_map(|&range| self.stages(len, range))
+            .collect();
         for (nth, &stage) in stages.iter().enumerate() {
-            pass.stages[nth] = self
-                .tiling
-                .with_lanes(stage, packets, strides[nth.min(1)] == 1);
+            let is_adjacent = strides[nth.min(1)] == 1;
+            pass.stages[nth] = self.tiling.with_lanes(stage, packets, is_adjacent);
         }
         pass.columns = Columns {
             stages: stages.len() as u32,
@@ -312,26 +271,23 @@ impl<'a> Script<'a> {
             from_stride: strides[0] as u32,
             to_stride: strides[1] as u32,
             inner: axis.inner as u32,
-            done: legs[0].done as u32,
+            done: first.done as u32,
             packets: packets as u32,
             pitch: pitch as u32,
         };
-        self.push(
-            pass,
-            axis.points(),
-            count.div_ceil(packets * self.tiling.layout.width),
-        );
+        let tiles = count.div_ceil(packets * self.tiling.layout.width);
+        self.push(pass, axis.points(), tiles);
     }
 
-    fn stages(&mut self, len: usize, leg: Leg) -> Vec<Stage> {
+    fn stages(&mut self, len: usize, range: StageRange) -> Vec<Stage> {
         let mut done = 1;
         let stage = |radix: usize| {
             self.tiling.layout.is_mixed |= radix % 2 == 1;
-            let (roots, fourths) = self.twiddles(leg, done, radix);
-            let [bin_step, root_step, filter_step] = match leg.done {
+            let (roots, fourths) = self.twiddles(range, done, radix);
+            let [bin_step, root_step, filter_step] = match range.done {
                 1 => [1, 0, 0],
-                _ if leg.reads_rows => [1, done, len],
-                _ => [leg.done, 1, 1],
+                _ if range.reads_rows => [1, done, len],
+                _ => [range.done, 1, 1],
             }
             .map(|step| step as u32);
             let stage = Stage {
@@ -340,7 +296,7 @@ impl<'a> Script<'a> {
                 done: done as u32,
                 roots,
                 fourths,
-                filter: if done * radix == len { leg.filter } else { 0 },
+                filter: if done * radix == len { range.filter } else { 0 },
                 bin_step,
                 root_step,
                 filter_step,
@@ -353,18 +309,18 @@ impl<'a> Script<'a> {
     }
 
     /// A root for each bin so far, and its fourth power if the radix needs that.
-    fn twiddles(&mut self, leg: Leg, done: usize, radix: usize) -> (u32, u32) {
-        let len = (leg.done * done * radix) as u64;
+    fn twiddles(&mut self, range: StageRange, done: usize, radix: usize) -> (u32, u32) {
+        let len = (range.done * done * radix) as u64;
         let mut powers = |power: u64| {
-            let key = (len, radix, power, leg.reads_rows.then_some(done));
+            let key = (len, radix, power, range.reads_rows.then_some(done));
             let known = self.twiddles.get(&key).copied();
             let first = known.unwrap_or_else(|| {
-                self.append(leg.entries(done).map(|bin| root(power * bin as u64, len)))
+                self.append(range.entries(done).map(|bin| root(power * bin as u64, len)))
             });
             self.twiddles.insert(key, first);
             first
         };
-        match leg.done * done {
+        match range.done * done {
             1 => (0, 0),
             _ => (powers(1), powers(if radix > 4 { 4 } else { 1 })),
         }

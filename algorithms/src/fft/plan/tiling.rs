@@ -1,26 +1,18 @@
 //! The tiles of a device, and how a pass is laid out in them.
 
-use super::kernel::records::Stage;
-use super::kernel::{BANK_POINTS, Layout, RADICES};
-use crate::occupancy::{Occupancy, largest_fitting};
-use gridstep_core::{DeviceKind, Limits, Options, Shape};
+use crate::fft::kernel::{BANK_POINTS, Layout, RADICES, records::Stage};
+use crate::fft::policy::POLICY;
+use gridstep_blocks::{Occupancy, largest_fitting};
+use gridstep_core::{Limits, Options, Shape};
 
-/// On an H100, tiles of half and of twice this are slower at 2^20 points and above.
-const TILE_BYTES: usize = 32 << 10;
-/// A third block would leave too few registers, and costs a sixth of the speed.
-const AT_ONCE: usize = 2;
-/// The least that a GPU should read or write in one place: a sector.
-const SECTOR_BYTES: usize = 32;
-/// A packet on the CPU is a line of its cache, and a column of them fits the second level.
-const CPU_LINE_BYTES: usize = 64;
-const CPU_TILE_PACKETS: usize = 1024;
 /// A pass over a point takes about as long as so many units of a shape's work.
 const UNITS_OF_A_POINT: u64 = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tiling<'a> {
     pub(super) layout: Layout,
-    occupancy: Occupancy<'a>,
+    pub(super) occupancy: Occupancy<'a>,
+    pub(super) point_bytes: usize,
     /// The fewest packets of a tile whose columns lie side by side.
     least_packets: usize,
 }
@@ -32,27 +24,23 @@ impl<'a> Tiling<'a> {
         number_bytes: usize,
         parts: [usize; 2],
     ) -> Self {
-        let occupancy = Occupancy::new(limits, run);
+        let (policy, occupancy) = (POLICY.of(limits), Occupancy::new(limits, run));
         let point_bytes = 2 * number_bytes;
-        let (width, largest, least_packets) = match limits.kind {
-            DeviceKind::Cpu => (CPU_LINE_BYTES / point_bytes, CPU_TILE_PACKETS, 1),
-            _ => (1, TILE_BYTES / point_bytes, SECTOR_BYTES / point_bytes),
-        };
-        let with_tile = |tile: usize| {
-            let lanes = occupancy.lanes((tile / RADICES[0]).max(32));
-            Layout {
-                lanes,
-                width,
-                tile,
-                is_mixed: false,
-                parts,
-            }
+        let packet_bytes = policy.packet_bytes.max(point_bytes);
+        let with_tile = |tile: usize| Layout {
+            lanes: occupancy.lanes((tile / RADICES[0]).max(32).min(policy.most_lanes)),
+            width: packet_bytes / point_bytes,
+            tile,
+            is_mixed: false,
+            unrolls: policy.unrolls,
+            parts,
         };
         let fits = |tile| with_tile(tile).local_bytes(number_bytes) <= limits.local_bytes;
         Self {
-            layout: with_tile(largest_fitting(64, largest, fits)),
+            layout: with_tile(largest_fitting(64, policy.tile_bytes / packet_bytes, fits)),
             occupancy,
-            least_packets,
+            point_bytes,
+            least_packets: policy.sector_bytes / packet_bytes,
         }
     }
 
@@ -65,7 +53,8 @@ impl<'a> Tiling<'a> {
     }
 
     /// The middle pass of a convolution can work on whole rows, and so fill a tile with one. That leaves
-    /// the outer ones shorter columns, and more of them side by side. Says whether it must.
+    /// the outer ones shorter columns, and more of them side by side. Returns whether the
+    /// middle pass is now so long that it must read rows.
     pub(super) fn lengthen_last(&self, lengths: &mut [usize]) -> bool {
         let [first, last] = lengths else {
             return false;
@@ -92,10 +81,9 @@ impl<'a> Tiling<'a> {
     /// points of a column are adjacent in memory, and else neighbouring columns.
     pub(super) fn with_lanes(&self, stage: Stage, packets: usize, is_adjacent: bool) -> Stage {
         let lanes = self.layout.lanes as u32;
-        let fast = lanes.min(if is_adjacent {
-            stage.count.next_power_of_two()
-        } else {
-            packets as u32
+        let fast = lanes.min(match is_adjacent {
+            true => stage.count.next_power_of_two(),
+            false => packets as u32,
         });
         let sides = [(fast, 0), (lanes / fast, fast.ilog2())];
         let (packet_lanes, packet_shift) = sides[usize::from(is_adjacent)];
@@ -111,13 +99,14 @@ impl<'a> Tiling<'a> {
 
     /// For passes of at most so many tiles and points.
     pub(super) fn shape(&self, passes: usize, tiles: usize, points: usize) -> Shape {
+        let at_once = POLICY.of(self.occupancy.limits).at_once;
         let blocks = match passes {
             1 => self.occupancy.free_blocks(tiles, points),
-            _ => self.occupancy.blocks(AT_ONCE, points).min(tiles),
+            _ => self.occupancy.blocks(at_once, points).min(tiles),
         };
         Shape::new(blocks as u32, self.layout.lanes as u32, passes as u32)
             .with_work(points as u64 * UNITS_OF_A_POINT)
-            .with_at_once(AT_ONCE as u32)
+            .with_at_once(at_once as u32)
     }
 }
 

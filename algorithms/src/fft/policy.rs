@@ -1,0 +1,45 @@
+//! The transform's tuning for each class of device.
+
+use gridstep_blocks::ByDevice;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Policy {
+    pub(super) most_lanes: usize,
+    /// The bytes of a packet, which has at least one point.
+    pub(super) packet_bytes: usize,
+    pub(super) tile_bytes: usize,
+    /// The least to read or write in one place.
+    pub(super) sector_bytes: usize,
+    /// A GPU keeps a butterfly in registers only if its loops unroll.
+    pub(super) unrolls: bool,
+    /// The blocks on a multiprocessor.
+    pub(super) at_once: usize,
+}
+
+const GPU: Policy = Policy {
+    most_lanes: 256,
+    packet_bytes: 0,
+    // On an H100, tiles of half and of twice this are slower at 2^20 points and above.
+    tile_bytes: 32 << 10,
+    sector_bytes: 32,
+    unrolls: true,
+    // A third block would leave too few registers, and costs a sixth of the speed.
+    at_once: 2,
+};
+
+pub(super) const POLICY: ByDevice<Policy> = ByDevice {
+    gpu: GPU,
+    emulated: Policy {
+        most_lanes: 32,
+        ..GPU
+    },
+    // A packet is a cache line, and a tile fits the second level of the cache.
+    cpu: Policy {
+        most_lanes: 1,
+        packet_bytes: 64,
+        tile_bytes: 64 << 10,
+        sector_bytes: 64,
+        unrolls: false,
+        ..GPU
+    },
+};
