@@ -26,6 +26,7 @@ tests! {
         the_programs_pass_checking_mode: Full,
         bad_problems_are_refused,
         a_solve_reports_progress_and_can_be_cancelled,
+        progress_rises_once_over_parts_and_problems,
         two_threads_solve_at_once,
     ],
 }
@@ -372,6 +373,26 @@ fn a_solve_reports_progress_and_can_be_cancelled(case: &Case) -> Outcome {
     );
     assert_eq!(cancelled, Err(gridstep::Error::Cancelled));
     check(case, &problem, &options)?;
+    Ok(())
+}
+
+fn progress_rises_once_over_parts_and_problems(case: &Case) -> Outcome {
+    let small = random_problem(1, 30, 1..=200, 900);
+    let problems = [small.clone(), mixed_problem(60, 1), small];
+    let (options, mut seen) = (options(case).table_budget(0), Vec::new());
+    let mut note = |progress: gridstep::Progress| {
+        seen.push((progress.done, progress.total));
+        ControlFlow::Continue(())
+    };
+    gridstep::watch(&mut note, || {
+        knapsack::solve_many(&case.backend, &problems, &options, None)
+    })?;
+    let total = seen[0].1;
+    assert!(seen.is_sorted() && seen.iter().all(|own| own.1 == total));
+    assert!(
+        seen.len() > 6 && seen.last() == Some(&(total, total)),
+        "{seen:?}"
+    );
     Ok(())
 }
 

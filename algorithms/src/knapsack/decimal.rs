@@ -1,7 +1,7 @@
 //! Decimal weights and profits, scaled to whole numbers without rounding.
 
-use super::{Error, Problem, Solution};
-use crate::knapsack::Reason;
+use super::{Problem, Reason, Solution};
+use gridstep_core::{Error, Result};
 use std::fmt;
 use std::str::FromStr;
 
@@ -64,7 +64,7 @@ impl Decimal {
 impl FromStr for Decimal {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self> {
         Self::parse(text).ok_or_else(|| Reason::NotDecimal { text: text.into() }.into())
     }
 }
@@ -99,7 +99,7 @@ impl Scaled {
     ///
     /// An item of negative profit is never chosen. Fails on a negative weight or capacity, and if
     /// a scaled number does not fit in 64 bits.
-    pub fn new(weights: &[Decimal], profits: &[Decimal], capacity: Decimal) -> Result<Self, Error> {
+    pub fn new(weights: &[Decimal], profits: &[Decimal], capacity: Decimal) -> Result<Self> {
         if let Some(item) = weights.iter().position(|weight| weight.is_negative()) {
             return Err(Reason::NegativeWeight { item }.into());
         }
@@ -117,7 +117,7 @@ impl Scaled {
         let (profits, profit_places) =
             scale("profits", &profits.iter().map(gain).collect::<Vec<_>>())?;
 
-        // Sums of weights have no more places than the weights, so the capacity's are idle.
+        // Sums of weights have no more places than the weights, so the capacity's further ones do not matter.
         // A capacity beyond 64 bits is as good as the weight of all items, if that is within them.
         let total = || {
             weights
@@ -152,7 +152,7 @@ impl Scaled {
     }
 }
 
-fn scale(what: &'static str, numbers: &[Decimal]) -> Result<(Vec<u64>, u32), Error> {
+fn scale(what: &'static str, numbers: &[Decimal]) -> Result<(Vec<u64>, u32)> {
     let places = numbers
         .iter()
         .map(|number| number.places)

@@ -23,26 +23,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[macro_use]
+#[path = "../options.rs"]
+#[allow(clippy::duplicate_mod, unused_macros)]
+mod option_macros;
+
 mod decimal;
-mod divide;
-mod fill;
 mod kernel;
-mod many;
 mod options;
 mod plan;
+mod policy;
 mod presolve;
 mod problem;
+mod reason;
 mod solver;
 
 pub use decimal::{Decimal, Scaled};
-use gridstep_core::Error;
 pub use options::{Method, Options};
-pub use problem::{Problem, Reason, Solution};
+pub use problem::{Problem, Solution};
+pub use reason::Reason;
 pub use solver::Solver;
 
-use crate::meter::Meter;
-use gridstep_core::{Backend, Runner, Watch};
+use gridstep_core::{Backend, Result, Runner, Watch, watch_if};
 use presolve::Reduced;
+use solver::{divide, many};
 
 /// The largest capacity that can reach the device.
 pub const MAX_CAPACITY: u64 = 4_000_000_000;
@@ -56,7 +60,7 @@ pub fn solve(
     weights: &[u64],
     profits: &[u64],
     capacity: u64,
-) -> Result<Solution, Error> {
+) -> Result<Solution> {
     let problem = Problem::new(weights, profits, capacity)?;
     solve_with(backend, &problem, &Options::default(), None)
 }
@@ -67,17 +71,13 @@ pub fn solve_with(
     problem: &Problem,
     options: &Options,
     watch: Option<Watch<'_>>,
-) -> Result<Solution, Error> {
+) -> Result<Solution> {
     let queue = backend.queue();
     let mut runner = Runner::new(queue, &options.run)?;
     let reduced = Reduced::of(problem, options)?;
-    divide::solve(
-        queue,
-        &mut runner,
-        &reduced,
-        options,
-        &mut Meter::new(watch),
-    )
+    watch_if(watch, || {
+        divide::solve(queue, &mut runner, problem, &reduced, options)
+    })
 }
 
 /// Solves each problem, the small ones together in one launch.
@@ -89,6 +89,6 @@ pub fn solve_many(
     problems: &[Problem],
     options: &Options,
     watch: Option<Watch<'_>>,
-) -> Result<Vec<Result<Solution, Error>>, Error> {
-    many::solve(backend.queue(), problems, options, watch)
+) -> Result<Vec<Result<Solution>>> {
+    watch_if(watch, || many::solve(backend.queue(), problems, options))
 }

@@ -1,8 +1,7 @@
 //! What the host decides before the device starts, and checks after it.
 
-use super::{Error, Options, Problem, Solution};
-use crate::knapsack::Reason;
-use gridstep_core::Report;
+use super::{Options, Problem, Reason, Solution};
+use gridstep_core::{Report, Result};
 use num_integer::gcd;
 use std::cmp::Ordering;
 
@@ -44,19 +43,23 @@ impl Instance {
     pub(crate) fn value_bytes(&self) -> usize {
         if self.wide { 8 } else { 4 }
     }
+
+    /// Items times capacities: the cells of the whole table, in the band or not.
+    pub(crate) fn area(&self) -> u64 {
+        self.items.len() as u64 * (self.capacity + 1)
+    }
 }
 
 /// A problem, split into what is decided and what is left for the device.
 #[derive(Clone, Debug)]
-pub(crate) struct Reduced<'a> {
-    pub(crate) problem: &'a Problem,
+pub(crate) struct Reduced {
     /// Items that are in every optimal solution.
     pub(crate) fixed: Vec<Item>,
     pub(crate) open: Instance,
 }
 
-impl<'a> Reduced<'a> {
-    pub(crate) fn of(problem: &'a Problem, options: &Options) -> Result<Self, Error> {
+impl Reduced {
+    pub(crate) fn of(problem: &Problem, options: &Options) -> Result<Self> {
         let pairs = problem.weights().iter().zip(problem.profits());
         let all = pairs
             .zip(0..)
@@ -81,39 +84,35 @@ impl<'a> Reduced<'a> {
             capacity /= divisor;
         }
         let wide = Greedy::of(&items, capacity).bound() >= 1 << 31;
-        Ok(Self {
-            problem,
-            fixed,
-            open: Instance::new(&items, capacity, wide),
+        let open = Instance::new(&items, capacity, wide);
+        Ok(Self { fixed, open })
+    }
+
+    /// Joins the fixed items and the device's, and checks the latter against the device's `optimum`.
+    pub(crate) fn solution(
+        &self,
+        problem: &Problem,
+        taken: &[u32],
+        optimum: u64,
+        report: Report,
+    ) -> Result<Solution> {
+        let ids = self.fixed.iter().map(|item| &item.id).chain(taken);
+        let mut items = Vec::from_iter(ids.map(|&id| id as usize));
+        items.sort_unstable();
+        let sum = |of: &[u64]| items.iter().map(|&item| u128::from(of[item])).sum::<u128>();
+        let (value, weight) = (sum(problem.profits()), sum(problem.weights()));
+        if value != total_profit(&self.fixed) + u128::from(optimum)
+            || weight > problem.capacity().into()
+        {
+            return Err(Reason::Inconsistent.into());
+        }
+        Ok(Solution {
+            value: value as u64,
+            weight: weight as u64,
+            items,
+            report,
         })
     }
-}
-
-/// Joins the fixed items and the device's, and checks the latter against the device's `optimum`.
-pub(crate) fn assemble(
-    problem: &Problem,
-    fixed: &[Item],
-    taken: &[u32],
-    optimum: u64,
-    report: Report,
-) -> Result<Solution, Error> {
-    let ids = fixed
-        .iter()
-        .map(|item| item.id)
-        .chain(taken.iter().copied());
-    let mut items: Vec<usize> = ids.map(|id| id as usize).collect();
-    items.sort_unstable();
-    let sum = |of: &[u64]| items.iter().map(|&item| u128::from(of[item])).sum::<u128>();
-    let (value, weight) = (sum(problem.profits()), sum(problem.weights()));
-    if value != total_profit(fixed) + u128::from(optimum) || weight > problem.capacity().into() {
-        return Err(Reason::Inconsistent.into());
-    }
-    Ok(Solution {
-        value: value as u64,
-        weight: weight as u64,
-        items,
-        report,
-    })
 }
 
 /// The ids of the items whose flags are set, in a list with a flag for each item.
@@ -123,7 +122,7 @@ pub(crate) fn flagged(items: &[Item], flags: &[u32]) -> Vec<u32> {
 }
 
 /// The weight of all items, or `u64::MAX` if that is less.
-pub(crate) fn total_weight(items: &[Item]) -> u64 {
+fn total_weight(items: &[Item]) -> u64 {
     items
         .iter()
         .fold(0, |sum, item| sum.saturating_add(item.weight))

@@ -2,17 +2,24 @@
 
 mod band;
 mod pipeline;
+mod small;
 mod sweep;
 
 pub(super) use band::Band;
 pub(super) use pipeline::PipelineStage;
-pub(super) use sweep::{CPU_COLUMNS, SweepStage, live_tiles};
+pub(super) use small::{Class, SmallGroup};
+pub(super) use sweep::{Descriptors, SweepStage};
 
+use super::kernel::TRACE_ITEMS;
 use super::kernel::pipeline::BATCH;
 use super::presolve::Instance;
 use super::{MAX_CAPACITY, Method};
-use gridstep_core::{Error, Limits, Result};
+use gridstep_core::{DeviceInfo, Error, Limits, Result, Shape, check_range};
+use std::iter::Sum;
 use std::ops::Range;
+
+/// The lanes that join the last rows of two halves.
+const SPLIT_LANES: u32 = 256;
 
 /// Items that one program applies to the row, with a table of their own.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +32,23 @@ impl Stage {
     /// The cells that it computes, for all its items together.
     pub(super) fn cells(&self) -> u64 {
         self.table_words() as u64 * u64::from(u32::BITS)
+    }
+
+    pub(super) fn items(&self) -> &Range<usize> {
+        match self {
+            Self::Pipeline(stage) => &stage.items,
+            Self::Sweep(stage) => &stage.items,
+        }
+    }
+
+    /// One block follows the stage's decisions back.
+    pub(super) fn trace_shape(&self) -> Shape {
+        let (lanes, item_work) = match self {
+            Self::Pipeline(stage) => (stage.tile.lanes, stage.tile.lanes),
+            Self::Sweep(stage) => (stage.tile.lanes.min(sweep::TRACE_LANES), TRACE_ITEMS),
+        };
+        let phases = self.items().len().div_ceil(TRACE_ITEMS);
+        Shape::new(1, lanes as u32, phases as u32).with_work((TRACE_ITEMS * item_work) as u64)
     }
 
     pub(super) fn table_words(&self) -> usize {
@@ -91,8 +115,27 @@ impl Plan {
     }
 }
 
+/// The launch that tries so many `shares` of `capacity` for the first of two halves.
+pub(super) fn split_shape(capacity: u64, shares: u64, limits: &Limits) -> Shape {
+    let lanes = SPLIT_LANES.min(limits.max_lanes);
+    let most = (limits.loop_turns).map_or(u64::MAX, |turns| u64::from(turns / 4 * lanes));
+    let blocks = capacity.div_ceil(most).max(limits.multiprocessors.into());
+    Shape::new(blocks as u32, lanes, 1).with_work(shares)
+}
+
+/// Refuses an instance whose values the device cannot compute, or of which it cannot hold `rows` rows.
+pub(super) fn check_device(instance: &Instance, rows: u64, info: &DeviceInfo) -> Result<()> {
+    if instance.wide && !info.limits.int64 {
+        return Err(Error::Unsupported {
+            what: "the 64-bit integers that these profits need".into(),
+            device: info.name.clone(),
+        });
+    }
+    check_rows(instance, rows, &info.limits)
+}
+
 /// Refuses an instance whose rows cannot be on the device, before any is planned or allocated.
-pub(super) fn check_rows(instance: &Instance, rows: u64, limits: &Limits) -> Result<()> {
+fn check_rows(instance: &Instance, rows: u64, limits: &Limits) -> Result<()> {
     let row = (u128::from(instance.capacity) + 1) * instance.value_bytes() as u128;
     let needs = [
         ("a row of the knapsack table", row, limits.buffer_bytes),
@@ -111,19 +154,11 @@ pub(super) fn check_rows(instance: &Instance, rows: u64, limits: &Limits) -> Res
             });
         }
     }
-    if instance.capacity > MAX_CAPACITY {
-        return Err(Error::OutOfRange {
-            what: "the capacity",
-            asked: instance.capacity,
-            least: 0,
-            most: MAX_CAPACITY,
-        });
-    }
-    Ok(())
+    check_range("the capacity", instance.capacity, 0..=MAX_CAPACITY)
 }
 
 /// The most words in one stage's table, which kernels index with 32 bits.
-pub(super) fn table_words(limits: &Limits) -> usize {
+fn table_words(limits: &Limits) -> usize {
     (limits.buffer_bytes / 4).min(1 << 30) as usize
 }
 
@@ -135,25 +170,14 @@ fn fastest(
 ) -> Vec<Stage> {
     let mut candidates: Vec<Vec<Stage>> = Vec::new();
     if method != Some(Method::Sweep) {
-        let pipelines = pipeline::candidates(band, items, limits).into_iter();
-        candidates
-            .extend(pipelines.map(|stages| stages.into_iter().map(Stage::Pipeline).collect()));
+        candidates.extend(pipeline::candidates(band, items, limits));
     }
     if method != Some(Method::Pipeline) || candidates.is_empty() {
-        candidates.push(
-            sweep::stages(band, items, limits)
-                .into_iter()
-                .map(Stage::Sweep)
-                .collect(),
-        );
+        let stages = sweep::stages(band, items, limits).into_iter();
+        candidates.push(stages.map(Stage::Sweep).collect());
     }
     let value_bytes = band.instance.value_bytes();
-    let cost = |stages: &[Stage]| {
-        stages
-            .iter()
-            .map(|stage| stage.cost(value_bytes, limits))
-            .sum::<f64>()
-    };
+    let cost = |stages: &[Stage]| f64::sum(stages.iter().map(|own| own.cost(value_bytes, limits)));
     let cheapest = candidates
         .into_iter()
         .min_by(|one, other| cost(one).total_cmp(&cost(other)));
@@ -221,8 +245,7 @@ mod tests {
             assert!(plan.stages.len() > 1);
             let mut next = 0;
             for stage in &plan.stages {
-                let (Stage::Pipeline(PipelineStage { items, .. })
-                | Stage::Sweep(SweepStage { items, .. })) = stage;
+                let items = stage.items();
                 assert_eq!(items.start, next);
                 assert!(stage.table_words() as u64 * 4 <= limits.buffer_bytes);
                 next = items.end;

@@ -1,15 +1,14 @@
-//! Plans the sweep: its tile, and its stages.
+//! Plans the sweep: its tile, its stages, and the descriptors of its items.
 
 use super::{Band, table_words};
+use crate::knapsack::kernel::Value;
 use crate::knapsack::kernel::sweep::tile::Tile;
-use gridstep_core::{DeviceKind, Limits};
+use crate::knapsack::policy::POLICY;
+use gridstep_core::{Limits, Shape};
 use std::ops::Range;
 
-/// Columns of the CPU's tile, which then stays in L1.
-pub(crate) const CPU_COLUMNS: usize = 64;
-/// Lanes while each block has one tile, and when the row streams and more loads must be in flight.
-const RESIDENT_LANES: usize = 256;
-const STREAMING_LANES: usize = 512;
+/// The most lanes of the sweep's trace.
+pub(super) const TRACE_LANES: usize = 32;
 
 /// A run of items of any weight, each over its own part of the band.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,20 +26,62 @@ pub(crate) struct SweepStage {
 }
 
 impl SweepStage {
-    /// The predicted time, in µs. The GPU's rate is an H100's, on rows of 1e8 cells.
+    pub(crate) fn shape(&self) -> Shape {
+        let phases = self.items.len() as u32;
+        Shape::new(self.blocks as u32, self.tile.lanes as u32, phases)
+            .with_work((self.widest * self.tile.len()) as u64)
+    }
+
+    /// The predicted time, in µs.
     pub(super) fn cost(&self, value_bytes: usize, limits: &Limits) -> f64 {
+        let policy = POLICY.of(limits);
+        let (phase, byte) = policy.sweep_times;
         let bytes = (self.visits * self.tile.len() * value_bytes) as f64;
-        let (launch, phase, byte) = match limits.kind {
-            DeviceKind::Gpu => (10.0, 2.2, 1.3e-4),
-            DeviceKind::Emulated => (100.0, 100.0, 2e-3),
-            _ => (400.0, 0.3, 1.5e-4),
-        };
-        launch + self.items.len() as f64 * phase + bytes * byte / f64::from(limits.multiprocessors)
+        let computing = bytes * byte / f64::from(limits.multiprocessors);
+        policy.launch_time + self.items.len() as f64 * phase + computing
+    }
+}
+
+/// Items as the kernels read them.
+#[derive(Debug, Default)]
+pub(crate) struct Descriptors<V> {
+    /// For each item, the words that `kernel::sweep::tile` names.
+    pub(crate) words: Vec<u32>,
+    /// For each item, its profit and the value of the plateau before it.
+    pub(crate) values: Vec<V>,
+    pub(crate) table_words: usize,
+}
+
+impl<V: Value> Descriptors<V> {
+    pub(crate) fn add(&mut self, band: &Band, items: Range<usize>, tile: Tile) {
+        for index in items {
+            let (item, live) = (band.instance.items[index], live_tiles(band, index, tile));
+            let (plateau, plateau_value) = band.plateau(index);
+            self.words.extend([
+                item.weight as u32,
+                plateau,
+                live.start as u32,
+                band.highest(index + 1) as u32,
+                self.table_words as u32,
+            ]);
+            self.values
+                .extend([item.profit, plateau_value].map(V::truncate));
+            self.table_words += live.len() * tile.columns;
+        }
+    }
+}
+
+pub(super) fn tile_of(lanes: usize, limits: &Limits) -> Tile {
+    let policy = POLICY.of(limits);
+    Tile {
+        lanes,
+        columns: lanes * policy.lane_columns,
+        unrolls: policy.unrolls,
     }
 }
 
 /// The tiles that hold the band after item `index`.
-pub(crate) fn live_tiles(band: &Band, index: usize, tile: Tile) -> Range<usize> {
+fn live_tiles(band: &Band, index: usize, tile: Tile) -> Range<usize> {
     band.lowest(index + 1) / tile.len()..band.highest(index + 1) / tile.len() + 1
 }
 
@@ -48,24 +89,17 @@ pub(crate) fn live_tiles(band: &Band, index: usize, tile: Tile) -> Range<usize> 
 pub(super) fn stages(band: &Band, items: &Range<usize>, limits: &Limits) -> Vec<SweepStage> {
     let multiprocessors = limits.multiprocessors as usize;
     let cells = band.highest(items.end) + 1;
-    let of_lanes = |lanes: usize| Tile::of_lanes(lanes.min(limits.max_lanes as usize));
-    let tile = match limits.kind {
-        DeviceKind::Cpu => Tile {
-            lanes: 1,
-            columns: CPU_COLUMNS,
-        },
-        DeviceKind::Gpu if cells > multiprocessors * of_lanes(RESIDENT_LANES).len() => {
-            of_lanes(STREAMING_LANES)
-        }
-        _ => of_lanes(RESIDENT_LANES),
-    };
+    let capped = |lanes: usize| tile_of(lanes.min(limits.max_lanes as usize), limits);
+    let (resident, streaming) = POLICY.of(limits).sweep_lanes;
+    let streams = cells > multiprocessors * capped(resident).len();
+    let tile = capped(if streams { streaming } else { resident });
     let tiles = cells.div_ceil(tile.len());
-    let tiles_in_turn = limits
+    let most_of_a_block = limits
         .loop_turns
         .map_or(usize::MAX, |turns| turns as usize / 4);
     let blocks = multiprocessors
         .min(tiles)
-        .max(tiles.div_ceil(tiles_in_turn));
+        .max(tiles.div_ceil(most_of_a_block));
 
     let mut stages: Vec<SweepStage> = Vec::new();
     for index in items.clone() {

@@ -3,49 +3,49 @@
 //! Local memory holds a halo and then the tile, so that a cell finds the one `weight` below it at
 //! a fixed distance. An item's message is the last `weight` cells of the tile.
 //!
-//! Many lanes keep their cells in registers, and show them to each other before every item. They
-//! store a message `weight` further on, where each cell of it is fetched by the lane that needs it,
-//! and so they never fill the halo. A lone lane works in place, and copies messages to its halo.
+//! A GPU's lanes keep their cells in registers, and store them to local memory before every item.
+//! They store a message `weight` cells further on in the ring, so that the lane which needs a cell
+//! loads it directly, and the halo is never filled. The CPU's one lane works in place, and copies
+//! each message to its halo.
 
-use super::{Args, BATCH, MAX_RING_LEN, State, Turn};
+use super::{Args, BATCH, MAX_RING_LEN, State, Task};
 use crate::knapsack::kernel::Value;
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
-/// Cells that a lone lane holds in vector registers at once.
+/// Cells that the CPU holds in vector registers at once.
 const RUN: usize = 64;
 
 #[cube]
-pub(super) fn apply<G: Grid, V: Value>(args: &mut Args<V>, state: &mut State<V>, turn: &Turn) {
+pub(super) fn apply<G: Grid, V: Value>(args: &mut Args<V>, state: &mut State<V>, task: &Task) {
     let tile = comptime!(args.tile);
     let lanes = comptime!(tile.lanes);
-    fetch::<G, V>(&*args, state, turn.from);
+    fetch::<G, V>(&*args, state, task.from);
     for at in range_stepped(G::lane(), 2 * BATCH, lanes) {
-        state.items[at] = args.items[2 * BATCH * turn.batch as usize + at];
+        state.items[at] = args.items[2 * BATCH * task.batch as usize + at];
     }
     G::block_sync();
 
-    if comptime!(lanes > 1) {
+    if comptime!(!tile.in_place) {
         for first in range_stepped(0usize, BATCH, comptime!(tile.group)) {
-            apply_group::<G, V>(args, state, turn, first);
+            apply_group::<G, V>(args, state, task, first);
         }
     } else {
         let halo = comptime!(tile.halo());
         for k in 0..comptime!(tile.len()) {
-            state.scratch[halo + k] = state.best[k];
+            state.local[halo + k] = state.best[k];
         }
         for first in range_stepped(0usize, BATCH, comptime!(tile.group)) {
-            apply_group_in_place::<G, V>(args, state, turn, first);
+            apply_group_in_place::<G, V>(args, state, task, first);
         }
         for k in 0..comptime!(tile.len()) {
-            state.best[k] = state.scratch[halo + k];
+            state.best[k] = state.local[halo + k];
         }
     }
 
     if comptime!(args.decides) {
         let width = args.tiles as usize * comptime!(tile.len());
-        let first = turn.batch as usize * width + (turn.cell - args.base as usize);
-        #[unroll(lanes > 1)]
+        let first = task.batch as usize * width + (task.cell - args.base);
+        #[unroll(tile.unrolls)]
         for k in 0..comptime!(tile.cells) {
             args.table[first + k * lanes] = state.bits[k];
         }
@@ -56,7 +56,7 @@ pub(super) fn apply<G: Grid, V: Value>(args: &mut Args<V>, state: &mut State<V>,
 fn apply_group<G: Grid, V: Value>(
     args: &mut Args<V>,
     state: &mut State<V>,
-    turn: &Turn,
+    task: &Task,
     first: usize,
 ) {
     let tile = comptime!(args.tile);
@@ -76,11 +76,11 @@ fn apply_group<G: Grid, V: Value>(
         fetch::<G, V>(
             &*args,
             state,
-            turn.from + (first + comptime!(tile.group)) * halo,
+            task.from + (first + comptime!(tile.group)) * halo,
         );
     }
 
-    let messages = bounded(turn.to + first * halo + lane, MAX_RING_LEN);
+    let messages = bounded(task.to + first * halo + lane, MAX_RING_LEN);
     #[unroll]
     for slot in 0..comptime!(tile.group) {
         let (weight, profit) = item_of::<V>(&*state, first + slot);
@@ -89,14 +89,14 @@ fn apply_group<G: Grid, V: Value>(
         let message = bounded(messages + weight, MAX_RING_LEN) + slot * halo;
         #[unroll]
         for k in 0..inner {
-            state.scratch[own + k * lanes] = state.best[k];
+            state.local[own + k * lanes] = state.best[k];
         }
         #[unroll]
         for k in 0..edge {
             if lane + weight >= halo - k * lanes {
                 args.ring[message + k * lanes] = state.best[inner + k];
             } else {
-                state.scratch[own + (inner + k) * lanes] = state.best[inner + k];
+                state.local[own + (inner + k) * lanes] = state.best[inner + k];
             }
         }
         G::block_sync();
@@ -104,9 +104,9 @@ fn apply_group<G: Grid, V: Value>(
         let shifted = bounded(halo + lane - weight, comptime!(2 * halo));
         #[unroll]
         for k in 0..edge {
-            let mut below = received::<V>(turn, state.inbox[slot * edge + k], profit);
+            let mut below = received::<V>(task, state.inbox[slot * edge + k], profit);
             if shifted >= halo - k * lanes {
-                below = state.scratch[copy + shifted + k * lanes];
+                below = state.local[copy + shifted + k * lanes];
             }
             state.best[k] = decide::<V>(
                 state.best[k],
@@ -118,7 +118,7 @@ fn apply_group<G: Grid, V: Value>(
         }
         #[unroll]
         for k in edge..comptime!(tile.cells) {
-            let with_item = state.scratch[copy + shifted + k * lanes] + profit;
+            let with_item = state.local[copy + shifted + k * lanes] + profit;
             state.best[k] = decide::<V>(state.best[k], with_item, &mut state.bits, k, args.decides);
         }
         if comptime!(tile.copies == 1) {
@@ -133,7 +133,7 @@ fn apply_group<G: Grid, V: Value>(
 fn apply_group_in_place<G: Grid, V: Value>(
     args: &mut Args<V>,
     state: &mut State<V>,
-    turn: &Turn,
+    task: &Task,
     first: usize,
 ) {
     let tile = comptime!(args.tile);
@@ -145,15 +145,15 @@ fn apply_group_in_place<G: Grid, V: Value>(
             let (weight, profit) = item_of::<V>(&*state, item);
             let shifted = bounded(halo - weight, comptime!(2 * halo));
             if part + 1 == parts {
-                let to = bounded(turn.to + item * halo, MAX_RING_LEN);
+                let to = bounded(task.to + item * halo, MAX_RING_LEN);
                 for k in shifted..halo {
-                    args.ring[to + k] = state.scratch[len + k];
+                    args.ring[to + k] = state.local[len + k];
                 }
             }
             if part == 0 {
-                let from = bounded(turn.from + item * halo, MAX_RING_LEN);
+                let from = bounded(task.from + item * halo, MAX_RING_LEN);
                 for k in shifted..halo {
-                    state.scratch[k] = received::<V>(turn, args.ring[from + k], profit);
+                    state.local[k] = received::<V>(task, args.ring[from + k], profit);
                 }
             }
             let start = bounded(part * halo, comptime!(len.next_power_of_two()));
@@ -176,12 +176,12 @@ fn apply_to_part<G: Grid, V: Value>(
     for done in 0..halo / RUN {
         let first = start + halo - RUN - done * RUN;
         for k in 0..RUN {
-            let without = state.scratch[halo + first + k];
-            let with_item = state.scratch[shifted + first + k] + profit;
+            let without = state.local[halo + first + k];
+            let with_item = state.local[shifted + first + k] + profit;
             run[k] = decide::<V>(without, with_item, &mut state.bits, first + k, args.decides);
         }
         for k in 0..RUN {
-            state.scratch[halo + first + k] = run[k];
+            state.local[halo + first + k] = run[k];
         }
     }
 }
@@ -219,10 +219,10 @@ fn fetch<G: Grid, V: Value>(args: &Args<V>, state: &mut State<V>, from: usize) {
     }
 }
 
-/// The first tile gets no messages. What it takes for one cancels the profit, so that the item is not taken.
+/// The first tile gets no messages. Its stand-in for one cancels the profit, so that the item is not taken.
 #[cube]
-fn received<V: Value>(turn: &Turn, message: V, profit: V) -> V {
-    select(turn.tile > 0, message, V::from_int(0) - profit)
+fn received<V: Value>(task: &Task, message: V, profit: V) -> V {
+    select(task.tile > 0, message, V::from_int(0) - profit)
 }
 
 #[cube]

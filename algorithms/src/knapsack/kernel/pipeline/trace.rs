@@ -5,35 +5,26 @@
 //! cursor, and the walk goes on in local memory.
 
 use super::BATCH;
-use crate::knapsack::kernel::{Cursor, TRACE_ITEMS};
-use crate::knapsack::plan::PipelineStage;
+use crate::knapsack::kernel::{Cursor, TRACE_ITEMS, Trace};
 use gridstep_core::prelude::*;
-use gridstep_core::{Binder, DeviceBuffer, Grid, Job, Program, Shape, Step};
 
-/// Words of the window that each lane fetches.
-const WORDS: usize = 8;
-const PHASE_BATCHES: u32 = (TRACE_ITEMS / BATCH) as u32;
+const PHASE_BATCHES: usize = TRACE_ITEMS / BATCH;
 
-#[derive(CubeLaunch, CubeType)]
+#[program(job = PipelineTrace)]
 pub(crate) struct Args {
-    cursor: Box<[u32]>,
-    taken: Box<[u32]>,
-    table: Box<[u32]>,
-    weights: Box<[u32]>,
-    first_item: u32,
-    items: u32,
+    trace: Trace,
+    weights: &[u32],
     base: u32,
-    width: u32,
+    width: usize,
     /// The top of the band after the stage. The cursor starts no higher.
     top: u32,
-    /// Zero if a later stage has left a cursor, or else all ones.
-    fresh: u32,
+    /// The words of the window that each lane loads.
+    #[comptime]
+    words: usize,
 }
 
-pub(crate) struct PipelineTrace;
-
 #[cube]
-impl Program for PipelineTrace {
+impl Program for Args {
     type Args = Args;
     type State = Cursor;
 
@@ -42,22 +33,18 @@ impl Program for PipelineTrace {
     }
 
     fn load<G: Grid>(args: &Args, cursor: &mut Cursor, at: &Step) {
-        cursor.cell = min(
-            args.cursor[0] | select(at.phase == 0, args.fresh, 0u32),
-            args.top,
-        );
+        cursor.cell = min(args.trace.load_cursor(at), args.top);
     }
 
     fn step<G: Grid>(args: &mut Args, cursor: &mut Cursor, at: &mut Step) {
-        let lanes = G::lanes();
-        let end = args.items.div_ceil(BATCH as u32) - at.phase * PHASE_BATCHES;
+        let end = args.trace.items.div_ceil(BATCH) - at.phase as usize * PHASE_BATCHES;
         for done in 0..min(end, PHASE_BATCHES) {
-            let batch = (end - 1 - done) as usize;
+            let batch = end - 1 - done;
             let taken = walk_batch::<G>(&*args, cursor, batch);
-            for bit in range_stepped(G::lane(), BATCH, lanes) {
+            for bit in range_stepped(G::lane(), BATCH, G::lanes()) {
                 let item = batch * BATCH + bit;
-                if item < args.items as usize {
-                    args.taken[args.first_item as usize + item] =
+                if item < args.trace.items {
+                    args.trace.taken[args.trace.first_item + item] =
                         (taken >> (BATCH - 1 - bit) as u32) & 1;
                 }
             }
@@ -65,9 +52,7 @@ impl Program for PipelineTrace {
     }
 
     fn save<G: Grid>(args: &mut Args, cursor: &Cursor, _at: &Step) {
-        if G::lane() == 0 {
-            args.cursor[0] = cursor.cell;
-        }
+        args.trace.save_cursor::<G>(cursor);
     }
 }
 
@@ -75,7 +60,7 @@ impl Program for PipelineTrace {
 #[cube]
 fn walk_batch<G: Grid>(args: &Args, cursor: &mut Cursor, batch: usize) -> u32 {
     let lanes = G::lanes();
-    let words = comptime!(if lanes > 1 { WORDS } else { 1 });
+    let words = comptime!(args.words);
     let span = comptime!(words * lanes);
     let mut window = G::local::<u32>(span);
     let mut weights = G::local::<u32>(BATCH);
@@ -90,7 +75,7 @@ fn walk_batch<G: Grid>(args: &Args, cursor: &mut Cursor, batch: usize) -> u32 {
         #[unroll]
         for k in 0..words {
             let below = min(G::lane() + k * lanes, column);
-            fetched[k] = args.table[batch * args.width as usize + column - below];
+            fetched[k] = args.trace.table[batch * args.width + column - below];
         }
         for item in range_stepped(G::lane(), BATCH, lanes) {
             weights[item] = args.weights[batch * BATCH + item];
@@ -115,40 +100,4 @@ fn walk_batch<G: Grid>(args: &Args, cursor: &mut Cursor, batch: usize) -> u32 {
         cursor.cell = top - below;
     }
     taken
-}
-
-/// The trace of a pipeline stage, on the device.
-pub(crate) struct PipelineTraceJob {
-    pub(crate) stage: PipelineStage,
-    pub(crate) cursor: DeviceBuffer<u32>,
-    pub(crate) taken: DeviceBuffer<u32>,
-    pub(crate) table: DeviceBuffer<u32>,
-    pub(crate) weights: DeviceBuffer<u32>,
-    pub(crate) top: u32,
-    pub(crate) is_last: bool,
-}
-
-impl Job for PipelineTraceJob {
-    type Program = PipelineTrace;
-
-    fn shape(&self) -> Shape {
-        let phases = self.stage.items.len().div_ceil(TRACE_ITEMS);
-        Shape::new(1, self.stage.tile.lanes as u32, phases as u32)
-            .with_work((TRACE_ITEMS * self.stage.tile.lanes) as u64)
-    }
-
-    fn args(&self, bind: &mut Binder) -> ArgsLaunch {
-        ArgsLaunch::new(
-            bind.output(&self.cursor),
-            bind.output(&self.taken),
-            bind.input(&self.table),
-            bind.input(&self.weights),
-            self.stage.items.start as u32,
-            self.stage.items.len() as u32,
-            self.stage.base as u32,
-            self.stage.width() as u32,
-            self.top,
-            if self.is_last { u32::MAX } else { 0 },
-        )
-    }
 }

@@ -4,14 +4,11 @@
 //! table is written once, in whole lines of memory.
 
 use crate::knapsack::kernel::Value;
-use crate::knapsack::plan::{Band, live_tiles};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
-use std::ops::Range;
 
 const LINES: usize = u32::BITS as usize;
 
-// The words that describe an item.
+// The words of an item's descriptor.
 pub(crate) const WEIGHT: usize = 0;
 /// Before the item, cells from here on are not in the row, and hold the plateau's value.
 const PLATEAU: usize = 1;
@@ -26,18 +23,12 @@ pub(crate) const WORDS: usize = 5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Tile {
     pub(crate) lanes: usize,
-    /// One for each of many lanes, or enough for a lone lane to vectorise.
+    /// A multiple of the lanes. Only a single lane may have more than one.
     pub(crate) columns: usize,
+    pub(crate) unrolls: bool,
 }
 
 impl Tile {
-    pub(crate) fn of_lanes(lanes: usize) -> Self {
-        Self {
-            lanes,
-            columns: lanes,
-        }
-    }
-
     pub(crate) fn len(&self) -> usize {
         LINES * self.columns
     }
@@ -47,35 +38,7 @@ impl Tile {
     }
 }
 
-/// Items as the kernels read them.
-#[derive(Debug, Default)]
-pub(crate) struct Descriptions<V> {
-    pub(crate) words: Vec<u32>,
-    /// For each item, its profit and the value of the plateau before it.
-    pub(crate) values: Vec<V>,
-    pub(crate) table_words: usize,
-}
-
-impl<V: Value> Descriptions<V> {
-    pub(crate) fn add(&mut self, band: &Band, items: Range<usize>, tile: Tile) {
-        for index in items {
-            let (item, live) = (band.instance.items[index], live_tiles(band, index, tile));
-            let (plateau, plateau_value) = band.plateau(index);
-            self.words.extend([
-                item.weight as u32,
-                plateau,
-                live.start as u32,
-                band.highest(index + 1) as u32,
-                self.table_words as u32,
-            ]);
-            self.values
-                .extend([item.profit, plateau_value].map(V::truncate));
-            self.table_words += live.len() * tile.columns;
-        }
-    }
-}
-
-/// An item, read from its description.
+/// An item, loaded from its descriptor.
 #[derive(CubeType)]
 pub(crate) struct Item<V: Value> {
     weight: usize,
@@ -88,7 +51,7 @@ pub(crate) struct Item<V: Value> {
 }
 
 #[cube]
-pub(crate) fn read_item<V: Value>(
+pub(crate) fn load_item<V: Value>(
     words: &[u32],
     values: &[V],
     index: usize,
@@ -140,55 +103,55 @@ impl<V: Value> Cells<V> {
         }
     }
 
-    /// Takes tile `index` from a row.
-    pub(crate) fn read<G: Grid>(&mut self, row: &[V], index: usize) {
+    /// Loads tile `index` of a row.
+    pub(crate) fn load<G: Grid>(&mut self, row: &[V], index: usize) {
         let tile = comptime!(self.tile);
         let first = index * comptime!(tile.len()) + G::lane();
-        #[unroll(tile.lanes > 1)]
+        #[unroll(tile.unrolls)]
         for k in 0..comptime!(LINES * tile.own_columns()) {
             self.best[k] = row[first + k * comptime!(tile.lanes)];
         }
     }
 
-    /// Puts the cells into tile `index` of a row.
-    pub(crate) fn write<G: Grid>(&self, row: &mut [V], index: usize) {
+    /// Stores the cells to tile `index` of a row.
+    pub(crate) fn store<G: Grid>(&self, row: &mut [V], index: usize) {
         let tile = comptime!(self.tile);
         let first = index * comptime!(tile.len()) + G::lane();
-        #[unroll(tile.lanes > 1)]
+        #[unroll(tile.unrolls)]
         for k in 0..comptime!(LINES * tile.own_columns()) {
             row[first + k * comptime!(tile.lanes)] = self.best[k];
         }
     }
 
-    /// Puts the decisions of the last [`apply`](Self::apply) into the table.
-    pub(crate) fn record<G: Grid>(&self, table: &mut [u32], item: &Item<V>, index: usize) {
+    /// Stores the decisions of the last [`apply`](Self::apply) to the table.
+    pub(crate) fn store_decisions<G: Grid>(&self, table: &mut [u32], item: &Item<V>, index: usize) {
         let tile = comptime!(self.tile);
         let first = item.offset + (index - item.first_tile) * comptime!(tile.columns) + G::lane();
-        #[unroll(tile.lanes > 1)]
+        #[unroll(tile.unrolls)]
         for column in 0..comptime!(tile.own_columns()) {
             table[first + column] = self.bits[column];
         }
     }
 
-    /// Computes tile `index` after an item from the row before it. If `held`, the cells are that
+    /// Computes tile `index` after an item from the row before it. If `resident`, the cells are that
     /// tile of the row already.
     pub(crate) fn apply<G: Grid>(
         &mut self,
         row: &[V],
         item: &Item<V>,
         index: usize,
-        #[comptime] held: bool,
+        #[comptime] resident: bool,
     ) {
         let tile = comptime!(self.tile);
         let start = index * comptime!(tile.len());
         let end = start + comptime!(tile.len());
-        // Only a lone lane needs the plain case, whose loads are contiguous and so vectorise.
-        if comptime!(tile.lanes > 1) {
-            self.relax::<G>(row, item, start, held, false);
+        // Only loops that stay rolled need the plain case, whose loads are contiguous and so vectorise.
+        if comptime!(tile.unrolls) {
+            self.relax::<G>(row, item, start, resident, false);
         } else if end <= item.plateau && (item.weight <= start || item.weight >= end) {
-            self.relax::<G>(row, item, start, held, true);
+            self.relax::<G>(row, item, start, resident, true);
         } else {
-            self.relax::<G>(row, item, start, held, false);
+            self.relax::<G>(row, item, start, resident, false);
         }
     }
 
@@ -198,24 +161,24 @@ impl<V: Value> Cells<V> {
         row: &[V],
         item: &Item<V>,
         start: usize,
-        #[comptime] held: bool,
+        #[comptime] resident: bool,
         #[comptime] plain: bool,
     ) {
         let tile = comptime!(self.tile);
         let own_columns = comptime!(tile.own_columns());
-        #[unroll(tile.lanes > 1)]
+        #[unroll(tile.unrolls)]
         for column in 0..own_columns {
             self.bits[column] = 0u32;
         }
-        #[unroll(tile.lanes > 1)]
+        #[unroll(tile.unrolls)]
         for line in 0..LINES {
-            #[unroll(tile.lanes > 1)]
+            #[unroll(tile.unrolls)]
             for column in 0..own_columns {
                 let k = line * own_columns + column;
                 let cell = start + line * comptime!(tile.columns) + column + G::lane();
                 let fits = item.weight <= if plain { start } else { cell };
                 let source = cell - select(fits, item.weight, 0usize);
-                let mut without = if held { self.best[k] } else { row[cell] };
+                let mut without = if resident { self.best[k] } else { row[cell] };
                 let mut with_item = row[source];
                 if !plain {
                     without = select(cell < item.plateau, without, item.plateau_value);
