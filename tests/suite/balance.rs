@@ -1,12 +1,12 @@
 //! Splits, and batches of tasks.
 
 use crate::harness::{Case, Outcome, Stop, tests};
-use gridstep::balance::{self, Batch, NO_TASK, Policy, Reason, Split, Tasks};
+use gridstep::balance::{self, Batch, NO_TASK, Policy, Reason, Split, Splitter, Tasks};
 use gridstep::prelude::*;
 use rand::prelude::*;
 
 tests! {
-    every_way: [the_split_is_the_optimum_of_bisection],
+    every_way: [the_split_is_the_optimum_of_bisection, a_splitter_runs_again_and_is_recorded],
     once: [known_cases, no_part_is_left_empty_without_need, many_parts, bad_input_is_named, every_task_is_taken_once, checking_mode_agrees],
 }
 
@@ -96,6 +96,33 @@ fn the_split_is_the_optimum_of_bisection(case: &Case) -> Outcome {
     Ok(())
 }
 
+fn a_splitter_runs_again_and_is_recorded(case: &Case) -> Outcome {
+    let costs = Vec::from_iter((0..3000).map(|nth| if nth == 2000 { 700.0 } else { 1.0 }));
+    let speeds = [1.0, 2.0, 1.0, 1.0];
+    let right = checked(case, case.options(), &costs, &speeds)?;
+    let options = balance::Options::default().run(case.options());
+    let mut splitter = Splitter::new(&case.backend, &costs, &speeds, &options)?;
+    // A `finish` with nothing to wait for must not pass for a run.
+    assert_eq!(splitter.finish()?.launches, 0);
+    assert_eq!(splitter.split()?.bounds, right.bounds);
+
+    let mut runner = Runner::new(&case.backend, &case.options())?;
+    let recording = runner.record(|_| splitter.enqueue())?;
+    splitter.finish()?;
+    splitter.enqueue()?;
+    runner.replay(&recording)?;
+    let report = splitter.finish()?;
+    assert_eq!(report.launches, 2 * right.report.launches);
+    let split = splitter.split()?;
+    assert_eq!((&split.bounds, split.report), (&right.bounds, report));
+
+    runner.replay(&recording)?;
+    let split = splitter.split()?;
+    assert_eq!(split.loads, right.loads);
+    assert_eq!(split.report.launches, right.report.launches);
+    Ok(())
+}
+
 fn known_cases(case: &Case) -> Outcome {
     let bounds = |costs: &[f64], speeds: &[f64]| {
         checked(case, case.options(), costs, speeds).map(|split| split.bounds)
@@ -122,7 +149,7 @@ fn known_cases(case: &Case) -> Outcome {
     Ok(())
 }
 
-/// Whether the costs can be dealt so that each part has some, and none takes longer than `time`.
+/// Whether the costs can be divided so that each part has some, and none takes longer than `time`.
 fn can_fill(costs: &[f64], speeds: &[f64], time: f64) -> bool {
     let Some((speed, others)) = speeds.split_first() else {
         return costs.is_empty();
@@ -238,6 +265,15 @@ impl Job for TallyJob<'_> {
     }
 }
 
+/// The same with the attribute.
+#[program]
+fn typed_tally<G: Grid>(tasks: &mut Tasks, visits: &mut [Atomic<u32>], at: &Step) {
+    let task = tasks.take::<G>(at.block);
+    if task != NO_TASK {
+        visits[task as usize].fetch_add(1u32);
+    }
+}
+
 fn every_task_is_taken_once(case: &Case) -> Outcome {
     let costs: Vec<_> = (0..300).map(|nth| f64::from(nth * 7919 % 11)).collect();
     for policy in [Policy::Queue, Policy::Split, Policy::Even] {
@@ -258,9 +294,15 @@ fn every_task_is_taken_once(case: &Case) -> Outcome {
             case.backend.run(&job, &case.options())?;
             batch.rewind()?;
         }
+        let typed = TypedTally {
+            tasks: &batch,
+            visits: &mut visits.clone(),
+            shape: job.2,
+        };
+        case.backend.run(&typed, &case.options())?;
         let right: Vec<_> = costs
             .iter()
-            .map(|&cost| if cost > 0.0 { 2 * case.lanes() } else { 0 })
+            .map(|&cost| if cost > 0.0 { 3 * case.lanes() } else { 0 })
             .collect();
         assert_eq!(visits.download()?, right, "{policy:?}");
     }

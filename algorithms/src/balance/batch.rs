@@ -2,9 +2,9 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
-use super::{Error, Options, check_costs, check_parts, split_with};
+use super::{Options, check_costs, check_parts, split_with};
 use gridstep_core::prelude::*;
-use gridstep_core::{Backend, Binder, Buffer, DeviceBuffer, Grid, Queue};
+use gridstep_core::{Argument, Result};
 
 /// What [`Tasks::take`] gives a block that has nothing left to do.
 pub const NO_TASK: u32 = u32::MAX;
@@ -43,17 +43,8 @@ impl Batch {
         blocks: usize,
         policy: Policy,
         options: &Options,
-    ) -> Result<Self, Error> {
-        Self::on(backend.queue(), costs, blocks, policy, options)
-    }
-
-    fn on(
-        queue: &Queue,
-        costs: &[f64],
-        blocks: usize,
-        policy: Policy,
-        options: &Options,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
+        let queue = backend.queue();
         check_parts(blocks)?;
         check_costs(costs)?;
         let mut order: Vec<u32> = (0..costs.len() as u32)
@@ -94,12 +85,12 @@ impl Batch {
         self.turns
     }
 
-    /// Hands out all tasks again, to what is enqueued from now on.
-    pub fn rewind(&self) -> Result<(), Error> {
+    /// Makes all tasks available again, to what is enqueued from now on.
+    pub fn rewind(&self) -> Result<()> {
         self.cursors.upload(&self.runs)
     }
 
-    /// The argument for a program's [`Tasks`].
+    /// The argument for the [`Tasks`] of a job that implements [`Job`] by hand.
     pub fn args(&self, bind: &mut Binder) -> TasksLaunch {
         TasksLaunch::new(
             bind.input(&self.order),
@@ -109,7 +100,7 @@ impl Batch {
     }
 }
 
-/// A counting sort, since comparing would take as long as many a batch.
+/// A counting sort, since comparing would take longer than many batches run.
 fn heaviest_first(tasks: &[u32], costs: &[f64]) -> Vec<u32> {
     let ranks = (f32::INFINITY.to_bits() >> RANK_SHIFT) as usize;
     let rank = |task: u32| ranks - ((costs[task as usize] as f32).to_bits() >> RANK_SHIFT) as usize;
@@ -124,12 +115,22 @@ fn heaviest_first(tasks: &[u32], costs: &[f64]) -> Vec<u32> {
     order
 }
 
-/// A [`Batch`] among the arguments of a program.
+/// A [`Batch`] among the arguments of a program. With [`program`](macro@program), a parameter
+/// `tasks: &mut Tasks` takes a `&Batch`.
 #[derive(CubeLaunch, CubeType)]
 pub struct Tasks {
     order: Box<[u32]>,
     cursors: Box<[Atomic<u32>]>,
     runs: u32,
+}
+
+// By hand, since the host's side is a batch, whose buffers are private.
+impl Argument for Tasks {
+    type Host<'a> = &'a Batch;
+
+    fn bind(batch: &&Batch, bind: &mut Binder) -> TasksLaunch {
+        batch.args(bind)
+    }
 }
 
 #[cube]

@@ -5,27 +5,27 @@
 //! grows with `j` and the second falls, so a binary search finds where they cross.
 
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Stateless, Step};
 
 /// Integers in words from the lowest, since not every device has 64 bits.
 type Long = Vector<u32, Const<2>>;
 type Time = Vector<u32, Const<4>>;
 
-#[derive(CubeLaunch, CubeType)]
+#[program(job = Parts)]
 pub(super) struct Args {
-    sums: Box<[Long]>,
-    slownesses: Box<[Long]>,
+    #[host(u64)]
+    sums: &[Long],
+    #[host(u64)]
+    slownesses: &[Long],
     /// The first and the last place at which each part may end.
-    bands: Box<[u32]>,
-    /// Two rows, which take turns. Each starts with its band.
-    times: Box<[Time]>,
-    row_len: u32,
+    bands: &[u32],
+    /// The rows of even and of odd parts. Each starts at the first place of its part's band.
+    #[host(u128)]
+    times: &mut [Time],
+    row_len: usize,
 }
 
-pub(super) struct Parts;
-
 #[cube]
-impl Stateless for Parts {
+impl Stateless for Args {
     type Args = Args;
 
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
@@ -40,7 +40,7 @@ impl Stateless for Parts {
             if part > 0 {
                 time = least_time(&*args, part, end);
             }
-            let place = part % 2 * args.row_len as usize + end - first;
+            let place = part % 2 * args.row_len + end - first;
             args.times[place] = time;
         }
     }
@@ -49,7 +49,7 @@ impl Stateless for Parts {
 #[cube]
 fn least_time(args: &Args, part: usize, end: usize) -> Time {
     let first = args.bands[2 * part - 2] as usize;
-    let row = (part + 1) % 2 * args.row_len as usize;
+    let row = (part + 1) % 2 * args.row_len;
     let mut low = args.bands[2 * part - 2] as usize;
     let mut high = min(args.bands[2 * part - 1] as usize, end) + 1;
     let mut least = Time::new(u32::MAX);
@@ -99,7 +99,7 @@ fn product(one: Long, other: Long) -> Time {
     total
 }
 
-/// Of a product.
+/// The upper 32 bits of a product.
 #[cube]
 fn high_word(a: u32, b: u32) -> u32 {
     let upper = (a >> 16) * (b & 0xffff) + (((a & 0xffff) * (b & 0xffff)) >> 16);

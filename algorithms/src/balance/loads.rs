@@ -1,8 +1,8 @@
 //! Costs and speeds as integers, so that every device compares them alike.
 
 use super::starts::Starts;
-use super::{Error, check_costs, check_parts};
-use crate::balance::Reason;
+use super::{Reason, check_costs, check_parts};
+use gridstep_core::Result;
 
 /// The total of the costs is scaled to at most 2 to this power, and the greatest slowness to exactly that.
 const BITS: i32 = 62;
@@ -10,13 +10,13 @@ const BITS: i32 = 62;
 /// A part's *time* is the sum of its costs times its slowness.
 #[derive(Debug)]
 pub(super) struct Loads {
-    /// Of the costs before each place, and of all.
+    /// The prefix sums of the costs, from zero to the total.
     pub(super) sums: Vec<u64>,
     pub(super) slownesses: Vec<u64>,
 }
 
 impl Loads {
-    pub(super) fn new(costs: &[f64], speeds: &[f64]) -> Result<Self, Error> {
+    pub(super) fn new(costs: &[f64], speeds: &[f64]) -> Result<Self> {
         check_parts(speeds.len())?;
         if let Some(part) = speeds
             .iter()
@@ -28,7 +28,7 @@ impl Loads {
         // In two steps, since the scale of a tiny total would overflow.
         let exponent = BITS - total.max(f64::MIN_POSITIVE).log2().ceil() as i32;
         let scales = [exponent / 2, exponent - exponent / 2].map(|exponent| 2f64.powi(exponent));
-        // Without any costs, the parts share the places.
+        // If all costs are zero, each counts as one, so that the parts are equally long.
         let scaled = |cost: &f64| {
             if total > 0.0 {
                 (cost * scales[0] * scales[1]).round() as u64
@@ -52,7 +52,7 @@ impl Loads {
 
     /// For each part, the first and the last place where it may end in the optimal split that cuts as
     /// late as it can. Cuts only move on as the time allowed grows, so a time that is too short and
-    /// one that is enough bracket them. Those are drawn together until `most_places` are left.
+    /// one that is enough bracket them. Bisection narrows that bracket until `most_places` are left.
     pub(super) fn bands(&self, most_places: usize) -> Vec<[usize; 2]> {
         let len = self.sums.len() - 1;
         let is_enough = |time| self.greedy_ends(time).last() == Some(len);
@@ -118,6 +118,7 @@ impl Loads {
             .sum()
     }
 
+    /// The greatest sum of costs that a part can take within `time`.
     pub(super) fn room(&self, part: usize, time: u128) -> u64 {
         (time / u128::from(self.slownesses[part]))
             .try_into()

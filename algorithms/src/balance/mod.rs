@@ -1,7 +1,8 @@
 //! Divides work of unequal costs, so that its parts end together.
 //!
 //! - [`split`] cuts a sequence of costs into contiguous parts, whose largest is as small as can be.
-//! - A [`Batch`] hands tasks to the blocks of your own program, by such a split or from a queue.
+//! - A [`Splitter`] does the same without allocating or waiting, and so can be recorded.
+//! - A [`Batch`] assigns tasks to the blocks of your own program, by such a split or from a queue.
 //! - A [`CostModel`] learns the costs from measured times.
 //!
 //! # Contract
@@ -10,7 +11,8 @@
 //! - No part is empty if some optimal split has no empty part, as one does for equal speeds and at least
 //!   as many costs as parts. For unequal speeds, the search for one gives up after 2^24 steps.
 //! - Among those splits, each cut lies as near to its even share as the cuts before it allow.
-//! - A cost that is negative or not finite is an [`Error`], as are more than [`MAX_COSTS`] or [`MAX_PARTS`].
+//! - A cost that is negative or not finite is a [`Reason`] to fail. More than [`MAX_COSTS`] costs or
+//!   [`MAX_PARTS`] parts are an error too.
 //!
 //! # Example
 //! ```
@@ -20,18 +22,27 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[macro_use]
+#[path = "../options.rs"]
+#[allow(clippy::duplicate_mod, unused_macros)]
+mod option_macros;
+
 mod batch;
 mod kernel;
 mod loads;
 mod model;
+mod plan;
+mod policy;
+mod reason;
 mod solver;
 mod starts;
 
 pub use batch::{Batch, NO_TASK, Policy, Tasks, TasksLaunch};
 pub use model::CostModel;
+pub use reason::Reason;
+pub use solver::Splitter;
 
-use gridstep_core::Error;
-use gridstep_core::{Backend, Report, check_range};
+use gridstep_core::{Backend, Report, Result, check_range};
 use std::ops::Range;
 
 /// The most parts of a split.
@@ -39,47 +50,10 @@ pub const MAX_PARTS: usize = 1 << 20;
 /// The most costs of a split, and tasks of a batch.
 pub const MAX_COSTS: usize = 1 << 30;
 
-/// Why work cannot be divided. Costs and parts count from 0.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Reason {
-    /// A cost is out of range.
-    #[error("cost {index} is negative or not finite, or makes the total overflow")]
-    BadCost {
-        /// Which one.
-        index: usize,
-    },
-
-    /// A speed is out of range.
-    #[error("the speed of part {part} must be positive and finite")]
-    BadSpeed {
-        /// Which part.
-        part: usize,
-    },
-
-    /// A measurement is out of range.
-    #[error("measurement {index} has a number that is negative or not finite")]
-    BadMeasurement {
-        /// Which one.
-        index: usize,
-    },
-}
-
-impl gridstep_core::Reason for Reason {}
-
-/// How to split.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct Options {
-    run: gridstep_core::Options,
-}
-
-impl Options {
-    /// How the device's programs run.
-    pub fn run(mut self, run: gridstep_core::Options) -> Self {
-        self.run = run;
-        self
-    }
+options! {
+    /// How to split.
+    #[derive(Eq)]
+    {}
 }
 
 /// Contiguous parts of a sequence.
@@ -99,14 +73,33 @@ pub struct Split {
 }
 
 impl Split {
-    /// The places of each part's costs.
+    fn new(costs: &[f64], speeds: &[f64], bounds: Vec<usize>, report: Report) -> Self {
+        let sum = |pair: &[usize]| (costs[pair[0]..pair[1]].iter()).fold(0.0, |sum, own| sum + own);
+        let parts = bounds.windows(2).zip(speeds);
+        let loads = Vec::from_iter(parts.map(|(pair, speed)| sum(pair) / speed));
+        let max_load = loads.iter().copied().fold(0.0, f64::max);
+        let total: f64 = costs.iter().sum();
+        let imbalance = match total > 0.0 {
+            true => max_load / total * speeds.iter().sum::<f64>(),
+            false => 1.0,
+        };
+        Self {
+            bounds,
+            loads,
+            max_load,
+            imbalance,
+            report,
+        }
+    }
+
+    /// The indices of each part's costs.
     pub fn parts(&self) -> impl ExactSizeIterator<Item = Range<usize>> {
         self.bounds.windows(2).map(|pair| pair[0]..pair[1])
     }
 }
 
 /// Cuts `costs` into so many parts.
-pub fn split(backend: &impl Backend, costs: &[f64], parts: usize) -> Result<Split, Error> {
+pub fn split(backend: &impl Backend, costs: &[f64], parts: usize) -> Result<Split> {
     check_parts(parts)?;
     split_with(backend, costs, &vec![1.0; parts], &Options::default())
 }
@@ -117,16 +110,16 @@ pub fn split_with(
     costs: &[f64],
     speeds: &[f64],
     options: &Options,
-) -> Result<Split, Error> {
-    solver::split(backend.queue(), costs, speeds, &options.run)
+) -> Result<Split> {
+    Splitter::new(backend, costs, speeds, options)?.split()
 }
 
-fn check_parts(parts: usize) -> Result<(), Error> {
+fn check_parts(parts: usize) -> Result<()> {
     check_range("the number of parts", parts as u64, 1..=MAX_PARTS as u64)
 }
 
-/// Their total.
-fn check_costs(costs: &[f64]) -> Result<f64, Error> {
+/// Checks the costs, and returns their total.
+fn check_costs(costs: &[f64]) -> Result<f64> {
     check_range(
         "the number of costs",
         costs.len() as u64,

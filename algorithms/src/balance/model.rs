@@ -1,7 +1,7 @@
 //! Costs that are learnt from measured times.
 
-use super::Error;
-use crate::balance::Reason;
+use super::Reason;
+use gridstep_core::Result;
 
 /// Enough for the fit to settle where features are nearly in proportion.
 const SWEEPS: usize = 10_000;
@@ -38,7 +38,7 @@ impl<const N: usize> CostModel<N> {
     /// Fits the weights, none negative, to the least squares of these measurements and all earlier
     /// ones. Each has the summed features of a part, and its time. The fit starts from the weights as
     /// they are, so what the measurements cannot tell apart keeps its proportions.
-    pub fn refit(&mut self, measurements: &[([f64; N], f64)]) -> Result<(), Error> {
+    pub fn refit(&mut self, measurements: &[([f64; N], f64)]) -> Result<()> {
         let is_sound = |number: &f64| (0.0..1e150).contains(number);
         if let Some(index) = (measurements.iter())
             .position(|(features, time)| !features.iter().chain([time]).all(is_sound))
