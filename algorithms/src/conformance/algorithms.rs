@@ -1,4 +1,4 @@
-//! Algorithms that between them use narrow waits, planes, local atomics and floats.
+//! Algorithms that between them use waits for a neighbour, planes, local atomics and floats.
 
 use super::{Outcome, expect, words};
 use crate::sort::Rows;

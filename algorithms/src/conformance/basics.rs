@@ -1,6 +1,6 @@
 //! Buffers, limits and barriers.
 
-use super::kernels::{Collectives, Countdown, Filling, Probe, Truant};
+use super::kernel::{Collectives, CountPhases, FillLocal, SkipBarrier};
 use super::{Outcome, expect, words};
 use crate::stress;
 use gridstep_core::{Backend, Buffer, Coupling, Error, Options, Queue, Runner, Shape};
@@ -21,12 +21,19 @@ pub(super) fn buffers(queue: &Queue, _: &Options) -> Outcome {
 pub(super) fn limits(queue: &Queue, options: &Options) -> Outcome {
     let limits = queue.info().limits;
     let (lanes, start) = (limits.max_lanes, (limits.alignment as usize).div_ceil(4));
-    let mut job = Probe::<Filling>::new(queue, Shape::new(1, lanes, 1), start + lanes as usize)?;
-    (job.data, job.size) = (job.data.slice(start..)?, limits.local_bytes / 4);
+    let mut sums = queue
+        .upload(&vec![0; start + lanes as usize])?
+        .slice(start..)?;
+    let len = limits.local_bytes / 4;
+    let job = FillLocal {
+        sums: &mut sums,
+        len,
+        shape: Shape::new(1, lanes, 1),
+    };
     queue.run(&job, options)?;
-    let sum = job.data.download()?.into_iter().fold(0, u32::wrapping_add);
+    let sum = sums.download()?.into_iter().fold(0, u32::wrapping_add);
     expect(
-        sum == (0..job.size as u32).fold(0, u32::wrapping_add),
+        sum == (0..len as u32).fold(0, u32::wrapping_add),
         "local memory does not hold what was written",
     )
 }
@@ -40,9 +47,9 @@ pub(super) fn fresh_reads(queue: &Queue, options: &Options) -> Outcome {
 }
 
 pub(super) fn bounded_wait(queue: &Queue, options: &Options) -> Outcome {
-    let job = Probe::<Truant>::new(queue, whole_device(queue, 1), 1)?;
+    let shape = whole_device(queue, 1);
     let mut runner = Runner::new(queue, &options.clone().timeout(Duration::from_millis(300)))?;
-    runner.enqueue_kernel(&job)?;
+    runner.enqueue_kernel(&SkipBarrier { shape })?;
     match runner.finish() {
         Err(Error::Stalled { .. }) => Ok(()),
         outcome => expect(
@@ -53,26 +60,26 @@ pub(super) fn bounded_wait(queue: &Queue, options: &Options) -> Outcome {
 }
 
 pub(super) fn votes(queue: &Queue, options: &Options) -> Outcome {
-    let mut job = Probe::<Countdown>::new(
-        queue,
-        whole_device(queue, 1000).with_coupling(Coupling::Vote),
-        1,
-    )?;
-    job.size = 37;
+    let mut count = queue.upload(&[0])?;
+    let job = CountPhases {
+        count: &mut count,
+        phases: 37,
+        shape: whole_device(queue, 1000).with_coupling(Coupling::Vote),
+    };
     let report = queue.run(&job, options)?;
     expect(
-        report.ended_by_vote && job.data.download()? == [37],
+        report.ended_by_vote && count.download()? == [37],
         "the run did not end with the votes",
     )
 }
 
 pub(super) fn collectives(queue: &Queue, options: &Options) -> Outcome {
     let shape = whole_device(queue, 1);
-    let job = Probe::<Collectives>::new(queue, shape, (shape.blocks * shape.lanes) as usize)?;
+    let found = &mut queue.upload(&vec![0; (shape.blocks * shape.lanes) as usize])?;
     let mut runner = Runner::new(queue, options)?;
-    runner.enqueue_kernel(&job)?;
+    runner.enqueue_kernel(&Collectives { found, shape })?;
     let size = runner.finish()?.present * shape.lanes;
-    let found = job.data.slice(..size as usize)?.download()?;
+    let found = found.slice(..size as usize)?.download()?;
     expect(
         found.into_iter().eq(size..2 * size),
         "a sum over the grid is wrong",

@@ -14,7 +14,7 @@
 
 mod algorithms;
 mod basics;
-mod kernels;
+mod kernel;
 
 use gridstep_core::{Backend, Options, Queue, Way};
 

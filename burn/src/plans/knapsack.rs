@@ -7,38 +7,35 @@ use crate::error::Result;
 use crate::task::Task;
 use gridstep::prelude::*;
 use gridstep::{Pod, check_range};
-use std::marker::PhantomData;
 
 /// The items whose decisions share a word.
 const BITS: usize = 32;
 
-#[derive(CubeLaunch, CubeType)]
+#[program(job = Packing)]
 struct Args<V: Int> {
-    weights: Box<[V]>,
-    profits: Box<[V]>,
+    weights: &[V],
+    profits: &[V],
     /// Every line's row after an even number of items, and then after an odd one.
-    rows: Box<[V]>,
-    decisions: Box<[u32]>,
-    optima: Box<[V]>,
-    taken: Box<[u32]>,
-    lines: u32,
-    items: u32,
-    width: u32,
+    rows: &mut [V],
+    decisions: &mut [u32],
+    optima: &mut [V],
+    taken: &mut [u32],
+    lines: usize,
+    items: usize,
+    width: usize,
 }
 
-struct Packing<V>(PhantomData<V>);
-
 #[cube]
-impl<V: Int> Stateless for Packing<V> {
+impl<V: Int> Stateless for Args<V> {
     type Args = Args<V>;
 
     fn step<G: Grid>(args: &mut Args<V>, at: &mut Step) {
-        if at.phase < args.items {
-            for cell in at.share::<G>((args.lines * args.width) as usize) {
+        if (at.phase as usize) < args.items {
+            for cell in at.share::<G>(args.lines * args.width) {
                 apply::<V>(args, at.phase as usize, cell);
             }
         } else {
-            for line in at.share::<G>(args.lines as usize) {
+            for line in at.share::<G>(args.lines) {
                 walk_back::<V>(args, line);
             }
         }
@@ -48,8 +45,8 @@ impl<V: Int> Stateless for Packing<V> {
 /// Sums stop at the type's largest number, which so marks an overflow.
 #[cube]
 fn apply<V: Int>(args: &mut Args<V>, item: usize, cell: usize) {
-    let (width, cells) = (args.width as usize, (args.lines * args.width) as usize);
-    let own = cell / width * args.items as usize + item;
+    let (width, cells) = (args.width, args.lines * args.width);
+    let own = cell / width * args.items + item;
     let (weight, profit, zero) = (args.weights[own], args.profits[own], V::from_int(0));
     let from = item % 2 * cells + cell;
     let kept = select(item == 0, zero, args.rows[from]);
@@ -66,8 +63,8 @@ fn apply<V: Int>(args: &mut Args<V>, item: usize, cell: usize) {
 
 #[cube]
 fn walk_back<V: Int>(args: &mut Args<V>, line: usize) {
-    let (items, cells) = (args.items as usize, (args.lines * args.width) as usize);
-    let mut cell = (line + 1) * args.width as usize - 1;
+    let (items, cells) = (args.items, args.lines * args.width);
+    let mut cell = (line + 1) * args.width - 1;
     let optimum = args.rows[items % 2 * cells + cell];
     let mut is_sound = optimum < V::max_value();
     for item in 0..items {
@@ -86,15 +83,11 @@ fn walk_back<V: Int>(args: &mut Args<V>, line: usize) {
 
 struct Packer<V> {
     runner: Runner,
-    memory: Memory<V>,
-}
-
-struct Memory<V> {
     rows: DeviceBuffer<V>,
     decisions: DeviceBuffer<u32>,
     shape: Shape,
     /// The lines, the items of each, and the cells of a row.
-    sizes: [u32; 3],
+    sizes: [usize; 3],
 }
 
 pub(super) fn plan<V: Int + Pod>(
@@ -117,65 +110,36 @@ pub(super) fn plan<V: Int + Pod>(
         0..=i32::MAX as u64,
     )?;
     let cells = lines * (capacity + 1);
-    let memory = Memory::<V> {
+    Ok(Box::new(Packer::<V> {
         rows: backend.allocate(2 * cells)?,
         decisions: backend.allocate(cells.saturating_mul(items.div_ceil(BITS)))?,
         shape: Shape::covering(backend, cells, items as u32 + 1),
-        sizes: [lines, items, capacity + 1].map(|size| size as u32),
-    };
-    Ok(Box::new(Packer {
+        sizes: [lines, items, capacity + 1],
         runner: Runner::new(backend, &Options::default())?,
-        memory,
     }))
 }
 
 impl<V: Int + Pod> Plan for Packer<V> {
     fn enqueue(&mut self, call: &Call) -> Result<()> {
-        let [lines, items, _] = self.memory.sizes.map(|size| size as usize);
-        let job = PackingJob {
-            memory: &self.memory,
-            weights: call.input(0, lines * items)?,
-            profits: call.input(1, lines * items)?,
-            optima: call.output(0, lines)?,
-            taken: call.output(1, lines * items)?,
-        };
-        self.runner.enqueue(&job)?;
-        job.optima.poison_if_failed()?;
-        Ok(job.taken.poison_if_failed()?)
+        let [lines, items, width] = self.sizes;
+        let (mut optima, mut taken) = (call.output(0, lines)?, call.output(1, lines * items)?);
+        self.runner.enqueue(&Packing {
+            weights: &call.input(0, lines * items)?,
+            profits: &call.input(1, lines * items)?,
+            rows: &mut self.rows,
+            decisions: &mut self.decisions,
+            optima: &mut optima,
+            taken: &mut taken,
+            lines,
+            items,
+            width,
+            shape: self.shape,
+        })?;
+        optima.poison_if_failed()?;
+        Ok(taken.poison_if_failed()?)
     }
 
     fn finish(&mut self) -> Result<()> {
         Ok(self.runner.finish().map(drop)?)
-    }
-}
-
-struct PackingJob<'a, V> {
-    memory: &'a Memory<V>,
-    weights: DeviceBuffer<V>,
-    profits: DeviceBuffer<V>,
-    optima: DeviceBuffer<V>,
-    taken: DeviceBuffer<u32>,
-}
-
-impl<V: Int + Pod> Job for PackingJob<'_, V> {
-    type Program = Packing<V>;
-
-    fn shape(&self) -> Shape {
-        self.memory.shape
-    }
-
-    fn args(&self, bind: &mut Binder) -> ArgsLaunch<V> {
-        let [lines, items, width] = self.memory.sizes;
-        ArgsLaunch::new(
-            bind.input(&self.weights),
-            bind.input(&self.profits),
-            bind.output(&self.memory.rows),
-            bind.output(&self.memory.decisions),
-            bind.output(&self.optima),
-            bind.output(&self.taken),
-            lines,
-            items,
-            width,
-        )
     }
 }
