@@ -1,8 +1,11 @@
 //! The score of each pair of letters.
 
-use super::{Error, MAX_COST, MAX_LETTERS};
-use crate::align::Reason;
+use super::{MAX_COST, MAX_LETTERS, Reason};
+use gridstep_core::{Error, Result};
 use std::str::FromStr;
+
+/// A line's contents, or what is wrong with it.
+type Parsed<T> = std::result::Result<T, String>;
 
 /// A substitution matrix. Its letters are ASCII, and their case does not matter.
 ///
@@ -17,7 +20,7 @@ pub struct Matrix {
 impl Matrix {
     /// One score for equal letters and one for others, over `A` to `Z` and `*`. `N` and `X` are
     /// letters like the rest, so they match themselves.
-    pub fn uniform(equal: i32, other: i32) -> Result<Self, Error> {
+    pub fn uniform(equal: i32, other: i32) -> Result<Self> {
         let letters: Vec<u8> = (b'A'..=b'Z').chain([b'*']).collect();
         let (equal, other) = (checked(equal.into())?, checked(other.into())?);
         let row = |own| {
@@ -70,7 +73,7 @@ impl Matrix {
 impl FromStr for Matrix {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self> {
         let bad = |line, reason| Reason::BadMatrix { line, reason };
         let mut lines = (1..)
             .zip(
@@ -110,7 +113,7 @@ impl FromStr for Matrix {
     }
 }
 
-fn checked(score: i64) -> Result<i32, Error> {
+fn checked(score: i64) -> Result<i32> {
     let fits = score.unsigned_abs() <= MAX_COST.into();
     fits.then_some(score as i32)
         .ok_or(Reason::BadScore { score }.into())
@@ -135,7 +138,7 @@ fn letter_of(cell: &str) -> Option<u8> {
     }
 }
 
-fn check_letters(letters: &[u8]) -> Result<(), String> {
+fn check_letters(letters: &[u8]) -> Parsed<()> {
     match (0..letters.len()).find(|&at| letters[..at].contains(&letters[at])) {
         Some(at) => Err(format!("has {} twice", char::from(letters[at]))),
         None if letters.len() > MAX_LETTERS => Err(format!(
@@ -147,7 +150,7 @@ fn check_letters(letters: &[u8]) -> Result<(), String> {
 }
 
 /// The place of the `nth` row in the alphabet, and its scores.
-fn row_of(letters: &[u8], nth: usize, cells: &[&str]) -> Result<(usize, Vec<i32>), String> {
+fn row_of(letters: &[u8], nth: usize, cells: &[&str]) -> Parsed<(usize, Vec<i32>)> {
     let (own, cells) = match letter_of(cells[0]) {
         Some(letter) => (index_of(letters, letter), &cells[1..]),
         None => ((nth < letters.len()).then_some(nth), cells),
@@ -164,7 +167,7 @@ fn row_of(letters: &[u8], nth: usize, cells: &[&str]) -> Result<(usize, Vec<i32>
         (cell.parse().ok().and_then(|score| checked(score).ok()))
             .ok_or_else(|| format!("has {cell:?} for a whole number within {MAX_COST} of zero"))
     };
-    Ok((own, cells.iter().map(score).collect::<Result<_, _>>()?))
+    Ok((own, cells.iter().map(score).collect::<Parsed<_>>()?))
 }
 
 #[cfg(test)]

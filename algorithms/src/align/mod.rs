@@ -9,7 +9,7 @@
 //!   query. It starts as late as it can, in the target and then in the query.
 //! - Between those points, equally good paths are decided alike on every device and in every way.
 //! - Memory is linear in the lengths, also for paths.
-//! - A letter outside the alphabet, or a cost above [`MAX_COST`], is an [`Error`].
+//! - A letter outside the alphabet, or a cost above [`MAX_COST`], fails with a [`Reason`].
 //!
 //! # Example
 //! ```
@@ -22,29 +22,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod aligner;
 mod alignment;
-mod engine;
-mod jobs;
 mod kernel;
 mod matrix;
-mod path;
-mod piece;
 mod plan;
+mod policy;
 mod reason;
-mod schedule;
 mod scoring;
 mod sequences;
+mod solver;
 
-pub use aligner::Aligner;
 pub use alignment::{Alignment, Cigar, Operation, Position};
-use gridstep_core::Error;
 pub use matrix::Matrix;
 pub use reason::Reason;
 pub use scoring::Scoring;
 pub use sequences::Sequences;
+pub use solver::Aligner;
 
-use gridstep_core::Backend;
+use gridstep_core::{Backend, Result};
 
 /// The most that the shorter of two lengths, times the matrix's highest score, may be.
 pub const MAX_SCORE: u32 = 250_000_000;
@@ -57,21 +52,20 @@ pub const MAX_LEN: usize = 2_000_000_000;
 /// The most letters of one [upload](Aligner::upload).
 pub const MAX_TOTAL_LEN: usize = 4_000_000_000;
 
-/// How to align.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct Options {
-    run: gridstep_core::Options,
-    paths: bool,
+#[macro_use]
+#[path = "../options.rs"]
+#[allow(clippy::duplicate_mod, unused_macros, reason = "not exported yet")]
+mod shared_options;
+
+options! {
+    /// How to align.
+    #[derive(Eq)]
+    {
+        paths: bool = false,
+    }
 }
 
 impl Options {
-    /// How the device's programs run.
-    pub fn run(mut self, run: gridstep_core::Options) -> Self {
-        self.run = run;
-        self
-    }
-
     /// Whether to find each alignment's start and CIGAR too, which takes up to four times the cells.
     pub fn paths(mut self, paths: bool) -> Self {
         self.paths = paths;
@@ -86,7 +80,7 @@ pub fn pair(
     query: impl AsRef<[u8]>,
     target: impl AsRef<[u8]>,
     scoring: &Scoring,
-) -> Result<Alignment, Error> {
+) -> Result<Alignment> {
     let mut aligner = Aligner::new(backend, scoring, &Options::default().paths(true))?;
     let both = aligner.upload(&[query.as_ref(), target.as_ref()])?;
     Ok(aligner.pairs(&both, &both, &[(0, 1)], None)?.remove(0))

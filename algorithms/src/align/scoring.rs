@@ -1,8 +1,8 @@
 //! A matrix with the costs of gaps.
 
 use super::kernel::HOPELESS;
-use super::{Error, MAX_COST, Matrix};
-use crate::align::Reason;
+use super::{MAX_COST, Matrix, Reason};
+use gridstep_core::Result;
 
 /// How an alignment scores.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,15 +17,13 @@ pub struct Scoring {
 impl Scoring {
     /// A gap of `n` letters costs `open + (n - 1) * extend`, so BLAST's "11/1" is 12 and 1 here.
     /// Fails if `extend` exceeds `open`, since two gaps would then be cheaper than one.
-    pub fn new(matrix: Matrix, open: u32, extend: u32) -> Result<Self, Error> {
+    pub fn new(matrix: Matrix, open: u32, extend: u32) -> Result<Self> {
         if extend > open || open > MAX_COST {
             return Err(Reason::BadGaps { open, extend }.into());
         }
+        let highest = matrix.scores().iter().copied().fold(0, i32::max) as u64;
         Ok(Self {
-            highest: matrix
-                .scores()
-                .iter()
-                .fold(0, |most, &score| score.max(most)) as u64,
+            highest,
             matrix,
             open: open as i32,
             extend: extend as i32,

@@ -1,8 +1,7 @@
 //! Sequences on the device.
 
-use super::{Error, MAX_LEN, MAX_TOTAL_LEN};
-use crate::align::Reason;
-use gridstep_core::{Backend, DeviceBuffer, Queue, check_range};
+use super::{MAX_LEN, MAX_TOTAL_LEN, Reason};
+use gridstep_core::{Backend, DeviceBuffer, Queue, Result, check_range};
 use std::ops::Range;
 
 const FOREIGN: u8 = u8::MAX;
@@ -19,7 +18,7 @@ pub struct Sequences {
 }
 
 impl Sequences {
-    pub(super) fn new(queue: &Queue, alphabet: &[u8], sequences: &[&[u8]]) -> Result<Self, Error> {
+    pub(super) fn new(queue: &Queue, alphabet: &[u8], sequences: &[&[u8]]) -> Result<Self> {
         let lengths = || sequences.iter().map(|sequence| sequence.len() as u64);
         let (longest, total) = (lengths().max().unwrap_or(0), lengths().sum());
         check_range("the length of a sequence", longest, 0..=MAX_LEN as u64)?;

@@ -1,6 +1,7 @@
 //! Graphs from the `petgraph` crate.
 
-use super::{Error, Graph, Weight, check_size};
+use super::{Graph, Weight, check_size};
+use gridstep_core::Result;
 use petgraph::visit::{EdgeRef, GraphProp, IntoEdgeReferences, NodeIndexable};
 
 impl<W: Weight> Graph<W> {
@@ -9,10 +10,7 @@ impl<W: Weight> Graph<W> {
     /// Vertices keep their indices, so one that was removed from a `StableGraph` is there without
     /// edges. Edges are numbered in the order of `edge_references`, which for a `petgraph::Graph`
     /// gives each its own index.
-    pub fn from_petgraph<G>(
-        graph: G,
-        mut weight_of: impl FnMut(G::EdgeRef) -> W,
-    ) -> Result<Self, Error>
+    pub fn from_petgraph<G>(graph: G, mut weight_of: impl FnMut(G::EdgeRef) -> W) -> Result<Self>
     where
         G: IntoEdgeReferences + NodeIndexable + GraphProp,
     {

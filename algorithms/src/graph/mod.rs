@@ -6,14 +6,12 @@
 #[cfg(feature = "petgraph")]
 mod from_petgraph;
 mod reason;
-pub(crate) mod weight;
+mod weight;
 
-use gridstep_core::Error;
-use gridstep_core::check_length;
 pub use reason::Reason;
 pub use weight::Weight;
 
-use gridstep_core::check_range;
+use gridstep_core::{Result, check_length, check_range};
 use std::borrow::Cow;
 
 /// The most vertices of a graph.
@@ -48,14 +46,14 @@ impl<W: Weight> Graph<W> {
     pub fn from_edges(
         vertices: usize,
         edges: impl IntoIterator<Item = (u32, u32, W)>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let (sources, targets, weights) = edges.into_iter().collect();
         Self::new(vertices, Layout::EdgeList, sources, targets, weights)
     }
 
     /// A directed graph in [`Layout::Csr`], with one offset more than it has vertices. Every entry
     /// is an edge, so a symmetric matrix has each of its edges twice.
-    pub fn from_csr(offsets: Vec<u32>, targets: Vec<u32>, weights: Vec<W>) -> Result<Self, Error> {
+    pub fn from_csr(offsets: Vec<u32>, targets: Vec<u32>, weights: Vec<W>) -> Result<Self> {
         let vertices = offsets.len().saturating_sub(1);
         Self::new(vertices, Layout::Csr, offsets, targets, weights)
     }
@@ -112,7 +110,7 @@ impl<W: Weight> Graph<W> {
         starts: Vec<u32>,
         targets: Vec<u32>,
         weights: Vec<W>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let edges = targets.len();
         check_size(vertices, edges)?;
         check_length("weights", weights.len(), edges)?;
@@ -137,7 +135,7 @@ impl<W: Weight> Graph<W> {
             if from.max(to) as usize >= vertices {
                 return Err(Reason::VertexOutOfRange { edge, vertices }.into());
             }
-            if weight.approximate().is_nan() {
+            if weight.widened().is_nan() {
                 return Err(Reason::NanWeight { edge }.into());
             }
         }
@@ -145,7 +143,7 @@ impl<W: Weight> Graph<W> {
     }
 }
 
-pub(crate) fn check_size(vertices: usize, edges: usize) -> gridstep_core::Result<()> {
+pub(crate) fn check_size(vertices: usize, edges: usize) -> Result<()> {
     let check = |what, count: usize, most: usize| check_range(what, count as u64, 0..=most as u64);
     check("the number of vertices", vertices, MAX_VERTICES)?;
     check("the number of edges", edges, MAX_EDGES)
@@ -154,9 +152,10 @@ pub(crate) fn check_size(vertices: usize, edges: usize) -> gridstep_core::Result
 #[cfg(test)]
 mod tests {
     use super::*;
+    use gridstep_core::Error;
 
     #[test]
-    fn rows_become_edges() -> Result<(), Error> {
+    fn rows_become_edges() -> Result<()> {
         let graph = Graph::from_csr(vec![0, 0, 2, 2, 3], vec![0, 3, 3], vec![5, 6, 7])?;
         let edges = [(1, 0, 5), (1, 3, 6), (3, 3, 7)];
         assert_eq!(Vec::from_iter(graph.edges()), edges);

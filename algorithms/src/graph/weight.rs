@@ -1,12 +1,11 @@
 //! The types of weights, and the wider ones that hold their sums.
 
 use crate::apsp::Element;
-use gridstep_core::Pod;
-use gridstep_core::order::Encoding;
+use gridstep_core::element::Number;
 use std::fmt::Debug;
 
 /// `u32`, `i32`, `i64`, `f32` and `f64`.
-pub trait Weight: Pod + PartialOrd + Debug + Sealed {
+pub trait Weight: Number {
     /// The weight of a forest: `u64` for `u32`, `i64` for `i32`, `i128` for `i64`, and `f64` for floats.
     type Total: Copy + PartialOrd + Debug;
     /// The length of a path: `i64` for integers, and a float's own type.
@@ -14,20 +13,16 @@ pub trait Weight: Pod + PartialOrd + Debug + Sealed {
 
     /// The sum of up to 2^32 weights. It is exact for integers, and compensated for floats.
     fn total(weights: impl Iterator<Item = Self>) -> Self::Total;
-}
 
-pub(crate) use sealed::Sealed;
-
-mod sealed {
-    pub trait Sealed {
-        const ENCODING: super::Encoding;
-
-        fn approximate(self) -> f64;
+    /// The former name of `widened`, which `apsp` still calls.
+    #[doc(hidden)]
+    fn approximate(self) -> f64 {
+        self.widened()
     }
 }
 
 macro_rules! weights {
-    ($($weight:ty: $encoding:ident, $total:ty, $distance:ty, $sum:expr;)*) => {$(
+    ($($weight:ty: $total:ty, $distance:ty, $sum:expr;)*) => {$(
         impl Weight for $weight {
             type Total = $total;
             type Distance = $distance;
@@ -36,22 +31,14 @@ macro_rules! weights {
                 $sum(weights.map(<$total>::from))
             }
         }
-
-        impl Sealed for $weight {
-            const ENCODING: Encoding = Encoding::$encoding;
-
-            fn approximate(self) -> f64 {
-                self as f64
-            }
-        }
     )*};
 }
 weights! {
-    u32: U32, u64, i64, Iterator::sum;
-    i32: I32, i64, i64, Iterator::sum;
-    i64: I64, i128, i64, Iterator::sum;
-    f32: F32, f64, f32, compensated_sum;
-    f64: F64, f64, f64, compensated_sum;
+    u32: u64, i64, Iterator::sum;
+    i32: i64, i64, Iterator::sum;
+    i64: i128, i64, Iterator::sum;
+    f32: f64, f32, compensated_sum;
+    f64: f64, f64, compensated_sum;
 }
 
 /// Neumaier's sum, which keeps what each addition rounds away.

@@ -9,7 +9,7 @@
 //!   run. The two zeros are equal, and infinities are weights like any other.
 //! - Every type of [`Weight`] works on every device, since weights are compared as bits.
 //! - A graph may have up to [`MAX_VERTICES`](crate::graph::MAX_VERTICES) and [`MAX_EDGES`](crate::graph::MAX_EDGES).
-//!   A NaN, or a vertex out of range, is an [`Error`] that names the edge.
+//!   A NaN, or a vertex out of range, fails with a [`Reason`] that names the edge.
 //!
 //! # Example
 //! ```
@@ -24,14 +24,14 @@
 
 mod kernel;
 mod plan;
+mod policy;
 mod solver;
 
 pub use crate::graph::Reason;
-use gridstep_core::Error;
 pub use solver::{NO_EDGE, Solver, Summary};
 
 use crate::graph::{Graph, Weight};
-use gridstep_core::{Backend, Buffer, Report};
+use gridstep_core::{Backend, Buffer, Report, Result};
 
 /// A minimum spanning tree of each component.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,22 +49,21 @@ pub struct Forest<W: Weight> {
     pub report: Report,
 }
 
-/// How to find a forest. The result is the same.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct Options {
-    run: gridstep_core::Options,
-    filter: Option<bool>,
-    avoids_atomic64: bool,
+#[macro_use]
+#[path = "../options.rs"]
+#[allow(clippy::duplicate_mod, unused_macros, reason = "not exported yet")]
+mod shared_options;
+
+options! {
+    /// How to find a forest. The result is the same.
+    #[derive(Eq)]
+    {
+        filter: Option<bool> = None,
+        atomic64: bool = true,
+    }
 }
 
 impl Options {
-    /// How the device's programs run.
-    pub fn run(mut self, run: gridstep_core::Options) -> Self {
-        self.run = run;
-        self
-    }
-
     /// Whether the light edges are finished first. By default they are in dense graphs.
     pub fn filter(mut self, filters: bool) -> Self {
         self.filter = Some(filters);
@@ -73,13 +72,13 @@ impl Options {
 
     /// Whether atomics of 64 bits are used where the device has them, as they are by default.
     pub fn atomic64(mut self, is_allowed: bool) -> Self {
-        self.avoids_atomic64 = !is_allowed;
+        self.atomic64 = is_allowed;
         self
     }
 }
 
 /// The minimum spanning forest of a graph.
-pub fn solve<W: Weight>(backend: &impl Backend, graph: &Graph<W>) -> Result<Forest<W>, Error> {
+pub fn solve<W: Weight>(backend: &impl Backend, graph: &Graph<W>) -> Result<Forest<W>> {
     solve_with(backend, graph, &Options::default())
 }
 
@@ -88,7 +87,7 @@ pub fn solve_with<W: Weight>(
     backend: &impl Backend,
     graph: &Graph<W>,
     options: &Options,
-) -> Result<Forest<W>, Error> {
+) -> Result<Forest<W>> {
     let vertices = graph.vertex_count();
     let mut solver = Solver::new(backend, graph.layout, vertices, graph.edge_count(), options)?;
     let chosen = backend.allocate(vertices.saturating_sub(1))?;

@@ -2,10 +2,11 @@
 
 use super::Options;
 use super::kernel::{MARK_EDGES, Ranking};
+use super::policy::POLICY;
 use crate::graph::Layout;
-use crate::occupancy::Occupancy;
+use gridstep_blocks::Occupancy;
 use gridstep_core::order::Encoding;
-use gridstep_core::{Coupling, DeviceKind, Limits, Shape};
+use gridstep_core::{Coupling, Limits, Shape};
 
 /// With this many light edges for each vertex, those of a random graph join all but a few percent.
 const LIGHT_EDGES: f64 = 1.5;
@@ -13,8 +14,6 @@ const LIGHT_EDGES: f64 = 1.5;
 const MOST_LIGHT: f64 = 0.4;
 /// The loop turns that an edge may take in a phase, over those of an element that is only read.
 const TURNS_OF_AN_EDGE: usize = 8;
-/// On the CPU, less work than this is not worth another thread.
-const LEAST_FOR_A_THREAD: usize = 4096;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
@@ -26,6 +25,7 @@ pub(super) struct Plan {
     pub(super) light: Option<f64>,
     pub(super) blocks: usize,
     pub(super) lanes: usize,
+    pub(super) least_run: usize,
 }
 
 impl Plan {
@@ -36,16 +36,12 @@ impl Plan {
         encoding: Encoding,
         options: &Options,
     ) -> Self {
-        let occupancy = Occupancy::new(limits, &options.run);
-        let lanes = occupancy.lanes(1024);
+        let (policy, occupancy) = (POLICY.of(limits), Occupancy::new(limits, &options.run));
+        let lanes = occupancy.lanes(policy.lanes);
         let items = vertices.max(edges).max(1);
-        let least = match limits.kind {
-            DeviceKind::Cpu => LEAST_FOR_A_THREAD,
-            _ => lanes,
-        };
         let blocks = occupancy.blocks(1, items.saturating_mul(TURNS_OF_AN_EDGE));
 
-        // Rows mostly list an edge at both of its ends.
+        // CSR mostly lists an edge at both of its ends.
         let copies = if layout == Layout::Csr { 2.0 } else { 1.0 };
         let light = LIGHT_EDGES * copies * vertices as f64 / edges as f64;
         let filters = options.filter.unwrap_or(light <= MOST_LIGHT) && edges > 0;
@@ -55,11 +51,12 @@ impl Plan {
             edges,
             ranking: Ranking {
                 encoding,
-                is_wide: limits.atomic64 && !options.avoids_atomic64,
+                is_wide: limits.atomic64 && options.atomic64,
             },
             light: filters.then_some(light.min(MOST_LIGHT)),
-            blocks: blocks.min(items.div_ceil(least)),
+            blocks: blocks.min(items.div_ceil(policy.least_items.max(lanes))),
             lanes,
+            least_run: policy.least_run,
         }
     }
 
@@ -73,7 +70,7 @@ impl Plan {
     /// About all that is on the device during a run, the caller's buffers included.
     pub(super) fn bytes(&self) -> u128 {
         let for_edge = 24 + self.ranking.encoding.bits() as usize / 8;
-        let for_vertex = 12 + self.ranking.digits() * self.ranking.digit().size();
+        let for_vertex = 12 + self.ranking.digits() * self.ranking.digit().bytes();
         self.edges as u128 * for_edge as u128 + self.vertices as u128 * for_vertex as u128
     }
 

@@ -1,16 +1,13 @@
 //! Forests of graphs that are on the device.
 
-use super::kernel::{self, ArgsLaunch, Boruvka, EdgesLaunch, OffersLaunch, note};
+use super::Options;
+use super::kernel::{Boruvka, HostEdges, HostOffers, SAMPLES, SAVED_WORDS, status};
 use super::plan::Plan;
-use super::{Error, Options};
-use crate::graph::Reason;
-use crate::graph::{Layout, Weight, check_size};
-use crate::occupancy::usable_memory;
-use crate::scratch::{Allocator, Bytes};
-use gridstep_core::check_length;
+use crate::graph::{Layout, Reason, Weight, check_size};
+use gridstep_blocks::{Bytes, Scratch, usable_memory};
 use gridstep_core::collective::tally;
-use gridstep_core::{Backend, Binder, Bounds, Buffer, DeviceBuffer, Job, Queue};
-use gridstep_core::{Report, Runner, Shape};
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Error, Queue};
+use gridstep_core::{Report, Result, Runner, check_length};
 use std::marker::PhantomData;
 
 /// Fills the list of a forest's edges after the last.
@@ -31,8 +28,7 @@ pub struct Summary {
 /// Finds the forests of graphs of one size, on device buffers.
 #[derive(Debug)]
 pub struct Solver<W> {
-    scratch: Scratch,
-    runner: Runner,
+    untyped: Untyped,
     weight: PhantomData<W>,
 }
 
@@ -44,17 +40,15 @@ impl<W: Weight> Solver<W> {
         vertices: usize,
         edges: usize,
         options: &Options,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         check_size(vertices, edges)?;
         if vertices == 0 && edges > 0 {
             return Err(Reason::VertexOutOfRange { edge: 0, vertices }.into());
         }
-        let backend = backend.queue();
-        let limits = &backend.info().limits;
-        let plan = Plan::new(limits, layout, [vertices, edges], W::ENCODING, options);
+        let (limits, encoding) = (&backend.queue().info().limits, W::KIND.encoding());
+        let plan = Plan::new(limits, layout, [vertices, edges], encoding, options);
         Ok(Self {
-            runner: Runner::new(backend, &options.run)?,
-            scratch: Scratch::new(backend, plan)?,
+            untyped: Untyped::new(backend.queue(), plan, options)?,
             weight: PhantomData,
         })
     }
@@ -73,170 +67,143 @@ impl<W: Weight> Solver<W> {
         weights: &impl Buffer<W>,
         chosen: &impl Buffer<u32>,
         labels: &impl Buffer<u32>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let weights = weights.device_buffer();
-        check_length("weights", weights.len(), self.scratch.plan.edges)?;
-        let job = ForestJob {
-            scratch: &self.scratch,
-            starts: starts.device_buffer(),
-            targets: targets.device_buffer(),
-            weights: weights.as_bytes(),
-            chosen: chosen.device_buffer(),
-            labels: labels.device_buffer(),
-        };
-        job.enqueue(&mut self.runner)
+        check_length("weights", weights.len(), self.untyped.plan.edges)?;
+        let ends = [starts.device_buffer(), targets.device_buffer()];
+        let results = [chosen.device_buffer(), labels.device_buffer()].map(Clone::clone);
+        self.untyped.enqueue(ends, &weights.as_bytes(), results)
     }
 
     /// Waits for all that was enqueued. Fails if any of those graphs had a bad offset, a vertex out of
     /// range or a NaN, and names the first.
-    pub fn finish(&mut self) -> Result<Report, Error> {
+    pub fn finish(&mut self) -> Result<Report> {
         Ok(self.summary()?.report)
     }
 
     /// As [`finish`](Self::finish), and reads the size of the last forest.
-    pub fn summary(&mut self) -> Result<Summary, Error> {
-        self.scratch.finish(&mut self.runner)
+    pub fn summary(&mut self) -> Result<Summary> {
+        let outcome = self.untyped.summary();
+        if outcome.is_err() {
+            self.untyped.status.upload(&status::BLANK)?;
+        }
+        outcome
     }
 }
 
+/// The solver without its type of weight, so that rustc compiles the kernel here and not in each caller.
 #[derive(Debug)]
-struct Scratch {
+struct Untyped {
     plan: Plan,
-    notes: DeviceBuffer<u32>,
-    marks: Bytes,
-    offers: Bytes,
-    parents: Bytes,
+    runner: Runner,
+    status: DeviceBuffer<u32>,
     entries: DeviceBuffer<[u32; 4]>,
-    chosen_bits: Bytes,
-    saved: Bytes,
-    tally: Bytes,
+    marks: DeviceBuffer<u32>,
+    offers: Bytes,
+    parents: DeviceBuffer<u32>,
+    chosen_bits: DeviceBuffer<u32>,
+    saved: DeviceBuffer<u32>,
+    tally: DeviceBuffer<u32>,
 }
 
-impl Scratch {
-    fn new(queue: &Queue, plan: Plan) -> gridstep_core::Result<Self> {
+impl Untyped {
+    fn new(queue: &Queue, plan: Plan, options: &Options) -> Result<Self> {
+        let runner = Runner::new(queue, &options.run)?;
         let (needed, available) = (plan.bytes(), usable_memory(&queue.info().limits));
         if needed > available.into() {
-            return Err(gridstep_core::Error::OutOfMemory {
+            return Err(Error::OutOfMemory {
                 what: "the forest",
                 needed,
                 available,
             });
         }
-        let (mut allocator, ranking) = (Allocator::new(queue), plan.ranking);
+        let (mut scratch, ranking) = (Scratch::new(queue), plan.ranking);
         Ok(Self {
             plan,
-            notes: queue.upload(&note::BLANK)?,
-            entries: queue.allocate(plan.edges.max(1))?,
-            marks: allocator.counts(plan.marks())?,
-            offers: allocator.words(plan.vertices * ranking.digits(), ranking.digit().size())?,
-            parents: allocator.counts(plan.vertices)?,
-            chosen_bits: allocator.counts(plan.edges.div_ceil(32))?,
-            saved: allocator.counts(plan.blocks * plan.lanes * kernel::SAVED_WORDS)?,
-            tally: allocator.counts(tally::words(plan.blocks as u32))?,
+            runner,
+            status: scratch.upload(&status::BLANK)?,
+            entries: scratch.allocate(plan.edges)?,
+            marks: scratch.allocate(plan.marks())?,
+            offers: scratch.allocate_kind(ranking.digit(), plan.vertices * ranking.digits())?,
+            parents: scratch.allocate(plan.vertices)?,
+            chosen_bits: scratch.allocate(plan.edges.div_ceil(32))?,
+            saved: scratch.allocate(plan.blocks * plan.lanes * SAVED_WORDS)?,
+            tally: scratch.allocate(tally::words(plan.blocks as u32))?,
         })
     }
 
-    fn finish(&self, runner: &mut Runner) -> Result<Summary, Error> {
-        let outcome = self.summary(runner);
-        if outcome.is_err() {
-            self.notes.upload(&note::BLANK)?;
+    fn enqueue(
+        &mut self,
+        [starts, targets]: [&DeviceBuffer<u32>; 2],
+        weights: &Bytes,
+        [mut chosen, mut labels]: [DeviceBuffer<u32>; 2],
+    ) -> Result<()> {
+        let plan = self.plan;
+        match plan.layout {
+            Layout::EdgeList => check_length("sources", starts.len(), plan.edges)?,
+            Layout::Csr => check_length("offsets", starts.len(), plan.vertices + 1)?,
         }
-        outcome
+        check_length("targets", targets.len(), plan.edges)?;
+        check_length("chosen", chosen.len(), plan.vertices.saturating_sub(1))?;
+        check_length("labels", labels.len(), plan.vertices)?;
+        if plan.vertices == 0 {
+            return Ok(());
+        }
+        self.runner.enqueue(&Boruvka {
+            digit: plan.ranking.digit().device_type(),
+            edges: HostEdges {
+                starts,
+                targets,
+                weights,
+                marks: &mut self.marks,
+                vertices: plan.vertices as u32,
+                count: plan.edges as u32,
+                is_csr: plan.layout == Layout::Csr,
+                encoding: plan.ranking.encoding,
+            },
+            offers: HostOffers {
+                least: &mut self.offers,
+                ranking: plan.ranking,
+            },
+            parents: &mut self.parents,
+            entries: &mut self.entries,
+            chosen_bits: &mut self.chosen_bits,
+            status: &mut self.status,
+            saved: &mut self.saved,
+            tally: &mut self.tally,
+            chosen: &mut chosen,
+            labels: &mut labels,
+            light_samples: (plan.light.unwrap_or(0.0) * SAMPLES as f64).ceil() as u32,
+            least_run: plan.least_run,
+            shape: plan.shape(),
+        })
     }
 
-    fn summary(&self, runner: &mut Runner) -> Result<Summary, Error> {
+    fn summary(&mut self) -> Result<Summary> {
         // In this order, the two wait only once.
-        let notes = self.notes.download();
-        let (report, notes) = (runner.finish()?, notes?);
-        let noted = |note: usize| (notes[note] != u32::MAX).then_some(notes[note] as usize);
+        let words = self.status.download();
+        let (report, words) = (self.runner.finish()?, words?);
+        let read = |word: usize| (words[word] != u32::MAX).then_some(words[word] as usize);
         let (vertices, edges) = (self.plan.vertices, self.plan.edges);
-        if let Some(at) = noted(note::BAD_OFFSET) {
+        if let Some(at) = read(status::BAD_OFFSET) {
             return Err(Reason::BadOffset { at, edges }.into());
         }
-        if let Some(edge) =
-            noted(note::BAD_VERTEX).filter(|&edge| edge <= notes[note::NAN] as usize)
-        {
+        let first_nan = words[status::NAN] as usize;
+        if let Some(edge) = read(status::BAD_VERTEX).filter(|&edge| edge <= first_nan) {
             return Err(Reason::VertexOutOfRange { edge, vertices }.into());
         }
-        if let Some(edge) = noted(note::NAN) {
+        if let Some(edge) = read(status::NAN) {
             return Err(Reason::NanWeight { edge }.into());
         }
         if report.launches > 0 && !report.ended_by_vote {
             let cause = format!("a forest was not finished in {} phases", report.phases);
-            return Err(gridstep_core::Error::Device(cause));
+            return Err(Error::Device(cause));
         }
-        let chosen = noted(note::CHOSEN).unwrap_or(0);
+        let chosen = read(status::CHOSEN).unwrap_or(0);
         Ok(Summary {
             edges: chosen,
             components: vertices.saturating_sub(chosen),
             report,
         })
-    }
-}
-
-struct ForestJob<'a> {
-    scratch: &'a Scratch,
-    starts: &'a DeviceBuffer<u32>,
-    targets: &'a DeviceBuffer<u32>,
-    weights: Bytes,
-    chosen: &'a DeviceBuffer<u32>,
-    labels: &'a DeviceBuffer<u32>,
-}
-
-impl ForestJob<'_> {
-    /// Not generic, so that the kernel is compiled here and not by each caller.
-    fn enqueue(&self, runner: &mut Runner) -> Result<(), Error> {
-        let plan = self.scratch.plan;
-        match plan.layout {
-            Layout::EdgeList => check_length("sources", self.starts.len(), plan.edges)?,
-            Layout::Csr => check_length("offsets", self.starts.len(), plan.vertices + 1)?,
-        }
-        check_length("targets", self.targets.len(), plan.edges)?;
-        check_length("chosen", self.chosen.len(), plan.vertices.saturating_sub(1))?;
-        check_length("labels", self.labels.len(), plan.vertices)?;
-        match plan.vertices {
-            0 => Ok(()),
-            _ => Ok(runner.enqueue(self)?),
-        }
-    }
-}
-
-impl Job for ForestJob<'_> {
-    type Program = Boruvka;
-    // SAFETY: the lengths are checked, and scratch is sized from the same plan. The kernel checks the
-    // ends of an edge as it reads them, and follows only what it has itself written in this run.
-    // The runner makes no launch of a run that has failed, nor another's between two of its own.
-    const BOUNDS: Bounds = unsafe { Bounds::unchecked() };
-
-    fn shape(&self) -> Shape {
-        self.scratch.plan.shape()
-    }
-
-    fn args(&self, bind: &mut Binder) -> ArgsLaunch {
-        let (scratch, plan) = (self.scratch, self.scratch.plan);
-        let light_samples = (plan.light).map(|share| (share * kernel::SAMPLES as f64).ceil());
-        ArgsLaunch::new(
-            plan.ranking.digit(),
-            EdgesLaunch::new(
-                bind.input(self.starts),
-                bind.input(self.targets),
-                bind.input(&self.weights),
-                bind.output(&scratch.marks),
-                plan.vertices as u32,
-                plan.edges as u32,
-                (plan.layout == Layout::Csr).into(),
-                plan.ranking.encoding,
-            ),
-            OffersLaunch::new(bind.output(&scratch.offers), plan.ranking),
-            bind.output(&scratch.parents),
-            bind.output(&scratch.entries),
-            bind.output(&scratch.chosen_bits),
-            bind.output(&scratch.notes),
-            bind.output(&scratch.saved),
-            bind.output(&scratch.tally),
-            bind.output(self.chosen),
-            bind.output(self.labels),
-            light_samples.unwrap_or(0.0) as u32,
-        )
     }
 }

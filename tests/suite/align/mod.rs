@@ -19,8 +19,10 @@ tests! {
         a_gap_across_the_middle_is_opened_once,
         a_database_is_searched,
         a_read_is_found_in_a_long_target,
+        enqueued_pairs_are_taken_in_order,
         bad_input_is_named,
         progress_is_told_and_can_cancel,
+        progress_of_paths_rises_once,
         checking_mode_agrees,
     ],
 }
@@ -184,7 +186,7 @@ fn a_gap_across_the_middle_is_opened_once(case: &Case) -> Outcome {
 fn a_database_is_searched(case: &Case) -> Outcome {
     let random = &mut StdRng::seed_from_u64(4);
     let queries = [0, 40, 150, 600].map(|len| random_letters(random, RESIDUES, len));
-    // More than a GPU has crews, with a few that dwarf the rest.
+    // More than a GPU has groups of lanes, with a few that dwarf the rest.
     let count = if case.is_gpu() { 3000 } else { 150 };
     let mut target = |nth| {
         random_letters(
@@ -218,6 +220,32 @@ fn a_read_is_found_in_a_long_target(case: &Case) -> Outcome {
         ]
     });
     checked(case, &uniform(2, -3, 5, 2), case.options(), true, &pairs).map(drop)
+}
+
+fn enqueued_pairs_are_taken_in_order(case: &Case) -> Outcome {
+    let (scoring, pair) = (uniform(2, -3, 5, 2), related_pair(8, 100));
+    let mut aligner = Aligner::new(&case.backend, &scoring, &Options::default().paths(true))?;
+    let both = aligner.upload(&pair)?;
+    let places = [(0, 1), (1, 1), (1, 0)];
+    aligner.enqueue(&both, &both, &places[..2])?;
+    assert!(aligner.enqueue(&both, &both, &[(0, 0), (0, 2)]).is_err());
+    aligner.enqueue(&both, &both, &places[2..])?;
+    let report = aligner.finish()?;
+    assert!(report.launches >= 2 && report == aligner.report());
+    assert_eq!(aligner.finish()?.launches, 0);
+
+    // Neither a call that returns its own alignments nor a cancelled one changes those that wait.
+    let expected = aligner.pairs(&both, &both, &places, None)?;
+    let cancel = &mut |_| ControlFlow::Break(());
+    let cancelled = gridstep::watch(cancel, || aligner.enqueue(&both, &both, &places));
+    assert_eq!(cancelled, Err(Error::Cancelled));
+    aligner.finish()?;
+    assert_eq!(aligner.take_alignments(), expected);
+    assert_eq!(aligner.take_alignments(), []);
+    for (alignment, (query, target)) in expected.iter().zip(places) {
+        check(alignment, [&pair[query], &pair[target]], &scoring, true);
+    }
+    Ok(())
 }
 
 fn bad_input_is_named(case: &Case) -> Outcome {
@@ -295,6 +323,21 @@ fn progress_is_told_and_can_cancel(case: &Case) -> Outcome {
         fractions.len() > 2 && fractions.is_sorted() && fractions.last() > Some(&0.999),
         "{fractions:?}"
     );
+    Ok(())
+}
+
+fn progress_of_paths_rises_once(case: &Case) -> Outcome {
+    let (scoring, [query, target]) = (uniform(2, -3, 5, 2), related_pair(9, 700));
+    let mut fractions = Vec::new();
+    let mut note = |progress: Progress| {
+        fractions.push(progress.fraction());
+        ControlFlow::Continue(())
+    };
+    gridstep::watch(&mut note, || {
+        align::pair(&case.backend, query, target, &scoring)
+    })?;
+    assert!(fractions.is_sorted(), "{fractions:?}");
+    assert!(fractions[0] < 0.3 && fractions.last() == Some(&1.0));
     Ok(())
 }
 

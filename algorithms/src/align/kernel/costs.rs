@@ -3,17 +3,16 @@
 use super::layout::Layout;
 use super::task::{GAP_CONTINUES, Task};
 use super::{Scores, Words};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// The least score of a global alignment. No path from here gains enough to matter.
 pub(crate) const HOPELESS: i32 = -(1 << 29);
 
-#[derive(CubeLaunch, CubeType)]
+#[arguments]
 pub(crate) struct Costs {
     /// The score of each pair of letters with `open` added, by the query's letter. A last row is
     /// for padding.
-    gains: Box<[i32]>,
+    gains: &[i32],
     pub(super) letters: u32,
     pub(super) open: i32,
     pub(super) extend: i32,
@@ -41,7 +40,7 @@ impl Costs {
     }
 }
 
-/// The gains, on chip. Letters are held as *codes*, whose sum is a place in the table.
+/// The gains, in local memory. Letters are held as *codes*, whose sum is a place in the table.
 #[derive(CubeType)]
 pub(super) struct Table {
     gains: Box<[i32]>,
@@ -90,8 +89,8 @@ impl Table {
         if comptime!(self.layout.table_len > 0) {
             let places = query + target;
             #[unroll]
-            for seat in 0..comptime!(self.layout.width) {
-                gain.insert(seat, self.gains[places.extract(seat) as usize]);
+            for segment in 0..comptime!(self.layout.width) {
+                gain.insert(segment, self.gains[places.extract(segment) as usize]);
             }
         } else {
             gain = select_many(query.equal(&target), Scores::new(self.same), gain);

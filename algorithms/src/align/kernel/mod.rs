@@ -1,11 +1,12 @@
 //! Gotoh's recurrence, as a wavefront in registers.
 //!
-//! Rows are the query's letters and columns the target's. A *crew* of lanes sweeps a *strip* of rows
-//! from left to right. Each of its *seats* has a few rows, and is one column behind the seat above.
-//! In a *turn* the crew moves on by as many columns as it has seats, and a phase is several turns.
+//! Rows are the query's letters and columns the target's. A *group* of lanes sweeps a *strip* of rows
+//! from left to right. The strip is cut into *segments* of a few rows, one for each lane or, on the CPU,
+//! for each element of a vector. Each is one column behind the segment above.
+//! In a *turn* the group moves on by as many columns as it has segments, and a phase is several turns.
 //!
 //! A strip reads the last row of the one above from an *edge*, and puts its own in that place. The
-//! strip above is either the crew's own last one, or that of the crew before, which started more
+//! strip above is either the group's own last one, or that of the group before, which started more
 //! than a phase earlier. So a block waits for none but its left neighbour.
 
 #![allow(
@@ -14,98 +15,100 @@
 )]
 
 mod costs;
-mod crew;
 mod layout;
 mod saved;
-mod seats;
+mod segments;
 mod task;
-pub(super) mod walk;
+pub(super) mod traceback;
+mod wavefront;
 mod window;
 
-pub(super) use costs::{CostsLaunch, HOPELESS};
+pub(super) use costs::{HOPELESS, HostCosts};
 pub(super) use layout::{Layout, MOST_ROWS, TRACED_ROWS};
 pub(super) use task::{BACKWARDS, GAP_CONTINUES, KEEPS_EDGE, NO_TASK, Task};
 
-use crate::declared::DeclaredSize;
 use costs::{Costs, Table};
-use crew::Crew;
+use gridstep_core::Bounds;
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Program, Step};
-use seats::Seats;
+use segments::Segments;
+use wavefront::Wavefront;
 use window::Window;
 
 define_size!(pub(crate) Width);
 
-// One for each of a lane's seats.
+// One for each of a lane's segments.
 type Scores = Vector<i32, Width>;
 type Words = Vector<u32, Width>;
 
 /// A task's best cell: its score, and its row and column from 0.
 pub(super) const BEST_WORDS: usize = 3;
 
-#[derive(CubeLaunch, CubeType)]
+// SAFETY: tasks lie within their sequences and the regions that the schedule counted. Letters
+// index the table, and were checked against its alphabet when they were uploaded.
+const SCHEDULED: Bounds = unsafe { Bounds::unchecked() };
+
+#[program(job = Sweep, bounds = SCHEDULED)]
 pub(crate) struct Args {
-    _width: DeclaredSize<Width>,
+    width: DeclaredSize<Width>,
     costs: Costs,
-    queries: Box<[u32]>,
-    targets: Box<[u32]>,
-    tasks: Box<[u32]>,
-    /// For each lane's crew, its first task and the turns that it waits.
-    starts: Box<[u32]>,
+    queries: &[u32],
+    targets: &[u32],
+    #[host(Task)]
+    tasks: &[u32],
+    /// For each group, its first task and the turns that it waits.
+    #[host([u32; 2])]
+    starts: &[u32],
     /// For each column, the two words that a row passes down.
-    edges: Box<[i32]>,
+    edges: &mut [i32],
     /// The best cells, or the trace.
-    results: Box<[u32]>,
-    saved: Box<[u32]>,
+    results: &mut [u32],
+    saved: &mut [u32],
     turns_in_a_phase: u32,
-    #[cube(comptime)]
+    #[comptime]
     layout: Layout,
 }
 
-pub(super) struct Sweep;
-
 #[cube]
-impl Program for Sweep {
+impl Program for Args {
     type Args = Args;
-    type State = Crew;
+    type State = Wavefront;
 
-    fn state<G: Grid>(args: &Args) -> Crew {
+    fn state<G: Grid>(args: &Args) -> Wavefront {
         let layout = comptime!(args.layout);
-        Crew {
+        Wavefront {
             task: NO_TASK,
             row: 0,
             turn: 0,
-            seats: Seats::new::<G>(layout),
+            segments: Segments::new::<G>(layout),
             window: Window::new::<G>(layout),
             table: Table::new::<G>(&args.costs, layout),
             layout,
         }
     }
 
-    fn load<G: Grid>(args: &Args, crew: &mut Crew, at: &Step) {
-        let layout = comptime!(args.layout);
-        crew.table.fill::<G>(&args.costs);
+    fn load<G: Grid>(args: &Args, wave: &mut Wavefront, at: &Step) {
+        wave.table.fill::<G>(&args.costs);
         if at.phase == 0 {
-            let start = 2 * ((at.block as usize * layout.lanes + G::lane()) / layout.members);
-            crew.task = args.starts[start];
-            crew.turn = -(args.starts[start + 1] as i32);
-            crew.find_first_row(args);
+            let start = 2 * wave.window.group.index_in_grid(at);
+            wave.task = args.starts[start];
+            wave.turn = -(args.starts[start + 1] as i32);
+            wave.find_first_row(args);
         } else {
-            saved::load::<G>(&args.saved, crew, at.block);
+            saved::load::<G>(&args.saved, wave, at.block);
         }
     }
 
-    fn step<G: Grid>(args: &mut Args, crew: &mut Crew, _at: &mut Step) {
+    fn step<G: Grid>(args: &mut Args, wave: &mut Wavefront, _at: &mut Step) {
         for _ in 0..args.turns_in_a_phase {
-            if crew.turn < 0 {
-                crew.turn += 1;
-            } else if crew.task != NO_TASK {
-                crew.take_turn::<G>(args);
+            if wave.turn < 0 {
+                wave.turn += 1;
+            } else if wave.task != NO_TASK {
+                wave.take_turn::<G>(args);
             }
         }
     }
 
-    fn save<G: Grid>(args: &mut Args, crew: &Crew, at: &Step) {
-        saved::save::<G>(&mut args.saved, crew, at.block);
+    fn save<G: Grid>(args: &mut Args, wave: &Wavefront, at: &Step) {
+        saved::save::<G>(&mut args.saved, wave, at.block);
     }
 }

@@ -1,10 +1,9 @@
-//! A crew's state in device memory.
+//! A group's state in device memory.
 
-use super::crew::Crew;
 use super::layout::Layout;
+use super::wavefront::Wavefront;
 use super::window::FIELDS;
 use super::{Scores, Words};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// A lane's next word. Those of a block's lanes alternate.
@@ -30,17 +29,17 @@ impl Place {
     fn read(&mut self, saved: &[u32]) -> Words {
         let mut words = Words::new(0);
         #[unroll]
-        for seat in 0..comptime!(self.layout.width) {
-            words.insert(seat, saved[self.next()]);
+        for segment in 0..comptime!(self.layout.width) {
+            words.insert(segment, saved[self.next()]);
         }
         words
     }
 
     fn write(&mut self, saved: &mut [u32], words: Words) {
         #[unroll]
-        for seat in 0..comptime!(self.layout.width) {
+        for segment in 0..comptime!(self.layout.width) {
             let at = self.next();
-            saved[at] = words.extract(seat);
+            saved[at] = words.extract(segment);
         }
     }
 
@@ -51,54 +50,52 @@ impl Place {
 }
 
 #[cube]
-pub(super) fn load<G: Grid>(saved: &[u32], crew: &mut Crew, block: u32) {
-    let layout = comptime!(crew.layout);
+pub(super) fn load<G: Grid>(saved: &[u32], wave: &mut Wavefront, block: u32) {
+    let layout = comptime!(wave.layout);
     let mut place = Place::new::<G>(block, layout);
-    crew.task = saved[place.next()];
-    crew.row = saved[place.next()] as i32;
-    crew.turn = saved[place.next()] as i32;
-    crew.seats.corner = Scores::cast_from(place.read(saved));
-    crew.seats.best = place.read(saved);
-    crew.seats.best_column = place.read(saved);
-    #[unroll(layout.lanes > 1)]
+    wave.task = saved[place.next()];
+    wave.row = saved[place.next()] as i32;
+    wave.turn = saved[place.next()] as i32;
+    wave.segments.corner = Scores::cast_from(place.read(saved));
+    wave.segments.best = place.read(saved);
+    wave.segments.best_column = place.read(saved);
+    #[unroll(layout.unrolls)]
     for row in 0..layout.rows {
-        crew.seats.codes[row] = place.read(saved);
-        crew.seats.opened[row] = Scores::cast_from(place.read(saved));
-        crew.seats.across[row] = Scores::cast_from(place.read(saved));
+        wave.segments.codes[row] = place.read(saved);
+        wave.segments.opened[row] = Scores::cast_from(place.read(saved));
+        wave.segments.across[row] = Scores::cast_from(place.read(saved));
     }
     for own in 0..layout.width {
-        let nth = crew.window.seat + own;
+        let nth = wave.window.segment + own;
         #[unroll]
         for field in 0..FIELDS {
-            crew.window
-                .set(field, 0usize, nth, saved[place.next()] as i32);
+            let word = saved[place.next()];
+            wave.window.set(field, 0usize, nth, word as i32);
         }
     }
 }
 
 #[cube]
-pub(super) fn save<G: Grid>(saved: &mut [u32], crew: &Crew, block: u32) {
-    let layout = comptime!(crew.layout);
+pub(super) fn save<G: Grid>(saved: &mut [u32], wave: &Wavefront, block: u32) {
+    let layout = comptime!(wave.layout);
     let mut place = Place::new::<G>(block, layout);
-    place.write_one(saved, crew.task);
-    place.write_one(saved, crew.row as u32);
-    place.write_one(saved, crew.turn as u32);
-    place.write(saved, Words::cast_from(crew.seats.corner));
-    place.write(saved, crew.seats.best);
-    place.write(saved, crew.seats.best_column);
-    #[unroll(layout.lanes > 1)]
+    place.write_one(saved, wave.task);
+    place.write_one(saved, wave.row as u32);
+    place.write_one(saved, wave.turn as u32);
+    place.write(saved, Words::cast_from(wave.segments.corner));
+    place.write(saved, wave.segments.best);
+    place.write(saved, wave.segments.best_column);
+    #[unroll(layout.unrolls)]
     for row in 0..layout.rows {
-        place.write(saved, crew.seats.codes[row]);
-        place.write(saved, Words::cast_from(crew.seats.opened[row]));
-        place.write(saved, Words::cast_from(crew.seats.across[row]));
+        place.write(saved, wave.segments.codes[row]);
+        place.write(saved, Words::cast_from(wave.segments.opened[row]));
+        place.write(saved, Words::cast_from(wave.segments.across[row]));
     }
     for own in 0..layout.width {
         #[unroll]
         for field in 0..FIELDS {
-            place.write_one(
-                saved,
-                crew.window.get(field, 0usize, crew.window.seat + own) as u32,
-            );
+            let word = wave.window.get(field, 0usize, wave.window.segment + own);
+            place.write_one(saved, word as u32);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The unit of a crew's work.
+//! The unit of a group's work.
 
 use bytemuck::{Pod, Zeroable};
 use gridstep_core::prelude::*;
@@ -15,7 +15,7 @@ pub(crate) const KEEPS_EDGE: u32 = 4;
 
 const WORDS: usize = size_of::<Task>() / size_of::<u32>();
 
-/// Strips of one rectangle, which a crew sweeps from top to bottom.
+/// Strips of one rectangle, which a group sweeps from top to bottom.
 ///
 /// The query's first letter is in row 1. Strips end with the rectangle, so the first starts with
 /// rows of padding, which score nothing.
@@ -33,7 +33,7 @@ pub(crate) struct Task {
     /// Where the moves go, if they are traced.
     pub(crate) trace: u32,
     pub(crate) flags: u32,
-    /// The crew's next task.
+    /// The group's next task.
     pub(crate) next: u32,
 }
 

@@ -1,8 +1,8 @@
-//! The columns that a crew is working on, through which each seat tells the one below.
+//! The columns that a group is working on, through which each segment passes its last row down.
 
 use super::Scores;
 use super::layout::Layout;
-use gridstep_core::Grid;
+use gridstep_blocks::plane::LaneGroup;
 use gridstep_core::prelude::*;
 
 // The fields of a column: its letter's code, and what the last row so far passes down.
@@ -12,14 +12,15 @@ pub(super) const DOWN: usize = 2;
 pub(super) const FIELDS: usize = 3;
 
 /// The columns of this turn and of the one before. They are held from last to first, so that
-/// neighbouring seats, of which the lower is a column behind, read neighbouring words.
+/// neighbouring segments, of which the lower is a column behind, read neighbouring words.
 #[derive(CubeType)]
 pub(super) struct Window {
+    pub(super) group: LaneGroup,
     words: Box<[i32]>,
-    /// This crew's first word.
+    /// This group's first word.
     start: usize,
-    /// This lane's first seat.
-    pub(super) seat: usize,
+    /// This lane's first segment.
+    pub(super) segment: usize,
     #[cube(comptime)]
     layout: Layout,
 }
@@ -27,20 +28,13 @@ pub(super) struct Window {
 #[cube]
 impl Window {
     pub(super) fn new<G: Grid>(#[comptime] layout: Layout) -> Window {
+        let group = LaneGroup::new::<G>(layout.group_lanes);
         Window {
-            words: G::local::<i32>(comptime!(layout.crews() * layout.window_words())),
-            start: G::lane() / layout.members * comptime!(layout.window_words()),
-            seat: G::lane() % layout.members * layout.width,
+            words: G::local::<i32>(comptime!(layout.groups() * layout.window_words())),
+            start: group.index * comptime!(layout.window_words()),
+            segment: group.lane * layout.width,
+            group,
             layout,
-        }
-    }
-
-    /// Waits for the crew's other lanes.
-    pub(super) fn sync<G: Grid>(&self) {
-        if comptime!(self.layout.crews() > 1) {
-            sync_plane();
-        } else {
-            G::block_sync();
         }
     }
 
@@ -60,26 +54,26 @@ impl Window {
         self.words[at] = value;
     }
 
-    /// The columns that this lane's seats have in a step of the turn.
+    /// The columns that this lane's segments have in a step of the turn.
     pub(super) fn read(&self, #[comptime] field: usize, step: usize) -> Scores {
-        let at = self.first(field, 0usize) + self.seat - step;
+        let at = self.first(field, 0usize) + self.segment - step;
         let mut values = Scores::new(self.words[at]);
         #[unroll]
-        for seat in 1..comptime!(self.layout.width) {
-            values.insert(seat, self.words[at + seat]);
+        for segment in 1..comptime!(self.layout.width) {
+            values.insert(segment, self.words[at + segment]);
         }
         values
     }
 
     pub(super) fn write(&mut self, #[comptime] field: usize, step: usize, values: Scores) {
-        let at = self.first(field, 0usize) + self.seat - step;
+        let at = self.first(field, 0usize) + self.segment - step;
         #[unroll]
-        for seat in 0..comptime!(self.layout.width) {
-            self.words[at + seat] = values.extract(seat);
+        for segment in 0..comptime!(self.layout.width) {
+            self.words[at + segment] = values.extract(segment);
         }
     }
 
     fn first(&self, #[comptime] field: usize, #[comptime] age: usize) -> usize {
-        self.start + comptime!((2 * field + age + 1) * self.layout.seats() - 1)
+        self.start + comptime!((2 * field + age + 1) * self.layout.segments() - 1)
     }
 }

@@ -3,7 +3,7 @@
 use gridstep_core::order::{Encoding, key_of_bits};
 use gridstep_core::prelude::*;
 
-/// In rows, the source of every so-manyth edge is marked, which leaves a short search for the others.
+/// In CSR, the source of one in this many edges is stored, which leaves a short search for the others.
 pub(crate) const MARK_EDGES: usize = 32;
 
 /// A listed edge: the roots at its ends, the high word of its key, and its number.
@@ -17,17 +17,18 @@ const SIGN: u32 = 0x8000_0000;
 /// The high word of `f64`'s infinity.
 const INFINITY: u32 = 0x7ff0_0000;
 
-#[derive(CubeLaunch, CubeType)]
+#[arguments]
 pub(crate) struct Edges {
-    pub(super) starts: Box<[u32]>,
-    pub(super) targets: Box<[u32]>,
+    pub(super) starts: &[u32],
+    pub(super) targets: &[u32],
     /// As words, so that no device needs a type of 64 bits.
-    weights: Box<[u32]>,
-    pub(super) marks: Box<[u32]>,
+    #[host(u8)]
+    weights: &[u32],
+    pub(super) marks: &mut [u32],
     pub(super) vertices: u32,
     pub(super) count: u32,
-    pub(super) is_csr: u32,
-    #[cube(comptime)]
+    pub(super) is_csr: bool,
+    #[comptime]
     encoding: Encoding,
 }
 
@@ -74,13 +75,13 @@ impl Edges {
         }
     }
 
-    /// The source of an edge in rows.
+    /// The source of an edge in CSR.
     pub(super) fn row(&self, edge: u32) -> u32 {
         let mark = edge as usize / MARK_EDGES;
         self.row_between(edge, self.marks[mark], self.marks[mark + 1])
     }
 
-    /// The same, if it is known to be from `first` to `last`. It is, whatever the offsets are.
+    /// The same, searching from `first` to `last`. The result is in that range even if the offsets are bad.
     pub(super) fn row_between(&self, edge: u32, first: u32, last: u32) -> u32 {
         let mut low = first;
         let mut high = last;

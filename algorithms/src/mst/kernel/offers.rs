@@ -5,7 +5,7 @@
 //! one digit.
 
 use super::edges::{EDGE, Edges, Entry, HIGH};
-use cubecl::ir::{ElemType, UIntKind};
+use gridstep_core::element::Kind;
 use gridstep_core::order::{Encoding, unsigned};
 use gridstep_core::prelude::*;
 use gridstep_core::racy::{peek, poke};
@@ -20,11 +20,8 @@ pub(crate) struct Ranking {
 }
 
 impl Ranking {
-    pub(crate) fn digit(self) -> ElemType {
-        ElemType::UInt(match self.is_wide {
-            true => UIntKind::U64,
-            false => UIntKind::U32,
-        })
+    pub(crate) fn digit(self) -> Kind {
+        if self.is_wide { Kind::U64 } else { Kind::U32 }
     }
 
     pub(crate) fn digits(self) -> usize {
@@ -40,10 +37,10 @@ impl Ranking {
     }
 }
 
-#[derive(CubeLaunch, CubeType)]
+#[arguments]
 pub(crate) struct Offers {
-    least: Box<[Atomic<Digit>]>,
-    #[cube(comptime)]
+    least: &mut [Atomic<Digit>],
+    #[comptime]
     pub(super) ranking: Ranking,
 }
 

@@ -1,24 +1,24 @@
 //! From sets and bits to labels and a list of edges.
 
-use super::crew::Crew;
 use super::offers::Digit;
+use super::partition::Part;
 use super::sets::root;
-use super::{Args, note};
+use super::{Args, status};
 use gridstep_core::collective::{Sum, block_prefix_sum, tally};
 use gridstep_core::prelude::*;
 use gridstep_core::racy::{peek, poke};
-use gridstep_core::{Grid, Step};
 
 /// Labels each vertex with its root. After the last pass, vertices offer themselves to it as well, and
 /// the chosen edges are counted.
 #[cube]
-pub(super) fn flatten<G: Grid>(args: &mut Args, crew: &Crew, at: &Step, is_last: bool) {
-    let (lanes, share) = (G::lanes(), crew.share(args.edges.vertices as usize));
-    for first in range_stepped(0usize, share, crew.members) {
-        let vertex = crew.place(min(first + crew.member, share - 1)) as u32;
+pub(super) fn flatten<G: Grid>(args: &mut Args, part: &Part, at: &Step, is_last: bool) {
+    let (lanes, share) = (G::lanes(), part.share(args.edges.vertices as usize));
+    for first in range_stepped(0usize, share, part.group.lanes) {
+        let vertex = part.place(min(first + part.group.lane, share - 1)) as u32;
         let label = root(&args.parents, vertex);
         args.labels[vertex as usize] = label;
-        let repeats = crew.repeats(label);
+        let previous = part.group.previous(label);
+        let repeats = part.group.lane > 0 && previous == label;
         if is_last && vertex < label && !repeats {
             let seen = args.offers.least(label, 0usize);
             args.offers
@@ -37,13 +37,17 @@ pub(super) fn flatten<G: Grid>(args: &mut Args, crew: &Crew, at: &Step, is_last:
 
 /// Labels each vertex with the lowest of its component, and lists the chosen edges in order.
 #[cube]
-pub(super) fn report<G: Grid>(args: &mut Args, crew: &Crew, at: &Step) {
+pub(super) fn report<G: Grid>(args: &mut Args, part: &Part, at: &Step) {
     let (lanes, vertices) = (G::lanes(), args.edges.vertices);
-    for nth in range_stepped(crew.member, crew.share(vertices as usize), crew.members) {
-        let label = args.labels[crew.place(nth)];
+    for nth in range_stepped(
+        part.group.lane,
+        part.share(vertices as usize),
+        part.group.lanes,
+    ) {
+        let label = args.labels[part.place(nth)];
         let lowest = u32::cast_from(args.offers.least(label, 0usize));
         if lowest < label {
-            args.labels[crew.place(nth)] = lowest;
+            args.labels[part.place(nth)] = lowest;
         }
     }
 
@@ -66,7 +70,7 @@ pub(super) fn report<G: Grid>(args: &mut Args, crew: &Crew, at: &Step) {
         listed += count;
     }
     if at.block + 1 == at.blocks && G::lane() == 0 {
-        poke::<u32>(&args.notes, note::CHOSEN, listed);
+        poke::<u32>(&args.status, status::CHOSEN, listed);
     }
 }
 

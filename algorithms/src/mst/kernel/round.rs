@@ -1,42 +1,42 @@
 //! The phases of a round.
 
-use super::crew::Crew;
 use super::edges::{EDGE, Entry, FROM, HIGH, Key, TO};
+use super::partition::Part;
 use super::sets::{join, roots};
-use super::{ALL, Args, HEAVY, LIGHT, note};
+use super::{ALL, Args, HEAVY, LIGHT, status};
 use gridstep_core::prelude::*;
 use gridstep_core::racy::settled;
 
 /// Keeps the edges that join two components, with the roots as their ends, and offers them. They come
 /// from the graph if it `gathers`, and else from the list. Returns how many are listed then.
 #[cube]
-pub(super) fn sift(args: &mut Args, crew: &Crew, gathers: bool, pass: u32, listed: u32) -> u32 {
+pub(super) fn compact(args: &mut Args, part: &Part, gathers: bool, pass: u32, listed: u32) -> u32 {
     let mut kept = 0u32;
     if gathers {
-        let share = crew.share(args.edges.count as usize);
-        let pivot = select(pass == ALL, 0u32, settled(&args.notes, note::PIVOT));
+        let share = part.share(args.edges.count as usize);
+        let pivot = select(pass == ALL, 0u32, settled(&args.status, status::PIVOT));
         if share > 0 {
             let pivot_key = args.edges.key(pivot);
-            for first in range_stepped(0usize, share, crew.members) {
-                let nth = first + crew.member;
+            for first in range_stepped(0usize, share, part.group.lanes) {
+                let nth = first + part.group.lane;
                 let mut entry = Entry::new(0u32);
                 if nth < share {
-                    entry = read(&*args, crew.place(nth) as u32, pass, &pivot_key, pivot);
+                    entry = read(&*args, part.place(nth) as u32, pass, &pivot_key, pivot);
                 }
-                kept += keep(args, crew, entry, kept);
+                kept += keep(args, part, entry, kept);
             }
         }
     } else {
-        for first in range_stepped(0usize, listed as usize, crew.members) {
-            let nth = first + crew.member;
+        for first in range_stepped(0usize, listed as usize, part.group.lanes) {
+            let nth = first + part.group.lane;
             let mut entry = Entry::new(0u32);
             if nth < listed as usize {
-                entry = args.entries[crew.place(nth)];
+                entry = args.entries[part.place(nth)];
                 let (from, to) = roots(&args.parents, entry.extract(FROM), entry.extract(TO));
                 entry.insert(FROM, from);
                 entry.insert(TO, to);
             }
-            kept += keep(args, crew, entry, kept);
+            kept += keep(args, part, entry, kept);
         }
     }
     kept
@@ -47,18 +47,18 @@ pub(super) fn sift(args: &mut Args, crew: &Crew, gathers: bool, pass: u32, liste
 fn read(args: &Args, edge: u32, pass: u32, pivot_key: &Key, pivot: u32) -> Entry {
     let (key, to) = (args.edges.key(edge), args.edges.targets[edge as usize]);
     let mut from = 0u32;
-    if args.edges.is_csr == 0 {
+    if !args.edges.is_csr {
         from = args.edges.starts[edge as usize];
     }
     let mut entry = Entry::new(0u32);
     if pass == ALL || pass == select(key.precedes(edge, pivot_key, pivot), LIGHT, HEAVY) {
-        if args.edges.is_csr != 0 {
+        if args.edges.is_csr {
             from = args.edges.row(edge);
         }
         if max(from, to) >= args.edges.vertices {
-            args.notes[note::BAD_VERTEX].fetch_min(edge);
+            args.status[status::BAD_VERTEX].fetch_min(edge);
         } else if key.is_nan {
-            args.notes[note::NAN].fetch_min(edge);
+            args.status[status::NAN].fetch_min(edge);
         } else if pass == HEAVY {
             entry.insert(FROM, args.labels[from as usize]);
             entry.insert(TO, args.labels[to as usize]);
@@ -72,13 +72,13 @@ fn read(args: &Args, edge: u32, pass: u32, pivot_key: &Key, pivot: u32) -> Entry
     entry
 }
 
-/// Lists and offers the crew's entries that are no loops, after the `kept` so far. Returns their number.
+/// Lists and offers the group's entries that are no loops, after the `kept` so far. Returns their number.
 #[cube]
-fn keep(args: &mut Args, crew: &Crew, entry: Entry, kept: u32) -> u32 {
+fn keep(args: &mut Args, part: &Part, entry: Entry, kept: u32) -> u32 {
     let (from, to) = (entry.extract(FROM), entry.extract(TO));
-    let (before, count) = crew.count(from != to);
+    let (before, count) = part.group.count(from != to);
     if from != to {
-        args.entries[crew.place((kept + before) as usize)] = entry;
+        args.entries[part.place((kept + before) as usize)] = entry;
         let digit = args.offers.digit(&args.edges, entry, 0usize);
         let (at_from, at_to) = (
             args.offers.least(from, 0usize),
@@ -92,12 +92,12 @@ fn keep(args: &mut Args, crew: &Crew, entry: Entry, kept: u32) -> u32 {
 
 /// Offers a later digit of the edges that lead in all before it.
 #[cube]
-pub(super) fn narrow(args: &Args, crew: &Crew, digit: u32, listed: u32) {
+pub(super) fn narrow(args: &Args, part: &Part, digit: u32, listed: u32) {
     #[unroll]
     for known in 1..comptime!(args.offers.ranking.digits()) {
         if digit as usize == known {
-            for nth in range_stepped(crew.member, listed as usize, crew.members) {
-                let entry = args.entries[crew.place(nth)];
+            for nth in range_stepped(part.group.lane, listed as usize, part.group.lanes) {
+                let entry = args.entries[part.place(nth)];
                 offer_if_leading(args, entry, entry.extract(FROM), known);
                 offer_if_leading(args, entry, entry.extract(TO), known);
             }
@@ -124,10 +124,10 @@ fn offer_if_leading(args: &Args, entry: Entry, root: u32, #[comptime] digit: usi
 
 /// Adds the edges that won to the forest. A winner clears its offer, which no other edge has matched.
 #[cube]
-pub(super) fn link(args: &Args, crew: &Crew, listed: u32) {
+pub(super) fn link(args: &Args, part: &Part, listed: u32) {
     let last = comptime!(args.offers.ranking.digits() - 1);
-    for nth in range_stepped(crew.member, listed as usize, crew.members) {
-        let entry = args.entries[crew.place(nth)];
+    for nth in range_stepped(part.group.lane, listed as usize, part.group.lanes) {
+        let entry = args.entries[part.place(nth)];
         let (from, to, edge) = (entry.extract(FROM), entry.extract(TO), entry.extract(EDGE));
         let digit = args.offers.digit(&args.edges, entry, last);
         let (at_from, at_to) = (args.offers.least(from, last), args.offers.least(to, last));

@@ -13,7 +13,7 @@ pub(super) fn scrambled(number: u32) -> u32 {
     (once ^ (once >> 15u32)) * 0x85eb_ca6bu32
 }
 
-/// It halves the way for the next walk. No root may be linked in the same phase.
+/// Finds the root, with path halving. No root may be linked in the same phase.
 #[cube]
 pub(super) fn root(parents: &[Atomic<u32>], start: u32) -> u32 {
     let mut vertex = start;

@@ -1,37 +1,40 @@
 //! The first phase: every vertex is a component, and the filter gets its pivot.
 
-use super::crew::Crew;
 use super::edges::MARK_EDGES;
+use super::partition::Part;
 use super::sets::scrambled;
-use super::{Args, note};
+use super::{Args, status};
 use crate::mst::NO_EDGE;
 use gridstep_core::prelude::*;
 use gridstep_core::racy::poke;
-use gridstep_core::{Grid, Step};
 
 /// The edges from which the pivot is chosen.
 pub(crate) const SAMPLES: usize = 256;
 
 #[cube]
-pub(super) fn start<G: Grid>(args: &mut Args, crew: &Crew, at: &Step) {
+pub(super) fn start<G: Grid>(args: &mut Args, part: &Part, at: &Step) {
     let (vertices, edges) = (args.edges.vertices as usize, args.edges.count as usize);
-    for nth in range_stepped(crew.member, crew.share(vertices), crew.members) {
-        let vertex = crew.place(nth);
+    for nth in range_stepped(part.group.lane, part.share(vertices), part.group.lanes) {
+        let vertex = part.place(nth);
         poke::<u32>(&args.parents, vertex, vertex as u32);
         args.offers.clear(vertex as u32);
         if vertex + 1 < vertices {
             args.chosen[vertex] = NO_EDGE;
         }
     }
-    for nth in range_stepped(crew.member, crew.share((edges + 31) / 32), crew.members) {
-        poke::<u32>(&args.chosen_bits, crew.place(nth), 0u32);
+    for nth in range_stepped(
+        part.group.lane,
+        part.share((edges + 31) / 32),
+        part.group.lanes,
+    ) {
+        poke::<u32>(&args.chosen_bits, part.place(nth), 0u32);
     }
-    if args.edges.is_csr != 0 {
-        check_offsets(&*args, crew);
-        mark_rows(args, crew);
+    if args.edges.is_csr {
+        check_offsets(&*args, part);
+        mark_rows(args, part);
     }
     if at.block + 1 == at.blocks {
-        poke::<u32>(&args.notes, note::ALIVE, 0u32);
+        poke::<u32>(&args.status, status::ALIVE, 0u32);
         if args.light_samples > 0 {
             choose_pivot::<G>(&*args);
         }
@@ -39,26 +42,26 @@ pub(super) fn start<G: Grid>(args: &mut Args, crew: &Crew, at: &Step) {
 }
 
 #[cube]
-fn check_offsets(args: &Args, crew: &Crew) {
+fn check_offsets(args: &Args, part: &Part) {
     let vertices = args.edges.vertices as usize;
-    for nth in range_stepped(crew.member, crew.share(vertices + 1), crew.members) {
-        let at = crew.place(nth);
+    for nth in range_stepped(part.group.lane, part.share(vertices + 1), part.group.lanes) {
+        let at = part.place(nth);
         let (before, offset) = (
             args.edges.starts[max(at, 1usize) - 1],
             args.edges.starts[at],
         );
         let is_bad_end = (at == 0 && offset != 0) || (at == vertices && offset != args.edges.count);
         if offset < before || is_bad_end {
-            args.notes[note::BAD_OFFSET].fetch_min(at as u32);
+            args.status[status::BAD_OFFSET].fetch_min(at as u32);
         }
     }
 }
 
 #[cube]
-fn mark_rows(args: &mut Args, crew: &Crew) {
+fn mark_rows(args: &mut Args, part: &Part) {
     let marks = (args.edges.count as usize + comptime!(2 * MARK_EDGES - 1)) / MARK_EDGES;
-    for nth in range_stepped(crew.member, crew.share(marks), crew.members) {
-        let mark = crew.place(nth);
+    for nth in range_stepped(part.group.lane, part.share(marks), part.group.lanes) {
+        let mark = part.place(nth);
         let edge = (mark * MARK_EDGES) as u32;
         args.edges.marks[mark] = args.edges.row_between(edge, 0u32, args.edges.vertices - 1);
     }
@@ -83,12 +86,12 @@ fn choose_pivot<G: Grid>(args: &Args) {
             ));
         }
         if rank == args.light_samples {
-            poke::<u32>(&args.notes, note::PIVOT, sampled(args, sample));
+            poke::<u32>(&args.status, status::PIVOT, sampled(args, sample));
         }
     }
 }
 
-/// An edge from each of equal stretches, so that samples tie as their edges do.
+/// One edge from each of [`SAMPLES`] equal ranges. Samples are in order, so they break ties as their edges do.
 #[cube]
 fn sampled(args: &Args, sample: usize) -> u32 {
     let stretch = max(args.edges.count / SAMPLES as u32, 1u32);

@@ -3,7 +3,6 @@
 use super::layout::TRACED_ROWS;
 use bytemuck::{Pod, Zeroable};
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Stateless, Step};
 
 // A cell's move: where its score came from, and whether the gaps that leave it came into it.
 pub(crate) const DIAGONAL: u32 = 0;
@@ -33,51 +32,43 @@ pub(crate) struct Walker {
     pub(crate) partners: u32,
 }
 
-#[derive(CubeLaunch, CubeType)]
-pub(crate) struct WalkArgs {
-    trace: Box<[u32]>,
-    walkers: Box<[u32]>,
+#[program]
+pub(crate) fn traceback<G: Grid>(
+    trace: &[u32],
+    #[host(Walker)] walkers: &mut [u32],
     /// For each row, the column that it is aligned with, from 1. It stays zero in a gap.
-    partners: Box<[u32]>,
-    count: u32,
-}
-
-pub(crate) struct Walk;
-
-#[cube]
-impl Stateless for Walk {
-    type Args = WalkArgs;
-
-    fn step<G: Grid>(args: &mut WalkArgs, at: &mut Step) {
-        let lanes = G::lanes();
-        let first = at.block as usize * lanes + G::lane();
-        for walker in range_stepped(first, args.count as usize, at.blocks as usize * lanes) {
-            walk(args, walker * WORDS);
-        }
+    partners: &mut [u32],
+    count: usize,
+    at: &Step,
+) {
+    let lanes = G::lanes();
+    let first = at.block as usize * lanes + G::lane();
+    for walker in range_stepped(first, count, at.blocks as usize * lanes) {
+        walk(trace, walkers, partners, walker * WORDS);
     }
 }
 
 #[cube]
-fn walk(args: &mut WalkArgs, at: usize) {
-    let mut row = args.walkers[at];
-    let mut column = args.walkers[at + 1];
-    let mut leaving = args.walkers[at + 2];
-    let (rows, columns) = (args.walkers[at + 3], args.walkers[at + 4]);
-    let (trace, partners) = (args.walkers[at + 5], args.walkers[at + 6]);
+fn walk(trace: &[u32], walkers: &mut [u32], partners: &mut [u32], at: usize) {
+    let mut row = walkers[at];
+    let mut column = walkers[at + 1];
+    let mut leaving = walkers[at + 2];
+    let (rows, columns) = (walkers[at + 3], walkers[at + 4]);
+    let (first_word, first_partner) = (walkers[at + 5], walkers[at + 6]);
     for _ in 0..min(row + column, MOVES_IN_A_PHASE) {
         if row > 0 && column > 0 {
             let below = rows - row;
-            let word = trace + below / TRACED_ROWS as u32 * columns + column - 1;
-            let moves = args.trace[word as usize] >> (below % TRACED_ROWS as u32 * MOVE_BITS);
+            let word = first_word + below / TRACED_ROWS as u32 * columns + column - 1;
+            let moves = trace[word as usize] >> (below % TRACED_ROWS as u32 * MOVE_BITS);
             leaving = select(moves & (4 * leaving) != 0, leaving, moves & SOURCE);
             if leaving == DIAGONAL {
-                args.partners[(partners + row - 1) as usize] = column;
+                partners[(first_partner + row - 1) as usize] = column;
             }
             row -= select(leaving == ACROSS, 0u32, 1u32);
             column -= select(leaving == DOWNWARDS, 0u32, 1u32);
         }
     }
-    args.walkers[at] = row;
-    args.walkers[at + 1] = column;
-    args.walkers[at + 2] = leaving;
+    walkers[at] = row;
+    walkers[at + 1] = column;
+    walkers[at + 2] = leaving;
 }

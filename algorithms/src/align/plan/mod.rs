@@ -1,15 +1,20 @@
 //! The layouts of a device, and the batches that fit its memory.
 
-use super::Matrix;
-use super::kernel::{Layout, MOST_ROWS, TRACED_ROWS};
-use super::piece::{Goal, Piece};
-use crate::occupancy::{Occupancy, largest_fitting, usable_memory};
-use gridstep_core::{DeviceKind, Limits, Options};
+mod piece;
+mod schedule;
 
-/// The rows that a seat may have. More have less to pass on, and more padding.
+pub(super) use piece::{Goal, Piece, total_cells};
+pub(super) use schedule::Schedule;
+
+use super::Matrix;
+use super::kernel::traceback::{MOVES_IN_A_PHASE, Walker};
+use super::kernel::{Layout, MOST_ROWS, TRACED_ROWS};
+use super::policy::POLICY;
+use gridstep_blocks::{Occupancy, largest_fitting, usable_memory};
+use gridstep_core::{Limits, Options, Shape};
+
+/// The rows that a segment may have. More have less to pass on, and more padding.
 const ROWS: [usize; 3] = [4, 8, MOST_ROWS];
-/// Two AVX2 registers, whose chains of maxima overlap.
-const CPU_SEATS: usize = 16;
 /// Tables are rounded up to this, so that similar alphabets share a kernel.
 const TABLE_STEP: usize = 128;
 /// The most words of a batch's edges, and of its trace.
@@ -21,9 +26,9 @@ const BUDGETS_IN_MEMORY: u64 = 16;
 pub(super) struct Plan {
     layout: Layout,
     /// The most of a launch.
-    pub(super) blocks: usize,
+    blocks: usize,
     /// What the wait after a phase costs, in turns.
-    pub(super) wait_in_turns: f64,
+    wait_in_turns: f64,
     budget_words: usize,
 }
 
@@ -32,78 +37,72 @@ pub(super) struct Plan {
 pub(super) struct Batch {
     pub(super) layout: Layout,
     pub(super) members: Vec<usize>,
+    /// The words of its edges and its trace that count against the budget.
+    words: usize,
 }
 
 impl Plan {
     pub(super) fn new(limits: &Limits, run: &Options, matrix: &Matrix) -> Self {
-        let occupancy = Occupancy::new(limits, run);
-        let (lanes, members, width) = match (limits.kind, limits.plane_lanes as usize) {
-            (DeviceKind::Cpu, _) => (1, 1, CPU_SEATS),
-            (_, plane) if plane > 1 && plane < occupancy.lanes(512) => {
-                (occupancy.lanes(512), plane, 1)
-            }
-            _ => (occupancy.lanes(32), occupancy.lanes(32), 1),
+        let (policy, occupancy) = (POLICY.of(limits), Occupancy::new(limits, run));
+        let (lanes, plane) = (occupancy.lanes(policy.lanes), limits.plane_lanes as usize);
+        let has_planes = plane > 1 && plane < lanes;
+        let [lanes, group_lanes] = match has_planes {
+            true => [lanes, plane],
+            false => [occupancy.lanes(policy.group_lanes); 2],
         };
         let letters = matrix.letters().len();
         let table_len = ((letters + 1) * letters).next_multiple_of(TABLE_STEP);
         let with_copies = |copies| Layout {
             lanes,
-            members,
-            width,
+            group_lanes,
+            width: policy.width,
             rows: MOST_ROWS,
             table_len,
             copies,
             traces: false,
+            unrolls: policy.unrolls,
         };
         let fits =
             |copies| with_copies(copies).local_words() * size_of::<u32>() <= limits.local_bytes;
         // Small blocks would crowd each other out with their copies.
-        let most_copies = if lanes > members { members } else { 1 };
+        let most_copies = if has_planes { plane } else { 1 };
         let mut layout = with_copies(largest_fitting(1, most_copies, fits));
-        // A table takes fewer instructions, as long as each seat has a copy.
-        if matrix.is_comparison() && layout.copies < layout.seats() {
+        // A table takes fewer instructions, as long as each segment has a copy.
+        if matrix.is_comparison() && layout.copies < layout.segments() {
             (layout.table_len, layout.copies) = (0, 1);
         }
         let bytes = limits.buffer_bytes.min(usable_memory(limits)) / BUDGETS_IN_MEMORY;
         Self {
             layout,
-            blocks: occupancy.blocks(if lanes > members { 1 } else { 8 }, 0),
-            wait_in_turns: if limits.kind == DeviceKind::Gpu {
-                0.5
-            } else {
-                8.0
-            },
+            blocks: occupancy.blocks(if has_planes { 1 } else { 8 }, 0),
+            wait_in_turns: policy.wait_in_turns,
             budget_words: MOST_WORDS.min(bytes / size_of::<u32>() as u64) as usize,
         }
     }
 
-    pub(super) fn crews(&self) -> usize {
-        self.blocks * self.layout.crews()
+    pub(super) fn groups(&self) -> usize {
+        self.blocks * self.layout.groups()
     }
 
     /// Divides pieces by the rows that suit them, and by memory. Short edges are not counted: each
-    /// crew reuses one, and there are at most two pipelines for each crew.
+    /// group reuses one, and there are at most two pipelines for each group.
     pub(super) fn batches(&self, pieces: &[Piece], goal: Goal) -> Vec<Batch> {
         let traces = goal == Goal::Trace;
-        let empty = |rows| {
-            (
-                Batch {
-                    layout: Layout {
-                        rows,
-                        traces,
-                        ..self.layout
-                    },
-                    members: Vec::new(),
-                },
-                0,
-            )
+        let empty = |rows| Batch {
+            layout: Layout {
+                rows,
+                traces,
+                ..self.layout
+            },
+            members: Vec::new(),
+            words: 0,
         };
-        let short = self.budget_words / self.crews();
+        let short = self.budget_words / self.groups();
         let (mut open, mut full) = (ROWS.map(empty), Vec::new());
         for (member, piece) in pieces.iter().enumerate() {
             let suits = |&rows: &usize| match traces {
                 true => rows == TRACED_ROWS,
-                false => piece.swept_rows(goal) <= rows * self.layout.seats(),
+                false => piece.swept_rows(goal) <= rows * self.layout.segments(),
             };
             let class = ROWS.iter().position(suits).unwrap_or(ROWS.len() - 1);
             let edge = 2 * piece.columns as usize;
@@ -112,22 +111,34 @@ impl Plan {
                 Goal::Best | Goal::Edge => edge,
                 Goal::Trace => edge + piece.trace_words() + piece.rows as usize,
             };
-            if open[class].1 + words > self.budget_words {
+            if open[class].words + words > self.budget_words {
                 full.push(std::mem::replace(&mut open[class], empty(ROWS[class])));
             }
-            open[class].0.members.push(member);
-            open[class].1 += words;
+            open[class].members.push(member);
+            open[class].words += words;
         }
-        let all = full.into_iter().chain(open).map(|(batch, _)| batch);
-        all.filter(|batch| !batch.members.is_empty()).collect()
+        full.extend(open);
+        full.retain(|batch| !batch.members.is_empty());
+        full
     }
 }
 
+/// A lane for each walker, as far as the device has them.
+pub(super) fn traceback_shape(occupancy: Occupancy, walkers: &[Walker]) -> Shape {
+    let lanes = occupancy.lanes(POLICY.of(occupancy.limits).traceback_lanes);
+    let moves = walkers.iter().map(|walker| walker.rows + walker.columns);
+    let (count, moves) = (walkers.len(), moves.max().unwrap_or(1));
+    let blocks = occupancy.blocks(8, count.saturating_mul(moves as usize));
+    let blocks = blocks.min(count.div_ceil(lanes)) as u32;
+    Shape::new(blocks, lanes as u32, moves.div_ceil(MOVES_IN_A_PHASE))
+        .with_work(count as u64 * u64::from(moves.min(MOVES_IN_A_PHASE)))
+}
+
 #[cfg(test)]
-pub(super) mod tests {
+mod tests {
     use super::*;
 
-    pub(in crate::align) fn large_gpu(matrix: &Matrix) -> Plan {
+    pub(super) fn large_gpu(matrix: &Matrix) -> Plan {
         let mut limits = Limits::default();
         limits.set_multiprocessors(132);
         (limits.max_lanes, limits.plane_lanes, limits.local_bytes) = (1024, 32, 200_000);
@@ -138,7 +149,7 @@ pub(super) mod tests {
     fn each_lane_of_a_large_gpu_has_its_own_table() {
         let layout = large_gpu(&Matrix::blosum62()).layout;
         assert_eq!(
-            (layout.copies, layout.crews(), layout.strip_rows()),
+            (layout.copies, layout.groups(), layout.strip_rows()),
             (32, 16, 512)
         );
     }

@@ -1,22 +1,21 @@
-//! A crew's way through its tasks.
+//! The state of a group of lanes, and how it sweeps its tasks.
 
 use super::costs::Table;
 use super::layout::{Layout, TRACED_ROWS};
-use super::seats::{KEY_ROWS, Seats};
+use super::segments::{KEY_ROWS, Segments};
 use super::task::{KEEPS_EDGE, Task};
 use super::window::{CODE, DOWN, FIELDS, OPENED, Window};
 use super::{Args, BEST_WORDS, Words};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 #[derive(CubeType)]
-pub(crate) struct Crew {
+pub(crate) struct Wavefront {
     pub(super) task: u32,
     /// The first row of the strip.
     pub(super) row: i32,
     /// The strip's next turn. It is negative while the strip above gets ahead.
     pub(super) turn: i32,
-    pub(super) seats: Seats,
+    pub(super) segments: Segments,
     pub(super) window: Window,
     pub(super) table: Table,
     #[cube(comptime)]
@@ -24,33 +23,33 @@ pub(crate) struct Crew {
 }
 
 #[cube]
-impl Crew {
-    /// Takes in the next columns, and gives out those of the turn before.
+impl Wavefront {
+    /// Loads and sweeps the next columns, and stores the edge of the turn before.
     pub(super) fn take_turn<G: Grid>(&mut self, args: &mut Args) {
         let layout = comptime!(self.layout);
-        let (seats, strip_rows) = comptime!((layout.seats() as u32, layout.strip_rows() as i32));
-        let task = Task::read(&args.tasks, self.task);
-        let first = self.turn as u32 * seats;
+        let (segments, strip_rows) =
+            comptime!((layout.segments() as u32, layout.strip_rows() as i32));
+        let task = Task::read(args.tasks, self.task);
+        let first = self.turn as u32 * segments;
         if first == 0 {
-            let row = self.first_row(self.window.seat);
-            self.seats
-                .begin::<G>(&args.queries, &args.costs, &self.table, &task, row);
+            let row = self.first_row(self.window.segment);
+            self.segments.begin::<G>(&*args, &self.table, &task, row);
         }
-        self.take_in(&*args, &task, first);
-        self.window.sync::<G>();
-        for step in 0..min(seats, task.columns + seats - 1 - first) {
-            self.take_step(args, &task, first, step);
-            self.window.sync::<G>();
+        self.load_columns(&*args, &task, first);
+        self.window.group.sync::<G>();
+        for step in 0..min(segments, task.columns + segments - 1 - first) {
+            self.sweep_step(args, &task, first, step);
+            self.window.group.sync::<G>();
         }
         let is_last_strip = self.row + strip_rows > task.last_row;
         if first > 0 && (!is_last_strip || task.has(KEEPS_EDGE)) {
-            self.give_out(args, &task, first - seats);
+            self.store_edge(args, &task, first - segments);
         }
 
         self.turn += 1;
         if first >= task.columns {
             if comptime!(!layout.traces) {
-                self.report::<G>(args, &task);
+                self.store_best::<G>(args, &task);
             }
             self.turn = 0;
             self.row += strip_rows;
@@ -63,17 +62,17 @@ impl Crew {
 
     pub(super) fn find_first_row(&mut self, args: &Args) {
         if self.task != super::NO_TASK {
-            self.row = Task::read(&args.tasks, self.task).first_row;
+            self.row = Task::read(args.tasks, self.task).first_row;
         }
     }
 
-    fn first_row(&self, seat: usize) -> i32 {
-        self.row + (seat * comptime!(self.layout.rows)) as i32
+    fn first_row(&self, segment: usize) -> i32 {
+        self.row + (segment * comptime!(self.layout.rows)) as i32
     }
 
-    fn take_in(&mut self, args: &Args, task: &Task, first: u32) {
+    fn load_columns(&mut self, args: &Args, task: &Task, first: u32) {
         for own in 0..comptime!(self.layout.width) {
-            let nth = self.window.seat + own;
+            let nth = self.window.segment + own;
             #[unroll]
             for field in 0..FIELDS {
                 let value = select(first > 0, self.window.get(field, 0usize, nth), 0i32);
@@ -84,9 +83,8 @@ impl Crew {
             let mut opened = args.costs.floor - args.costs.open;
             let mut down = opened;
             if column < task.columns {
-                code = self
-                    .table
-                    .target_code(task.letter(&args.targets, task.target, column));
+                let letter = task.letter(args.targets, task.target, column);
+                code = self.table.target_code(letter);
                 if !args.costs.is_top(self.row) {
                     let at = 2 * (task.edge + column) as usize;
                     opened = args.edges[at];
@@ -99,18 +97,18 @@ impl Crew {
         }
     }
 
-    fn take_step(&mut self, args: &mut Args, task: &Task, first: u32, step: u32) {
+    fn sweep_step(&mut self, args: &mut Args, task: &Task, first: u32, step: u32) {
         let layout = comptime!(self.layout);
-        // Before a seat's first column this wraps around, and so is past the last.
-        let column = first + step - self.window.seat as u32;
+        // Before a segment's first column this wraps around, and so is past the last.
+        let column = first + step - self.window.segment as u32;
         let mut columns = Words::new(column);
         #[unroll]
-        for seat in 1..layout.width {
-            columns.insert(seat, column - seat as u32);
+        for segment in 1..layout.width {
+            columns.insert(segment, column - segment as u32);
         }
         if comptime!(layout.width > 1) || column < task.columns {
             let live = columns.less_than(&Words::new(task.columns));
-            let moves = self.seats.advance(
+            let moves = self.segments.advance(
                 &mut self.window,
                 &args.costs,
                 &self.table,
@@ -124,23 +122,23 @@ impl Crew {
         }
     }
 
-    /// The trace has a line of words for each seat's rows, from the bottom up.
+    /// The trace has a line of words for each segment's rows, from the bottom up.
     fn trace(&self, args: &mut Args, task: &Task, columns: Words, moves: Words) {
         #[unroll]
-        for seat in 0..comptime!(self.layout.width) {
-            let last_row = self.first_row(self.window.seat + seat + 1) - 1;
-            let column = columns.extract(seat);
+        for segment in 0..comptime!(self.layout.width) {
+            let last_row = self.first_row(self.window.segment + segment + 1) - 1;
+            let column = columns.extract(segment);
             if last_row > 0 && column < task.columns {
                 let line = (task.last_row - last_row) as u32 / TRACED_ROWS as u32;
                 let at = task.trace + line * task.columns + column;
-                args.results[at as usize] = moves.extract(seat);
+                args.results[at as usize] = moves.extract(segment);
             }
         }
     }
 
-    fn give_out(&self, args: &mut Args, task: &Task, first: u32) {
+    fn store_edge(&self, args: &mut Args, task: &Task, first: u32) {
         for own in 0..comptime!(self.layout.width) {
-            let nth = self.window.seat + own;
+            let nth = self.window.segment + own;
             if first + (nth as u32) < task.columns {
                 let at = 2 * ((task.edge + first) as usize + nth);
                 args.edges[at] = self.window.get(OPENED, 1usize, nth);
@@ -149,33 +147,29 @@ impl Crew {
         }
     }
 
-    /// Notes the task's best cell so far: of equals the first in the target, and then in the query.
-    fn report<G: Grid>(&mut self, args: &mut Args, task: &Task) {
+    /// Stores the task's best cell so far: of equals the first in the target, and then in the query.
+    fn store_best<G: Grid>(&mut self, args: &mut Args, task: &Task) {
         let layout = comptime!(self.layout);
         #[unroll]
         for own in 0..layout.width {
-            let nth = self.window.seat + own;
-            self.window
-                .set(OPENED, 1usize, nth, self.seats.best.extract(own) as i32);
-            self.window.set(
-                DOWN,
-                1usize,
-                nth,
-                self.seats.best_column.extract(own) as i32,
-            );
+            let nth = self.window.segment + own;
+            let key = self.segments.best.extract(own);
+            self.window.set(OPENED, 1usize, nth, key as i32);
+            let column = self.segments.best_column.extract(own);
+            self.window.set(DOWN, 1usize, nth, column as i32);
         }
-        self.window.sync::<G>();
-        if self.window.seat == 0 {
+        self.window.group.sync::<G>();
+        if self.window.segment == 0 {
             let at = self.task as usize * BEST_WORDS;
             let mut score = select(self.row == task.first_row, 0u32, args.results[at]);
             let mut row = args.results[at + 1];
             let mut column = args.results[at + 2];
-            for seat in 0..comptime!(layout.seats()) {
-                let key = self.window.get(OPENED, 1usize, seat) as u32;
-                let own_column = self.window.get(DOWN, 1usize, seat) as u32;
+            for segment in 0..comptime!(layout.segments()) {
+                let key = self.window.get(OPENED, 1usize, segment) as u32;
+                let own_column = self.window.get(DOWN, 1usize, segment) as u32;
                 if key / KEY_ROWS > score || (key / KEY_ROWS == score && own_column < column) {
                     score = key / KEY_ROWS;
-                    row = (self.first_row(seat + 1) - 2) as u32 - key % KEY_ROWS;
+                    row = (self.first_row(segment + 1) - 2) as u32 - key % KEY_ROWS;
                     column = own_column;
                 }
             }
@@ -183,6 +177,6 @@ impl Crew {
             args.results[at + 1] = row;
             args.results[at + 2] = column;
         }
-        self.window.sync::<G>();
+        self.window.group.sync::<G>();
     }
 }

@@ -1,11 +1,11 @@
 //! A rectangle of cells for the device to sweep.
 
-use super::kernel::{BACKWARDS, GAP_CONTINUES, TRACED_ROWS};
+use crate::align::kernel::{BACKWARDS, GAP_CONTINUES, TRACED_ROWS};
 use std::ops::Range;
 
 /// What is wanted of a sweep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Goal {
+pub(crate) enum Goal {
     /// The best cell of a local alignment.
     Best,
     /// The last row of a global one.
@@ -16,17 +16,17 @@ pub(super) enum Goal {
 
 /// One that is swept has at least one row and one column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Piece {
+pub(crate) struct Piece {
     /// The positions of the letters that are read first.
-    pub(super) query: u32,
-    pub(super) target: u32,
-    pub(super) rows: u32,
-    pub(super) columns: u32,
-    pub(super) flags: u32,
+    pub(crate) query: u32,
+    pub(crate) target: u32,
+    pub(crate) rows: u32,
+    pub(crate) columns: u32,
+    pub(crate) flags: u32,
 }
 
 impl Piece {
-    pub(super) fn new(query: Range<u32>, target: Range<u32>) -> Self {
+    pub(crate) fn new(query: Range<u32>, target: Range<u32>) -> Self {
         Self {
             query: query.start,
             target: target.start,
@@ -36,7 +36,7 @@ impl Piece {
         }
     }
 
-    pub(super) fn backwards(query: Range<u32>, target: Range<u32>) -> Self {
+    pub(crate) fn backwards(query: Range<u32>, target: Range<u32>) -> Self {
         Self {
             query: query.end - 1,
             target: target.end - 1,
@@ -45,7 +45,7 @@ impl Piece {
         }
     }
 
-    pub(super) fn continuing_a_gap(self, continues: bool) -> Self {
+    pub(crate) fn continuing_a_gap(self, continues: bool) -> Self {
         Self {
             flags: self.flags | if continues { GAP_CONTINUES } else { 0 },
             ..self
@@ -53,7 +53,7 @@ impl Piece {
     }
 
     /// Its columns from `first` on, and at most `len` of them.
-    pub(super) fn window(self, first: u32, len: u32) -> Self {
+    pub(crate) fn window(self, first: u32, len: u32) -> Self {
         let is_backwards = self.flags & BACKWARDS != 0;
         let target = if is_backwards {
             self.target - first
@@ -67,16 +67,20 @@ impl Piece {
         }
     }
 
-    pub(super) fn cells(self) -> u64 {
+    pub(crate) fn cells(self) -> u64 {
         u64::from(self.rows) * u64::from(self.columns)
     }
 
     /// A global alignment has a row before the first letter.
-    pub(super) fn swept_rows(self, goal: Goal) -> usize {
+    pub(crate) fn swept_rows(self, goal: Goal) -> usize {
         self.rows as usize + usize::from(goal != Goal::Best)
     }
 
-    pub(super) fn trace_words(self) -> usize {
+    pub(crate) fn trace_words(self) -> usize {
         (self.rows as usize).div_ceil(TRACED_ROWS) * self.columns as usize
     }
+}
+
+pub(crate) fn total_cells(pieces: impl IntoIterator<Item = Piece>) -> u64 {
+    (pieces.into_iter().map(Piece::cells)).fold(0, u64::saturating_add)
 }

@@ -3,18 +3,17 @@
 use super::costs::{Costs, Table};
 use super::layout::{Layout, MOST_ROWS};
 use super::task::Task;
-use super::walk::{ACROSS, ACROSS_EXTENDS, DIAGONAL, DOWN_EXTENDS, DOWNWARDS, MOVE_BITS};
+use super::traceback::{ACROSS, ACROSS_EXTENDS, DIAGONAL, DOWN_EXTENDS, DOWNWARDS, MOVE_BITS};
 use super::window::{CODE, DOWN, OPENED, Window};
-use super::{Scores, Width, Words};
-use gridstep_core::Grid;
+use super::{Args, Scores, Width, Words};
 use gridstep_core::prelude::*;
 
-/// A *key* is a score times this, plus the number of rows below its own in a seat.
+/// A *key* is a score times this, plus the number of rows below its own in a segment.
 pub(super) const KEY_ROWS: u32 = MOST_ROWS as u32;
 
 /// Scores are held as *opened*, less the cost of opening a gap, since both kinds of gap need that.
 #[derive(CubeType)]
-pub(super) struct Seats {
+pub(super) struct Segments {
     pub(super) codes: Box<[Words]>,
     /// Of each row's latest cell.
     pub(super) opened: Box<[Scores]>,
@@ -30,9 +29,9 @@ pub(super) struct Seats {
 }
 
 #[cube]
-impl Seats {
-    pub(super) fn new<G: Grid>(#[comptime] layout: Layout) -> Seats {
-        Seats {
+impl Segments {
+    pub(super) fn new<G: Grid>(#[comptime] layout: Layout) -> Segments {
+        Segments {
             codes: G::private::<Words>(layout.rows),
             opened: G::private::<Scores>(layout.rows),
             across: G::private::<Scores>(layout.rows),
@@ -46,22 +45,21 @@ impl Seats {
     /// Takes the rows from `first_row` on, before their first column.
     pub(super) fn begin<G: Grid>(
         &mut self,
-        queries: &[u32],
-        costs: &Costs,
+        args: &Args,
         table: &Table,
         task: &Task,
         first_row: i32,
     ) {
-        let layout = comptime!(self.layout);
-        #[unroll(layout.lanes > 1)]
+        let (layout, costs) = (comptime!(self.layout), &args.costs);
+        #[unroll(layout.unrolls)]
         for nth in 0..layout.rows {
             let mut codes = Words::new(0);
             #[unroll]
-            for seat in 0..layout.width {
-                let row = first_row + (seat * layout.rows + nth) as i32;
-                let letter = task.letter(queries, task.query, max(row - 1, 0i32) as u32);
+            for segment in 0..layout.width {
+                let row = first_row + (segment * layout.rows + nth) as i32;
+                let letter = task.letter(args.queries, task.query, max(row - 1, 0i32) as u32);
                 let letter = select(row > 0, letter, costs.letters);
-                codes.insert(seat, table.query_code::<G>(costs, letter));
+                codes.insert(segment, table.query_code::<G>(costs, letter));
             }
             let opened = opened_border(costs, task, first_row + nth as i32, layout);
             self.codes[nth] = codes;
@@ -72,7 +70,7 @@ impl Seats {
         self.best = Words::new(0);
     }
 
-    /// Moves each seat that is `live` on to its column. Returns its cells' moves, if they are traced.
+    /// Moves each segment that is `live` on to its column. Returns its cells' moves, if they are traced.
     pub(super) fn advance(
         &mut self,
         window: &mut Window,
@@ -124,21 +122,19 @@ impl Seats {
     }
 }
 
-/// For the same row of each seat.
+/// For the same row of each segment.
 #[cube]
 fn opened_border(costs: &Costs, task: &Task, row: i32, #[comptime] layout: Layout) -> Scores {
     let mut border = Scores::new(0);
     #[unroll]
-    for seat in 0..layout.width {
-        border.insert(
-            seat,
-            costs.border(task, row + comptime!((seat * layout.rows) as i32)),
-        );
+    for segment in 0..layout.width {
+        let own_row = row + comptime!((segment * layout.rows) as i32);
+        border.insert(segment, costs.border(task, own_row));
     }
     border - Scores::new(costs.open)
 }
 
-/// A lane with one seat does not advance unless that is live.
+/// A lane with one segment does not advance unless that is live.
 #[cube]
 fn where_live(
     live: Vector<bool, Width>,

@@ -1,11 +1,11 @@
-//! Deals the pieces of a batch to crews, so that all end together.
+//! Distributes the pieces of a batch among groups, so that all end together.
 //!
-//! A piece that would hold up the rest becomes a *pipeline*, with a crew for each strip. Every other
-//! is one crew's task.
+//! A piece that would hold up the rest becomes a *pipeline*, with a group for each strip. Every other
+//! is one group's task.
 
-use super::kernel::{KEEPS_EDGE, Layout, NO_TASK, Task};
-use super::piece::{Goal, Piece};
-use super::plan::Plan;
+use super::{Batch, Goal, Piece, Plan};
+use crate::align::kernel::{KEEPS_EDGE, Layout, NO_TASK, Task};
+use gridstep_core::{Coupling, Result, Shape, check_range};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -13,37 +13,58 @@ use std::collections::BinaryHeap;
 const MOST_TURNS: u64 = 512;
 /// A strip of fewer turns ends before the next could start.
 const LEAST_PIPELINED_TURNS: u64 = 5;
-/// Tasks below this part of a crew's share are dealt as they come, which saves sorting millions.
+/// Tasks below this part of a group's share are assigned as they come, which saves sorting millions.
 const LIGHT_PART: u64 = 64;
+/// Edges are not reused, so this only bounds how unevenly blocks wait.
+const LEAD: u32 = 64;
+/// Cells that take as long as one unit of a shape's work.
+const CELLS_IN_A_UNIT: u64 = 4;
 
 #[derive(Debug)]
-pub(super) struct Schedule {
+pub(crate) struct Schedule {
     /// One for each piece, in their order, and then the further strips of pipelines.
-    pub(super) tasks: Vec<Task>,
+    pub(crate) tasks: Vec<Task>,
     /// The piece of each further strip.
-    pub(super) owners: Vec<usize>,
+    pub(crate) owners: Vec<usize>,
     /// They run one after another.
-    pub(super) passes: Vec<Pass>,
-    pub(super) edge_columns: usize,
-    pub(super) trace_words: usize,
+    pub(crate) passes: Vec<Pass>,
+    pub(crate) edge_columns: usize,
+    pub(crate) trace_words: usize,
     layout: Layout,
 }
 
+/// One job.
 #[derive(Debug)]
-pub(super) struct Pass {
-    /// For each crew that has work: its first task, and the turns that it waits.
-    pub(super) starts: Vec<[u32; 2]>,
-    pub(super) turns: u64,
-    pub(super) turns_in_a_phase: u64,
+pub(crate) struct Pass {
+    /// For each group that has work: its first task, and the turns that it waits.
+    starts: Vec<[u32; 2]>,
+    pub(crate) turns: u64,
+    pub(crate) turns_in_a_phase: u64,
+}
+
+impl Pass {
+    /// Its shape, and the starts of all groups of its blocks. Few groups are spread over many blocks.
+    pub(crate) fn spread(&self, plan: &Plan, layout: Layout) -> Result<(Shape, Vec<[u32; 2]>)> {
+        let in_a_block = self.starts.len().div_ceil(plan.blocks);
+        let blocks = self.starts.len().div_ceil(in_a_block);
+        let mut starts = vec![[NO_TASK, 0]; blocks * layout.groups()];
+        for (all, busy) in (starts.chunks_mut(layout.groups())).zip(self.starts.chunks(in_a_block))
+        {
+            all[..busy.len()].copy_from_slice(busy);
+        }
+        let phases = self.turns.div_ceil(self.turns_in_a_phase);
+        check_range("the phases of an alignment", phases, 1..=u32::MAX.into())?;
+        let cells_of_a_turn = self.starts.len() * layout.strip_rows() * layout.segments();
+        let shape = Shape::new(blocks as u32, layout.lanes as u32, phases as u32)
+            .with_coupling(Coupling::Left { lead: LEAD })
+            .with_work(cells_of_a_turn as u64 * self.turns_in_a_phase / CELLS_IN_A_UNIT)
+            .with_at_once(1);
+        Ok((shape, starts))
+    }
 }
 
 impl Schedule {
-    pub(super) fn new(
-        plan: &Plan,
-        layout: Layout,
-        pieces: impl Iterator<Item = Piece>,
-        goal: Goal,
-    ) -> Self {
+    pub(crate) fn new(plan: &Plan, batch: &Batch, pieces: &[Piece], goal: Goal) -> Self {
         let (tasks, owners, passes) = Default::default();
         let mut schedule = Self {
             tasks,
@@ -51,16 +72,13 @@ impl Schedule {
             passes,
             edge_columns: 0,
             trace_words: 0,
-            layout,
+            layout: batch.layout,
         };
+        let pieces = batch.members.iter().map(|&member| pieces[member]);
         schedule.tasks = pieces.map(|piece| schedule.task_of(piece, goal)).collect();
 
-        let costs: Vec<u64> = schedule
-            .tasks
-            .iter()
-            .map(|task| schedule.cost(task))
-            .collect();
-        let share = costs.iter().sum::<u64>() / plan.crews() as u64;
+        let costs = Vec::from_iter(schedule.tasks.iter().map(|task| schedule.cost(task)));
+        let share = costs.iter().sum::<u64>() / plan.groups() as u64;
         let (long, short) = (0..costs.len()).partition::<Vec<_>, _>(|&nth| {
             let task = &schedule.tasks[nth];
             costs[nth] > share / 2
@@ -70,15 +88,13 @@ impl Schedule {
         });
         schedule.pipeline(plan, long);
         if !short.is_empty() {
-            schedule.deal(plan.crews().min(short.len()), short, &costs);
+            schedule.distribute(plan.groups().min(short.len()), short, &costs);
         }
         schedule
     }
 
     fn task_of(&mut self, piece: Piece, goal: Goal) -> Task {
-        let padded = piece
-            .swept_rows(goal)
-            .next_multiple_of(self.layout.strip_rows());
+        let padded = (piece.swept_rows(goal)).next_multiple_of(self.layout.strip_rows());
         let mut task = Task {
             query: piece.query,
             target: piece.target,
@@ -111,9 +127,9 @@ impl Schedule {
         u64::from((task.last_row - task.first_row) as u32 / self.layout.strip_rows() as u32) + 1
     }
 
-    /// Those of one strip. Its last seat ends a turn after its first.
+    /// Those of one strip. Its last segment ends a turn after its first.
     fn turns(&self, task: &Task) -> u64 {
-        u64::from(task.columns.div_ceil(self.layout.seats() as u32)) + 1
+        u64::from(task.columns.div_ceil(self.layout.segments() as u32)) + 1
     }
 
     fn cost(&self, task: &Task) -> u64 {
@@ -127,9 +143,8 @@ impl Schedule {
             strips.extend(self.split(piece).map(|task| (piece, task)));
         }
         // Passes of equal size have the shortest pipelines to fill.
-        let size = strips
-            .len()
-            .div_ceil(strips.len().div_ceil(plan.crews()).max(1));
+        let passes = strips.len().div_ceil(plan.groups());
+        let size = strips.len().div_ceil(passes.max(1));
         for strips in strips.chunks(size.max(1)) {
             let pipelines = || strips.chunk_by(|one, other| one.0 == other.0);
             let turns_of = |task: usize| self.turns(&self.tasks[task]);
@@ -141,17 +156,13 @@ impl Schedule {
                 let each = pipelines().flat_map(|pipeline| pipeline.iter().zip(0..));
                 each.map(|(&(_, task), above)| (task, above * (turns_in_a_phase + 1)))
             };
-            let pass = Pass {
-                starts: delayed()
-                    .map(|(task, delay)| [task as u32, delay as u32])
-                    .collect(),
-                turns: delayed()
-                    .map(|(task, delay)| delay + turns_of(task))
-                    .max()
-                    .unwrap_or(0),
+            let starts = delayed().map(|(task, delay)| [task as u32, delay as u32]);
+            let ends = delayed().map(|(task, delay)| delay + turns_of(task));
+            self.passes.push(Pass {
+                starts: starts.collect(),
+                turns: ends.max().unwrap_or(0),
                 turns_in_a_phase,
-            };
-            self.passes.push(pass);
+            });
         }
     }
 
@@ -179,38 +190,34 @@ impl Schedule {
         (first..self.tasks.len()).chain([piece])
     }
 
-    /// The heaviest first, each to the crew that has least. Light ones then fill the crews up.
-    fn deal(&mut self, crews: usize, tasks: Vec<usize>, costs: &[u64]) {
-        let share = tasks
-            .iter()
-            .map(|&task| costs[task])
-            .sum::<u64>()
-            .div_ceil(crews as u64);
-        let (mut heavy, light): (Vec<_>, Vec<_>) = tasks
-            .iter()
-            .partition(|&&task| costs[task] > share / LIGHT_PART);
+    /// The heaviest first, each to the group that has least. Light ones then fill the groups up.
+    fn distribute(&mut self, groups: usize, tasks: Vec<usize>, costs: &[u64]) {
+        let total: u64 = tasks.iter().map(|&task| costs[task]).sum();
+        let share = total.div_ceil(groups as u64);
+        let is_heavy = |&task: &usize| costs[task] > share / LIGHT_PART;
+        let (mut heavy, light): (Vec<_>, Vec<_>) = tasks.into_iter().partition(is_heavy);
         heavy.sort_by_key(|&task| Reverse(costs[task]));
 
-        let mut hands: Vec<Vec<usize>> = vec![Vec::new(); crews];
-        let mut loads: BinaryHeap<_> = (0..crews).map(|crew| Reverse((0, crew))).collect();
+        let mut queues: Vec<Vec<usize>> = vec![Vec::new(); groups];
+        let mut loads: BinaryHeap<_> = (0..groups).map(|group| Reverse((0, group))).collect();
         for task in heavy {
             if let Some(mut least) = loads.peek_mut() {
-                let Reverse((load, crew)) = &mut *least;
+                let Reverse((load, group)) = &mut *least;
                 *load += costs[task];
-                hands[*crew].push(task);
+                queues[*group].push(task);
             }
         }
         let (mut light, mut turns) = (light.into_iter(), 0);
-        for Reverse((mut load, crew)) in loads {
+        for Reverse((mut load, group)) in loads {
             while load < share
                 && let Some(task) = light.next()
             {
                 load += costs[task];
-                hands[crew].push(task);
+                queues[group].push(task);
             }
             turns = turns.max(load);
         }
-        let starts = hands.iter().map(|hand| [self.link(hand), 0]).collect();
+        let starts = queues.iter().map(|queue| [self.link(queue), 0]).collect();
         self.passes.push(Pass {
             starts,
             turns,
@@ -218,10 +225,10 @@ impl Schedule {
         });
     }
 
-    /// Chains a crew's tasks, gives them an edge to share, and returns the first.
-    fn link(&mut self, hand: &[usize]) -> u32 {
+    /// Chains a group's tasks, gives them an edge to share, and returns the first.
+    fn link(&mut self, queue: &[usize]) -> u32 {
         let (mut next, mut widest) = (NO_TASK, 0);
-        for &nth in hand.iter().rev() {
+        for &nth in queue.iter().rev() {
             let mut task = self.tasks[nth];
             if task.flags & KEEPS_EDGE == 0 && self.strips(&task) > 1 {
                 (task.edge, widest) = (self.edge_columns as u32, widest.max(task.columns));
@@ -242,11 +249,12 @@ mod tests {
 
     fn schedule(sizes: impl Iterator<Item = (u32, u32)>) -> Schedule {
         let plan = large_gpu(&Matrix::blosum62());
-        let pieces: Vec<_> = sizes
-            .map(|(rows, columns)| Piece::new(0..rows, 0..columns))
-            .collect();
-        let layout = plan.batches(&pieces, Goal::Best)[0].layout;
-        Schedule::new(&plan, layout, pieces.into_iter(), Goal::Best)
+        let pieces = Vec::from_iter(sizes.map(|(rows, columns)| Piece::new(0..rows, 0..columns)));
+        let batch = Batch {
+            members: (0..pieces.len()).collect(),
+            ..plan.batches(&pieces, Goal::Best).remove(0)
+        };
+        Schedule::new(&plan, &batch, &pieces, Goal::Best)
     }
 
     #[test]
@@ -263,7 +271,7 @@ mod tests {
     }
 
     #[test]
-    fn unequal_pairs_are_all_dealt_and_end_together() {
+    fn unequal_pairs_are_all_assigned_and_end_together() {
         let columns = |nth: u32| {
             if nth % 1000 == 0 {
                 3000
@@ -275,11 +283,11 @@ mod tests {
         let [pass] = &schedule.passes[..] else {
             panic!("{:?}", schedule.passes)
         };
-        let hand = |&[first, _]: &[u32; 2]| {
+        let queue = |&[first, _]: &[u32; 2]| {
             let task = |nth: u32| schedule.tasks.get(nth as usize);
             std::iter::successors(task(first), move |last| task(last.next))
         };
-        assert_eq!(pass.starts.iter().flat_map(hand).count(), 300_000);
+        assert_eq!(pass.starts.iter().flat_map(queue).count(), 300_000);
         let total: u64 = schedule.tasks.iter().map(|task| schedule.cost(task)).sum();
         assert!(pass.turns * pass.starts.len() as u64 <= total * 102 / 100);
     }
