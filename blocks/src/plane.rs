@@ -24,6 +24,7 @@ pub const BALLOT_LANES: usize = 32;
 ///         packed[group.index_in_grid(at) * group.lanes + before as usize] = value;
 ///     }
 /// }
+/// # fn main() {}
 /// ```
 #[derive(CubeType, Debug)]
 pub struct LaneGroup {
