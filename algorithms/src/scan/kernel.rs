@@ -1,6 +1,6 @@
 //! Each block sums its span. After a barrier it adds up the spans before, and scans its own.
 
-use gridstep_blocks::tile::Tile;
+use gridstep_blocks::tile::{BlockExchange, Tile, load_or};
 use gridstep_core::Bounds;
 use gridstep_core::collective::{block_prefix_sum, block_reduce};
 use gridstep_core::prelude::*;
@@ -33,7 +33,8 @@ pub(super) fn scan<G: Grid>(
             let mut partial = Number::from_int(0);
             #[unroll(tile.unrolls)]
             for item in 0..tile.items {
-                partial += value_at(values, first + item * tile.lanes, end);
+                partial +=
+                    load_or::<Number>(values, first + item * tile.lanes, end, Number::from_int(0));
             }
             sum += partial;
         }
@@ -50,15 +51,6 @@ pub(super) fn scan<G: Grid>(
     }
 }
 
-#[cube]
-fn value_at(values: &[Number], index: usize, end: usize) -> Number {
-    select(
-        index < end,
-        values[min(index, end - 1)],
-        Number::from_int(0),
-    )
-}
-
 /// Lanes read and write neighbouring values, and in between each sums a run of its own.
 #[cube]
 fn scan_span<G: Grid>(
@@ -70,39 +62,27 @@ fn scan_span<G: Grid>(
     #[comptime] tile: Tile,
 ) {
     let (start, end) = span;
-    // One more for each run, so that the runs start in different banks.
-    let mut runs = G::local::<Number>(comptime!(tile.len() + tile.lanes));
-    let own = G::lane() * comptime!(tile.items + 1);
+    let mut runs = BlockExchange::<Number>::new::<G>(tile);
     let mut carry = before;
     for first in range_stepped(start, end, comptime!(tile.len())) {
-        #[unroll(tile.unrolls)]
-        for item in 0..tile.items {
-            let slot = item * tile.lanes + G::lane();
-            runs[slot + slot / tile.items] = value_at(values, first + slot, end);
-        }
+        runs.load_striped::<G>(values, first, end, Number::from_int(0));
         G::block_sync();
         let mut own_total = Number::from_int(0);
         #[unroll(tile.unrolls)]
         for item in 0..tile.items {
-            own_total += runs[own + item];
+            own_total += runs.get(item);
         }
         let (lanes_before, total) = block_prefix_sum::<G, Number>(own_total);
         // The carry comes last, since small values would be lost if added to it one by one.
         let mut sum = lanes_before;
         #[unroll(tile.unrolls)]
         for item in 0..tile.items {
-            let next = sum + runs[own + item];
-            runs[own + item] = carry + select(is_inclusive, next, sum);
+            let next = sum + runs.get(item);
+            runs.set(item, carry + select(is_inclusive, next, sum));
             sum = next;
         }
         carry += total;
         G::block_sync();
-        #[unroll(tile.unrolls)]
-        for item in 0..tile.items {
-            let slot = item * tile.lanes + G::lane();
-            if first + slot < end {
-                sums[first + slot] = runs[slot + slot / tile.items];
-            }
-        }
+        runs.store_striped::<G>(sums, first, end);
     }
 }

@@ -88,7 +88,7 @@ fn wrong_lengths_are_refused(case: &Case) -> Outcome {
         short
             .unwrap_err()
             .to_string()
-            .contains("the length of sums")
+            .contains("sums has 2 elements, and needs 3")
     );
     Ok(())
 }
