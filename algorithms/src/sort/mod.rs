@@ -1,7 +1,7 @@
 //! Stable sorts of keys, of pairs and of indices, in one row or many.
 //!
 //! [`sort`], [`argsort`], [`sort_pairs`] and [`sort_rows`] go from slices to a result. A [`Sorter`]
-//! works on device buffers without allocating or waiting.
+//! works on device buffers without allocating or waiting. The kernels, their plans and their tuning are in [`gridstep_blocks::sort`], since top-K runs them too.
 //!
 //! # Contract
 //! - The order is the same on every device, by every method and in every run. Equal keys keep their
@@ -17,23 +17,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub(crate) mod binding;
-pub(crate) mod element;
-pub(crate) mod engine;
-pub(crate) mod kernel;
 mod options;
-pub(crate) mod plan;
-pub(crate) mod rows;
-mod sorter;
-pub(crate) mod stage;
+mod solver;
 
 pub use gridstep_blocks::Rows;
-use gridstep_core::Error;
 pub use gridstep_core::element::Element;
 pub use options::{Method, Options};
-pub use sorter::{Along, Indices, Nothing, Sorter};
+pub use solver::{Along, Indices, Nothing, Sorter};
 
-use gridstep_core::{Backend, Buffer, Report};
+use gridstep_core::{Backend, Buffer, Report, Result};
 
 /// The most values of all rows together, and the most rows.
 pub const MAX_VALUES: u64 = 2_000_000_000;
@@ -64,7 +56,7 @@ impl<T> Ranked<T> {
 }
 
 /// The keys in ascending order.
-pub fn sort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<K>, Error> {
+pub fn sort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<K>> {
     let mut sorter = Sorter::<K>::new(backend, &Rows::single(keys.len()), &Options::default())?;
     let sorted = backend.allocate(keys.len())?;
     sorter.enqueue(&backend.upload(keys)?, &sorted)?;
@@ -72,7 +64,7 @@ pub fn sort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<K>, Er
 }
 
 /// The indices of the keys, from that of the least up.
-pub fn argsort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<u32>, Error> {
+pub fn argsort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<u32>> {
     let rows = Rows::single(keys.len());
     let mut sorter = Sorter::<K, Indices>::new(backend, &rows, &Options::default())?;
     let indices = backend.allocate(keys.len())?;
@@ -85,7 +77,7 @@ pub fn sort_pairs<K: Element, V: Element>(
     backend: &impl Backend,
     keys: &[K],
     values: &[V],
-) -> Result<(Vec<K>, Vec<V>), Error> {
+) -> Result<(Vec<K>, Vec<V>)> {
     let mut sorter = Sorter::<K, V>::new(backend, &Rows::single(keys.len()), &Options::default())?;
     let sorted = (backend.allocate(keys.len())?, backend.allocate(keys.len())?);
     let pairs = (&backend.upload(keys)?, &backend.upload(values)?);
@@ -99,7 +91,7 @@ pub fn sort_rows<K: Element>(
     rows: &Rows,
     keys: &[K],
     options: &Options,
-) -> Result<Ranked<K>, Error> {
+) -> Result<Ranked<K>> {
     rows.check_array("keys", keys.len())?;
     let mut sorter = Sorter::<K, Indices>::new(backend, rows, options)?;
     let (values, indices) = (

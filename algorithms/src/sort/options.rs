@@ -1,52 +1,30 @@
 //! What a caller may ask of a sort.
 
-use std::fmt;
+#[macro_use]
+#[allow(clippy::duplicate_mod)]
+#[path = "../options.rs"]
+mod macros;
 
-/// How rows are sorted. The result is the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Method {
-    /// A sorting network: in one block for short rows, and across the grid for long ones.
-    Bitonic,
-    /// A pass over the values for each of their bytes.
-    Radix,
-}
-
-impl Method {
-    /// Every method.
-    pub const ALL: &[Self] = &[Self::Bitonic, Self::Radix];
-
-    /// Its name in lower case.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Bitonic => "bitonic",
-            Self::Radix => "radix",
-        }
+methods! {
+    /// How rows are sorted. The result is the same.
+    {
+        /// A sorting network: in one block for short rows, and across the grid for long ones.
+        Bitonic = "bitonic",
+        /// A pass over the values for each of their bytes.
+        Radix = "radix",
     }
 }
 
-impl fmt::Display for Method {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
+options! {
+    /// How to sort. The default is ascending, by the method that the plan chooses.
+    #[derive(Eq)]
+    {
+        method: Option<Method> = None,
+        descends: bool = false,
     }
-}
-
-/// How to sort. The default is ascending, by the method that the plan chooses.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct Options {
-    pub(super) run: gridstep_core::Options,
-    pub(super) method: Option<Method>,
-    pub(super) descends: bool,
 }
 
 impl Options {
-    /// How the device's programs run.
-    pub fn run(mut self, run: gridstep_core::Options) -> Self {
-        self.run = run;
-        self
-    }
-
     /// Forces a method. Each takes rows of any length.
     pub fn method(mut self, method: Method) -> Self {
         self.method = Some(method);

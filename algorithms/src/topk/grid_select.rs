@@ -2,10 +2,9 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
-use super::kernel::shortlist::{Shortlist, slots_for};
-use crate::sort::kernel::Tile;
-use crate::sort::kernel::entry::{Entry, key_bits, last_key};
-use gridstep_core::Grid;
+use super::kernel::block_select::{BlockSelect, slots_for};
+use gridstep_blocks::sort::{Entry, key_bits, last_key};
+use gridstep_blocks::tile::Tile;
 use gridstep_core::order::{Sortable, unsigned};
 use gridstep_core::prelude::*;
 
@@ -28,7 +27,7 @@ pub fn scratch_words(k: usize, blocks: u32) -> usize {
 /// rounded up to a power of two. Ties go to the lowest index.
 #[derive(CubeType)]
 pub struct GridSelect<T: Sortable> {
-    list: Shortlist<T::Key>,
+    list: BlockSelect<T::Key>,
     offered: Box<[T::Key]>,
     /// Reverses the order of the keys, or does not.
     flip: T::Key,
@@ -55,7 +54,7 @@ impl<T: Sortable> GridSelect<T> {
 
     /// Puts the best so far in order, and returns how many there are: `k`, unless fewer were offered.
     pub fn finish<G: Grid>(&mut self) -> usize {
-        self.list.settle::<G>()
+        self.list.compact::<G>()
     }
 
     /// After `finish` or `gather`, the value of a rank, from 0 for the best. A zero has lost its
@@ -72,7 +71,7 @@ impl<T: Sortable> GridSelect<T> {
     /// Writes this block's best to its part of `scratch`, which has [`scratch_words`] words.
     pub fn publish<G: Grid>(&mut self, scratch: &mut [u32], block: u32) {
         let (lanes, bits) = (G::lanes(), key_bits::<T::Key>());
-        let len = self.list.settle::<G>();
+        let len = self.list.compact::<G>();
         for rank in range_stepped(G::lane(), self.k, lanes) {
             let entry = self
                 .list
@@ -100,13 +99,13 @@ impl<T: Sortable> GridSelect<T> {
             }
             self.offer_key::<G>(key, select(first + G::lane() < len, scratch[at], u32::MAX));
         }
-        self.list.settle::<G>()
+        self.list.compact::<G>()
     }
 
     fn new<G: Grid>(#[comptime] k: usize, flip: T::Key) -> GridSelect<T> {
         let lanes = G::lanes();
         let slots = comptime!(slots_for(k, lanes));
-        let mut list = Shortlist::<T::Key>::new::<G>(k.runtime(), slots.runtime(), slots);
+        let mut list = BlockSelect::<T::Key>::new::<G>(k.runtime(), slots.runtime(), slots);
         list.clear::<G>();
         GridSelect::<T> {
             list,
@@ -117,13 +116,17 @@ impl<T: Sortable> GridSelect<T> {
     }
 
     fn offer_key<G: Grid>(&mut self, key: T::Key, index: u32) {
-        let lanes = G::lanes();
+        let (lanes, is_cpu) = (G::lanes(), G::is_cpu());
         self.offered[0] = key;
         self.list.offer::<G>(
             &self.offered,
             index,
             u32::MAX,
-            comptime!(Tile { lanes, items: 1 }),
+            comptime!(Tile {
+                lanes,
+                items: 1,
+                unrolls: !is_cpu
+            }),
         );
     }
 }

@@ -23,28 +23,23 @@ mod grid_select;
 mod kernel;
 mod options;
 mod plan;
+mod policy;
 mod reason;
-mod selector;
-mod stage;
+mod solver;
 
 pub use crate::sort::{Element, Ranked, Rows};
 pub use grid_select::{GridSelect, GridSelectExpand, scratch_words};
-use gridstep_core::Error;
 pub use options::{Method, Options};
 pub use reason::Reason;
-pub use selector::Selector;
+pub use solver::Selector;
 
-use gridstep_core::{Backend, Buffer};
+use gridstep_core::{Backend, Buffer, Result};
 
 /// The most values of all rows together, and the most rows.
 pub const MAX_VALUES: u64 = 4_000_000_000;
 
 /// The `k` largest values, from the largest down.
-pub fn largest<T: Element>(
-    backend: &impl Backend,
-    values: &[T],
-    k: usize,
-) -> Result<Ranked<T>, Error> {
+pub fn largest<T: Element>(backend: &impl Backend, values: &[T], k: usize) -> Result<Ranked<T>> {
     select_rows(
         backend,
         &Rows::single(values.len()),
@@ -55,11 +50,7 @@ pub fn largest<T: Element>(
 }
 
 /// The `k` smallest values, from the smallest up.
-pub fn smallest<T: Element>(
-    backend: &impl Backend,
-    values: &[T],
-    k: usize,
-) -> Result<Ranked<T>, Error> {
+pub fn smallest<T: Element>(backend: &impl Backend, values: &[T], k: usize) -> Result<Ranked<T>> {
     let options = Options::default().smallest(true);
     select_rows(backend, &Rows::single(values.len()), values, k, &options)
 }
@@ -71,7 +62,7 @@ pub fn select_rows<T: Element>(
     input: &[T],
     k: usize,
     options: &Options,
-) -> Result<Ranked<T>, Error> {
+) -> Result<Ranked<T>> {
     rows.check_array("input", input.len())?;
     let mut selector = Selector::new(backend, rows, k, options)?;
     let rows = selector.result_rows().clone();

@@ -1,57 +1,34 @@
 //! What a caller may ask of a selection.
 
-use std::fmt;
+#[macro_use]
+#[allow(clippy::duplicate_mod)]
+#[path = "../options.rs"]
+mod macros;
 
-/// How the values are selected. The result is the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Method {
-    /// Radix selection, for any k.
-    Air,
-    /// One read, with the best so far in a block's memory. That limits k: to 2,048 on most GPUs.
-    GridSelect,
-    /// A sort of each row, which suits short rows and a k near their length.
-    Sort,
-}
-
-impl Method {
-    /// Every method.
-    pub const ALL: &[Self] = &[Self::Air, Self::GridSelect, Self::Sort];
-
-    /// Its name in lower case.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Air => "air",
-            Self::GridSelect => "grid-select",
-            Self::Sort => "sort",
-        }
+methods! {
+    /// How the values are selected. The result is the same.
+    {
+        /// Radix selection, for any k.
+        Air = "air",
+        /// One read, with the best so far in a block's memory. That limits k: to 2,048 on most GPUs.
+        GridSelect = "grid-select",
+        /// A sort of each row, which suits short rows and a k near their length.
+        Sort = "sort",
     }
 }
 
-impl fmt::Display for Method {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
+options! {
+    /// How to select. The default is the largest values, best first, with ties to the lowest index.
+    #[derive(Eq)]
+    {
+        method: Option<Method> = None,
+        smallest: bool = false,
+        unsorted: bool = false,
+        waives_ties: bool = false,
     }
-}
-
-/// How to select. The default is the largest values, best first, with ties to the lowest index.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct Options {
-    pub(super) run: gridstep_core::Options,
-    pub(super) method: Option<Method>,
-    pub(super) smallest: bool,
-    pub(super) unsorted: bool,
-    pub(super) waives_ties: bool,
 }
 
 impl Options {
-    /// How the device's programs run.
-    pub fn run(mut self, run: gridstep_core::Options) -> Self {
-        self.run = run;
-        self
-    }
-
     /// Forces a method.
     pub fn method(mut self, method: Method) -> Self {
         self.method = Some(method);

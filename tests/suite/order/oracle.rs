@@ -184,3 +184,24 @@ pub(super) fn uneven(case: &Case) -> Rows {
     lens.push(0);
     Rows::ragged(&lens)
 }
+
+/// The lines along each axis of an array: their `Rows`, the array, and its values row after row.
+pub(super) fn along_each_axis() -> impl Iterator<Item = (Rows, Vec<f32>, Vec<f32>)> {
+    const SHAPE: [usize; 3] = [5, 300, 7];
+    (0..3).map(|axis| {
+        let array = Pattern::Random.values::<f32>(SHAPE.iter().product());
+        let mut places = Vec::from_iter(0..array.len());
+        // A stable sort by the other two axes leaves each line in order.
+        places.sort_by_key(|place| {
+            let mut at = [
+                place / SHAPE[2] / SHAPE[1],
+                place / SHAPE[2] % SHAPE[1],
+                place % SHAPE[2],
+            ];
+            at[axis] = 0;
+            at
+        });
+        let packed = places.iter().map(|&place| array[place]).collect();
+        (Rows::along(SHAPE, axis), array, packed)
+    })
+}

@@ -1,7 +1,8 @@
 //! Sorts of keys, indices and pairs.
 
 use super::oracle::{
-    Number, Pattern, assert_gathered, assert_ranked, needs, scaled, stable_order, uneven,
+    Number, Pattern, along_each_axis, assert_gathered, assert_ranked, needs, scaled, stable_order,
+    uneven,
 };
 use crate::harness::{Case, Outcome, skip_unless, tests};
 use gridstep::Error;
@@ -16,6 +17,7 @@ tests! {
         lengths_around_every_tile,
         many_rows,
         ragged_rows,
+        rows_along_each_axis,
         halves: Slow,
         brain_floats: Full,
         doubles: Slow,
@@ -108,6 +110,22 @@ fn lengths_around_every_tile(case: &Case) -> Outcome {
         for options in forced(case) {
             let pattern = [Pattern::FewValued, Pattern::Random][len % 2];
             check::<f32>(case, &Rows::single(len), pattern, options, len % 3 == 0)?;
+        }
+    }
+    Ok(())
+}
+
+fn rows_along_each_axis(case: &Case) -> Outcome {
+    for (rows, keys, packed) in along_each_axis() {
+        for options in forced(case) {
+            let found = sort::sort_rows(&case.backend, &rows, &keys, &options)?;
+            assert_ranked(
+                &found,
+                (&rows, &packed),
+                usize::MAX,
+                false,
+                (&rows, options),
+            );
         }
     }
     Ok(())

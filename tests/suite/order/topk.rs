@@ -1,8 +1,8 @@
 //! Top-K by each method.
 
 use super::oracle::{
-    Number, Pattern, assert_gathered, assert_ranked, compare, needs, scaled, split, stable_order,
-    uneven,
+    Number, Pattern, along_each_axis, assert_gathered, assert_ranked, compare, needs, scaled,
+    split, stable_order, uneven,
 };
 use crate::harness::{Case, Outcome, skip_unless, tests};
 use gridstep::topk::{self, Method, Options, Reason, Rows, Selector};
@@ -20,6 +20,7 @@ tests! {
         many_rows,
         ragged_rows,
         strided_rows,
+        rows_along_each_axis,
         halves_that_are_nearly_all_infinite: Slow,
         doubles: Slow,
         integers: Full,
@@ -171,6 +172,17 @@ fn unsorted_and_with_ties_waived(case: &Case) -> Outcome {
                     "{pattern:?}, k {k}, {options:?}"
                 );
             }
+        }
+    }
+    Ok(())
+}
+
+fn rows_along_each_axis(case: &Case) -> Outcome {
+    for (rows, input, packed) in along_each_axis() {
+        for &method in Method::ALL {
+            let options = Options::default().run(case.options()).method(method);
+            let found = topk::select_rows(&case.backend, &rows, &input, 4, &options)?;
+            assert_ranked(&found, (&rows, &packed), 4, true, (&rows, method));
         }
     }
     Ok(())

@@ -6,22 +6,23 @@
 )]
 
 pub(super) mod air;
-pub(super) mod shortlist;
+pub(super) mod block_select;
 pub(super) mod stream;
 
-use crate::sort::kernel::Tile;
+use gridstep_blocks::tile::Tile;
+use gridstep_core::Bounds;
 use gridstep_core::prelude::*;
 
-/// The values that a block reads from one place on. A CPU's prefetcher needs more than a tile.
-pub(super) fn stretch_of(tile: Tile) -> usize {
-    if tile.lanes == 1 { 1 << 14 } else { tile.len() }
-}
+// SAFETY: the solver checks each buffer against its rows, and sizes scratch from the same plan as the
+// launch. A place that is computed from counts is clamped where it is used, since a failed run or
+// a caller's race could have left any counts.
+const PLANNED: Bounds = unsafe { Bounds::unchecked() };
 
 /// The least of a lane's keys. Most tiles have nothing of interest, and this shows it cheaply.
 #[cube]
 fn least_of<K: Int>(keys: &[K], #[comptime] tile: Tile) -> K {
     let mut least = keys[0];
-    #[unroll(tile.unrolls())]
+    #[unroll(tile.unrolls)]
     for item in 0..tile.items {
         least = min(least, keys[item]);
     }

@@ -16,26 +16,25 @@ mod search;
 mod window;
 
 pub(crate) use buckets::BUCKET_ENTRIES;
-pub(crate) use search::{NOTE_WORDS, rounds};
+pub(crate) use search::{SAVED_WORDS, rounds};
 pub(crate) use window::BINS;
 
-use crate::sort::kernel::Tile;
-use crate::sort::kernel::entry::Entries;
-use crate::sort::kernel::view::{Key, Row, View};
+use super::PLANNED;
+use gridstep_blocks::sort::{Entries, Key, Row, View};
+use gridstep_blocks::tile::Tile;
 use gridstep_core::collective::Counters;
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Program, Step};
-use pass::Orders;
+use pass::Pass;
 use search::{DONE, SEARCHING, SELECTED, Search};
 
 /// A round reads one histogram, adds to the next, and clears the one after.
 const HISTOGRAMS: usize = 3;
 /// After the histograms: the entries that have been selected, the ties that have been claimed, and
-/// whether some block had too many candidates to deal them into buckets.
+/// whether some block had too many candidates to put them in buckets.
 const SELECTED_COUNT: usize = HISTOGRAMS * BINS;
 const TIE_COUNT: usize = SELECTED_COUNT + 1;
-const UNDEALT: usize = TIE_COUNT + 1;
-pub(crate) const TABLE_WORDS: usize = UNDEALT + 1;
+const UNBUCKETED: usize = TIE_COUNT + 1;
+pub(crate) const TABLE_WORDS: usize = UNBUCKETED + 1;
 
 /// What becomes of the selected entries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,37 +47,40 @@ pub(crate) enum Finish {
     Leave,
 }
 
-#[derive(CubeLaunch, CubeType)]
+#[program(job = Air, bounds = PLANNED)]
 pub(crate) struct Args {
     view: View,
     /// `room` entries for each row.
     selected: Entries<Key>,
     /// `capacity` candidates for each block, and then `table_entries` for each table: its samples,
-    /// and its buckets if it `deals`.
+    /// and its buckets if it `fills_buckets`.
     buffers: Entries<Key>,
     /// A table for each row that is being searched.
-    tables: Box<[Atomic<u32>]>,
+    tables: &mut [Atomic<u32>],
     /// Where each block saves its state.
-    notes: Box<[Key]>,
+    saved: &mut [Key],
     /// The blocks of a row.
-    spans: u32,
+    spans: usize,
     room: u32,
     capacity: u32,
     /// The samples of a row, which may be none, and the values in each.
-    samples: u32,
-    sample_len: u32,
-    table_entries: u32,
-    deals: u32,
-    waives_ties: u32,
+    samples: usize,
+    sample_len: usize,
+    table_entries: usize,
+    fills_buckets: bool,
+    waives_ties: bool,
     /// [`Finish`] as a number.
     finish: u32,
-    #[cube(comptime)]
+    #[comptime]
     tile: Tile,
+    /// The values that a block reads from one place on.
+    #[comptime]
+    chunk: usize,
     /// The entries that a block ranks against at a time.
-    #[cube(comptime)]
-    rivals: usize,
-    /// One for each bin and one more, unless the device lacks the memory to deal.
-    #[cube(comptime)]
+    #[comptime]
+    rank_tile: usize,
+    /// One for each bin and one more, unless the device lacks the memory for buckets.
+    #[comptime]
     places: usize,
 }
 
@@ -104,10 +106,8 @@ struct Task {
     round: usize,
 }
 
-pub(crate) struct Air;
-
 #[cube]
-impl Program for Air {
+impl Program for Args {
     type Args = Args;
     type State = State;
 
@@ -121,25 +121,24 @@ impl Program for Air {
 
     fn load<G: Grid>(args: &Args, state: &mut State, at: &Step) {
         if at.phase > 0 {
-            let first = at.block as usize * NOTE_WORDS;
-            state.search.load(&args.notes, first + BINS);
+            let first = at.block as usize * SAVED_WORDS;
+            state.search.load(&args.saved, first + BINS);
             if state.search.stage == SEARCHING {
                 for bin in range_stepped(G::lane(), BINS, args.tile.lanes) {
                     state
                         .histogram
-                        .set(bin, u32::cast_from(args.notes[first + bin]));
+                        .set(bin, u32::cast_from(args.saved[first + bin]));
                 }
             }
         }
     }
 
     fn step<G: Grid>(args: &mut Args, state: &mut State, at: &mut Step) {
-        let (block, blocks, spans) = (at.block as usize, at.blocks as usize, args.spans as usize);
+        let (block, blocks, spans) = (at.block as usize, at.blocks as usize, args.spans);
         let (phase, is_alone) = (at.phase as usize, spans == 1);
         let most = comptime!(rounds(args.view.encoding.bits()));
-        let first_sample =
-            blocks * args.capacity as usize + block / spans * args.table_entries as usize;
-        for number in range_stepped(block / spans, args.view.rows as usize, blocks / spans) {
+        let first_sample = blocks * args.capacity as usize + block / spans * args.table_entries;
+        for number in range_stepped(block / spans, args.view.rows, blocks / spans) {
             for round in phase..select(is_alone, most, phase + 1) {
                 let task = Task {
                     row: args.view.row(number),
@@ -147,7 +146,7 @@ impl Program for Air {
                     span: block % spans,
                     table: block / spans * TABLE_WORDS,
                     first_sample,
-                    first_bucket: first_sample + args.samples as usize,
+                    first_bucket: first_sample + args.samples,
                     round,
                 };
                 if round == 0 || state.search.stage != DONE {
@@ -165,13 +164,13 @@ impl Program for Air {
     }
 
     fn save<G: Grid>(args: &mut Args, state: &State, at: &Step) {
-        let first = at.block as usize * NOTE_WORDS;
+        let first = at.block as usize * SAVED_WORDS;
         if G::lane() == 0 {
-            state.search.save(&mut args.notes, first + BINS);
+            state.search.save(&mut args.saved, first + BINS);
         }
         if state.search.stage == SEARCHING {
             for bin in range_stepped(G::lane(), BINS, args.tile.lanes) {
-                args.notes[first + bin] = Key::cast_from(state.histogram.get(bin));
+                args.saved[first + bin] = Key::cast_from(state.histogram.get(bin));
             }
         }
     }
@@ -190,22 +189,22 @@ fn run_round<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
         }
         sample::draw::<G>(args, task);
     } else if state.search.stage == SEARCHING {
-        let mut orders = Orders::to_count(&state.search);
+        let mut pass = Pass::to_count(&state.search);
         if task.round > 1 {
-            pick::narrow::<G>(args, state, task, &mut orders);
+            pick::narrow::<G>(args, state, task, &mut pass);
         } else if args.samples > 0 {
             sample::bound(&*args, task, &mut state.search);
-            orders.buffers = true;
-            orders.deals = args.deals != 0;
+            pass.buffers = true;
+            pass.fills_buckets = args.fills_buckets;
         }
         if state.search.stage == SEARCHING {
             clear_next_histogram::<G>(args, task);
-            pass::run::<G>(args, state, task, &orders);
+            pass::run::<G>(args, state, task, &pass);
         }
-        if orders.deals {
-            buckets::deal::<G>(args, state, task);
+        if pass.fills_buckets {
+            buckets::scatter::<G>(args, state, task);
         }
-        if orders.is_last {
+        if pass.is_last {
             let leaves = args.finish == comptime!(Finish::Leave as u32);
             state.search.stage = select(leaves, DONE, SELECTED);
         }
@@ -237,8 +236,9 @@ fn clear_next_histogram<G: Grid>(args: &mut Args, task: &Task) {
 /// The first, the end and the step of the places that a lane writes, of `len` that the row's blocks share.
 #[cube]
 fn own_places<G: Grid>(args: &Args, task: &Task, len: usize) -> (usize, usize, usize) {
-    let (lanes, spans) = (comptime!(args.tile.lanes), args.spans as usize);
-    if comptime!(lanes == 1) {
+    let (lanes, spans) = (comptime!(args.tile.lanes), args.spans);
+    let is_cpu = G::is_cpu();
+    if comptime!(is_cpu) {
         // Cores that took places in turn would fight over every cache line.
         let piece = len / spans + 1;
         let first = task.span * piece;

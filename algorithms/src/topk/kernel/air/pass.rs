@@ -3,10 +3,8 @@
 use super::search::{Search, UNBUFFERED};
 use super::window::BINS;
 use super::{Args, State, Task, histogram_of, selected_at};
-use crate::sort::kernel::entry::{Entries, Entry};
-use crate::sort::kernel::view::Key;
-use crate::topk::kernel::{least_of, stretch_of};
-use gridstep_core::Grid;
+use crate::topk::kernel::least_of;
+use gridstep_blocks::sort::{Entries, Entry, Key};
 use gridstep_core::collective::Counters;
 use gridstep_core::prelude::*;
 
@@ -16,15 +14,16 @@ const CANDIDATES: usize = 1;
 /// Buffered entries that a lane asks for before it waits for the first.
 const LOADS: usize = 4;
 
+/// What a block does in a pass.
 #[derive(CubeType)]
-pub(super) struct Orders {
-    /// Entries before this one were dealt with in earlier rounds.
+pub(super) struct Pass {
+    /// Entries before this one were handled in earlier rounds.
     floor: Entry<Key>,
     /// False if the block is known to have nothing to select or to count.
     pub(super) reads: bool,
     pub(super) buffers: bool,
-    /// Whether the buffer will be dealt into buckets.
-    pub(super) deals: bool,
+    /// Whether the buffer will be scattered into buckets.
+    pub(super) fills_buckets: bool,
     /// Whether up to `quota` candidates are selected too, in place of being counted.
     pub(super) is_last: bool,
     pub(super) quota: u32,
@@ -33,14 +32,14 @@ pub(super) struct Orders {
 }
 
 #[cube]
-impl Orders {
+impl Pass {
     /// To count the search's window, and to select nothing until that narrows.
-    pub(super) fn to_count(search: &Search) -> Orders {
-        Orders {
+    pub(super) fn to_count(search: &Search) -> Pass {
+        Pass {
             floor: Entry::<Key>::new(search.window.first.key, search.window.first.index),
             reads: true,
             buffers: false,
-            deals: false,
+            fills_buckets: false,
             is_last: false,
             quota: 0u32,
             first_slot: 0u32,
@@ -50,31 +49,31 @@ impl Orders {
 }
 
 #[cube]
-pub(super) fn run<G: Grid>(args: &mut Args, state: &mut State, task: &Task, orders: &Orders) {
-    let mut tickets = Counters::new::<G>(2usize);
-    tickets.clear::<G>();
+pub(super) fn run<G: Grid>(args: &mut Args, state: &mut State, task: &Task, pass: &Pass) {
+    let mut counters = Counters::new::<G>(2usize);
+    counters.clear::<G>();
     state.histogram.clear::<G>();
     G::block_sync();
-    if orders.reads {
+    if pass.reads {
         if state.search.buffered == UNBUFFERED {
-            read_input::<G>(args, state, task, orders, &mut tickets);
+            read_input::<G>(args, state, task, pass, &mut counters);
         } else {
-            read_buffer::<G>(args, state, task, orders, &mut tickets);
+            read_buffer::<G>(args, state, task, pass, &mut counters);
         }
         G::block_sync();
-        let candidates = tickets.get(CANDIDATES);
-        if orders.buffers && candidates <= args.capacity {
+        let candidates = counters.get(CANDIDATES);
+        if pass.buffers && candidates <= args.capacity {
             state.search.buffered = candidates;
         }
-        if !orders.is_last {
-            publish::<G>(args, state, task, orders.deals);
+        if !pass.is_last {
+            publish::<G>(args, state, task, pass.fills_buckets);
         }
     }
 }
 
 /// Adds the block's histogram to the row's. What that held before are its places in the buckets.
 #[cube]
-fn publish<G: Grid>(args: &mut Args, state: &mut State, task: &Task, deals: bool) {
+fn publish<G: Grid>(args: &mut Args, state: &mut State, task: &Task, fills_buckets: bool) {
     let (lanes, histogram) = (comptime!(args.tile.lanes), histogram_of(task, task.round));
     let each = comptime!(BINS / lanes);
     let mut earlier = G::private::<u32>(each);
@@ -87,7 +86,7 @@ fn publish<G: Grid>(args: &mut Args, state: &mut State, task: &Task, deals: bool
             earlier[turn] = args.tables[histogram + bin].fetch_add(count);
         }
     }
-    if deals {
+    if fills_buckets {
         #[unroll(each <= 8)]
         for turn in 0..each {
             state.places.set(turn * lanes + G::lane(), earlier[turn]);
@@ -100,23 +99,23 @@ fn read_input<G: Grid>(
     args: &mut Args,
     state: &mut State,
     task: &Task,
-    orders: &Orders,
-    tickets: &mut Counters,
+    pass: &Pass,
+    counters: &mut Counters,
 ) {
     let (tile, len) = (comptime!(args.tile), task.row.len);
-    let stretch = comptime!(stretch_of(tile));
+    let chunk = comptime!(args.chunk);
     let mut keys = G::private::<Key>(tile.items);
-    for number in range_stepped(task.span, (len - 1) / stretch + 1, args.spans as usize) {
-        let from = number * stretch;
-        for start in range_stepped(from, min(from + stretch, len), comptime!(tile.len())) {
+    for number in range_stepped(task.span, (len - 1) / chunk + 1, args.spans) {
+        let from = number * chunk;
+        for start in range_stepped(from, min(from + chunk, len), comptime!(tile.len())) {
             let first = start + G::lane();
-            args.view.fetch(&task.row, first, &mut keys, tile);
+            args.view.load_keys(&task.row, first, &mut keys, tile);
             if least_of::<Key>(&keys, tile) <= state.search.window.last.key {
-                #[unroll(tile.unrolls())]
+                #[unroll(tile.unrolls)]
                 for item in 0..tile.items {
                     let index = first + item * tile.lanes;
                     let entry = Entry::<Key>::new(keys[item], index as u32);
-                    consider(args, state, task, orders, tickets, &entry, index < len);
+                    consider(args, state, task, pass, counters, &entry, index < len);
                 }
             }
         }
@@ -128,8 +127,8 @@ fn read_buffer<G: Grid>(
     args: &mut Args,
     state: &mut State,
     task: &Task,
-    orders: &Orders,
-    tickets: &mut Counters,
+    pass: &Pass,
+    counters: &mut Counters,
 ) {
     let (lanes, len) = (
         comptime!(args.tile.lanes),
@@ -152,8 +151,8 @@ fn read_buffer<G: Grid>(
                 args,
                 state,
                 task,
-                orders,
-                tickets,
+                pass,
+                counters,
                 &entries.get(load),
                 exists,
             );
@@ -166,26 +165,26 @@ fn consider(
     args: &mut Args,
     state: &mut State,
     task: &Task,
-    orders: &Orders,
-    tickets: &mut Counters,
+    pass: &Pass,
+    counters: &mut Counters,
     entry: &Entry<Key>,
     exists: bool,
 ) {
     if exists && !state.search.window.last.precedes(entry) {
         let is_candidate = !entry.precedes(&state.search.window.first);
-        if is_candidate && !orders.is_last {
+        if is_candidate && !pass.is_last {
             state.histogram.add(state.search.window.bin_of(entry), 1u32);
-            if orders.buffers {
-                let ticket = tickets.add(CANDIDATES, 1u32);
-                if ticket < args.capacity {
+            if pass.buffers {
+                let offset = counters.add(CANDIDATES, 1u32);
+                if offset < args.capacity {
                     args.buffers
-                        .set(task.block * args.capacity as usize + ticket as usize, entry);
+                        .set(task.block * args.capacity as usize + offset as usize, entry);
                 }
             }
-        } else if !entry.precedes(&orders.floor) {
-            let ticket = tickets.add(select(is_candidate, CANDIDATES, SELECTIONS), 1u32);
-            if !is_candidate || ticket < orders.quota {
-                let slot = ticket + select(is_candidate, orders.first_tie_slot, orders.first_slot);
+        } else if !entry.precedes(&pass.floor) {
+            let offset = counters.add(select(is_candidate, CANDIDATES, SELECTIONS), 1u32);
+            if !is_candidate || offset < pass.quota {
+                let slot = offset + select(is_candidate, pass.first_tie_slot, pass.first_slot);
                 args.selected
                     .set(selected_at(&*args, task, slot as usize), entry);
             }

@@ -1,11 +1,10 @@
 //! From the row's histogram to the bin of the k-th entry, and to what this block must do about it.
 
 use super::buckets::{self, BUCKET_LEN};
-use super::pass::Orders;
+use super::pass::Pass;
 use super::search::{DONE, UNBUFFERED};
 use super::window::BINS;
-use super::{Args, SELECTED_COUNT, State, TIE_COUNT, Task, UNDEALT, histogram_of};
-use gridstep_core::Grid;
+use super::{Args, SELECTED_COUNT, State, TIE_COUNT, Task, UNBUCKETED, histogram_of};
 use gridstep_core::collective::block_prefix_sum;
 use gridstep_core::prelude::*;
 
@@ -21,23 +20,18 @@ const LACKS_BUCKETS: usize = 5;
 // What this block has claimed.
 const QUOTA: usize = 6;
 const FIRST_SLOT: usize = 7;
-const MAIL_WORDS: usize = 8;
+const SHARED_WORDS: usize = 8;
 
 #[cube]
-pub(super) fn narrow<G: Grid>(
-    args: &mut Args,
-    state: &mut State,
-    task: &Task,
-    orders: &mut Orders,
-) {
-    let mut mail = G::local::<u32>(MAIL_WORDS);
-    if !find_bin::<G>(&*args, state, task, &mut mail) {
+pub(super) fn narrow<G: Grid>(args: &mut Args, state: &mut State, task: &Task, pass: &mut Pass) {
+    let mut shared = G::local::<u32>(SHARED_WORDS);
+    if !find_bin::<G>(&*args, state, task, &mut shared) {
         state.search.begin(&args.view, &task.row);
-    } else if mail[LACKS_BUCKETS] == 0 {
-        buckets::collect::<G>(args, &*state, task, mail[BIN] as usize);
+    } else if shared[LACKS_BUCKETS] == 0 {
+        buckets::collect::<G>(args, &*state, task, shared[BIN] as usize);
         state.search.stage = DONE;
     } else {
-        enter_bin::<G>(args, state, task, orders, &mut mail);
+        enter_bin::<G>(args, state, task, pass, &mut shared);
     }
 }
 
@@ -46,52 +40,52 @@ fn enter_bin<G: Grid>(
     args: &mut Args,
     state: &mut State,
     task: &Task,
-    orders: &mut Orders,
-    mail: &mut [u32],
+    pass: &mut Pass,
+    shared: &mut [u32],
 ) {
     let search = &mut state.search;
-    let window = search.window.narrowed(mail[BIN], task.row.len as u32 - 1);
+    let window = search.window.narrowed(shared[BIN], task.row.len as u32 - 1);
     search.window.assign(&window);
-    search.wanted -= mail[BEFORE];
+    search.wanted -= shared[BEFORE];
     // The early stop: all candidates fit among the selected.
-    let surplus = mail[WITHIN] - search.wanted;
+    let surplus = shared[WITHIN] - search.wanted;
     let all_fit = surplus <= args.room - task.row.kept as u32;
-    let takes_any = !all_fit && args.waives_ties != 0 && window.is_tied();
-    orders.is_last = all_fit || takes_any;
+    let takes_any = !all_fit && args.waives_ties && window.is_tied();
+    pass.is_last = all_fit || takes_any;
 
     // One addition for each block gives all its entries their slots.
     if G::lane() == 0 {
-        let mut quota = select(orders.is_last, mail[OWN_WITHIN], 0u32);
+        let mut quota = select(pass.is_last, shared[OWN_WITHIN], 0u32);
         if takes_any && quota > 0 {
             let claimed = args.tables[task.table + TIE_COUNT].fetch_add(quota);
             quota = min(quota, search.wanted - min(claimed, search.wanted));
         }
-        mail[QUOTA] = quota;
-        mail[FIRST_SLOT] = 0u32;
-        let count = mail[OWN_BEFORE] + quota;
+        shared[QUOTA] = quota;
+        shared[FIRST_SLOT] = 0u32;
+        let count = shared[OWN_BEFORE] + quota;
         if count > 0 {
-            mail[FIRST_SLOT] = args.tables[task.table + SELECTED_COUNT].fetch_add(count);
+            shared[FIRST_SLOT] = args.tables[task.table + SELECTED_COUNT].fetch_add(count);
         }
     }
     G::block_sync();
-    orders.first_slot = mail[FIRST_SLOT];
-    orders.first_tie_slot = mail[FIRST_SLOT] + mail[OWN_BEFORE];
-    orders.quota = mail[QUOTA];
-    orders.reads = mail[OWN_BEFORE] + select(orders.is_last, mail[QUOTA], mail[OWN_WITHIN]) > 0;
-    orders.buffers = search.buffered == UNBUFFERED && mail[OWN_WITHIN] <= args.capacity;
-    if orders.is_last {
+    pass.first_slot = shared[FIRST_SLOT];
+    pass.first_tie_slot = shared[FIRST_SLOT] + shared[OWN_BEFORE];
+    pass.quota = shared[QUOTA];
+    pass.reads = shared[OWN_BEFORE] + select(pass.is_last, shared[QUOTA], shared[OWN_WITHIN]) > 0;
+    pass.buffers = search.buffered == UNBUFFERED && shared[OWN_WITHIN] <= args.capacity;
+    if pass.is_last {
         search.wanted = task.row.kept as u32 + select(all_fit, surplus, 0u32);
     }
 }
 
-/// Fills in the mail up to [`LACKS_BUCKETS`], and the places, unless the window has too few entries.
+/// Fills in the shared words up to [`LACKS_BUCKETS`], and the places, unless the window has too few entries.
 #[cube]
-fn find_bin<G: Grid>(args: &Args, state: &mut State, task: &Task, mail: &mut [u32]) -> bool {
+fn find_bin<G: Grid>(args: &Args, state: &mut State, task: &Task, shared: &mut [u32]) -> bool {
     let lanes = comptime!(args.tile.lanes);
     let (each, wanted) = (comptime!(BINS / lanes), state.search.wanted);
     let (histogram, first) = (histogram_of(task, task.round - 1), G::lane() * each);
-    let were_dealt = args.deals != 0 && task.round == 2;
-    let undealt = args.tables[task.table + UNDEALT].load();
+    let has_buckets = args.fills_buckets && task.round == 2;
+    let unbucketed = args.tables[task.table + UNBUCKETED].load();
     let mut counts = G::private::<u32>(each);
     let mut sum = 0u32;
     let mut own_sum = 0u32;
@@ -102,7 +96,7 @@ fn find_bin<G: Grid>(args: &Args, state: &mut State, task: &Task, mail: &mut [u3
         own_sum += state.histogram.get(first + offset);
     }
     if G::lane() == 0 {
-        mail[LACKS_BUCKETS] = select(were_dealt, undealt, 1u32);
+        shared[LACKS_BUCKETS] = select(has_buckets, unbucketed, 1u32);
     }
     let (lanes_before, total) = block_prefix_sum::<G, u32>(sum);
     let (own_lanes_before, _) = block_prefix_sum::<G, u32>(own_sum);
@@ -113,23 +107,23 @@ fn find_bin<G: Grid>(args: &Args, state: &mut State, task: &Task, mail: &mut [u3
         for offset in 0..each {
             let (count, own) = (counts[offset], state.histogram.get(first + offset));
             if before < wanted && wanted <= before + count {
-                mail[BIN] = (first + offset) as u32;
-                mail[BEFORE] = before;
-                mail[WITHIN] = count;
-                mail[OWN_BEFORE] = own_before;
-                mail[OWN_WITHIN] = own;
+                shared[BIN] = (first + offset) as u32;
+                shared[BEFORE] = before;
+                shared[WITHIN] = count;
+                shared[OWN_BEFORE] = own_before;
+                shared[OWN_WITHIN] = own;
             }
-            if were_dealt {
+            if has_buckets {
                 state.places.set(first + offset + 1, before + count);
                 if before < wanted && count as usize > BUCKET_LEN {
-                    mail[LACKS_BUCKETS] = 1u32;
+                    shared[LACKS_BUCKETS] = 1u32;
                 }
             }
             before += count;
             own_before += own;
         }
     }
-    if were_dealt && G::lane() == 0 {
+    if has_buckets && G::lane() == 0 {
         state.places.set(0usize, 0u32);
     }
     G::block_sync();

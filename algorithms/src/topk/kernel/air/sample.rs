@@ -7,9 +7,7 @@
 use super::search::Search;
 use super::window::Window;
 use super::{Args, Task};
-use crate::sort::kernel::entry::{Entry, last_key};
-use crate::sort::kernel::view::Key;
-use gridstep_core::Grid;
+use gridstep_blocks::sort::{Entry, Key, last_key};
 use gridstep_core::collective::{Min, block_reduce};
 use gridstep_core::prelude::*;
 
@@ -18,8 +16,8 @@ const LOADS: usize = 4;
 
 #[cube]
 pub(super) fn draw<G: Grid>(args: &mut Args, task: &Task) {
-    let (lanes, len) = (comptime!(args.tile.lanes), args.sample_len as usize);
-    for sample in range_stepped(task.span, args.samples as usize, args.spans as usize) {
+    let (lanes, len) = (comptime!(args.tile.lanes), args.sample_len);
+    for sample in range_stepped(task.span, args.samples, args.spans) {
         let mut best = Entry::<Key>::padding();
         for first in range_stepped(G::lane(), len, comptime!(lanes * LOADS)) {
             #[unroll]
@@ -43,10 +41,10 @@ pub(super) fn draw<G: Grid>(args: &mut Args, task: &Task) {
 pub(super) fn bound(args: &Args, task: &Task, search: &mut Search) {
     let mut last = args.buffers.get(task.first_sample);
     let mut least = last_key::<Key>();
-    for first in range_stepped(0usize, args.samples as usize, 16usize) {
+    for first in range_stepped(0usize, args.samples, 16usize) {
         #[unroll]
         for load in 0..16usize {
-            let sample = min(first + load, args.samples as usize - 1);
+            let sample = min(first + load, args.samples - 1);
             let entry = args.buffers.get(task.first_sample + sample);
             last.assign(&last.unless(last.precedes(&entry), &entry));
             least = min(least, entry.key);

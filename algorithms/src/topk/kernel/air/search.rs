@@ -1,8 +1,7 @@
 //! What a block knows of its row between two rounds. All its lanes know the same.
 
 use super::window::{BINS, DIGIT_BITS, Window};
-use crate::sort::kernel::entry::Entry;
-use crate::sort::kernel::view::{Key, Row, View};
+use gridstep_blocks::sort::{Entry, Key, Row, View};
 use gridstep_core::order::unsigned;
 use gridstep_core::prelude::*;
 
@@ -15,7 +14,7 @@ pub(super) const DONE: u32 = 2;
 pub(super) const UNBUFFERED: u32 = u32::MAX;
 
 /// A block's saved state: its histogram, and its search.
-pub(crate) const NOTE_WORDS: usize = BINS + 9;
+pub(crate) const SAVED_WORDS: usize = BINS + 9;
 
 /// The most rounds of a search: the sample, a count that it misleads, one for each digit of a key
 /// and of an index, the last selection, and the finish.
@@ -52,27 +51,27 @@ impl Search {
         self.stage = SEARCHING;
     }
 
-    pub(super) fn load(&mut self, notes: &[Key], at: usize) {
-        self.window.first.key = notes[at];
-        self.window.first.index = u32::cast_from(notes[at + 1]);
-        self.window.last.key = notes[at + 2];
-        self.window.last.index = u32::cast_from(notes[at + 3]);
-        self.window.base = notes[at + 4];
-        self.window.shift = notes[at + 5];
-        self.wanted = u32::cast_from(notes[at + 6]);
-        self.buffered = u32::cast_from(notes[at + 7]);
-        self.stage = u32::cast_from(notes[at + 8]);
+    pub(super) fn load(&mut self, saved: &[Key], at: usize) {
+        self.window.first.key = saved[at];
+        self.window.first.index = u32::cast_from(saved[at + 1]);
+        self.window.last.key = saved[at + 2];
+        self.window.last.index = u32::cast_from(saved[at + 3]);
+        self.window.base = saved[at + 4];
+        self.window.shift = saved[at + 5];
+        self.wanted = u32::cast_from(saved[at + 6]);
+        self.buffered = u32::cast_from(saved[at + 7]);
+        self.stage = u32::cast_from(saved[at + 8]);
     }
 
-    pub(super) fn save(&self, notes: &mut [Key], at: usize) {
-        notes[at] = self.window.first.key;
-        notes[at + 1] = Key::cast_from(self.window.first.index);
-        notes[at + 2] = self.window.last.key;
-        notes[at + 3] = Key::cast_from(self.window.last.index);
-        notes[at + 4] = self.window.base;
-        notes[at + 5] = self.window.shift;
-        notes[at + 6] = Key::cast_from(self.wanted);
-        notes[at + 7] = Key::cast_from(self.buffered);
-        notes[at + 8] = Key::cast_from(self.stage);
+    pub(super) fn save(&self, saved: &mut [Key], at: usize) {
+        saved[at] = self.window.first.key;
+        saved[at + 1] = Key::cast_from(self.window.first.index);
+        saved[at + 2] = self.window.last.key;
+        saved[at + 3] = Key::cast_from(self.window.last.index);
+        saved[at + 4] = self.window.base;
+        saved[at + 5] = self.window.shift;
+        saved[at + 6] = Key::cast_from(self.wanted);
+        saved[at + 7] = Key::cast_from(self.buffered);
+        saved[at + 8] = Key::cast_from(self.stage);
     }
 }

@@ -1,7 +1,6 @@
 //! The range of entries that is known to hold the k-th, and how it is cut into bins.
 
-use crate::sort::kernel::entry::{Entry, key_bits};
-use crate::sort::kernel::view::Key;
+use gridstep_blocks::sort::{Entry, Key, key_bits};
 use gridstep_core::order::unsigned;
 use gridstep_core::prelude::*;
 

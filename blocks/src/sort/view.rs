@@ -1,74 +1,71 @@
 //! The caller's arrays: from a row's values to keys, and from an index to the result.
 
-use super::Tile;
-use crate::declared::Declared;
+use super::Tags;
+use crate::tile::Tile;
 use cubecl::ir::{ElemType, FloatKind};
 use gridstep_core::order::{Encoding, key_of_bits, unsigned};
 use gridstep_core::prelude::*;
 
 // A value as it is in the caller's arrays, and an unsigned word that holds its bits or its key.
-define_scalar!(pub(crate) Stored);
-define_scalar!(pub(crate) Key);
+define_scalar!(pub Stored);
+define_scalar!(pub Key);
 // The same for what goes along with a value: its index, or the other half of a pair.
-define_scalar!(pub(crate) StoredTag);
-define_scalar!(pub(crate) Tag);
+define_scalar!(pub StoredTag);
+define_scalar!(pub Tag);
 
 /// Words for each of a ragged group's rows: its start, its length, and its start in the result.
-pub(crate) const MEMBER_WORDS: usize = 3;
+pub(super) const MEMBER_WORDS: usize = 3;
 
-/// What goes along with the values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Tags {
-    None,
-    Indices,
-    Given,
-}
-
-#[derive(CubeLaunch, CubeType)]
-pub(crate) struct View {
-    _stored: Declared<Stored>,
-    _key: Declared<Key>,
-    _stored_tag: Declared<StoredTag>,
-    _tag: Declared<Tag>,
-    values: Box<[Stored]>,
-    given_tags: Box<[StoredTag]>,
-    result_values: Box<[Stored]>,
-    result_tags: Box<[StoredTag]>,
-    members: Box<[u32]>,
-    pub(crate) rows: u32,
+/// A group of rows as keys, and the result that they go to. Each lane calls its methods for itself.
+///
+/// It declares [`Key`] and [`Tag`], and so comes before other arguments that use them.
+#[arguments]
+pub struct View {
+    stored: Declared<Stored>,
+    key: Declared<Key>,
+    stored_tag: Declared<StoredTag>,
+    tag: Declared<Tag>,
+    values: &[Stored],
+    given_tags: &[StoredTag],
+    result_values: &mut [Stored],
+    result_tags: &mut [StoredTag],
+    #[host(u8)]
+    members: &[u32],
+    pub rows: usize,
     /// The length of a row, or of the longest.
-    pub(crate) len: u32,
+    pub len: usize,
     /// The most values of a row that the result has.
-    keep: u32,
+    keep: usize,
     row_stride: u32,
     step: u32,
-    is_ragged: u32,
-    descends: u32,
-    writes_values: u32,
-    #[cube(comptime)]
-    pub(crate) encoding: Encoding,
-    #[cube(comptime)]
-    pub(crate) tags: Tags,
+    is_ragged: bool,
+    descends: bool,
+    writes_values: bool,
+    #[comptime]
+    pub encoding: Encoding,
+    #[comptime]
+    pub tags: Tags,
 }
 
 /// One of a group's rows, none of which is empty.
 #[derive(CubeType)]
-pub(crate) struct Row {
-    pub(crate) number: usize,
-    pub(crate) len: usize,
+pub struct Row {
+    pub number: usize,
+    pub len: usize,
     /// How many of its values the result has.
-    pub(crate) kept: usize,
+    pub kept: usize,
     start: usize,
     result_start: usize,
 }
 
 #[cube]
 impl View {
-    pub(crate) fn row(&self, number: usize) -> Row {
+    /// The row of this number, which is below `rows`.
+    pub fn row(&self, number: usize) -> Row {
         let mut start = number * self.row_stride as usize;
-        let mut len = self.len as usize;
-        let mut result_start = number * self.keep as usize;
-        if self.is_ragged != 0 {
+        let mut len = self.len;
+        let mut result_start = number * self.keep;
+        if self.is_ragged {
             start = self.members[number * MEMBER_WORDS] as usize;
             len = self.members[number * MEMBER_WORDS + 1] as usize;
             result_start = self.members[number * MEMBER_WORDS + 2] as usize;
@@ -76,7 +73,7 @@ impl View {
         Row {
             number,
             len,
-            kept: min(len, self.keep as usize),
+            kept: min(len, self.keep),
             start,
             result_start,
         }
@@ -87,11 +84,13 @@ impl View {
         row.start + min(index, row.len - 1) * self.step as usize
     }
 
-    pub(crate) fn bits(&self, row: &Row, index: usize) -> Key {
+    /// The bits of a value. Here and below, an index past the end stands for the last.
+    pub fn bits(&self, row: &Row, index: usize) -> Key {
         widened::<Stored, Key>(self.values[self.place(row, index)])
     }
 
-    pub(crate) fn tag(&self, row: &Row, index: usize) -> Tag {
+    /// What goes along with a value.
+    pub fn tag(&self, row: &Row, index: usize) -> Tag {
         if comptime!(self.tags == Tags::Given) {
             widened::<StoredTag, Tag>(self.given_tags[self.place(row, index)])
         } else {
@@ -99,19 +98,21 @@ impl View {
         }
     }
 
-    pub(crate) fn key_of(&self, bits: Key) -> Key {
+    /// The key of these bits. The least key comes first, also in a descending sort.
+    pub fn key_of(&self, bits: Key) -> Key {
         let all_ones = unsigned::<Key>(comptime!(self.encoding.last_key()));
-        let flip = select(self.descends != 0, all_ones, unsigned::<Key>(0u64));
+        let flip = select(self.descends, all_ones, unsigned::<Key>(0u64));
         key_of_bits::<Key>(bits, self.encoding) ^ flip
     }
 
-    pub(crate) fn key(&self, row: &Row, index: usize) -> Key {
+    /// The key of a value.
+    pub fn key(&self, row: &Row, index: usize) -> Key {
         self.key_of(self.bits(row, index))
     }
 
-    /// Reads the keys of a lane's items, which are a block's lanes apart from `first` on.
-    pub(crate) fn fetch(&self, row: &Row, first: usize, keys: &mut [Key], #[comptime] tile: Tile) {
-        if comptime!(tile.lanes == 1) {
+    /// Loads the keys of a lane's striped items, the first from the index `first`.
+    pub fn load_keys(&self, row: &Row, first: usize, keys: &mut [Key], #[comptime] tile: Tile) {
+        if comptime!(!tile.unrolls && tile.lanes == 1) {
             // Only a loop without strides or clamps is vectorised.
             if self.step == 1 && first + tile.items <= row.len {
                 for item in 0..tile.items {
@@ -119,24 +120,24 @@ impl View {
                     keys[item] = self.key_of(widened::<Stored, Key>(value));
                 }
             } else {
-                self.fetch_any(row, first, keys, tile);
+                self.load_any_keys(row, first, keys, tile);
             }
         } else {
-            self.fetch_any(row, first, keys, tile);
+            self.load_any_keys(row, first, keys, tile);
         }
     }
 
-    fn fetch_any(&self, row: &Row, first: usize, keys: &mut [Key], #[comptime] tile: Tile) {
-        #[unroll(tile.unrolls())]
+    fn load_any_keys(&self, row: &Row, first: usize, keys: &mut [Key], #[comptime] tile: Tile) {
+        #[unroll(tile.unrolls)]
         for item in 0..tile.items {
             keys[item] = self.key(row, first + item * tile.lanes);
         }
     }
 
     /// Writes a place of the result, if it has that many.
-    pub(crate) fn store(&mut self, row: &Row, rank: usize, bits: Key, tag: Tag) {
+    pub fn store(&mut self, row: &Row, rank: usize, bits: Key, tag: Tag) {
         if rank < row.kept {
-            if self.writes_values != 0 {
+            if self.writes_values {
                 self.result_values[row.result_start + rank] = narrowed::<Key, Stored>(bits);
             }
             if comptime!(self.tags != Tags::None) {
@@ -146,7 +147,7 @@ impl View {
     }
 
     /// As [`store`](View::store), for the value at an index. A key would have lost a zero's sign.
-    pub(crate) fn deliver(&mut self, row: &Row, rank: usize, index: u32) {
+    pub fn store_index(&mut self, row: &Row, rank: usize, index: u32) {
         if rank < row.kept {
             let (bits, tag) = (
                 self.bits(row, index as usize),

@@ -1,12 +1,10 @@
 //! GridSelect's shared queue (Zhang et al., SC23): a block's best entries so far, and behind them
-//! the newcomers that beat the k-th. Those that fit are put in; a full list is sorted and cut back
+//! the candidates that beat the k-th. Those that fit are put in; a full list is sorted and cut back
 //! to k; and the rest try again, against the new k-th.
 
 use super::least_of;
-use crate::sort::kernel::Tile;
-use crate::sort::kernel::entry::Entry;
-use crate::sort::kernel::network::{Bench, HAND};
-use gridstep_core::Grid;
+use gridstep_blocks::sort::{BlockSort, Entry, ITEMS};
+use gridstep_blocks::tile::Tile;
 use gridstep_core::collective::Counters;
 use gridstep_core::prelude::*;
 
@@ -17,24 +15,24 @@ pub(crate) fn slots_for(k: usize, lanes: usize) -> usize {
 
 /// All lanes of the block make each call together.
 #[derive(CubeType)]
-pub(crate) struct Shortlist<K: Int> {
-    bench: Bench<K>,
+pub(crate) struct BlockSelect<K: Int> {
+    sort: BlockSort<K>,
     /// The slots that have been asked for, which may be more than there are.
     taken: Counters,
-    /// What a newcomer must precede.
-    bar: Entry<K>,
+    /// What a candidate must precede.
+    threshold: Entry<K>,
     k: usize,
     slots: usize,
 }
 
 #[cube]
-impl<K: Int> Shortlist<K> {
+impl<K: Int> BlockSelect<K> {
     /// It uses `slots` of its `room`, and must be cleared first.
-    pub(crate) fn new<G: Grid>(k: usize, slots: usize, #[comptime] room: usize) -> Shortlist<K> {
-        Shortlist::<K> {
-            bench: Bench::<K>::new::<G>(room),
+    pub(crate) fn new<G: Grid>(k: usize, slots: usize, #[comptime] room: usize) -> BlockSelect<K> {
+        BlockSelect::<K> {
+            sort: BlockSort::<K>::new::<G>(room),
             taken: Counters::new::<G>(1usize),
-            bar: Entry::<K>::padding(),
+            threshold: Entry::<K>::padding(),
             k,
             slots,
         }
@@ -43,7 +41,7 @@ impl<K: Int> Shortlist<K> {
     pub(crate) fn clear<G: Grid>(&mut self) {
         G::block_sync();
         self.taken.clear::<G>();
-        self.bar.assign(&Entry::<K>::padding());
+        self.threshold.assign(&Entry::<K>::padding());
         G::block_sync();
     }
 
@@ -58,9 +56,9 @@ impl<K: Int> Shortlist<K> {
     ) {
         let mut waiting = u32::MAX.runtime();
         loop {
-            waiting = self.admit(
+            waiting = self.insert(
                 keys,
-                waiting & self.hopefuls(keys, first, tile),
+                waiting & self.candidates(keys, first, tile),
                 first,
                 end,
                 tile,
@@ -71,26 +69,26 @@ impl<K: Int> Shortlist<K> {
             if !is_overfull {
                 break;
             }
-            self.settle::<G>();
+            self.compact::<G>();
         }
     }
 
-    /// A bit for each item that may beat the bar. Ties do not if they all come after it.
-    fn hopefuls(&self, keys: &[K], first: u32, #[comptime] tile: Tile) -> u32 {
+    /// A bit for each item that may beat the threshold. Ties do not if they all come after it.
+    fn candidates(&self, keys: &[K], first: u32, #[comptime] tile: Tile) -> u32 {
         let least = least_of::<K>(keys, tile);
-        let mut hopefuls = 0u32;
-        if Entry::<K>::new(least, first).precedes(&self.bar) {
-            let most = self.bar.key - K::cast_from(first >= self.bar.index);
-            #[unroll(tile.unrolls())]
+        let mut candidates = 0u32;
+        if Entry::<K>::new(least, first).precedes(&self.threshold) {
+            let most = self.threshold.key - K::cast_from(first >= self.threshold.index);
+            #[unroll(tile.unrolls)]
             for item in 0..tile.items {
-                hopefuls |= u32::cast_from(keys[item] <= most) << item as u32;
+                candidates |= u32::cast_from(keys[item] <= most) << item as u32;
             }
         }
-        hopefuls
+        candidates
     }
 
-    /// Puts in those of these items that beat the bar, and returns those that find no room.
-    fn admit(
+    /// Puts in those of these items that beat the threshold, and returns those that find no room.
+    fn insert(
         &mut self,
         keys: &[K],
         items: u32,
@@ -108,12 +106,12 @@ impl<K: Int> Shortlist<K> {
             );
             let index = first + item * tile.lanes as u32;
             let entry = Entry::<K>::new(key_at::<K>(keys, item as usize, tile), index);
-            if index < end && entry.precedes(&self.bar) {
+            if index < end && entry.precedes(&self.threshold) {
                 let slot = self.taken.add(0usize, 1u32) as usize;
                 if slot >= self.slots {
                     break;
                 }
-                self.bench.set(slot, &entry);
+                self.sort.set(slot, &entry);
             }
             left ^= 1u32 << item;
         }
@@ -121,36 +119,36 @@ impl<K: Int> Shortlist<K> {
     }
 
     /// Sorts the list, cuts it back to k, and returns how many that leaves.
-    pub(crate) fn settle<G: Grid>(&mut self) -> usize {
+    pub(crate) fn compact<G: Grid>(&mut self) -> usize {
         let lanes = G::lanes();
         let len = min(self.taken.get(0usize) as usize, self.slots);
-        let run_log = 32 - u32::leading_zeros(max(len, HAND) as u32 - 1) as usize;
+        let run_log = 32 - u32::leading_zeros(max(len, ITEMS) as u32 - 1) as usize;
         for slot in range_stepped(len + G::lane(), 1usize << run_log, lanes) {
-            self.bench.set(slot, &Entry::<K>::padding());
+            self.sort.set(slot, &Entry::<K>::padding());
         }
-        self.bench.sort::<G>(1usize << run_log, run_log, false);
+        self.sort.sort::<G>(1usize << run_log, run_log, false);
         let kept = min(len, self.k);
         if G::lane() == 0 {
             self.taken.set(0usize, kept as u32);
         }
         if kept == self.k && kept > 0 {
-            let last = self.bench.get(kept - 1);
-            self.bar.assign(&last);
+            let last = self.sort.get(kept - 1);
+            self.threshold.assign(&last);
         }
         G::block_sync();
         kept
     }
 
-    /// An entry of a list that has been settled.
+    /// An entry of a list that has been compacted.
     pub(crate) fn get(&self, rank: usize) -> Entry<K> {
-        self.bench.get(rank)
+        self.sort.get(rank)
     }
 }
 
 /// `keys[item]`, in a way that lets a GPU keep them in registers.
 #[cube]
 fn key_at<K: Int>(keys: &[K], item: usize, #[comptime] tile: Tile) -> K {
-    if comptime!(tile.unrolls()) {
+    if comptime!(tile.unrolls) {
         let mut key = keys[0];
         #[unroll]
         for other in 1..tile.items {

@@ -8,34 +8,33 @@ mod shuffle;
 
 pub(crate) use shuffle::local_bytes;
 
-use super::Tile;
-use super::view::{Key, Row, Tag, Tags, View};
-use gridstep_core::collective::Counters;
-use gridstep_core::collective::block_prefix_sum;
+use super::PLANNED;
+use crate::sort::{Key, Row, Tag, Tags, View};
+use crate::tile::{Tile, load_striped};
+use gridstep_core::collective::{Counters, block_prefix_sum};
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Stateless, Step};
 
 pub(crate) const DIGIT_BITS: usize = 8;
 pub(crate) const DIGITS: usize = 1 << DIGIT_BITS;
 /// Counts that a lane asks for before it waits for the first.
 const LOADS: usize = 8;
 
-#[derive(CubeLaunch, CubeType)]
+#[program(job = Radix, bounds = PLANNED)]
 pub(crate) struct Args {
     view: View,
     /// Values and their tags between passes, which write the two halves in turn.
-    bits: Box<[Key]>,
-    tags: Box<[Tag]>,
+    bits: &mut [Key],
+    tags: &mut [Tag],
     /// The counts of each span, and in two halves again, of each band.
-    counts: Box<[u32]>,
-    band_counts: Box<[Atomic<u32>]>,
+    counts: &mut [u32],
+    band_counts: &mut [Atomic<u32>],
     /// Of each row.
-    spans: u32,
-    bands: u32,
-    span_len: u32,
+    spans: usize,
+    bands: usize,
+    span_len: usize,
     /// The binary logarithm of the spans in a band.
-    band_log: u32,
-    #[cube(comptime)]
+    band_log: usize,
+    #[comptime]
     tile: Tile,
 }
 
@@ -50,24 +49,22 @@ struct Task {
     pass: usize,
 }
 
-pub(crate) struct Radix;
-
 #[cube]
-impl Stateless for Radix {
+impl Stateless for Args {
     type Args = Args;
 
     /// Each odd phase counts. The phase before it clears the sums that it adds to.
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
-        let (spans, phase) = (args.spans as usize, at.phase as usize);
-        let tasks = args.view.rows as usize * spans;
+        let (spans, phase) = (args.spans, at.phase as usize);
+        let tasks = args.view.rows * spans;
         let mut places = G::local::<u32>(DIGITS);
         for number in range_stepped(at.block as usize, tasks, at.blocks as usize) {
             let row = args.view.row(number / spans);
-            let start = min(number % spans * args.span_len as usize, row.len);
+            let start = min(number % spans * args.span_len, row.len);
             let task = Task {
                 span: number % spans,
                 start,
-                end: start + min(args.span_len as usize, row.len - start),
+                end: start + min(args.span_len, row.len - start),
                 pass: (max(phase, 1usize) - 1) / 2,
                 row,
             };
@@ -94,33 +91,39 @@ fn digit_of(args: &Args, task: &Task, bits: Key) -> usize {
     usize::cast_from(shifted) & comptime!(DIGITS - 1)
 }
 
-/// Where a value is after a pass. An index past the end stands for the last.
+/// Where a row starts after a pass.
+#[cube]
+fn start_after(args: &Args, row: &Row, pass: usize) -> usize {
+    (pass % 2 * args.view.rows + row.number) * args.view.len
+}
+
+/// Where a value is then. An index past the end stands for the last.
 #[cube]
 fn place_after(args: &Args, row: &Row, pass: usize, index: usize) -> usize {
-    let rows_before = pass % 2 * args.view.rows as usize + row.number;
-    rows_before * args.view.len as usize + min(index, row.len - 1)
+    start_after(args, row, pass) + min(index, row.len - 1)
 }
 
 /// Reads a lane's values, `step` apart, as the pass finds them.
 #[cube]
-fn fetch(args: &Args, task: &Task, first: usize, #[comptime] step: usize, bits: &mut [Key]) {
+fn load_items(args: &Args, task: &Task, first: usize, #[comptime] step: usize, bits: &mut [Key]) {
     let tile = comptime!(args.tile);
     if task.pass == 0 {
-        #[unroll(tile.unrolls())]
+        #[unroll(tile.unrolls)]
         for item in 0..tile.items {
             bits[item] = args.view.bits(&task.row, first + item * step);
         }
     } else {
-        #[unroll(tile.unrolls())]
-        for item in 0..tile.items {
-            bits[item] =
-                args.bits[place_after(args, &task.row, task.pass - 1, first + item * step)];
-        }
+        let start = start_after(args, &task.row, task.pass - 1);
+        let strided = comptime!(Tile {
+            lanes: step,
+            ..tile
+        });
+        load_striped::<Key>(&args.bits, start, task.row.len, first, bits, strided);
     }
 }
 
 #[cube]
-fn fetch_tag(args: &Args, task: &Task, index: usize) -> Tag {
+fn load_tag(args: &Args, task: &Task, index: usize) -> Tag {
     let mut tag = Tag::cast_from(index);
     if comptime!(args.view.tags != Tags::None) {
         if task.pass == 0 {
@@ -138,7 +141,7 @@ fn is_last_pass(args: &Args, task: &Task) -> bool {
 }
 
 #[cube]
-fn keep(args: &mut Args, task: &Task, index: usize, bits: Key, tag: Tag) {
+fn store_for_next_pass(args: &mut Args, task: &Task, index: usize, bits: Key, tag: Tag) {
     let place = place_after(&*args, &task.row, task.pass, index);
     args.bits[place] = bits;
     if comptime!(args.view.tags != Tags::None) {
@@ -148,18 +151,18 @@ fn keep(args: &mut Args, task: &Task, index: usize, bits: Key, tag: Tag) {
 
 #[cube]
 fn counts_of(args: &Args, task: &Task, span: usize) -> usize {
-    (task.row.number * args.spans as usize + span) * DIGITS
+    (task.row.number * args.spans + span) * DIGITS
 }
 
 #[cube]
 fn band_counts_of(args: &Args, task: &Task, pass: usize, band: usize) -> usize {
-    let rows_before = pass % 2 * args.view.rows as usize + task.row.number;
-    (rows_before * args.bands as usize + band) * DIGITS
+    let rows_before = pass % 2 * args.view.rows + task.row.number;
+    (rows_before * args.bands + band) * DIGITS
 }
 
 #[cube]
 fn clear_band<G: Grid>(args: &mut Args, task: &Task, pass: usize) {
-    if task.span < args.bands as usize {
+    if task.span < args.bands {
         let first = band_counts_of(&*args, task, pass, task.span);
         for digit in range_stepped(G::lane(), DIGITS, args.tile.lanes) {
             args.band_counts[first + digit].store(0u32);
@@ -173,19 +176,20 @@ fn count<G: Grid>(args: &mut Args, task: &Task) {
     // One more takes the padding, which spares each value a branch.
     let mut counts = Counters::new::<G>(comptime!(DIGITS + 1));
     let mut bits = G::private::<Key>(tile.items);
+    let is_cpu = G::is_cpu();
     counts.clear::<G>();
     G::block_sync();
-    // Backwards, so that the next phase starts on what is still in the cache.
+    // A GPU reads backwards, so that the next phase starts on what is still in the cache.
     let tiles = (task.end - task.start + comptime!(tile.len() - 1)) / tile.len();
     for done in 0..tiles {
-        let number = if comptime!(tile.lanes == 1) {
+        let number = if comptime!(is_cpu) {
             done
         } else {
             tiles - 1 - done
         };
         let first = task.start + number * tile.len() + G::lane();
-        fetch(&*args, task, first, tile.lanes, &mut bits);
-        #[unroll(tile.unrolls())]
+        load_items(&*args, task, first, tile.lanes, &mut bits);
+        #[unroll(tile.unrolls)]
         for item in 0..tile.items {
             let digit = digit_of(&*args, task, bits[item]);
             counts.add(
@@ -195,7 +199,7 @@ fn count<G: Grid>(args: &mut Args, task: &Task) {
         }
     }
     G::block_sync();
-    let band = band_counts_of(&*args, task, task.pass, task.span >> args.band_log as usize);
+    let band = band_counts_of(&*args, task, task.pass, task.span >> args.band_log);
     let own = counts_of(&*args, task, task.span);
     for digit in range_stepped(G::lane(), DIGITS, tile.lanes) {
         let count = counts.get(digit);
@@ -204,7 +208,7 @@ fn count<G: Grid>(args: &mut Args, task: &Task) {
     }
 }
 
-/// How many neighbouring digits a lane looks after. A large block's last lanes have none that exist.
+/// How many neighbouring digits a lane is in charge of. A large block's last lanes have none that exist.
 fn digits_each(lanes: usize) -> usize {
     DIGITS.div_ceil(lanes)
 }
@@ -214,7 +218,7 @@ fn digits_each(lanes: usize) -> usize {
 fn find_places<G: Grid>(args: &Args, task: &Task, places: &mut [u32]) {
     let each = comptime!(digits_each(args.tile.lanes));
     let (from, has_digits) = (G::lane() * each, G::lane() * each < DIGITS);
-    let (bands, own_band) = (args.bands as usize, task.span >> args.band_log as usize);
+    let (bands, own_band) = (args.bands, task.span >> args.band_log);
     let mut own_total = 0u32;
     if has_digits {
         for offset in 0..each {
@@ -229,7 +233,7 @@ fn find_places<G: Grid>(args: &Args, task: &Task, places: &mut [u32]) {
                     place += select(first + load < own_band, count, 0u32);
                 }
             }
-            for first in range_stepped(own_band << args.band_log as usize, task.span, LOADS) {
+            for first in range_stepped(own_band << args.band_log, task.span, LOADS) {
                 #[unroll]
                 for load in 0..LOADS {
                     let count =
@@ -257,13 +261,13 @@ fn scatter(args: &mut Args, task: &Task, places: &mut [u32]) {
         } else {
             args.bits[place_after(&*args, &task.row, task.pass - 1, index)]
         };
-        let (digit, tag) = (digit_of(&*args, task, bits), fetch_tag(&*args, task, index));
+        let (digit, tag) = (digit_of(&*args, task, bits), load_tag(&*args, task, index));
         let place = places[digit];
         places[digit] = place + 1;
         if is_last_pass(&*args, task) {
             args.view.store(&task.row, place as usize, bits, tag);
         } else {
-            keep(args, task, place as usize, bits, tag);
+            store_for_next_pass(args, task, place as usize, bits, tag);
         }
     }
 }

@@ -1,22 +1,22 @@
 //! How a block of many lanes moves a span's values: it sorts each tile by one digit in its own
 //! memory, so that it writes runs of neighbours.
 //!
-//! A *team* of lanes has a stretch of the tile, and a counter for each digit. Lanes that meet at a
+//! A group of lanes has a part of the tile, and a counter for each digit. Lanes that meet at a
 //! counter each set a bit in its low half, from which they learn their order.
 
-use super::{Args, DIGITS, Task, digit_of, digits_each, fetch, fetch_tag, is_last_pass, keep};
-use crate::sort::kernel::Tile;
-use crate::sort::kernel::view::{Key, Tag, Tags};
-use gridstep_core::Grid;
-use gridstep_core::collective::Counters;
-use gridstep_core::collective::block_prefix_sum;
+use super::{Args, DIGITS, Task, digit_of, digits_each, is_last_pass};
+use super::{load_items, load_tag, store_for_next_pass};
+use crate::plane::LaneGroup;
+use crate::sort::{Key, Tag, Tags};
+use crate::tile::Tile;
+use gridstep_core::collective::{Counters, block_prefix_sum};
 use gridstep_core::prelude::*;
 
-/// The bits of a counter that tell who is at it, and so the most lanes of a team.
+/// The bits of a counter that tell which lanes are at it, and so the most lanes of a group.
 const PRESENCE_BITS: u32 = 16;
 
 /// Half a plane or a whole one, unless planes are too small to be of use.
-fn team_lanes(plane_lanes: usize) -> usize {
+fn group_lanes(plane_lanes: usize) -> usize {
     match plane_lanes {
         8 => 8,
         _ => PRESENCE_BITS as usize,
@@ -25,16 +25,17 @@ fn team_lanes(plane_lanes: usize) -> usize {
 
 /// The block-local memory of the whole kernel, if a value and its tag take `item_bytes`.
 pub(crate) fn local_bytes(tile: Tile, plane_lanes: usize, item_bytes: usize) -> usize {
-    let tables = tile.lanes / team_lanes(plane_lanes) + 3;
+    let tables = tile.lanes / group_lanes(plane_lanes) + 3;
     (tables * DIGITS + 2 * tile.lanes + 16) * size_of::<u32>() + tile.len() * item_bytes
 }
 
 #[cube]
 pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32]) {
     let (tile, plane) = (comptime!(args.tile), G::plane_lanes());
-    let team = comptime!(team_lanes(plane));
+    let width = comptime!(group_lanes(plane));
+    let group = LaneGroup::new::<G>(width);
     let has_tags = comptime!(args.view.tags != Tags::None);
-    let mut counters = Counters::new::<G>(comptime!(tile.lanes / team * DIGITS));
+    let mut counters = Counters::new::<G>(comptime!(tile.lanes / width * DIGITS));
     let mut sorted = G::local::<Key>(comptime!(tile.len()));
     let mut sorted_tags = G::local::<Tag>(comptime!(if has_tags { tile.len() } else { 1 }));
     // For each digit, how far its values move from the sorted tile to the row.
@@ -43,11 +44,11 @@ pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32])
     // For each item: its counter above its rank there, then its slot in the sorted tile, and at
     // last the place in the row of the value that this lane writes.
     let mut slots = G::private::<u32>(tile.items);
-    let own_counters = G::lane() / team * DIGITS;
-    let offset = G::lane() / team * comptime!(team * tile.items) + G::lane() % team;
+    let own_counters = group.index * DIGITS;
+    let offset = group.index * comptime!(width * tile.items) + group.lane;
     // A tile is read while the one before is sorted. After that one's stores, loads would wait long.
-    let mut coming = G::private::<Key>(tile.items);
-    fetch(&*args, task, task.start + offset, team, &mut coming);
+    let mut next = G::private::<Key>(tile.items);
+    load_items(&*args, task, task.start + offset, width, &mut next);
 
     for start in range_stepped(task.start, task.end, comptime!(tile.len())) {
         let first = start + offset;
@@ -56,19 +57,19 @@ pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32])
         let lane = G::lane() + start % comptime!(tile.len());
         #[unroll]
         for item in 0..tile.items {
-            bits[item] = coming[item];
+            bits[item] = next[item];
         }
         if start + comptime!(tile.len()) < task.end {
-            fetch(
+            load_items(
                 &*args,
                 task,
                 first + comptime!(tile.len()),
-                team,
-                &mut coming,
+                width,
+                &mut next,
             );
         }
         #[unroll]
-        for turn in 0..comptime!(DIGITS / team) {
+        for turn in 0..comptime!(DIGITS / width) {
             counters.set(turn * tile.lanes + lane, 0u32);
         }
         G::block_sync();
@@ -76,17 +77,17 @@ pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32])
         for item in 0..tile.items {
             // Padding comes last, and with the last digit it stays there.
             let digit = digit_of(&*args, task, bits[item]);
-            let is_padding = first + item * team >= task.end;
+            let is_padding = first + item * width >= task.end;
             let counter = own_counters + select(is_padding, comptime!(DIGITS - 1), digit);
-            let rank = take_rank::<G>(&mut counters, counter, team);
+            let rank = take_rank::<G>(&mut counters, counter, &group);
             slots[item] = ((counter as u32) << PRESENCE_BITS) | rank;
         }
         G::block_sync();
-        lay_out::<G>(
+        scan_counts::<G>(
             &mut counters,
             places,
             &mut shifts,
-            comptime!(tile.lanes / team),
+            comptime!(tile.lanes / width),
         );
         G::block_sync();
         #[unroll]
@@ -98,7 +99,7 @@ pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32])
         if comptime!(has_tags) {
             #[unroll]
             for item in 0..tile.items {
-                sorted_tags[slots[item] as usize] = fetch_tag(&*args, task, first + item * team);
+                sorted_tags[slots[item] as usize] = load_tag(&*args, task, first + item * width);
             }
         }
         G::block_sync();
@@ -121,14 +122,14 @@ fn low_half(word: u32) -> u32 {
     word & comptime!((1u32 << PRESENCE_BITS) - 1)
 }
 
-/// How many values of the team's stretch have come to this counter before this lane's.
+/// How many values of the group's part have come to this counter before this lane's.
 #[cube]
-fn take_rank<G: Grid>(counters: &mut Counters, counter: usize, #[comptime] team: usize) -> u32 {
-    let own_bit = 1u32 << (G::lane() % team) as u32;
+fn take_rank<G: Grid>(counters: &mut Counters, counter: usize, group: &LaneGroup) -> u32 {
+    let own_bit = 1u32 << group.lane as u32;
     counters.add(counter, comptime!(1u32 << PRESENCE_BITS) + own_bit);
-    team_sync::<G>(team);
+    group.sync::<G>();
     let word = counters.get(counter);
-    team_sync::<G>(team);
+    group.sync::<G>();
     let present = low_half(word);
     let earlier = present & (own_bit - 1);
     if earlier == 0 {
@@ -138,36 +139,26 @@ fn take_rank<G: Grid>(counters: &mut Counters, counter: usize, #[comptime] team:
     (word >> PRESENCE_BITS) - (present - earlier).count_ones()
 }
 
-#[cube]
-fn team_sync<G: Grid>(#[comptime] team: usize) {
-    let plane = G::plane_lanes();
-    if comptime!(plane >= team) {
-        sync_plane();
-    } else {
-        G::block_sync();
-    }
-}
-
 /// Turns each count into the slot of its first value, and moves `places` on to the next tile.
 #[cube]
-fn lay_out<G: Grid>(
+fn scan_counts<G: Grid>(
     counters: &mut Counters,
     places: &mut [u32],
     shifts: &mut [u32],
-    #[comptime] teams: usize,
+    #[comptime] groups: usize,
 ) {
     let lanes = G::lanes();
     let each = comptime!(digits_each(lanes));
     let (from, has_digits) = (G::lane() * each, G::lane() * each < DIGITS);
-    let mut counts = G::private::<u32>(comptime!(each * teams));
+    let mut counts = G::private::<u32>(comptime!(each * groups));
     let mut own_total = 0u32;
     if has_digits {
         #[unroll(each == 1)]
         for offset in 0..each {
             #[unroll]
-            for team in 0..teams {
-                let count = counters.get(team * DIGITS + from + offset) >> PRESENCE_BITS;
-                counts[offset * teams + team] = count;
+            for group in 0..groups {
+                let count = counters.get(group * DIGITS + from + offset) >> PRESENCE_BITS;
+                counts[offset * groups + group] = count;
                 own_total += count;
             }
         }
@@ -179,9 +170,9 @@ fn lay_out<G: Grid>(
         for offset in 0..each {
             let shift = places[from + offset] - slot;
             #[unroll]
-            for team in 0..teams {
-                counters.set(team * DIGITS + from + offset, slot);
-                slot += counts[offset * teams + team];
+            for group in 0..groups {
+                counters.set(group * DIGITS + from + offset, slot);
+                slot += counts[offset * groups + group];
             }
             shifts[from + offset] = shift;
             places[from + offset] = shift + slot;
@@ -211,7 +202,7 @@ fn write(
             if comptime!(is_result) {
                 args.view.store(&task.row, place, bits, tag);
             } else {
-                keep(args, task, place, bits, tag);
+                store_for_next_pass(args, task, place, bits, tag);
             }
         }
     }

@@ -1,0 +1,53 @@
+//! The tuning of top-K for each class of device.
+
+use gridstep_blocks::ByDevice;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Policy {
+    /// Up to this length, a row is sorted sooner than it is selected from.
+    pub(super) short_len: usize,
+    /// GridSelect needs a row for this many multiprocessors, or its lists would take long to merge.
+    pub(super) multiprocessors_per_row: usize,
+    pub(super) most_lanes: usize,
+    /// The keys of a lane, if the plan does not choose them. A core needs a loop that is worth vectorising.
+    pub(super) items: Option<usize>,
+    pub(super) unrolls: bool,
+    /// The fewest values that a block reads from one place on. A CPU's prefetcher needs more than a tile.
+    pub(super) least_chunk: usize,
+    /// With 16 samples, fewer than one bound in a thousand is too tight. An emulator cannot afford them.
+    pub(super) samples: usize,
+    /// A GPU's block takes long over each sample, so it should have only one.
+    pub(super) has_block_per_sample: bool,
+}
+
+const GPU: Policy = Policy {
+    short_len: 1024,
+    multiprocessors_per_row: 16,
+    most_lanes: 1024,
+    items: None,
+    unrolls: true,
+    least_chunk: 1,
+    samples: 16,
+    has_block_per_sample: true,
+};
+
+pub(super) const POLICY: ByDevice<Policy> = ByDevice {
+    gpu: GPU,
+    emulated: Policy {
+        most_lanes: 32,
+        items: Some(4),
+        samples: 2,
+        has_block_per_sample: false,
+        ..GPU
+    },
+    cpu: Policy {
+        short_len: 32,
+        multiprocessors_per_row: usize::MAX,
+        most_lanes: 1,
+        items: Some(32),
+        unrolls: false,
+        least_chunk: 1 << 14,
+        samples: 16,
+        has_block_per_sample: false,
+    },
+};

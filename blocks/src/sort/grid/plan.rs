@@ -1,0 +1,145 @@
+//! From a group of rows and a device's limits to a plain value: which method, with which tiles.
+
+use super::kernel::{bitonic, radix};
+use super::policy::POLICY;
+use crate::sort::{Format, ITEMS, RowGroup, padded_len};
+use crate::tile::Tile;
+use crate::{Occupancy, largest_fitting};
+use gridstep_core::Shape;
+
+/// The radix sort's blocks on a multiprocessor. With more, it would lack registers.
+const RADIX_AT_ONCE: usize = 2;
+/// What a span's counters cost it, in values.
+const SPAN_OVERHEAD: usize = 4096;
+/// How many elements of a plain loop a value is worth in a phase, to size a launch.
+const WORK_OF_VALUE: u64 = 4;
+
+/// How a [`GridSort`](super::GridSort) sorts. Each method takes rows of any length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GridPlan {
+    Bitonic(BitonicPlan),
+    Radix(RadixPlan),
+}
+
+impl GridPlan {
+    /// By the faster method.
+    pub fn new(group: &RowGroup, format: Format, occupancy: Occupancy) -> Self {
+        let bitonic = BitonicPlan::new(group.rows, group.len, format, occupancy);
+        let most = POLICY.of(occupancy.limits).bitonic_len;
+        match most.map_or(bitonic.phases() == 1, |most| group.len <= most) {
+            true => Self::Bitonic(bitonic),
+            false => Self::Radix(RadixPlan::new(group, format, occupancy)),
+        }
+    }
+}
+
+/// The tiles of a sorting network: in one block for short rows, and across the grid for long ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BitonicPlan {
+    pub(super) tile: Tile,
+    pub(super) row_log: usize,
+    pub(super) tiles: usize,
+    blocks: usize,
+}
+
+impl BitonicPlan {
+    /// For so many rows of up to `len` entries.
+    pub fn new(rows: usize, len: usize, format: Format, occupancy: Occupancy) -> Self {
+        let (limits, policy) = (occupancy.limits, POLICY.of(occupancy.limits));
+        let lanes = occupancy.lanes(policy.bitonic_lanes);
+        let fits = |slots| padded_len(slots) * format.entry_bytes() <= limits.local_bytes;
+        let slots = largest_fitting(ITEMS * ITEMS, lanes * policy.bitonic_items, fits);
+        let lanes = lanes.min(slots / ITEMS);
+        let padded = len.max(ITEMS).next_power_of_two();
+        let tiles = (rows * padded).div_ceil(slots);
+        // The network takes many loop turns for each value.
+        let elements = 16 * rows * padded;
+        Self {
+            tile: Tile {
+                lanes,
+                items: slots / lanes,
+                unrolls: policy.unrolls,
+            },
+            row_log: padded.ilog2() as usize,
+            tiles,
+            blocks: match padded <= slots {
+                true => occupancy.free_blocks(tiles, elements),
+                false => occupancy.blocks(1, elements).min(tiles),
+            },
+        }
+    }
+
+    pub(super) fn phases(&self) -> usize {
+        let tile_log = self.tile.len().ilog2() as usize;
+        let merges =
+            (tile_log + 1..=self.row_log).map(|log| bitonic::phases_of_merge(log, tile_log));
+        1 + merges.sum::<usize>()
+    }
+
+    pub(super) fn shape(&self, elements: usize) -> Shape {
+        Shape::new(
+            self.blocks as u32,
+            self.tile.lanes as u32,
+            self.phases() as u32,
+        )
+        .with_work(elements as u64 * WORK_OF_VALUE)
+    }
+}
+
+/// The tiles and spans of a radix sort, which has a pass for each byte of the keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RadixPlan {
+    pub(super) tile: Tile,
+    pub(super) spans: usize,
+    pub(super) span_len: usize,
+    pub(super) band_log: usize,
+    blocks: usize,
+}
+
+impl RadixPlan {
+    /// For this group.
+    pub fn new(group: &RowGroup, format: Format, occupancy: Occupancy) -> Self {
+        let (limits, policy) = (occupancy.limits, POLICY.of(occupancy.limits));
+        let ((least, most), unrolls) = (policy.radix_items, policy.unrolls);
+        let tile = |lanes, items| Tile {
+            lanes,
+            items,
+            unrolls,
+        };
+        let fits = |lanes, items| {
+            radix::local_bytes(
+                tile(lanes, items),
+                limits.plane_lanes as usize,
+                format.item_bytes(),
+            ) <= limits.local_bytes
+        };
+        let lanes = occupancy.lanes(policy.radix_lanes);
+        let lanes = largest_fitting(lanes.min(32), lanes, |lanes| fits(lanes, least));
+        let is_small = group.elements() <= 4096 * limits.multiprocessors as usize;
+        let items = largest_fitting(least, most, |items| !is_small && fits(lanes, items));
+        let tile = tile(lanes, items);
+
+        let blocks = occupancy.blocks(RADIX_AT_ONCE, group.rows * (group.len + SPAN_OVERHEAD));
+        let spans = (blocks / group.rows).max(1);
+        let span_len = group.len.div_ceil(spans).next_multiple_of(tile.len());
+        let spans = group.len.div_ceil(span_len);
+        Self {
+            tile,
+            spans,
+            span_len,
+            band_log: spans.next_power_of_two().ilog2() as usize / 2,
+            blocks: blocks.min(group.rows * spans),
+        }
+    }
+
+    pub(super) fn bands(&self) -> usize {
+        self.spans.div_ceil(1 << self.band_log)
+    }
+
+    pub(super) fn shape(&self, elements: usize, format: Format) -> Shape {
+        let passes = format.value.encoding.bits() / radix::DIGIT_BITS as u32;
+        Shape::new(self.blocks as u32, self.tile.lanes as u32, 1 + 2 * passes)
+            .with_work(elements as u64 * WORK_OF_VALUE)
+            .with_at_once(RADIX_AT_ONCE as u32)
+    }
+}

@@ -1,0 +1,44 @@
+//! The tuning of the grid's sorts for each class of device.
+
+use crate::ByDevice;
+use crate::sort::ITEMS;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Policy {
+    pub(super) unrolls: bool,
+    pub(super) bitonic_lanes: usize,
+    /// The most entries of a lane in a bitonic tile.
+    pub(super) bitonic_items: usize,
+    /// Radix sort is faster for longer rows. With none, it takes those that do not fit a bitonic tile.
+    pub(super) bitonic_len: Option<usize>,
+    pub(super) radix_lanes: usize,
+    /// The fewest values of a lane in a radix tile, which spread a small input over the device, and the most.
+    pub(super) radix_items: (usize, usize),
+}
+
+const GPU: Policy = Policy {
+    unrolls: true,
+    bitonic_lanes: 512,
+    bitonic_items: ITEMS,
+    bitonic_len: None,
+    radix_lanes: 256,
+    radix_items: (4, 16),
+};
+
+pub(super) const POLICY: ByDevice<Policy> = ByDevice {
+    gpu: GPU,
+    emulated: Policy {
+        bitonic_lanes: 32,
+        radix_lanes: 32,
+        radix_items: (4, 4),
+        ..GPU
+    },
+    cpu: Policy {
+        unrolls: false,
+        bitonic_lanes: 1,
+        bitonic_items: 4096,
+        bitonic_len: Some(256),
+        radix_lanes: 1,
+        radix_items: (256, 256),
+    },
+};

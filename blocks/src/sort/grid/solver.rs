@@ -1,0 +1,126 @@
+//! A plan with its memory on the device, to be enqueued without allocating or waiting.
+
+use super::kernel::bitonic::Bitonic;
+use super::kernel::radix::{DIGITS, Radix};
+use super::{BitonicPlan, GridPlan, RadixPlan};
+use crate::sort::{Arrays, EntryBuffers, GroupView, Tags};
+use crate::{Bytes, Scratch};
+use gridstep_core::{DeviceBuffer, Result, Runner};
+
+/// Sorts each row of a group in one launch, and writes as much of it as the group keeps.
+#[derive(Debug)]
+pub struct GridSort {
+    view: GroupView,
+    method: Method,
+}
+
+#[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "a solver has only a few")]
+enum Method {
+    Bitonic {
+        plan: BitonicPlan,
+        entries: EntryBuffers,
+        is_selected: bool,
+    },
+    Radix {
+        plan: RadixPlan,
+        bits: Bytes,
+        tags: Bytes,
+        counts: DeviceBuffer<u32>,
+        band_counts: DeviceBuffer<u32>,
+    },
+}
+
+impl GridSort {
+    /// Allocates what the plan needs.
+    pub fn new(scratch: &mut Scratch, view: GroupView, plan: GridPlan) -> Result<Self> {
+        let (format, rows, elements) = (view.format(), view.group().rows, view.group().elements());
+        let tags = elements * usize::from(format.tags != Tags::None);
+        let method = match plan {
+            GridPlan::Bitonic(plan) => {
+                let len = if plan.phases() > 1 { elements } else { 0 };
+                Method::Bitonic {
+                    plan,
+                    entries: EntryBuffers::new(scratch, len, format)?,
+                    is_selected: false,
+                }
+            }
+            GridPlan::Radix(plan) => Method::Radix {
+                plan,
+                bits: scratch.allocate_kind(format.value.word, 2 * elements)?,
+                tags: scratch.allocate_kind(format.tag.word, 2 * tags)?,
+                counts: scratch.allocate(rows * plan.spans * DIGITS)?,
+                band_counts: scratch.allocate(2 * rows * plan.bands() * DIGITS)?,
+            },
+        };
+        Ok(Self { view, method })
+    }
+
+    /// Sorts only the `keep` entries for each row that an earlier launch leaves in `entries`. The plan is for
+    /// rows of that length.
+    pub fn of_selected(view: GroupView, plan: BitonicPlan, entries: EntryBuffers) -> Self {
+        let method = Method::Bitonic {
+            plan,
+            entries,
+            is_selected: true,
+        };
+        Self { view, method }
+    }
+
+    /// The values that it sorts, if all rows were as long as the longest.
+    pub fn elements(&self) -> usize {
+        let group = self.view.group();
+        match self.method {
+            Method::Bitonic {
+                is_selected: true, ..
+            } => group.rows * group.keep,
+            _ => group.elements(),
+        }
+    }
+
+    /// Enqueues the sort, and returns.
+    ///
+    /// # Safety
+    /// The kernels do not check their indices. The view's group must be as [`RowGroup::split`](crate::sort::RowGroup::split)
+    /// gave it, and the plan and any entries must be for it and its format. `arrays` must have all that the format
+    /// needs, each checked against those rows or their result, and of its type.
+    pub unsafe fn enqueue(&mut self, runner: &mut Runner, arrays: &mut Arrays) -> Result<()> {
+        let (elements, format) = (self.elements(), self.view.format());
+        let view = self.view.host(arrays);
+        match &mut self.method {
+            Method::Bitonic {
+                plan,
+                entries,
+                is_selected,
+            } => runner.enqueue(&Bitonic {
+                pitch: elements / view.rows,
+                view,
+                entries: entries.host(),
+                row_log: plan.row_log,
+                tiles: plan.tiles,
+                is_selected: *is_selected,
+                tile: plan.tile,
+                shape: plan.shape(elements),
+            }),
+            Method::Radix {
+                plan,
+                bits,
+                tags,
+                counts,
+                band_counts,
+            } => runner.enqueue(&Radix {
+                view,
+                bits,
+                tags,
+                counts,
+                band_counts,
+                spans: plan.spans,
+                bands: plan.bands(),
+                span_len: plan.span_len,
+                band_log: plan.band_log,
+                tile: plan.tile,
+                shape: plan.shape(elements, format),
+            }),
+        }
+    }
+}
