@@ -1,6 +1,10 @@
 //! The algorithms of gridstep, each written once for every backend.
 //!
-//! This crate uses only what `gridstep-core` makes public, as an algorithm of your own would.
+//! This crate uses only what `gridstep-core` and `gridstep-blocks` make public, as an algorithm of your own would.
+
+// First, since the algorithms use its macros.
+#[macro_use]
+mod options;
 
 pub mod align;
 pub mod apsp;
@@ -14,7 +18,6 @@ mod meter;
 pub mod mst;
 mod occupancy;
 pub mod ocean;
-mod options;
 pub mod scan;
 mod scratch;
 pub mod sort;

@@ -52,11 +52,6 @@ pub const MAX_LEN: usize = 2_000_000_000;
 /// The most letters of one [upload](Aligner::upload).
 pub const MAX_TOTAL_LEN: usize = 4_000_000_000;
 
-#[macro_use]
-#[path = "../options.rs"]
-#[allow(clippy::duplicate_mod, unused_macros, reason = "not exported yet")]
-mod shared_options;
-
 options! {
     /// How to align.
     #[derive(Eq)]

@@ -22,11 +22,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[macro_use]
-#[path = "../options.rs"]
-#[allow(clippy::duplicate_mod, unused_macros)]
-mod option_macros;
-
 mod batch;
 mod kernel;
 mod loads;

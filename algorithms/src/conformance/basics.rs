@@ -48,7 +48,7 @@ pub(super) fn fresh_reads(queue: &Queue, options: &Options) -> Outcome {
 
 pub(super) fn bounded_wait(queue: &Queue, options: &Options) -> Outcome {
     let shape = whole_device(queue, 1);
-    let mut runner = Runner::new(queue, &options.clone().timeout(Duration::from_millis(300)))?;
+    let mut runner = Runner::new(queue, &options.clone().allow_one_block().timeout(Duration::from_millis(300)))?;
     runner.enqueue_kernel(&SkipBarrier { shape })?;
     match runner.finish() {
         Err(Error::Stalled { .. }) => Ok(()),
@@ -76,7 +76,7 @@ pub(super) fn votes(queue: &Queue, options: &Options) -> Outcome {
 pub(super) fn collectives(queue: &Queue, options: &Options) -> Outcome {
     let shape = whole_device(queue, 1);
     let found = &mut queue.upload(&vec![0; (shape.blocks * shape.lanes) as usize])?;
-    let mut runner = Runner::new(queue, options)?;
+    let mut runner = Runner::new(queue, &options.clone().allow_one_block())?;
     runner.enqueue_kernel(&Collectives { found, shape })?;
     let size = runner.finish()?.present * shape.lanes;
     let found = found.slice(..size as usize)?.download()?;

@@ -24,11 +24,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[macro_use]
-#[path = "../options.rs"]
-#[allow(unused_macros, clippy::duplicate_mod)]
-mod macros;
-
 mod array;
 mod kernel;
 mod plan;

@@ -23,11 +23,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[macro_use]
-#[path = "../options.rs"]
-#[allow(clippy::duplicate_mod, unused_macros)]
-mod option_macros;
-
 mod decimal;
 mod kernel;
 mod options;

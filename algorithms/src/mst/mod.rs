@@ -49,11 +49,6 @@ pub struct Forest<W: Weight> {
     pub report: Report,
 }
 
-#[macro_use]
-#[path = "../options.rs"]
-#[allow(clippy::duplicate_mod, unused_macros, reason = "not exported yet")]
-mod shared_options;
-
 options! {
     /// How to find a forest. The result is the same.
     #[derive(Eq)]

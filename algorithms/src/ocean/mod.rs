@@ -29,11 +29,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[macro_use]
-#[path = "../options.rs"]
-#[allow(unused_macros, clippy::duplicate_mod)]
-mod macros;
-
 mod field;
 mod kernel;
 mod lattice;
@@ -44,7 +39,6 @@ mod problem;
 mod reason;
 mod solver;
 mod sphere;
-mod tasks_argument;
 
 pub use field::{Ensemble, Observation};
 pub use gridstep_core::element::Real;
