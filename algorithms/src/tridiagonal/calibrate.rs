@@ -1,25 +1,19 @@
 //! Measures the model's constants on a device.
 
+use super::Model;
 use super::element::Precision;
-use super::kernel::gauge::{ArgsLaunch, Gauge, TURN_OPERATIONS};
-use super::kernel::real::Types;
-use super::{Error, Model};
-use cubecl::ir::FloatKind;
-use gridstep_core::{
-    Backend, Binder, DeviceBuffer, DeviceKind, Job, Options, Result, Runner, Shape,
-};
+use super::kernel::microbenchmark::{Microbenchmark, TURN_OPERATIONS};
+use super::kernel::real::HostTypes;
+use super::policy::POLICY;
+use gridstep_core::element::Kind;
+use gridstep_core::{Backend, DeviceBuffer, Meter, Options, Result, Runner, Shape};
 use std::time::Instant;
 
-/// Each load is made heavier until it takes this long.
-const GPU_LONG_ENOUGH: f64 = 2e-3;
-/// On the host's cores a run may wait for several time slices, which must not pass for the load.
-const HOST_LONG_ENOUGH: f64 = 40e-3;
 const SAMPLES: usize = 3;
 /// The packets that are copied: 64 MiB, which with their copy is more than a cache holds.
 const PACKETS: usize = 1 << 22;
 const PACKET_BYTES: usize = 16;
 const LANES: u32 = 256;
-const GPU_COPIES: u32 = 4;
 /// A barrier takes as long as so many loads. Timing one would take another kernel to compile.
 const BARRIER_LOADS: f64 = 6.5;
 /// The most turns of a loop, and the most launches of a sample.
@@ -31,145 +25,103 @@ impl Model {
     /// a few seconds on a CPU.
     ///
     /// Plans only get faster or slower by it, so a busy device cannot make a result wrong.
-    pub fn calibrate(backend: &impl Backend) -> std::result::Result<Self, Error> {
+    pub fn calibrate(backend: &impl Backend) -> Result<Self> {
         let queue = backend.queue();
         let limits = &queue.info().limits;
+        let policy = POLICY.of(limits);
         let allocate = || queue.allocate(PACKETS * PACKET_BYTES / size_of::<u32>());
-        let memory = [allocate()?, allocate()?];
-        let runner = &mut Runner::new(queue, &Options::default())?;
-        let (lanes, is_gpu) = (LANES.min(limits.max_lanes), limits.kind == DeviceKind::Gpu);
-        let idle = GaugeJob {
-            memory: &memory,
-            real: FloatKind::F32,
-            shape: Shape::new(1, 1, 1),
-            counts: Counts::default(),
-            launches: 1,
+        let mut timer = Timer {
+            source: allocate()?,
+            target: allocate()?,
+            runner: Runner::new(queue, &Options::default())?,
+            long_enough: policy.sample_seconds,
         };
+        let lanes = LANES.min(limits.max_lanes);
         let turns = limits.loop_turns.map_or(MAX_TURNS, |turns| turns / 2);
-        let with = |counts| GaugeJob { counts, ..idle };
-        let enough = if is_gpu {
-            GPU_LONG_ENOUGH
-        } else {
-            HOST_LONG_ENOUGH
-        };
 
+        // The number of runs is not known in advance, so they can be cancelled but add no progress.
+        let _meter = Meter::new(1);
         let mut model = Self::of(limits);
-        model.launch = slope(runner, enough, MAX_LAUNCHES, |launches| GaugeJob {
-            launches,
-            ..idle
-        })?;
-        model.step = slope(runner, enough, turns, |steps| {
-            with(Counts {
-                steps,
-                ..idle.counts
-            })
-        })?;
-        model.load = slope(runner, enough, turns, |hops| {
-            with(Counts {
-                hops,
-                ..idle.counts
-            })
-        })?;
-
+        model.launch = timer.slope(MAX_LAUNCHES, |_, launches| launches)?;
+        model.step = timer.turn(turns, |job, units| job.steps = units)?;
+        model.load = timer.turn(turns, |job, units| job.hops = units)?;
         model.barrier = BARRIER_LOADS * model.load;
 
-        let copies = if is_gpu {
-            GPU_COPIES
-        } else {
-            (PACKETS as u32 / lanes / 16).min(turns)
-        };
-        let copying = slope(runner, enough, MAX_LAUNCHES, |launches| GaugeJob {
-            shape: Shape::new(PACKETS as u32 / lanes / copies, lanes, 1),
-            launches,
-            ..with(Counts {
-                copies,
-                ..idle.counts
-            })
+        let packets = PACKETS as u32 / lanes;
+        let copies = policy.lane_copies.unwrap_or((packets / 16).min(turns));
+        let copying = timer.slope(MAX_LAUNCHES, |job, launches| {
+            (job.copies, job.shape) = (copies, Shape::new(packets / copies, lanes, 1));
+            launches
         })?;
         model.bandwidth = (2 * PACKETS * PACKET_BYTES) as f64 / copying;
 
         let mut rate = |real| -> Result<f64> {
-            let turn = slope(runner, enough, turns, |arithmetic| GaugeJob {
-                real,
-                shape: Shape::new(limits.max_present, lanes, 1),
-                ..with(Counts {
-                    arithmetic,
-                    ..idle.counts
-                })
+            let turn = timer.turn(turns, |job, units| {
+                (job._types, job.arithmetic) = (types(real), units);
+                job.shape = Shape::new(limits.max_present, lanes, 1);
             })?;
             Ok(f64::from(limits.max_present * lanes) * TURN_OPERATIONS as f64 / turn)
         };
-        model.single_rate = rate(FloatKind::F32)?;
-        if limits.float64 && limits.int64 {
-            model.double_rate = rate(FloatKind::F64)?;
+        model.single_rate = rate(Kind::F32)?;
+        if Precision::of(Kind::F64).check(queue.info()).is_ok() {
+            model.double_rate = rate(Kind::F64)?;
         }
         Ok(model)
     }
 }
 
-/// The seconds that each further unit of a load takes, apart from what any run costs.
-fn slope<'a>(
-    runner: &mut Runner,
-    enough: f64,
-    most: u32,
-    job: impl Fn(u32) -> GaugeJob<'a>,
-) -> Result<f64> {
-    let mut time = |units: u32| -> Result<f64> {
-        let (job, start) = (job(units), Instant::now());
-        (0..job.launches).try_for_each(|_| runner.enqueue(&job))?;
-        runner.finish()?;
-        Ok(start.elapsed().as_secs_f64())
-    };
-    // The first runs compile the kernel.
-    let mut units = 2;
-    time(1).and(time(units))?;
-    let mut least =
-        |units| (0..SAMPLES).try_fold(f64::MAX, |least, _| time(units).map(|time| time.min(least)));
-    while units * 4 <= most && least(units)? < enough {
-        units *= 4;
-    }
-    let (short, long) = (least(units / 2)?, least(units)?);
-    // Noise must not make it zero.
-    Ok((long - short).max(long / 8.0) / f64::from(units / 2))
+fn types<'a>(real: Kind) -> HostTypes<'a> {
+    let precision = Precision::of(real);
+    precision.types(precision.packet_rows())
 }
 
-#[derive(Clone, Copy, Default)]
-struct Counts {
-    copies: u32,
-    arithmetic: u32,
-    steps: u32,
-    hops: u32,
+struct Timer {
+    source: DeviceBuffer<u32>,
+    target: DeviceBuffer<u32>,
+    runner: Runner,
+    long_enough: f64,
 }
 
-#[derive(Clone, Copy)]
-struct GaugeJob<'a> {
-    memory: &'a [DeviceBuffer<u32>; 2],
-    real: FloatKind,
-    shape: Shape,
-    counts: Counts,
-    launches: u32,
-}
-
-impl Job for GaugeJob<'_> {
-    type Program = Gauge;
-
-    fn shape(&self) -> Shape {
-        self.shape
+impl Timer {
+    /// The [`slope`](Self::slope) of a single launch, by the turns of a loop.
+    fn turn(&mut self, most: u32, set: impl Fn(&mut Microbenchmark, u32)) -> Result<f64> {
+        self.slope(most, |job, units| {
+            set(job, units);
+            1
+        })
     }
 
-    fn args(&self, bind: &mut Binder) -> ArgsLaunch {
-        let types = Types {
-            real: self.real,
-            stored: self.real,
-            width: Precision::of(self.real).packet_rows(),
+    /// The seconds that each further unit of work takes, apart from what any run costs. `set` gives an
+    /// idle job so many units, and returns how often to launch it.
+    fn slope(&mut self, most: u32, set: impl Fn(&mut Microbenchmark, u32) -> u32) -> Result<f64> {
+        let mut job = Microbenchmark {
+            _types: types(Kind::F32),
+            source: &self.source,
+            target: &mut self.target,
+            copies: 0,
+            arithmetic: 0,
+            steps: 0,
+            hops: 0,
+            zero: 0,
+            shape: Shape::new(1, 1, 1),
         };
-        let (source, target) = (bind.input(&self.memory[0]), bind.output(&self.memory[1]));
-        let Counts {
-            copies,
-            arithmetic,
-            steps,
-            hops,
-        } = self.counts;
-        ArgsLaunch::new(types, source, target, copies, arithmetic, steps, hops, 0)
+        let mut time = |units: u32| -> Result<f64> {
+            let (launches, start) = (set(&mut job, units), Instant::now());
+            (0..launches).try_for_each(|_| self.runner.enqueue(&job))?;
+            self.runner.finish()?;
+            Ok(start.elapsed().as_secs_f64())
+        };
+        // The first runs compile the kernel.
+        let mut units = 2;
+        time(1).and(time(units))?;
+        let mut least = |units| {
+            (0..SAMPLES).try_fold(f64::MAX, |least, _| time(units).map(|time| time.min(least)))
+        };
+        while units * 4 <= most && least(units)? < self.long_enough {
+            units *= 4;
+        }
+        let (short, long) = (least(units / 2)?, least(units)?);
+        // Noise must not make it zero.
+        Ok((long - short).max(long / 8.0) / f64::from(units / 2))
     }
 }

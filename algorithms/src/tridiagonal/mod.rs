@@ -28,30 +28,25 @@
 mod batch;
 mod calibrate;
 mod element;
-mod engine;
-mod factors;
 mod kernel;
 mod options;
 mod outcome;
 mod plan;
+mod policy;
 mod reason;
-mod refinement;
 mod solver;
-mod stage;
 mod view;
 
 pub use batch::Batch;
-pub use factors::Factors;
-use gridstep_core::Error;
-use gridstep_core::element::Floating;
 pub use options::{Method, Options};
 pub use outcome::{Outcome, Outcomes, Status};
 pub use plan::{Choice, Model, Plan};
 pub use reason::Reason;
-pub use solver::Solver;
+pub use solver::{Factors, Solver};
 pub use view::{Matrix, View};
 
-use gridstep_core::{Backend, Buffer};
+use gridstep_core::element::Floating;
+use gridstep_core::{Backend, Buffer, Error, Result, check_length};
 
 /// The most rows of all systems of a batch together, and the most systems.
 pub const MAX_ROWS: u64 = 4_000_000_000;
@@ -73,15 +68,9 @@ pub fn solve<T: Floating>(
     diag: &[T],
     upper: &[T],
     rhs: &[T],
-) -> Result<Solution<T>, Error> {
-    let batch = Batch::single(rhs.len());
-    let solution = solve_batch(
-        backend,
-        &batch,
-        [lower, diag, upper],
-        rhs,
-        &Options::default(),
-    )?;
+) -> Result<Solution<T>> {
+    let (batch, options) = (Batch::single(rhs.len()), Options::default());
+    let solution = solve_batch(backend, &batch, [lower, diag, upper], rhs, &options)?;
     match solution.outcomes.systems[0].status {
         Status::Failed => Err(Reason::Unsolvable.into()),
         _ => Ok(solution),
@@ -97,22 +86,19 @@ pub fn solve_batch<T: Floating>(
     bands: [&[T]; 3],
     rhs: &[T],
     options: &Options,
-) -> Result<Solution<T>, Error> {
-    let wrong = |array, values: &[T]| Error::WrongLength {
-        array,
-        len: values.len(),
-        needed: batch.elements(),
-    };
+) -> Result<Solution<T>> {
     let band = |array, values: &[T]| match values {
         _ if values.len() == batch.elements() => Ok(View::packed(&backend.upload(values)?)),
         _ if values.len() == batch.rows() => Ok(View::shared(&backend.upload(values)?)),
         [value] => View::constant(backend, *value),
-        _ => Err(wrong(array, values)),
+        _ => Err(Error::WrongLength {
+            array,
+            len: values.len(),
+            needed: batch.elements(),
+        }),
     };
     batch.check()?;
-    if rhs.len() != batch.elements() {
-        return Err(wrong("rhs", rhs));
-    }
+    check_length("rhs", rhs.len(), batch.elements())?;
     let mut solver = Solver::new(backend, batch, options)?;
     let [lower, diag, upper] = bands;
     let matrix = Matrix::new(
@@ -123,9 +109,14 @@ pub fn solve_batch<T: Floating>(
     let x = backend.upload(rhs)?;
     solver.enqueue_in_place(&matrix, &View::packed(&x))?;
     let (outcomes, mut x) = (solver.outcomes()?, x.download()?);
-    for (outcome, places) in outcomes.systems.iter().zip(batch.places()) {
+    let (layout, step) = (&batch.layout, batch.layout.strides().element);
+    for (outcome, (start, rows)) in outcomes
+        .systems
+        .iter()
+        .zip(layout.starts().zip(layout.lens()))
+    {
         if outcome.status == Status::Failed {
-            places.for_each(|place| x[place] = T::nearest(f64::NAN));
+            (0..rows).for_each(|row| x[start + row * step] = T::nearest(f64::NAN));
         }
     }
     Ok(Solution { x, outcomes })

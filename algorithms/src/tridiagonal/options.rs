@@ -1,92 +1,45 @@
 //! What a caller may ask of the solver.
 
 use super::{Choice, Model};
-use std::fmt;
 
-/// How systems are solved. All but [`Stable`](Self::Stable) need rows that are diagonally dominant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Method {
-    /// Gaussian elimination, with a lane for each system.
-    Thomas,
-    /// Cyclic reduction in a block's local memory, which the system must fit.
-    Cr,
-    /// Parallel cyclic reduction, likewise.
-    Pcr,
-    /// Thomas on a few rows in each lane's registers, and PCR between the lanes of a block.
-    Partition,
-    /// A few steps of PCR in a sliding window, and Thomas on the systems that they leave.
-    Streaming,
-    /// As [`Streaming`](Self::Streaming), with Wang and Mou's pairwise merges in place of PCR.
-    WangMou,
-    /// Givens QR over a recursive partition. It solves any nonsingular system, periodic ones too.
-    Stable,
-}
+// The crate's root does not put these macros in scope.
+#[macro_use]
+#[allow(clippy::duplicate_mod)]
+#[path = "../options.rs"]
+mod macros;
 
-impl Method {
-    /// Every method.
-    pub const ALL: &[Self] = &[
-        Self::Thomas,
-        Self::Cr,
-        Self::Pcr,
-        Self::Partition,
-        Self::Streaming,
-        Self::WangMou,
-        Self::Stable,
-    ];
-
-    /// Its name in lower case.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Thomas => "thomas",
-            Self::Cr => "cr",
-            Self::Pcr => "pcr",
-            Self::Partition => "partition",
-            Self::Streaming => "streaming",
-            Self::WangMou => "wang-mou",
-            Self::Stable => "stable",
-        }
+methods! {
+    /// How systems are solved. All but [`Stable`](Self::Stable) need rows that are diagonally dominant.
+    {
+        /// Gaussian elimination, with a lane for each system.
+        Thomas = "thomas",
+        /// Cyclic reduction in a block's local memory, which the system must fit.
+        Cr = "cr",
+        /// Parallel cyclic reduction, likewise.
+        Pcr = "pcr",
+        /// Thomas on a few rows in each lane's registers, and PCR between the lanes of a block.
+        Partition = "partition",
+        /// A few steps of PCR in a sliding window, and Thomas on the systems that they leave.
+        Streaming = "streaming",
+        /// As [`Streaming`](Self::Streaming), with Wang and Mou's pairwise merges in place of PCR.
+        WangMou = "wang-mou",
+        /// Givens QR over a recursive partition. It solves any nonsingular system, periodic ones too.
+        Stable = "stable",
     }
 }
 
-impl fmt::Display for Method {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
-    }
-}
-
-/// How to solve. The default takes what the model predicts to be fastest, and is always stable.
-#[derive(Clone, Debug, PartialEq)]
-#[must_use]
-pub struct Options {
-    pub(super) run: gridstep_core::Options,
-    pub(super) method: Option<Method>,
-    pub(super) choice: Option<Choice>,
-    pub(super) fallback: bool,
-    pub(super) refinements: u32,
-    pub(super) model: Option<Model>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            run: gridstep_core::Options::default(),
-            method: None,
-            choice: None,
-            fallback: true,
-            refinements: 0,
-            model: None,
-        }
+options! {
+    /// How to solve. The default takes what the model predicts to be fastest, and is always stable.
+    {
+        method: Option<Method> = None,
+        choice: Option<Choice> = None,
+        fallback: bool = true,
+        refinements: u32 = 0,
+        model: Option<Model> = None,
     }
 }
 
 impl Options {
-    /// How the device's programs run.
-    pub fn run(mut self, run: gridstep_core::Options) -> Self {
-        self.run = run;
-        self
-    }
-
     /// Forces a method. The model still picks its parameters, and the systems that it declines
     /// still go to the [`fallback`](Self::fallback).
     pub fn method(mut self, method: Method) -> Self {

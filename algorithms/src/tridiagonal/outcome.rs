@@ -1,7 +1,7 @@
 //! What became of each system.
 
 use super::Method;
-use super::kernel::verdict::{BY_STABLE, ILL_CONDITIONED, SOLVED};
+use super::kernel::status::{BY_STABLE, ILL_CONDITIONED, SOLVED};
 use gridstep_core::Report;
 use std::fmt;
 
@@ -39,7 +39,7 @@ impl fmt::Display for Status {
 pub struct Outcome {
     /// Whether its `x` can be trusted.
     pub status: Status,
-    /// The method that had the last word on it.
+    /// The method that gave it this status.
     pub method: Method,
 }
 

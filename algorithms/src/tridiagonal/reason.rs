@@ -23,6 +23,10 @@ pub enum Reason {
         array: &'static str,
     },
 
+    /// A batch was made from [`Rows::strided`](gridstep_blocks::Rows::strided).
+    #[error("a batch cannot have strides: give it packed rows, and each array a `View::strided`")]
+    StridedBatch,
+
     /// The method that was forced cannot do this.
     #[error("the {method} method {limit}")]
     Unsuited {

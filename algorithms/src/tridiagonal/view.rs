@@ -1,10 +1,10 @@
 //! Arrays on the device, as a batch reads them.
 
-use super::batch::Strides;
-use super::element::Storage;
-use super::{Batch, Error, Floating};
-use crate::tridiagonal::Reason;
-use gridstep_core::{Backend, Buffer};
+use super::kernel::array::{HostInput, HostStrides};
+use super::{Batch, Reason};
+use gridstep_blocks::{Bytes, Rows};
+use gridstep_core::element::Floating;
+use gridstep_core::{Backend, Buffer, Error, Result};
 use std::marker::PhantomData;
 
 /// The most rows that a kernel loads at once.
@@ -31,7 +31,9 @@ pub struct Matrix<T> {
 
 #[derive(Clone, Debug)]
 pub(super) struct Array {
-    storage: Storage,
+    buffer: Bytes,
+    /// In elements.
+    len: usize,
     layout: Layout,
 }
 
@@ -61,15 +63,20 @@ impl<T: Floating> View<T> {
     }
 
     /// One value, for all rows of all systems.
-    pub fn constant(backend: &impl Backend, value: T) -> Result<Self, Error> {
+    pub fn constant(backend: &impl Backend, value: T) -> Result<Self> {
         let packet = backend.queue().upload(&[value; PACKET_ROWS])?;
         Ok(Self::new(&packet, Layout::Constant))
     }
 
     fn new(buffer: &impl Buffer<T>, layout: Layout) -> Self {
-        let storage = super::element::Storage::of(buffer.device_buffer().clone());
+        let buffer = buffer.device_buffer();
+        let (buffer, len) = (buffer.as_bytes(), buffer.len());
         Self {
-            array: Array { storage, layout },
+            array: Array {
+                buffer,
+                len,
+                layout,
+            },
             element: PhantomData,
         }
     }
@@ -89,75 +96,73 @@ impl<T> Matrix<T> {
 /// An array that has been checked against a batch with at least one row.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Placed<'a> {
-    pub(super) storage: &'a Storage,
-    /// An axis of one element has a stride of zero.
-    pub(super) strides: Strides,
+    pub(super) buffer: &'a Bytes,
+    offset: usize,
+    /// Along the batch's [`extents`].
+    strides: [usize; 3],
     is_constant: bool,
 }
 
+/// The extents of the outer and the inner axis that number the systems, and the rows of each.
+fn extents(layout: &Rows) -> [usize; 3] {
+    let (inner, _) = layout.plane();
+    [layout.count() / inner, inner, layout.longest()]
+}
+
+/// Reorders strides along the axes of a batch's shape as its [`extents`] are. Where several axes give the
+/// same layout, they differ only in extents of one, whose strides are not used.
+fn by_extents(layout: &Rows, [first, second, third]: [usize; 3]) -> [usize; 3] {
+    let [outer, inner, rows] = extents(layout);
+    if *layout == Rows::along([rows, outer, inner], 0) {
+        [second, third, first]
+    } else if *layout == Rows::along([outer, rows, inner], 1) {
+        [first, third, second]
+    } else {
+        [first, second, third]
+    }
+}
+
 impl Array {
-    pub(super) fn place(&self, batch: &Batch, array: &'static str) -> Result<Placed<'_>, Error> {
-        let is_ragged = batch.sizes.is_some();
-        let mut strides = match self.layout {
-            Layout::Packed => batch.packed(),
-            Layout::Strided { .. } if is_ragged => {
+    pub(super) fn place(&self, batch: &Batch, array: &'static str) -> Result<Placed<'_>> {
+        let (offset, mut strides) = match self.layout {
+            Layout::Packed => (0, Placed::packed(&self.buffer, batch).strides),
+            Layout::Strided { .. } if batch.is_ragged() => {
                 return Err(Reason::RaggedStrides { array }.into());
             }
-            Layout::Strided { offset, strides } => {
-                let [outer, inner, row] = batch.by_role(strides);
-                Strides {
-                    offset,
-                    outer,
-                    inner,
-                    row,
-                }
-            }
-            Layout::Shared => Strides {
-                row: 1,
-                ..Strides::default()
-            },
-            Layout::Constant => Strides::default(),
+            Layout::Strided { offset, strides } => (offset, by_extents(&batch.layout, strides)),
+            Layout::Shared => (0, [0, 0, 1]),
+            Layout::Constant => (0, [0; 3]),
         };
-        let mut needed = strides.offset as u128 + 1;
-        if is_ragged && strides.outer > 0 {
+        let mut needed = offset as u128 + 1;
+        if batch.is_ragged() && matches!(self.layout, Layout::Packed) {
             needed = batch.elements() as u128;
         } else {
-            let axes = [&mut strides.outer, &mut strides.inner, &mut strides.row];
-            for (stride, extent) in axes.into_iter().zip(batch.by_role(batch.shape)) {
+            for (stride, extent) in strides.iter_mut().zip(extents(&batch.layout)) {
                 *stride *= usize::from(extent > 1);
                 needed += *stride as u128 * (extent as u128 - 1);
             }
         }
-        let len = self.storage.len();
-        if needed > len as u128 {
-            return Err(Error::WrongLength {
-                array,
-                len,
-                needed: needed.try_into().unwrap_or(usize::MAX),
-            });
+        let (len, needed) = (self.len, needed.try_into().unwrap_or(usize::MAX));
+        if needed > len {
+            return Err(Error::WrongLength { array, len, needed });
         }
         Ok(Placed {
-            storage: &self.storage,
+            buffer: &self.buffer,
+            offset,
             strides,
             is_constant: matches!(self.layout, Layout::Constant),
         })
     }
 
     /// As [`place`](Self::place), for the array that is written.
-    pub(super) fn place_output(&self, batch: &Batch) -> Result<Placed<'_>, Error> {
+    pub(super) fn place_output(&self, batch: &Batch) -> Result<Placed<'_>> {
         let placed = self.place(batch, "x")?;
-        let Strides {
-            outer, inner, row, ..
-        } = placed.strides;
-        let mut axes: Vec<_> = [outer, inner, row]
-            .into_iter()
-            .zip(batch.by_role(batch.shape))
-            .filter(|&(_, extent)| extent > 1)
-            .collect();
+        let extents = extents(&batch.layout);
+        let mut axes = [0, 1, 2].map(|axis| (placed.strides[axis], extents[axis]));
         axes.sort_unstable();
         // Each axis must step over all that the faster ones span.
         let span = axes.iter().try_fold(0, |span, &(stride, extent)| {
-            (stride > span).then_some(span + stride * (extent - 1))
+            (stride > span || extent == 1).then_some(span + stride * (extent - 1))
         });
         match span.is_some() || matches!(self.layout, Layout::Packed) {
             true => Ok(placed),
@@ -167,23 +172,46 @@ impl Array {
 }
 
 impl<'a> Placed<'a> {
-    /// For a buffer that was allocated for the batch.
-    pub(super) fn packed(storage: &'a Storage, batch: &Batch) -> Self {
+    /// For a buffer that was allocated for the batch. In a ragged one, a system's outer index is its start.
+    pub(super) fn packed(buffer: &'a Bytes, batch: &Batch) -> Self {
+        let ((_, outer), within) = (batch.layout.plane(), batch.layout.strides());
+        let strides = match batch.is_ragged() {
+            true => [1, 0, 1],
+            false => [outer, within.row, within.element],
+        };
         Self {
-            storage,
-            strides: batch.packed(),
+            buffer,
+            offset: 0,
+            strides,
             is_constant: false,
         }
     }
 
+    pub(super) fn strides(&self) -> HostStrides {
+        let (offset, [outer, inner, row]) = (self.offset, self.strides);
+        HostStrides {
+            offset,
+            outer,
+            inner,
+            row,
+        }
+    }
+
+    pub(super) fn input(&self) -> HostInput<'a> {
+        HostInput {
+            packets: self.buffer,
+            strides: self.strides(),
+        }
+    }
+
     pub(super) fn is_shared(&self) -> bool {
-        self.strides.outer == 0 && self.strides.inner == 0
+        matches!(self.strides, [0, 0, _])
     }
 
     /// Whether each system's rows can be loaded in aligned packets of so many.
     pub(super) fn has_packets(&self, rows: usize) -> bool {
-        let strides = self.strides;
-        let starts = [strides.offset, strides.outer, strides.inner];
-        self.is_constant || (strides.row == 1 && starts.iter().all(|start| start % rows == 0))
+        let [outer, inner, row] = self.strides;
+        let starts = [self.offset, outer, inner];
+        self.is_constant || (row == 1 && starts.iter().all(|start| start % rows == 0))
     }
 }

@@ -3,9 +3,8 @@
 use super::options;
 use super::system::{Kind, System, in_turn, pick, places, scatter, solve, solve_at};
 use crate::harness::{Case, Outcome, tests};
-use gridstep::Extent;
 use gridstep::tridiagonal::{self, Batch, Matrix, Method, Reason, Solver, View};
-use gridstep::{Backend, Buffer};
+use gridstep::{Backend, Buffer, Extent, Rows, Strides};
 use rand::prelude::*;
 
 tests! {
@@ -15,6 +14,8 @@ tests! {
         ghost_cells_and_inputs_stay_untouched: Slow,
         ragged_systems_are_solved_as_if_alone: Slow,
         bands_may_be_shared_or_constant,
+        rows_are_a_batch_unless_strided,
+        strides_follow_the_axes_of_any_shape,
         bad_views_and_shapes_are_refused,
     ],
 }
@@ -161,6 +162,48 @@ fn bands_may_be_shared_or_constant(case: &Case) -> Outcome {
         for (system, places) in systems.iter().zip(&places) {
             system.assert_solved_by::<f32>(&pick(&solution.x, places), &len);
         }
+    }
+    Ok(())
+}
+
+fn rows_are_a_batch_unless_strided(case: &Case) -> Outcome {
+    let extent = Extent { count: 3, len: 4 };
+    assert_eq!(Batch::from(Rows::single(4)), Batch::single(4));
+    assert_eq!(
+        Batch::from(Rows::uniform(extent)),
+        Batch::contiguous(extent)
+    );
+    assert_eq!(Batch::from(Rows::ragged(&[2, 3])), Batch::ragged(&[2, 3]));
+    let solve = |rows: Rows| {
+        let (batch, bands) = (rows.into(), [&[0.0f32][..], &[2.0], &[0.0]]);
+        tridiagonal::solve_batch(&case.backend, &batch, bands, &[6.0; 12], &options(case))
+    };
+    let x = solve(Rows::interleaved(extent))?.x;
+    assert!(x.iter().all(|x| (x - 3.0).abs() < 1e-5), "{x:?}");
+
+    let strided = Rows::strided(extent, Strides { row: 5, element: 1 });
+    let refusal = solve(strided.clone()).unwrap_err();
+    assert_eq!(refusal.reason(), Some(&Reason::StridedBatch));
+    assert!(refusal.to_string().contains("View::strided"), "{refusal}");
+    let solver = Solver::<f32>::new(&case.backend, &strided.into(), &options(case));
+    assert_eq!(solver.unwrap_err(), refusal);
+    Ok(())
+}
+
+/// With extents of one, several axes give the same layout. A refusal shows how far the strides reach.
+fn strides_follow_the_axes_of_any_shape(case: &Case) -> Outcome {
+    let view = View::strided(&case.backend.upload(&[1.0f32])?, 1, [100, 10, 1]);
+    let matrix = Matrix::new(view.clone(), view.clone(), view.clone());
+    for (bits, axis) in (0..8).flat_map(|bits| [0, 1, 2].map(|axis| (bits, axis))) {
+        let last = [0, 1, 2].map(|own| (bits >> own & 1) * (own + 1));
+        let batch = Batch::along(last.map(|last| last + 1), axis);
+        let mut solver = Solver::new(&case.backend, &batch, &options(case))?;
+        let message = solver
+            .enqueue(&matrix, &view, &view)
+            .unwrap_err()
+            .to_string();
+        let needed = 2 + 100 * last[0] + 10 * last[1] + last[2];
+        assert!(message.ends_with(&format!("needs {needed}")), "{message}");
     }
     Ok(())
 }

@@ -1,14 +1,14 @@
 //! Elimination without pivoting, of which Thomas, CR and PCR are three orders.
 
-use super::data::Row;
+use super::factors::FactorStore;
+use super::load::Row;
 use super::real::{Real, one, zero};
+use super::status::Norms;
 use super::table::Table;
-use super::tape::Tape;
-use super::verdict::Norms;
 use gridstep_core::math::reciprocal;
 use gridstep_core::prelude::*;
 
-/// A row's words on a tape: its outer coefficients and the reciprocal of its pivot.
+/// A row's words among the stored factors: its outer coefficients and the reciprocal of its pivot.
 pub(crate) const ROW_WORDS: usize = 3;
 
 /// `before x_before + x + after x_after = rhs`, for some unknown on either side.
@@ -114,27 +114,24 @@ impl Equation {
     }
 }
 
-/// A step of Thomas: removes the unknown before from the `index`th row of a track.
+/// A step of Thomas: removes the unknown before from the `index`th row of a segment.
 #[cube]
 pub(super) fn advance(
     row: &Row,
     before: &Equation,
     norms: &mut Norms,
-    tape: &mut Tape,
-    track: usize,
+    factors: &mut FactorStore,
+    segment: usize,
     index: usize,
 ) -> Equation {
     let word = index * ROW_WORDS;
-    let lower = tape.remember(track, word, row.lower);
-    let scale = tape.remember(
-        track,
-        word + 1,
-        reciprocal::<Real>(row.diag - lower * before.after),
-    );
+    let lower = factors.memoize(segment, word, row.lower);
+    let scale = reciprocal::<Real>(row.diag - lower * before.after);
+    let scale = factors.memoize(segment, word + 1, scale);
     norms.include_rhs(row.rhs, row.rhs * scale);
     Equation {
         before: -(lower * before.before) * scale,
-        after: tape.remember(track, word + 2, row.upper * scale),
+        after: factors.memoize(segment, word + 2, row.upper * scale),
         rhs: (row.rhs - lower * before.rhs) * scale,
         growth: (row.diag.abs() + lower.abs() * before.growth) * scale.abs(),
     }

@@ -3,19 +3,22 @@
 //! A block works on a tile of *slots*, each with a few rows of one system. On a GPU a slot is a
 //! lane. On the CPU the one lane loops over them, and the compiler vectorises that loop.
 
+pub(super) mod array;
 pub(super) mod data;
 mod equation;
-pub(super) mod gauge;
+pub(super) mod factors;
+mod inspect;
+mod load;
 mod magnitude;
+pub(super) mod microbenchmark;
 pub(super) mod partition;
 pub(super) mod real;
 pub(super) mod refine;
 pub(super) mod stable;
+pub(super) mod status;
 pub(super) mod stream;
 mod table;
-pub(super) mod tape;
 pub(super) mod tile;
-pub(super) mod verdict;
 
 pub(super) use equation::ROW_WORDS;
 
@@ -23,4 +26,4 @@ use gridstep_core::Bounds;
 
 // SAFETY: every row and system is clamped to the batch, against which each view has been checked.
 // All other indices follow from the plan, which also sizes the buffers.
-pub(super) const PLANNED: Bounds = unsafe { Bounds::unchecked() };
+const PLANNED: Bounds = unsafe { Bounds::unchecked() };

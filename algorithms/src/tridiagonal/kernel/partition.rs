@@ -4,14 +4,15 @@
 //! tridiagonal system, which the block solves by cyclic reduction. With one row to a slot, that is
 //! all there is: plain CR or PCR.
 
-use super::data::{Data, LOWER, Padding, RHS, Row, UPPER};
+use super::PLANNED;
+use super::data::Data;
 use super::equation::{Equation, advance};
+use super::load::{LOWER, Padding, RHS, Row, UPPER};
 use super::real::{literal, one};
+use super::status::{Norms, SlotNorms, dominance};
 use super::table::Table;
 use super::tile::{Tile, Tiling};
-use super::verdict::{Norms, Tally, dominance};
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Stateless, Step};
 
 /// PCR finds each unknown by another route, so its residual grows with the condition. It is used
 /// only on rows that are dominant by this share of the diagonal, which bounds that by 200.
@@ -26,16 +27,16 @@ pub(crate) enum Reduction {
     Either,
 }
 
-#[derive(CubeLaunch, CubeType)]
+#[program(job = Partition, bounds = PLANNED)]
 pub(crate) struct Args {
     data: Data,
-    tiles: u32,
-    width_log: u32,
-    interleaved: u32,
+    tiles: usize,
+    width_log: usize,
+    interleaved: bool,
     margin: f32,
-    #[cube(comptime)]
+    #[comptime]
     tile: Tile,
-    #[cube(comptime)]
+    #[comptime]
     reduction: Reduction,
 }
 
@@ -44,43 +45,41 @@ struct Work {
     rows: Table,
     /// For each of the lane's slots: the equation of its last row, and its norms.
     last: Table,
-    norms: Tally,
+    norms: SlotNorms,
     /// An equation for each slot of the block.
-    board: Table,
+    local: Table,
     /// Whether each system takes plain CR, and after them whether any does.
     serial: Box<[u32]>,
 }
 
-pub(crate) struct Partition;
-
 #[cube]
-impl Stateless for Partition {
+impl Stateless for Args {
     type Args = Args;
 
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let tile = comptime!(args.tile);
-        let tiling = Tiling::new(args.width_log as usize, args.interleaved != 0, tile);
+        let tiling = Tiling::new(args.width_log, args.interleaved, tile);
         let mut work = Work {
             rows: Table::private::<G>(4usize, comptime!(tile.each() * tile.rows)),
             last: Table::private::<G>(4usize, comptime!(tile.each())),
-            norms: Tally::new::<G>(tile),
-            board: Table::local::<G>(4usize, tile.slots),
+            norms: SlotNorms::new::<G>(tile),
+            local: Table::local::<G>(4usize, tile.slots),
             serial: G::local::<u32>(comptime!(tile.slots + 1)),
         };
-        for index in range_stepped(at.block as usize, args.tiles as usize, at.blocks as usize) {
+        for index in range_stepped(at.block as usize, args.tiles, at.blocks as usize) {
             let first_system = index * tiling.systems;
             sweep::<G>(args, &mut work, &tiling, first_system);
             join::<G>(&mut work, &tiling, tile, args.reduction);
             reduce::<G>(&mut work, &tiling, tile);
             substitute::<G>(&mut work, &tiling, tile);
             work.norms.gather::<G>(&tiling);
-            publish::<G>(args, &work, &tiling, first_system);
+            store_results::<G>(args, &work, &tiling, first_system);
         }
     }
 }
 
-/// Writes each row in terms of the next, and of the last unknown of the slot before. The board gets
-/// the slot's first row, in terms of that unknown and its own last.
+/// Writes each row in terms of the next, and of the last unknown of the slot before. Local memory
+/// gets the slot's first row, in terms of that unknown and its own last.
 #[cube]
 fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_system: usize) {
     let tile = comptime!(args.tile);
@@ -90,17 +89,11 @@ fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_syste
         let place = args.data.place(first_system + tiling.system(slot));
         let chunk = tiling.chunk(slot);
         let start = chunk * tile.rows;
-        args.data.fetch(
-            &place,
-            start,
-            1usize,
-            &mut work.rows,
-            own,
-            tile,
-            comptime!(Padding::Zeros),
-        );
-        let matrix = args.data.tape.matrix(place.index);
-        let track = args.data.tape.track(matrix * tiling.width + chunk);
+        let padding = comptime!(Padding::Zeros);
+        args.data
+            .load(&place, start, 1usize, &mut work.rows, own, tile, padding);
+        let matrix = args.data.factors.matrix(place.index);
+        let segment = args.data.factors.segment(matrix * tiling.width + chunk);
 
         let mut norms = Norms::new();
         let mut first = Equation::same_as_after();
@@ -110,14 +103,8 @@ fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_syste
             let record = own + index * comptime!(tile.each());
             let row = Row::read(&work.rows, record);
             norms.admit(&row, dominance(args.margin));
-            current = advance(
-                &row,
-                &current,
-                &mut norms,
-                &mut args.data.tape,
-                track,
-                index,
-            );
+            let factors = &mut args.data.factors;
+            current = advance(&row, &current, &mut norms, factors, segment, index);
             norms.include_growth(current.growth);
             if comptime!(index + 1 < tile.rows) {
                 first = first.reaching_past(&current);
@@ -126,7 +113,7 @@ fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_syste
                 work.rows.set(RHS, record, current.rhs);
             }
         }
-        first.write(&mut work.board, slot);
+        first.write(&mut work.local, slot);
         current.write(&mut work.last, own);
         work.norms.set(own, &norms);
         work.serial[slot] = 0u32;
@@ -148,7 +135,7 @@ fn join<G: Grid>(
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        let next = Equation::read(&work.board, tiling.after(slot, 1usize));
+        let next = Equation::read(&work.local, tiling.after(slot, 1usize));
         let last = Equation::read(&work.last, own).between(&Equation::same_as_before(), &next);
         last.write(&mut work.last, own);
         if comptime!(reduction != Reduction::Parallel) {
@@ -162,10 +149,10 @@ fn join<G: Grid>(
     G::block_sync();
 }
 
-/// Solves the last rows, and leaves each unknown on the board as its equation's `rhs`.
+/// Solves the last rows, and leaves each unknown in local memory as its equation's `rhs`.
 #[cube]
 fn reduce<G: Grid>(work: &mut Work, tiling: &Tiling, #[comptime] tile: Tile) {
-    post::<G>(work, tile);
+    share::<G>(work, tile);
     let mut stride = 1usize;
     while stride < tiling.width {
         #[unroll(tile.unrolls())]
@@ -173,14 +160,14 @@ fn reduce<G: Grid>(work: &mut Work, tiling: &Tiling, #[comptime] tile: Tile) {
             let slot = own * tile.lanes + G::lane();
             let is_kept = (tiling.chunk(slot) + 1) & (2 * stride - 1) == 0;
             if is_kept || work.serial[tiling.system(slot)] == 0 {
-                let before = Equation::read(&work.board, tiling.before(slot, stride));
-                let after = Equation::read(&work.board, tiling.after(slot, stride));
+                let before = Equation::read(&work.local, tiling.before(slot, stride));
+                let after = Equation::read(&work.local, tiling.after(slot, stride));
                 let last = Equation::read(&work.last, own).between(&before, &after);
                 last.write(&mut work.last, own);
             }
         }
         G::block_sync();
-        post::<G>(work, tile);
+        share::<G>(work, tile);
         stride *= 2;
     }
 
@@ -191,11 +178,11 @@ fn reduce<G: Grid>(work: &mut Work, tiling: &Tiling, #[comptime] tile: Tile) {
             let slot = own * tile.lanes + G::lane();
             let is_due = (tiling.chunk(slot) + 1) & (2 * stride - 1) == stride;
             if is_due && work.serial[tiling.system(slot)] != 0 {
-                let before = Equation::read(&work.board, tiling.before(slot, stride)).rhs;
-                let after = Equation::read(&work.board, tiling.after(slot, stride)).rhs;
+                let before = Equation::read(&work.local, tiling.before(slot, stride)).rhs;
+                let after = Equation::read(&work.local, tiling.after(slot, stride)).rhs;
                 let mut last = Equation::read(&work.last, own);
                 last.rhs = last.solve(before, after);
-                last.write(&mut work.board, slot);
+                last.write(&mut work.local, slot);
             }
         }
         G::block_sync();
@@ -204,10 +191,10 @@ fn reduce<G: Grid>(work: &mut Work, tiling: &Tiling, #[comptime] tile: Tile) {
 }
 
 #[cube]
-fn post<G: Grid>(work: &mut Work, #[comptime] tile: Tile) {
+fn share<G: Grid>(work: &mut Work, #[comptime] tile: Tile) {
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
-        Equation::read(&work.last, own).write(&mut work.board, own * tile.lanes + G::lane());
+        Equation::read(&work.last, own).write(&mut work.local, own * tile.lanes + G::lane());
     }
     G::block_sync();
 }
@@ -217,8 +204,8 @@ fn substitute<G: Grid>(work: &mut Work, tiling: &Tiling, #[comptime] tile: Tile)
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        let before = Equation::read(&work.board, tiling.before(slot, 1usize)).rhs;
-        let last = Equation::read(&work.board, slot);
+        let before = Equation::read(&work.local, tiling.before(slot, 1usize)).rhs;
+        let last = Equation::read(&work.local, slot);
         let mut norms = work.norms.get(own);
         norms.include_growth(last.growth);
         let mut x = last.rhs;
@@ -237,7 +224,7 @@ fn substitute<G: Grid>(work: &mut Work, tiling: &Tiling, #[comptime] tile: Tile)
 }
 
 #[cube]
-fn publish<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, first_system: usize) {
+fn store_results<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, first_system: usize) {
     let tile = comptime!(args.tile);
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
@@ -245,7 +232,7 @@ fn publish<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, first_system:
         let place = args.data.place(first_system + tiling.system(slot));
         let chunk = tiling.chunk(slot);
         let mut norms = work.norms.get(own);
-        norms.remember(&mut args.data, &place);
+        norms.memoize(&mut args.data, &place);
         if norms.is_dominant() {
             args.data
                 .store(&place, chunk * tile.rows, 1usize, &work.rows, own, tile);

@@ -10,46 +10,17 @@ define_scalar!(pub(crate) Stored);
 define_size!(pub(crate) Width);
 
 /// Few compilers convert to `bf16`, so its bits are converted here.
-const BF16_BITS: ElemType = ElemType::UInt(UIntKind::U16);
+pub(crate) const BF16_BITS: ElemType = ElemType::UInt(UIntKind::U16);
 
 /// Neighbouring rows of an array, which are read or written at once.
 pub(crate) type Packet = Vector<Stored, Width>;
 
 /// Says what `Real`, `Stored` and `Width` are. It must be a kernel's first argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[arguments]
 pub(crate) struct Types {
-    pub(crate) real: FloatKind,
-    pub(crate) stored: FloatKind,
-    pub(crate) width: usize,
-}
-
-impl Types {
-    fn declare(&self, scope: &Scope) {
-        scope.register_type::<Real>(ElemType::Float(self.real));
-        scope.register_type::<Stored>(match self.stored {
-            FloatKind::BF16 => BF16_BITS,
-            kind => ElemType::Float(kind),
-        });
-        scope.register_size::<Width>(self.width);
-    }
-}
-
-impl CubeType for Types {
-    type ExpandType = ();
-}
-
-impl LaunchArg for Types {
-    type RuntimeArg = Self;
-    type CompilationArg = Self;
-
-    fn register(types: Self, launcher: &mut KernelLauncher) -> Self {
-        launcher.with_scope(|scope| types.declare(scope));
-        types
-    }
-
-    fn expand(types: &Self, builder: &mut KernelBuilder) {
-        types.declare(&builder.scope);
-    }
+    real: Declared<Real>,
+    stored: Declared<Stored>,
+    width: DeclaredSize<Width>,
 }
 
 #[cube]

@@ -1,7 +1,6 @@
 //! Records of a few numbers, in a lane's or a block's memory.
 
 use super::real::Real;
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// All records' first words, then all their second ones, so that neighbours lie side by side.

@@ -11,16 +11,15 @@ pub(crate) struct Tile {
     pub(crate) lanes: usize,
     /// The rows that a slot holds at a time.
     pub(crate) rows: usize,
+    /// Whether the code is shaped for a core, whose compiler vectorises a lane's loop over its slots.
+    pub(crate) vectorises: bool,
 }
 
 impl Tile {
     /// For lanes that hold the rows of one slot at a time.
-    pub(super) const fn one_at_a_time(lanes: usize, rows: usize) -> Self {
-        Self {
-            slots: lanes,
-            lanes,
-            rows,
-        }
+    pub(super) fn one_at_a_time(&self) -> Self {
+        let slots = self.lanes;
+        Self { slots, ..*self }
     }
 
     /// The slots of one lane.
@@ -30,7 +29,7 @@ impl Tile {
 
     /// Whether loops over a lane's slots unroll, which keeps their records in registers.
     pub(super) fn unrolls(&self) -> bool {
-        self.lanes > 1 || self.slots <= 4
+        !self.vectorises || self.slots <= 4
     }
 }
 

@@ -1,6 +1,6 @@
 //! A way to solve a batch, as callers see it.
 
-use super::Scheme;
+use super::Config;
 use crate::tridiagonal::Method;
 use std::fmt;
 use std::time::Duration;
@@ -8,14 +8,14 @@ use std::time::Duration;
 /// A method with its parameters, and how long the model expects it to take.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Choice {
-    pub(crate) scheme: Scheme,
+    pub(crate) config: Config,
     pub(super) seconds: f64,
 }
 
 impl Choice {
     /// The method.
     pub fn method(&self) -> Method {
-        self.scheme.method
+        self.config.method
     }
 
     /// The time of a call among many, if the method declines no system.
@@ -27,11 +27,11 @@ impl Choice {
 /// The method and its parameters.
 impl fmt::Display for Choice {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Scheme { method, tile, .. } = self.scheme;
-        let (slots, rows, systems) = (tile.slots, tile.rows, self.scheme.systems());
+        let Config { method, tile, .. } = self.config;
+        let (slots, rows, systems) = (tile.slots, tile.rows, self.config.systems());
         write!(formatter, "{method}")?;
         if matches!(method, Method::Streaming | Method::WangMou) {
-            write!(formatter, " at depth {}", self.scheme.width_log)?;
+            write!(formatter, " at depth {}", self.config.width_log)?;
         }
         write!(
             formatter,

@@ -1,7 +1,7 @@
-//! What a scheme asks of any device: bytes, operations, a chain of dependent steps, and barriers.
+//! What a configuration asks of any device: bytes, operations, a chain of dependent steps, and barriers.
 
-use super::scheme::REGISTERS;
-use super::{Group, Scheme};
+use super::config::REGISTERS;
+use super::{Config, Group};
 use crate::tridiagonal::Method;
 
 /// Words that a row moves in one pass, and with a pass down and a pass up.
@@ -9,7 +9,7 @@ const ONE_PASS: f64 = 5.0;
 const TWO_PASSES: f64 = 9.0;
 /// What it costs to start on a run of neighbouring bytes, in bytes.
 const RUN_BYTES: f64 = 18.0;
-/// The operations that a cache line costs each lane of a warp that touches it, and a store's share.
+/// The operations that a cache line costs each lane of a plane that touches it, and a store's share.
 const LINE_OPERATIONS: f64 = 6.0;
 const STORE: f64 = 1.36;
 /// How much slower a kernel gets when it wants twice the registers that it can have.
@@ -18,7 +18,7 @@ const SPILL: f64 = 6.4;
 const LINK_WORDS: f64 = 167.0;
 /// Sixteen single loads from each array do not all stay in the first cache.
 const LONG_GATHER: f64 = 1.16;
-const WARP: f64 = 32.0;
+const PLANE: f64 = 32.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Cost {
@@ -27,7 +27,7 @@ pub(super) struct Cost {
     pub(super) least_bytes: f64,
     pub(super) bytes: f64,
     pub(super) operations: f64,
-    /// The work of the first cache, in operations. It grows where a warp's loads are scattered.
+    /// The work of the first cache, in operations. It grows where a plane's loads are scattered.
     pub(super) requests: f64,
     /// The factor by which spilled registers slow the operations.
     pub(super) spilling: f64,
@@ -39,16 +39,15 @@ pub(super) struct Cost {
 }
 
 impl Cost {
-    pub(super) fn of(scheme: &Scheme, group: &Group) -> Self {
-        let tile = scheme.tile;
+    pub(super) fn of(config: &Config, group: &Group) -> Self {
+        let tile = config.tile;
         let [rows, each, depth, width] =
-            [tile.rows, tile.each(), scheme.width_log, scheme.width()].map(|count| count as f64);
-        let levels = scheme.levels(group);
+            [tile.rows, tile.each(), config.width_log, config.width()].map(|count| count as f64);
+        let levels = config.levels(group);
         let parts = levels.first().map_or(1, |lowest| lowest.parts);
-        let windows = if scheme.streams() {
-            scheme.windows(group) as f64
-        } else {
-            1.0
+        let windows = match config.streams() {
+            true => config.windows(group) as f64,
+            false => 1.0,
         };
         // How often the stable method merges a tile.
         let rises = if parts > 1 { 2.0 } else { 1.0 };
@@ -59,7 +58,7 @@ impl Cost {
                 [2.0, 8.0 * rows, synced_steps * depth * rows].map(|each| each * windows),
             )
         };
-        let (row_operations, [loads, steps, synced_steps]) = match scheme.method {
+        let (row_operations, [loads, steps, synced_steps]) = match config.method {
             Method::Thomas => stream(45.0, 0.0),
             Method::Streaming => stream(55.0 + 19.0 * depth, 2.26),
             Method::WangMou => stream(188.0 + 50.0 * depth, 3.33),
@@ -77,57 +76,47 @@ impl Cost {
             ),
         };
 
-        let (word, abreast) = (
-            group.precision.stored_bytes() as f64,
-            scheme.systems() as f64,
-        );
-        // The bytes that lie side by side in a tile's access, and the lines that a warp's touches.
-        let (run, lines) = match scheme.method {
+        let word = group.precision.stored.bytes() as f64;
+        let abreast = config.systems() as f64;
+        // The bytes that lie side by side in a tile's access, and the lines that a plane's touches.
+        let (run, lines) = match config.method {
             _ if group.interleaved => (
                 abreast.min(group.systems as f64) * word,
-                WARP / abreast.min(WARP),
+                PLANE / abreast.min(PLANE),
             ),
-            _ if scheme.streams() => (width * rows * word, WARP / width),
-            _ => (f64::MAX, (rows * word / 4.0).min(WARP)),
+            _ if config.streams() => (width * rows * word, PLANE / width),
+            _ => (f64::MAX, (rows * word / 4.0).min(PLANE)),
         };
-        let fetches = if scheme.method == Method::Stable {
-            rises + 1.0
-        } else {
-            1.0
-        };
-        let packet = if scheme.has_packets(group) {
-            group.precision.packet_rows() as f64
-        } else {
-            1.0
+        let is_stable = config.method == Method::Stable;
+        let reads = if is_stable { rises + 1.0 } else { 1.0 };
+        let packet = match config.has_packets(group) {
+            true => group.precision.packet_rows() as f64,
+            false => 1.0,
         };
         let scattered = if parts > 1 { TWO_PASSES } else { ONE_PASS };
-        let words = if scheme.streams() {
-            TWO_PASSES
-        } else {
-            scattered
+        let words = match config.streams() {
+            true => TWO_PASSES,
+            false => scattered,
         };
 
         let all_rows = (group.systems * group.rows) as f64;
-        let padded_rows = (group.systems * parts) as f64 * windows * width * rows;
-        let links = if parts > 1 {
-            (group.systems * parts) as f64
-        } else {
-            0.0
-        };
+        let all_parts = (group.systems * parts) as f64;
+        let padded_rows = all_parts * windows * width * rows;
+        let links = if parts > 1 { all_parts } else { 0.0 };
         let is_long_gather =
-            scheme.method == Method::Partition && tile.rows == 16 && !scheme.has_packets(group);
+            config.method == Method::Partition && tile.rows == 16 && !config.has_packets(group);
         let gathering = if is_long_gather { LONG_GATHER } else { 1.0 };
         let allowed = (REGISTERS / tile.lanes).min(255) as f64;
         Self {
-            tiles: (scheme.tiles(group) * parts) as f64,
+            tiles: (config.tiles(group) * parts) as f64,
             least_bytes: all_rows * word * ONE_PASS,
             bytes: (all_rows * (words + scattered * RUN_BYTES / run) * gathering
                 + links * LINK_WORDS)
                 * word,
             operations: padded_rows * row_operations,
-            requests: all_rows * (4.0 * fetches + STORE) * lines.max(word / 4.0) / packet
+            requests: all_rows * (4.0 * reads + STORE) * lines.max(word / 4.0) / packet
                 * LINE_OPERATIONS,
-            spilling: 1.0 + SPILL * (scheme.registers(group) as f64 / allowed - 1.0).max(0.0),
+            spilling: 1.0 + SPILL * (config.registers(group) as f64 / allowed - 1.0).max(0.0),
             loads,
             steps,
             synced_steps,

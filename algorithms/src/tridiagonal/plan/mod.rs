@@ -2,22 +2,23 @@
 
 mod candidates;
 mod choice;
+mod config;
 mod cost;
 mod model;
-mod scheme;
+mod pass;
 #[cfg(test)]
 mod tests;
 
 pub use choice::Choice;
+pub(super) use config::Config;
 pub use model::Model;
-pub(super) use scheme::Scheme;
+pub(super) use pass::{FactorSizes, PassPlan, Role};
 
 use super::element::Precision;
-use super::{Batch, Error, Floating, Method, Options};
-use crate::tridiagonal::Reason;
+use super::{Batch, Method, Options, Reason};
 use candidates::candidates;
-use cubecl::ir::FloatKind;
-use gridstep_core::Limits;
+use gridstep_core::element::{Floating, Kind};
+use gridstep_core::{Limits, Result};
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -47,12 +48,12 @@ pub(super) struct Part {
     /// The fastest first.
     pub(super) choices: Vec<Choice>,
     /// The fastest form of the stable method.
-    pub(super) stable: Scheme,
+    pub(super) stable: Config,
 }
 
 impl Part {
-    pub(super) fn scheme(&self) -> Scheme {
-        self.choices[0].scheme
+    pub(super) fn config(&self) -> Config {
+        self.choices[0].config
     }
 }
 
@@ -64,18 +65,8 @@ pub struct Plan {
 
 impl Plan {
     /// Plans for a device with these limits, which need not be present.
-    pub fn new<T: Floating>(
-        batch: &Batch,
-        limits: &Limits,
-        options: &Options,
-    ) -> Result<Self, Error> {
-        Self::among(
-            Method::ALL,
-            super::element::float_kind::<T>(),
-            batch,
-            limits,
-            options,
-        )
+    pub fn new<T: Floating>(batch: &Batch, limits: &Limits, options: &Options) -> Result<Self> {
+        Self::among(Method::ALL, T::KIND, batch, limits, options)
     }
 
     /// What could solve the batch, the chosen one first. For a ragged batch, its longest systems.
@@ -85,24 +76,24 @@ impl Plan {
 
     pub(super) fn among(
         methods: &[Method],
-        stored: FloatKind,
+        stored: Kind,
         batch: &Batch,
         limits: &Limits,
         options: &Options,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         batch.check()?;
         let mut precision = Precision::of(stored);
         if options.refinements > 0 {
-            if stored != FloatKind::F64 {
+            if stored != Kind::F64 {
                 return Err(Reason::CannotRefine.into());
             }
-            precision.real = FloatKind::F32;
+            precision.real = Kind::F32;
         }
         let parts = groups(batch, precision)
             .into_iter()
             .map(|group| part(methods, group, limits, options));
         Ok(Self {
-            parts: parts.collect::<Result<_, _>>()?,
+            parts: parts.collect::<Result<_>>()?,
         })
     }
 }
@@ -110,11 +101,8 @@ impl Plan {
 impl fmt::Display for Plan {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         for Part { group, choices, .. } in &self.parts {
-            let up_to = if group.members.is_empty() {
-                ""
-            } else {
-                "up to "
-            };
+            let is_ragged = !group.members.is_empty();
+            let up_to = if is_ragged { "up to " } else { "" };
             writeln!(formatter, "{} x {up_to}{} rows:", group.systems, group.rows)?;
             let mut shown = Vec::new();
             for choice in choices {
@@ -130,7 +118,7 @@ impl fmt::Display for Plan {
 }
 
 fn groups(batch: &Batch, precision: Precision) -> Vec<Group> {
-    let interleaved = batch.packed().row > 1;
+    let interleaved = batch.layout.strides().element > 1;
     let whole = Group {
         systems: batch.systems(),
         rows: batch.rows(),
@@ -140,7 +128,7 @@ fn groups(batch: &Batch, precision: Precision) -> Vec<Group> {
         has_packets: !interleaved && batch.fills_packets(precision.packet_rows()),
         members: Vec::new(),
     };
-    let Some(sizes) = &batch.sizes else {
+    let Some(sizes) = batch.layout.ragged_lens() else {
         return Vec::from_iter((batch.elements() > 0).then_some(whole));
     };
     let mut classes = BTreeMap::<u32, Vec<[u32; 3]>>::new();
@@ -160,20 +148,13 @@ fn groups(batch: &Batch, precision: Precision) -> Vec<Group> {
     classes.into_values().map(group).collect()
 }
 
-fn part(
-    methods: &[Method],
-    group: Group,
-    limits: &Limits,
-    options: &Options,
-) -> Result<Part, Error> {
+fn part(methods: &[Method], group: Group, limits: &Limits, options: &Options) -> Result<Part> {
     let mut allowed = methods.to_vec();
     allowed.retain(|&method| options.method.is_none_or(|forced| method == forced));
     let mut choices = ranked(&allowed, &group, limits, options);
-    choices.retain(|choice| {
-        options
-            .choice
-            .is_none_or(|forced| choice.scheme == forced.scheme)
-    });
+    if let Some(forced) = options.choice {
+        choices.retain(|choice| choice.config == forced.config);
+    }
     if choices.is_empty() {
         let method = options.method.unwrap_or(Method::Stable);
         let limit = why_not(method, methods, &group, limits);
@@ -186,33 +167,25 @@ fn part(
     })
 }
 
-pub(super) fn fastest_stable(
-    group: &Group,
-    limits: &Limits,
-    options: &Options,
-) -> Result<Scheme, Error> {
+pub(super) fn fastest_stable(group: &Group, limits: &Limits, options: &Options) -> Result<Config> {
     let choices = ranked(&[Method::Stable], group, limits, options);
-    let fastest = choices.first().map(|choice| choice.scheme);
-    fastest.ok_or_else(|| {
-        Reason::Unsuited {
-            method: Method::Stable,
-            limit: "needs more local memory than the device has".into(),
-        }
-        .into()
-    })
+    let (method, limit) = (
+        Method::Stable,
+        "needs more local memory than the device has".into(),
+    );
+    let fastest = choices.first().ok_or(Reason::Unsuited { method, limit })?;
+    Ok(fastest.config)
 }
 
 fn ranked(methods: &[Method], group: &Group, limits: &Limits, options: &Options) -> Vec<Choice> {
     let model = options.model.unwrap_or_else(|| Model::of(limits));
-    let schemes = methods
-        .iter()
-        .flat_map(|&method| candidates(method, group, limits));
-    let mut choices: Vec<_> = schemes
-        .map(|scheme| Choice {
-            scheme,
-            seconds: model.predict(&scheme, group, limits),
-        })
-        .collect();
+    let mut choices = Vec::new();
+    for &method in methods {
+        for config in candidates(method, group, limits) {
+            let seconds = model.predict(&config, group, limits);
+            choices.push(Choice { config, seconds });
+        }
+    }
     choices.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
     choices
 }

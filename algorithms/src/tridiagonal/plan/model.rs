@@ -1,9 +1,10 @@
-//! Predicts a scheme's time from its [`Cost`] and a few speeds of the device.
+//! Predicts a configuration's time from its [`Cost`] and a few speeds of the device.
 
 use super::cost::Cost;
-use super::{Group, Scheme};
+use super::{Config, Group};
 use crate::tridiagonal::Method;
-use gridstep_core::{DeviceKind, Limits};
+use crate::tridiagonal::policy::POLICY;
+use gridstep_core::Limits;
 
 // The weights here and in `cost.rs` were fitted to an H100, as docs/tridiagonal.md describes.
 /// Memory, arithmetic and waiting overlap, but not fully: they add up as this power.
@@ -50,72 +51,50 @@ impl Model {
     /// The defaults: those of an H100 or of an EPYC, scaled by the number of multiprocessors.
     pub fn of(limits: &Limits) -> Self {
         let count = f64::from(limits.multiprocessors);
-        match limits.kind {
-            DeviceKind::Gpu => Self {
-                launch: 7.3e-6,
-                barrier: 1.21e-6,
-                step: 13.9e-9,
-                load: 184e-9,
-                bandwidth: 20.8e9 * count,
-                single_rate: 242e9 * count,
-                double_rate: 126e9 * count,
-            },
-            _ => Self {
-                launch: 450e-6,
-                barrier: 0.2e-6,
-                step: 6e-9,
-                load: 30e-9,
-                bandwidth: 10e9 * count,
-                single_rate: 3.4e9 * count,
-                double_rate: 3.4e9 * count,
-            },
+        let one = POLICY.of(limits).model;
+        Self {
+            bandwidth: one.bandwidth * count,
+            single_rate: one.single_rate * count,
+            double_rate: one.double_rate * count,
+            ..one
         }
     }
 
     /// The seconds of a call, with the launch that looks for declined systems.
-    pub(super) fn predict(&self, scheme: &Scheme, group: &Group, limits: &Limits) -> f64 {
-        let cost = Cost::of(scheme, group);
-        let launches = if scheme.method == Method::Stable {
-            1.0
-        } else {
-            2.0
-        };
+    pub(super) fn predict(&self, config: &Config, group: &Group, limits: &Limits) -> f64 {
+        let cost = Cost::of(config, group);
+        let launches = 1.0 + f64::from(config.method != Method::Stable);
         let busy = (cost.tiles / f64::from(limits.multiprocessors)).min(1.0);
-        let is_double = group.precision.real_bytes() == size_of::<f64>();
-        let slower = if is_double {
-            DOUBLE_SHARE / self.double_rate
-        } else {
-            0.0
+        let is_double = group.precision.is_double();
+        let slower = match is_double {
+            true => DOUBLE_SHARE / self.double_rate,
+            false => 0.0,
         };
         let arithmetic = cost.operations * (1.0 / self.single_rate + slower) / busy;
         let memory = cost.bytes / self.bandwidth;
 
-        if limits.kind != DeviceKind::Gpu {
+        if !POLICY.of(limits).overlaps_blocks {
             // A core overlaps the chains of its slots. Only the stable method skips idle ones.
-            let idle = match scheme.method {
+            let idle = match config.method {
                 Method::Stable => 1.0,
-                _ => (scheme.tiles(group) * scheme.systems()) as f64 / group.systems as f64,
+                _ => (config.tiles(group) * config.systems()) as f64 / group.systems as f64,
             };
             let rows = (group.systems * group.rows) as f64;
             let chain = rows * self.step
-                / (scheme.tile.slots as f64 * busy * f64::from(limits.multiprocessors));
+                / (config.tile.slots as f64 * busy * f64::from(limits.multiprocessors));
             return launches * self.launch
                 + (CORE_OPERATIONS * arithmetic * idle + chain).max(memory);
         }
 
         let step = self.step * if is_double { DOUBLE_STEP } else { 1.0 };
-        let synced_step = step + self.step * SYNC_OF_LANE * scheme.tile.lanes as f64;
+        let synced_step = step + self.step * SYNC_OF_LANE * config.tile.lanes as f64;
         let chain = cost.loads * CROWDED_LOAD * self.load
             + cost.steps * step
             + cost.synced_steps * synced_step;
-        let at_once = limits.multiprocessors as usize * scheme.blocks_at_once(group, limits);
+        let at_once = limits.multiprocessors as usize * config.blocks_at_once(group, limits);
+        let is_cached = cost.least_bytes < CACHE_BYTES;
         let bounds = [
-            memory
-                * if cost.least_bytes < CACHE_BYTES {
-                    CACHED
-                } else {
-                    1.0
-                },
+            memory * if is_cached { CACHED } else { 1.0 },
             arithmetic * cost.spilling,
             cost.requests / self.single_rate / busy,
             chain * (cost.tiles / at_once as f64).ceil(),

@@ -12,22 +12,25 @@ fn h100() -> Limits {
     limits
 }
 
+fn contiguous(count: usize, len: usize) -> Batch {
+    Batch::contiguous(Extent { count, len })
+}
+
+fn interleaved(count: usize, len: usize) -> Batch {
+    Batch::interleaved(Extent { count, len })
+}
+
 fn plan<T: Floating>(batch: Batch, options: Options) -> Plan {
     Plan::new::<T>(&batch, &h100(), &options).unwrap()
 }
 
-fn chosen<T: Floating>(batch: Batch) -> Scheme {
-    plan::<T>(batch, Options::default()).choices()[0].scheme
+fn chosen<T: Floating>(batch: Batch) -> Config {
+    plan::<T>(batch, Options::default()).choices()[0].config
 }
 
 #[test]
 fn each_regime_has_its_method() {
-    let of = |rows: usize| {
-        Batch::contiguous(Extent {
-            count: (1 << 24) / rows,
-            len: rows,
-        })
-    };
+    let of = |rows: usize| contiguous((1 << 24) / rows, rows);
     for rows in [64, 256, 1024, 4096] {
         assert_eq!(chosen::<f32>(of(rows)).method, Method::Partition);
         assert_eq!(chosen::<f64>(of(rows)).method, Method::Partition);
@@ -40,12 +43,9 @@ fn each_regime_has_its_method() {
 #[test]
 fn a_stream_is_deeper_where_systems_are_fewer() {
     let depth = |rows: usize| {
-        let batch = Batch::interleaved(Extent {
-            count: (1 << 24) / rows,
-            len: rows,
-        });
+        let batch = interleaved((1 << 24) / rows, rows);
         plan::<f32>(batch, Options::default().method(Method::Streaming)).choices()[0]
-            .scheme
+            .config
             .width_log
     };
     assert!(depth(64) < depth(4096) && depth(4096) < depth(65536));
@@ -55,34 +55,17 @@ fn a_stream_is_deeper_where_systems_are_fewer() {
 fn the_constants_change_the_choice() {
     let mut model = Model::of(&h100());
     model.launch = 1e-3;
-    let slow_launches = plan::<f32>(
-        Batch::contiguous(Extent {
-            count: 4096,
-            len: 256,
-        }),
-        Options::default().model(model),
-    );
+    let slow_launches = plan::<f32>(contiguous(4096, 256), Options::default().model(model));
     assert_eq!(slow_launches.choices()[0].method(), Method::Stable);
     assert_eq!(
-        chosen::<f32>(Batch::contiguous(Extent {
-            count: 1 << 16,
-            len: 256
-        }))
-        .method,
+        chosen::<f32>(contiguous(1 << 16, 256)).method,
         Method::Partition
     );
 }
 
 #[test]
-fn an_explanation_marks_the_choice_and_names_its_rivals() {
-    let text = plan::<f32>(
-        Batch::contiguous(Extent {
-            count: 1 << 16,
-            len: 256,
-        }),
-        Options::default(),
-    )
-    .to_string();
+fn an_explanation_marks_the_choice_and_names_the_others() {
+    let text = plan::<f32>(contiguous(1 << 16, 256), Options::default()).to_string();
     assert!(
         text.starts_with("65536 x 256 rows:\n* partition, "),
         "{text}"
@@ -107,16 +90,7 @@ fn every_size_has_a_plan_on_every_kind_of_device() {
             (63_245, 63_245),
             (3, 5),
         ] {
-            for batch in [
-                Batch::contiguous(Extent {
-                    count: systems,
-                    len: rows,
-                }),
-                Batch::interleaved(Extent {
-                    count: systems,
-                    len: rows,
-                }),
-            ] {
+            for batch in [contiguous(systems, rows), interleaved(systems, rows)] {
                 let plan = Plan::new::<f32>(&batch, &limits, &Options::default()).unwrap();
                 assert!(
                     plan.choices()

@@ -4,7 +4,7 @@
 //! that is not solved so is tried with its columns scaled, which does the same for those. If that is
 //! no better, the first attempt is made again, since its `x` has not been kept.
 
-use crate::tridiagonal::kernel::verdict::{AGAIN, BY_STABLE, FAILED, ILL_CONDITIONED, SOLVED};
+use crate::tridiagonal::kernel::status::{AGAIN, BY_STABLE, FAILED, ILL_CONDITIONED, SOLVED};
 use gridstep_core::prelude::*;
 
 pub(super) const BY_ROWS: u32 = 0;

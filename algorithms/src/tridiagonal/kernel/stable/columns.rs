@@ -1,18 +1,18 @@
 //! The scaling of columns, for a system that fails with only its rows scaled.
 
-use crate::tridiagonal::kernel::data::{DIAG, Data, LOWER, Place, RHS, UPPER};
+use crate::tridiagonal::kernel::data::{Data, Place};
+use crate::tridiagonal::kernel::factors::{FactorStore, Mode};
+use crate::tridiagonal::kernel::load::{DIAG, LOWER, RHS, UPPER};
 use crate::tridiagonal::kernel::magnitude::{binade, magnitude, scale_for};
 use crate::tridiagonal::kernel::real::{Real, one};
+use crate::tridiagonal::kernel::status::Norms;
 use crate::tridiagonal::kernel::table::Table;
-use crate::tridiagonal::kernel::tape::{Mode, Tape};
-use crate::tridiagonal::kernel::verdict::Norms;
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// A column is out of scale if it is 2 to this power times larger or smaller than the first.
 const SPREAD_LOG: u32 = 10;
 
-/// The words of a slot's scales on a tape.
+/// The words of a slot's scales among the stored factors.
 pub(super) fn scale_words(rows: usize) -> usize {
     rows + 2
 }
@@ -35,26 +35,26 @@ impl Scales {
         }
     }
 
-    /// For the slot whose first row is `start`. They pass through `track` of the tape.
+    /// For the slot whose first row is `start`. They pass through `segment` of the stored factors.
     pub(super) fn find(
         &mut self,
         data: &Data,
         place: &Place,
         start: usize,
-        tape: &mut Tape,
-        track: usize,
+        factors: &mut FactorStore,
+        segment: usize,
     ) {
         for nth in 0..min(comptime!(scale_words(self.rows)), place.rows - start + 2) {
             // A periodic system's ends are neighbours.
             let after = select(start + nth == 0, place.rows, start + nth);
             let column = select(after > place.rows, 0usize, after - 1);
-            self.values[nth] = tape.remember(track, nth, scale_for(data.column(place, column)));
+            self.values[nth] = factors.memoize(segment, nth, scale_for(data.column(place, column)));
         }
     }
 
     /// Scales the first `count` rows. The others are padding.
     pub(super) fn apply(&self, rows: &mut Table, count: usize, #[comptime] mode: Mode) {
-        if comptime!(mode != Mode::Replay) {
+        if comptime!(mode != Mode::Load) {
             #[unroll]
             for index in 0..self.rows {
                 #[unroll]

@@ -3,17 +3,17 @@
 use super::columns::{Scales, is_spread};
 use super::link::{END, Edge, LINK_RHS, ROW_WORDS, START};
 use super::rotation::{ROTATION_WORDS, Rotation};
-use crate::tridiagonal::kernel::data::{DIAG, Data, LOWER, Padding, Place, RHS, Row, UPPER};
+use crate::tridiagonal::kernel::data::{Data, Place};
+use crate::tridiagonal::kernel::factors::{FactorStore, Mode};
+use crate::tridiagonal::kernel::load::{DIAG, LOWER, Padding, RHS, Row, UPPER};
 use crate::tridiagonal::kernel::magnitude::{magnitude, scale_for};
 use crate::tridiagonal::kernel::real::{Real, literal, zero};
+use crate::tridiagonal::kernel::status::Norms;
 use crate::tridiagonal::kernel::table::Table;
-use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::tile::Tile;
-use crate::tridiagonal::kernel::verdict::Norms;
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
-/// A row's words on a tape: its scale, two rotations, and the pivot row that they make. The first
+/// A row's words among the stored factors: its scale, two rotations, and the pivot row that they make. The first
 /// two rows have their coefficients of the start in place of a pivot row.
 pub(super) const LEAF_ROW_WORDS: usize = PIVOT + 3;
 const PIVOT: usize = 1 + 2 * ROTATION_WORDS;
@@ -23,8 +23,8 @@ const PIVOT: usize = 1 + 2 * ROTATION_WORDS;
 pub(super) struct Leaf {
     pub(super) place: Place,
     pub(super) start: usize,
-    /// On the tape: the words of its rows, which the scales of its columns follow.
-    pub(super) track: usize,
+    /// Among the stored factors: the words of its rows, which the scales of its columns follow.
+    pub(super) segment: usize,
     pub(super) scales_columns: bool,
 }
 
@@ -66,15 +66,15 @@ struct Sweep {
 #[cube]
 impl Sweep {
     /// Takes in a row, and eliminates the leading unknown with all three.
-    fn eliminate(&mut self, row: &Row, tape: &mut Tape, track: usize, word: usize) -> Pivot {
-        let first = Rotation::of(
-            self.top.lead,
-            self.bottom.lead,
-            tape,
-            track,
-            word + 1,
-            false,
-        );
+    fn eliminate(
+        &mut self,
+        row: &Row,
+        factors: &mut FactorStore,
+        segment: usize,
+        word: usize,
+    ) -> Pivot {
+        let (top, bottom) = (self.top.lead, self.bottom.lead);
+        let first = Rotation::of(top, bottom, factors, segment, word + 1, false);
         let (lead, _) = first.apply(self.top.lead, self.bottom.lead);
         let (next, top_lead) = first.apply_to_bottom(self.bottom.next);
         let (before, top_before) = first.apply(self.top.start_before, self.bottom.start_before);
@@ -85,14 +85,8 @@ impl Sweep {
         self.top.lead = top_lead;
         self.top.rhs = top_rhs;
 
-        let second = Rotation::of(
-            lead,
-            row.lower,
-            tape,
-            track,
-            word + 1 + ROTATION_WORDS,
-            true,
-        );
+        let second_word = word + 1 + ROTATION_WORDS;
+        let second = Rotation::of(lead, row.lower, factors, segment, second_word, true);
         let (next, bottom_lead) = second.apply(next, row.diag);
         let (after_next, bottom_next) = second.apply_to_bottom(row.upper);
         let (before, bottom_before) = second.apply_to_top(before);
@@ -104,11 +98,11 @@ impl Sweep {
         self.bottom.next = bottom_next;
         self.bottom.rhs = bottom_rhs;
 
-        let inverse = tape.remember(track, word + PIVOT, second.inverse);
+        let inverse = factors.memoize(segment, word + PIVOT, second.inverse);
         Pivot {
             start_before: before * inverse,
-            next: tape.remember(track, word + PIVOT + 1, next * inverse),
-            after_next: tape.remember(track, word + PIVOT + 2, after_next * inverse),
+            next: factors.memoize(segment, word + PIVOT + 1, next * inverse),
+            after_next: factors.memoize(segment, word + PIVOT + 2, after_next * inverse),
             rhs: rhs * inverse,
             inverse,
         }
@@ -125,7 +119,7 @@ impl Carried {
     }
 
     fn write(&self, nodes: &mut Table, word: usize, node: usize, #[comptime] mode: Mode) {
-        if comptime!(mode != Mode::Replay) {
+        if comptime!(mode != Mode::Load) {
             nodes.set(word + START, node, self.start_before);
             nodes.set(word + START + 1, node, self.start_after);
             nodes.set(word + END, node, self.lead);
@@ -146,31 +140,28 @@ impl Leaf {
         node: usize,
         #[comptime] tile: Tile,
     ) {
-        data.fetch(
-            &self.place,
-            self.start,
-            1usize,
-            rows,
-            0usize,
-            tile,
-            comptime!(Padding::Relay),
-        );
-        let mode = comptime!(data.tape.deck.mode);
-        let mut tape = data.tape.in_mode(mode);
-        self.scale_columns::<G>(&*data, rows, &mut tape, tile);
+        self.load_rows(&*data, rows, tile);
+        let mode = comptime!(data.factors.layout.mode);
+        let mut factors = data.factors.in_mode(mode);
+        self.scale_columns::<G>(&*data, rows, &mut factors, tile);
         let mut norms = Norms::new();
-        let mut sweep = self.begin(&*rows, &mut data.tape, &mut norms);
+        let mut sweep = self.begin(&*rows, &mut data.factors, &mut norms);
         #[unroll]
         for index in 2..tile.rows {
-            let row = self.scaled(&*rows, index, &mut data.tape, &mut norms);
-            sweep.eliminate(&row, &mut data.tape, self.track, index * LEAF_ROW_WORDS);
+            let row = self.scaled(&*rows, index, &mut data.factors, &mut norms);
+            sweep.eliminate(
+                &row,
+                &mut data.factors,
+                self.segment,
+                index * LEAF_ROW_WORDS,
+            );
         }
         sweep.top.write(nodes, 0usize, node, mode);
         sweep.bottom.write(nodes, ROW_WORDS, node, mode);
     }
 
     /// Solves the leaf's rows, in their word `RHS`. Sweeping again costs less than keeping the pivot
-    /// rows. If it `surveys`, it compares its columns with the magnitude `first_column`.
+    /// rows. If it `checks_spread`, it compares its columns with the magnitude `first_column`.
     #[allow(clippy::too_many_arguments)]
     pub(super) fn solve<G: Grid>(
         &self,
@@ -178,43 +169,29 @@ impl Leaf {
         rows: &mut Table,
         start: &Edge,
         end: &Edge,
-        surveys: bool,
+        checks_spread: bool,
         first_column: u32,
         #[comptime] tile: Tile,
     ) -> Findings {
-        data.fetch(
-            &self.place,
-            self.start,
-            1usize,
-            rows,
-            0usize,
-            tile,
-            comptime!(Padding::Relay),
-        );
+        self.load_rows(&*data, rows, tile);
         data.back_up(&self.place, self.start, &*rows, tile);
         let mut spread = false;
-        if comptime!(data.tape.deck.mode != Mode::Replay) {
-            if surveys {
-                spread = is_spread(
-                    &*data,
-                    &self.place,
-                    self.start,
-                    &*rows,
-                    first_column,
-                    tile.rows,
-                );
+        if comptime!(data.factors.layout.mode != Mode::Load) {
+            if checks_spread {
+                let place = &self.place;
+                spread = is_spread(&*data, place, self.start, &*rows, first_column, tile.rows);
             }
         }
-        let mut tape = data.tape.rewound();
-        let scales = self.scale_columns::<G>(&*data, rows, &mut tape, tile);
+        let mut factors = data.factors.reloading();
+        let scales = self.scale_columns::<G>(&*data, rows, &mut factors, tile);
         let mut norms = Norms::new();
-        let mut sweep = self.begin(&*rows, &mut tape, &mut norms);
+        let mut sweep = self.begin(&*rows, &mut factors, &mut norms);
         sweep.top.settle(start);
         sweep.bottom.settle(start);
         #[unroll]
         for index in 2..tile.rows {
-            let row = self.scaled(&*rows, index, &mut tape, &mut norms);
-            let pivot = sweep.eliminate(&row, &mut tape, self.track, index * LEAF_ROW_WORDS);
+            let row = self.scaled(&*rows, index, &mut factors, &mut norms);
+            let pivot = sweep.eliminate(&row, &mut factors, self.segment, index * LEAF_ROW_WORDS);
             let made_up = literal(comptime!(irregular(index))) * pivot.inverse;
             rows.set(LOWER, index - 1, pivot.next);
             rows.set(UPPER, index - 1, pivot.after_next);
@@ -247,38 +224,43 @@ impl Leaf {
         }
     }
 
+    fn load_rows(&self, data: &Data, rows: &mut Table, #[comptime] tile: Tile) {
+        let padding = comptime!(Padding::Relay);
+        data.load(&self.place, self.start, 1usize, rows, 0usize, tile, padding);
+    }
+
     /// The scales are unspecified unless the leaf has any.
     fn scale_columns<G: Grid>(
         &self,
         data: &Data,
         rows: &mut Table,
-        tape: &mut Tape,
+        factors: &mut FactorStore,
         #[comptime] tile: Tile,
     ) -> Scales {
         let mut scales = Scales::new::<G>(tile.rows);
         if self.scales_columns {
-            let track = tape.after(self.track, comptime!(tile.rows * LEAF_ROW_WORDS));
-            scales.find(data, &self.place, self.start, tape, track);
-            scales.apply(rows, self.place.rows - self.start, data.tape.deck.mode);
+            let segment = factors.after(self.segment, comptime!(tile.rows * LEAF_ROW_WORDS));
+            scales.find(data, &self.place, self.start, factors, segment);
+            scales.apply(rows, self.place.rows - self.start, data.factors.layout.mode);
         }
         scales
     }
 
     /// The first two rows are a link as they are.
-    fn begin(&self, rows: &Table, tape: &mut Tape, norms: &mut Norms) -> Sweep {
-        let first = self.scaled(rows, 0usize, tape, norms);
-        let second = self.scaled(rows, 1usize, tape, norms);
+    fn begin(&self, rows: &Table, factors: &mut FactorStore, norms: &mut Norms) -> Sweep {
+        let first = self.scaled(rows, 0usize, factors, norms);
+        let second = self.scaled(rows, 1usize, factors, norms);
         Sweep {
             top: Carried {
-                start_before: tape.remember(self.track, PIVOT, first.lower),
-                start_after: tape.remember(self.track, PIVOT + 1, first.diag),
+                start_before: factors.memoize(self.segment, PIVOT, first.lower),
+                start_after: factors.memoize(self.segment, PIVOT + 1, first.diag),
                 lead: first.upper,
                 next: zero(),
                 rhs: first.rhs,
             },
             bottom: Carried {
                 start_before: zero(),
-                start_after: tape.remember(self.track, PIVOT + 2, second.lower),
+                start_after: factors.memoize(self.segment, PIVOT + 2, second.lower),
                 lead: second.diag,
                 next: second.upper,
                 rhs: second.rhs,
@@ -287,13 +269,19 @@ impl Leaf {
     }
 
     /// A row, scaled to a largest coefficient of about one.
-    fn scaled(&self, rows: &Table, index: usize, tape: &mut Tape, norms: &mut Norms) -> Row {
+    fn scaled(
+        &self,
+        rows: &Table,
+        index: usize,
+        factors: &mut FactorStore,
+        norms: &mut Norms,
+    ) -> Row {
         let row = Row::read(rows, index);
         let largest = max(
             magnitude(row.diag),
             max(magnitude(row.lower), magnitude(row.upper)),
         );
-        let scale = tape.remember(self.track, index * LEAF_ROW_WORDS, scale_for(largest));
+        let scale = factors.memoize(self.segment, index * LEAF_ROW_WORDS, scale_for(largest));
         norms.include_row_scale(scale);
         norms.include_rhs(row.rhs, row.rhs * scale);
         Row {

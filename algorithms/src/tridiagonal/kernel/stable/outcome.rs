@@ -1,21 +1,21 @@
 //! The end of an attempt: each system's status, and whether its `x` is stored.
 
 use super::attempt::{BY_COLUMNS, word_after};
-use super::{Args, LINK_WORDS, Phase, SPREAD, Work, spot_of, survey_of, tile_of};
+use super::position::{Phase, position_of, spread_words_of, tile_of};
+use super::{Args, LINK_WORDS, SPREAD, Work};
 use crate::tridiagonal::kernel::data::Place;
+use crate::tridiagonal::kernel::factors::{Mode, SCALES_COLUMNS};
 use crate::tridiagonal::kernel::real::{Real, zero};
+use crate::tridiagonal::kernel::status::{AGAIN, Norms};
 use crate::tridiagonal::kernel::table::Table;
-use crate::tridiagonal::kernel::tape::{Mode, SCALES_COLUMNS};
-use crate::tridiagonal::kernel::verdict::{AGAIN, Norms};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// The status word of a system that has these norms.
 #[cube]
 fn word_of(args: &Args, phase: &Phase, place: &Place, norms: &Norms) -> u32 {
-    let mut may_retry = args.retries != 0;
+    let mut may_retry = args.retries;
     if may_retry && args.top > 0 {
-        may_retry = args.links[survey_of(args, place) + SPREAD] > zero();
+        may_retry = args.links[spread_words_of(args, place) + SPREAD] > zero();
     }
     let mut earlier = 0u32;
     if phase.attempt == BY_COLUMNS {
@@ -37,7 +37,7 @@ pub(super) fn store<G: Grid>(
     let tile = comptime!(args.tile);
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        if work.tree.tracks[slot] != 0 {
+        if work.tree.segments[slot] != 0 {
             let place = args.data.place(first_system + phase.tiling.system(slot));
             let mut is_final = true;
             if phase.is_top {
@@ -57,18 +57,18 @@ pub(super) fn store<G: Grid>(
 
 /// Gathers the norms of all tiles of a system.
 #[cube]
-pub(super) fn judge<G: Grid>(args: &mut Args, work: &mut Work, phase: &Phase, index: usize) {
+pub(super) fn gather_norms<G: Grid>(args: &mut Args, work: &mut Work, phase: &Phase, index: usize) {
     let tile = comptime!(args.tile);
     let (first_system, part) = tile_of(phase, index);
     if part == 0 {
         for own in 0..comptime!(tile.each()) {
             let slot = own * tile.lanes + G::lane();
-            let spot = spot_of(&*args, phase, first_system, part, slot);
-            work.tree.tracks[slot] = u32::cast_from(spot.chunks > 0);
+            let position = position_of(&*args, phase, first_system, part, slot);
+            work.tree.segments[slot] = u32::cast_from(position.chunks > 0);
             let mut norms = Norms::new();
-            for chunk in range_stepped(spot.chunk, spot.chunks, phase.tiling.width) {
-                let link = spot.own_link + chunk - spot.chunk;
-                norms.include(&Norms::fetch(&args.links, link * LINK_WORDS));
+            for chunk in range_stepped(position.chunk, position.chunks, phase.tiling.width) {
+                let link = position.own_link + chunk - position.chunk;
+                norms.include(&Norms::load(&args.links, link * LINK_WORDS));
             }
             work.norms.set(own, &norms);
         }
@@ -77,7 +77,7 @@ pub(super) fn judge<G: Grid>(args: &mut Args, work: &mut Work, phase: &Phase, in
     }
 }
 
-/// Makes a status of the gathered norms if they cover whole systems, and else keeps them for [`judge`].
+/// Makes a status of the gathered norms if they cover whole systems, and else keeps them for [`gather_norms`].
 #[cube]
 pub(super) fn conclude<G: Grid>(
     args: &mut Args,
@@ -90,26 +90,26 @@ pub(super) fn conclude<G: Grid>(
     let tile = comptime!(args.tile);
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        if phase.tiling.chunk(slot) == 0 && work.tree.tracks[slot] != 0 {
-            let spot = spot_of(&*args, phase, first_system, part, slot);
+        if phase.tiling.chunk(slot) == 0 && work.tree.segments[slot] != 0 {
+            let position = position_of(&*args, phase, first_system, part, slot);
             let mut norms = work.norms.get(own);
             if whole {
                 // The matrix's own norms, and what this right-hand side adds to them.
-                norms.remember(&mut args.data, &spot.place);
+                norms.memoize(&mut args.data, &position.place);
                 norms.include_gain(&work.norms.get(own));
-                if comptime!(args.data.tape.deck.mode == Mode::Record) {
+                if comptime!(args.data.factors.layout.mode == Mode::Store) {
                     let flag = Real::cast_from(phase.attempt == BY_COLUMNS);
                     args.data
-                        .tape
-                        .remember_of_matrix(spot.place.index, SCALES_COLUMNS, flag);
+                        .factors
+                        .memoize_of_matrix(position.place.index, SCALES_COLUMNS, flag);
                 }
-                let word = word_of(&*args, phase, &spot.place, &norms);
-                args.data.set_status(&spot.place, word);
+                let word = word_of(&*args, phase, &position.place, &norms);
+                args.data.set_status(&position.place, word);
                 if word >= AGAIN {
                     work.next_attempt[0] = word / AGAIN;
                 }
             } else {
-                norms.save(&mut args.links, spot.tile_link * LINK_WORDS);
+                norms.save(&mut args.links, position.tile_link * LINK_WORDS);
             }
         }
     }

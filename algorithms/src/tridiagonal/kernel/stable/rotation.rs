@@ -1,11 +1,11 @@
 //! Givens rotations, on rows that have been scaled to a largest coefficient of about one.
 
+use crate::tridiagonal::kernel::factors::FactorStore;
 use crate::tridiagonal::kernel::real::{Real, one, tiny, zero};
-use crate::tridiagonal::kernel::tape::Tape;
 use gridstep_core::math::inverse_sqrt;
 use gridstep_core::prelude::*;
 
-/// A rotation's words on a tape.
+/// A rotation's words among the stored factors.
 pub(super) const ROTATION_WORDS: usize = 2;
 
 #[derive(CubeType)]
@@ -25,8 +25,8 @@ impl Rotation {
     pub(super) fn of(
         top: Real,
         bottom: Real,
-        tape: &mut Tape,
-        track: usize,
+        factors: &mut FactorStore,
+        segment: usize,
         word: usize,
         #[comptime] is_pivot: bool,
     ) -> Rotation {
@@ -39,8 +39,8 @@ impl Rotation {
             sine = select(square < tiny(), zero(), sine);
         }
         Rotation {
-            cosine: tape.remember(track, word, cosine),
-            sine: tape.remember(track, word + 1, sine),
+            cosine: factors.memoize(segment, word, cosine),
+            sine: factors.memoize(segment, word + 1, sine),
             inverse,
         }
     }

@@ -6,11 +6,10 @@
 
 use super::link::{EDGE_WORDS, END, Edge, LINK_RHS, ROW_WORDS, START};
 use super::rotation::{ROTATION_WORDS, Rotation};
+use crate::tridiagonal::kernel::factors::{FactorStore, Mode};
 use crate::tridiagonal::kernel::real::{Real, zero};
 use crate::tridiagonal::kernel::table::Table;
-use crate::tridiagonal::kernel::tape::{Mode, Tape};
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
-use gridstep_core::Grid;
 use gridstep_core::math::{inverse_sqrt, reciprocal};
 use gridstep_core::prelude::*;
 
@@ -20,8 +19,8 @@ pub(crate) const NODE_WORDS: usize = COUPLING + 1;
 const INVERSES: usize = 2 * ROW_WORDS;
 const COUPLING: usize = INVERSES + 2;
 
-/// A node's words on a tape: its pivot rows, and the rotations that made them.
-pub(super) const NODE_TAPE_WORDS: usize = NODE_WORDS + 5 * ROTATION_WORDS;
+/// A node's words among the stored factors: its pivot rows, and the rotations that made them.
+pub(super) const NODE_FACTOR_WORDS: usize = NODE_WORDS + 5 * ROTATION_WORDS;
 
 /// The columns of a merge: the start, the edge in the middle, the right-hand side and the end. The
 /// first link has the first five, and the second link the last five.
@@ -31,8 +30,8 @@ const MIDDLE: usize = 2;
 #[derive(CubeType)]
 pub(super) struct Tree {
     pub(super) nodes: Table,
-    /// For each slot with rows: one more than the number of its track. Zero for the others.
-    pub(super) tracks: Box<[u32]>,
+    /// For each slot with rows: one more than the number of its segment. Zero for the others.
+    pub(super) segments: Box<[u32]>,
     /// The four rows of a merge.
     merging: Table,
     #[cube(comptime)]
@@ -54,14 +53,14 @@ impl Tree {
     pub(super) fn new<G: Grid>(#[comptime] tile: Tile) -> Tree {
         Tree {
             nodes: Table::local::<G>(NODE_WORDS, comptime!(nodes(tile))),
-            tracks: G::local::<u32>(tile.slots),
+            segments: G::local::<u32>(tile.slots),
             merging: Table::private::<G>(COLUMNS, 4usize),
             tile,
         }
     }
 
     /// Leaves each system's link in the node of its first chunk.
-    pub(super) fn rise<G: Grid>(&mut self, tiling: &Tiling, tape: &mut Tape) {
+    pub(super) fn up_sweep<G: Grid>(&mut self, tiling: &Tiling, factors: &mut FactorStore) {
         let tile = comptime!(self.tile);
         let mut span = 1usize;
         let mut pairs = comptime!(tile.slots / 2).runtime();
@@ -70,9 +69,9 @@ impl Tree {
             for pair in range_stepped(G::lane(), pairs, tile.lanes) {
                 let first = first_of(pair, span, tiling);
                 let second = first + tiling.apart(span);
-                if self.tracks[second] != 0 {
-                    let track = tape.track(self.tracks[second] as usize - 1);
-                    self.merge(node_of(first), node_of(second), tape, track);
+                if self.segments[second] != 0 {
+                    let segment = factors.segment(self.segments[second] as usize - 1);
+                    self.merge(node_of(first), node_of(second), factors, segment);
                 }
             }
             span *= 2;
@@ -83,17 +82,23 @@ impl Tree {
 
     /// Solves the link of a whole system, whose end is its start. That holds for one that is not
     /// periodic too: its link has zeros for the unknowns outside.
-    pub(super) fn close(&mut self, slot: usize, rows: usize, tape: &mut Tape, track: usize) {
+    pub(super) fn close(
+        &mut self,
+        slot: usize,
+        rows: usize,
+        factors: &mut FactorStore,
+        segment: usize,
+    ) {
         let node = node_of(slot);
         // An odd number of rows of padding leaves the end's two unknowns the other way round.
         let swapped = rows % 2;
         let (top_before, bottom_before) = self.wrapped(node, 0usize, swapped);
         let (top_after, bottom_after) = self.wrapped(node, 1usize, swapped);
-        let rotation = Rotation::of(top_before, bottom_before, tape, track, 0usize, true);
+        let rotation = Rotation::of(top_before, bottom_before, factors, segment, 0usize, true);
         let (coupling, pivot) = rotation.apply(top_after, bottom_after);
-        let inverse = tape.remember(track, ROTATION_WORDS, rotation.inverse);
-        let coupling = tape.remember(track, ROTATION_WORDS + 1, coupling);
-        let pivot = tape.remember(track, ROTATION_WORDS + 2, pivot);
+        let inverse = factors.memoize(segment, ROTATION_WORDS, rotation.inverse);
+        let coupling = factors.memoize(segment, ROTATION_WORDS + 1, coupling);
+        let pivot = factors.memoize(segment, ROTATION_WORDS + 2, pivot);
         let (top, bottom) = rotation.apply(
             self.nodes.get(LINK_RHS, node),
             self.nodes.get(ROW_WORDS + LINK_RHS, node),
@@ -114,7 +119,7 @@ impl Tree {
 
     /// From each system's two edges, in the node of its first chunk, finds those between all slots.
     /// A slot has up to `slot_rows` rows.
-    pub(super) fn fall<G: Grid>(&mut self, tiling: &Tiling, slot_rows: usize) {
+    pub(super) fn down_sweep<G: Grid>(&mut self, tiling: &Tiling, slot_rows: usize) {
         let mut span = tiling.width / 2;
         let mut pairs = tiling.systems;
         while span > 0 {
@@ -122,7 +127,7 @@ impl Tree {
             for pair in range_stepped(G::lane(), pairs, comptime!(self.tile.lanes)) {
                 let first = first_of(pair, span, tiling);
                 let second = first + tiling.apart(span);
-                if self.tracks[second] != 0 {
+                if self.segments[second] != 0 {
                     let (start, end) = self.edges(first, 2 * span, tiling);
                     self.split(node_of(second), &start, &end, weight_of(span * slot_rows));
                 }
@@ -136,7 +141,7 @@ impl Tree {
     /// The edges around `chunks` chunks from a slot on.
     pub(super) fn edges(&self, slot: usize, chunks: usize, tiling: &Tiling) -> (Edge, Edge) {
         let next = tiling.after(slot, chunks);
-        let is_last = next == slot || self.tracks[next] == 0;
+        let is_last = next == slot || self.segments[next] == 0;
         let word = select(is_last, EDGE_WORDS, 0usize);
         let end = select(is_last, tiling.first(slot), next);
         (
@@ -145,7 +150,7 @@ impl Tree {
         )
     }
 
-    fn merge(&mut self, first: usize, second: usize, tape: &mut Tape, track: usize) {
+    fn merge(&mut self, first: usize, second: usize, factors: &mut FactorStore, segment: usize) {
         #[unroll]
         for row in 0..2usize {
             #[unroll]
@@ -162,37 +167,16 @@ impl Tree {
                 self.merging.set(START + side, row + 2, zero());
             }
         }
-        // The first two do not depend on each other, nor do the next two.
-        self.rotate(
-            comptime!(Turn::new(0, [0, 1], MIDDLE, 0..ROW_WORDS)),
-            tape,
-            track,
-        );
-        self.rotate(
-            comptime!(Turn::new(1, [2, 3], MIDDLE, MIDDLE..COLUMNS)),
-            tape,
-            track,
-        );
-        let top = self.rotate(
-            comptime!(Turn::new(2, [0, 2], MIDDLE, 0..COLUMNS)),
-            tape,
-            track,
-        );
-        self.rotate(
-            comptime!(Turn::new(3, [1, 3], MIDDLE + 1, 0..COLUMNS)),
-            tape,
-            track,
-        );
-        let bottom = self.rotate(
-            comptime!(Turn::new(4, [1, 2], MIDDLE + 1, 0..COLUMNS)),
-            tape,
-            track,
-        );
+        self.rotate(0usize, factors, segment);
+        self.rotate(1usize, factors, segment);
+        let top = self.rotate(2usize, factors, segment);
+        self.rotate(3usize, factors, segment);
+        let bottom = self.rotate(4usize, factors, segment);
 
         #[unroll]
         for row in 0..2usize {
             let inverse = if comptime!(row == 0) { top } else { bottom };
-            let inverse = tape.remember(track, INVERSES + row, inverse);
+            let inverse = factors.memoize(segment, INVERSES + row, inverse);
             self.nodes.set(INVERSES + row, second, inverse);
             #[unroll]
             for word in 0..ROW_WORDS {
@@ -202,36 +186,46 @@ impl Tree {
                 if comptime!(word == LINK_RHS) {
                     self.nodes.set(at, second, value);
                 } else {
-                    self.nodes.set(at, second, tape.remember(track, at, value));
+                    self.nodes
+                        .set(at, second, factors.memoize(segment, at, value));
                 }
-                if comptime!(word == LINK_RHS || tape.deck.mode != Mode::Replay) {
+                if comptime!(word == LINK_RHS || factors.layout.mode != Mode::Load) {
                     self.nodes.set(at, first, self.merging.get(column, row + 2));
                 }
             }
         }
         let coupling = self.merging.get(MIDDLE + 1, 0usize) * top;
-        self.nodes
-            .set(COUPLING, second, tape.remember(track, COUPLING, coupling));
+        self.nodes.set(
+            COUPLING,
+            second,
+            factors.memoize(segment, COUPLING, coupling),
+        );
     }
 
     /// Returns the reciprocal of the pivot.
-    fn rotate(&mut self, #[comptime] turn: Turn, tape: &mut Tape, track: usize) -> Real {
+    fn rotate(
+        &mut self,
+        #[comptime] number: usize,
+        factors: &mut FactorStore,
+        segment: usize,
+    ) -> Real {
+        let givens = comptime!(Givens::nth(number));
         let rotation = Rotation::of(
-            self.merging.get(turn.pivot, turn.top),
-            self.merging.get(turn.pivot, turn.bottom),
-            tape,
-            track,
-            turn.word,
-            turn.is_pivot,
+            self.merging.get(givens.pivot, givens.top),
+            self.merging.get(givens.pivot, givens.bottom),
+            factors,
+            segment,
+            givens.word,
+            givens.is_pivot,
         );
         #[unroll]
-        for column in turn.from..turn.to {
+        for column in givens.from..givens.to {
             let (top, bottom) = rotation.apply(
-                self.merging.get(column, turn.top),
-                self.merging.get(column, turn.bottom),
+                self.merging.get(column, givens.top),
+                self.merging.get(column, givens.bottom),
             );
-            self.merging.set(column, turn.top, top);
-            self.merging.set(column, turn.bottom, bottom);
+            self.merging.set(column, givens.top, top);
+            self.merging.set(column, givens.bottom, bottom);
         }
         rotation.inverse
     }
@@ -277,7 +271,7 @@ impl Tree {
 
 /// One rotation of a merge.
 #[derive(Clone, Copy, Debug)]
-struct Turn {
+struct Givens {
     word: usize,
     top: usize,
     bottom: usize,
@@ -287,8 +281,16 @@ struct Turn {
     to: usize,
 }
 
-impl Turn {
-    fn new(number: usize, rows: [usize; 2], pivot: usize, columns: std::ops::Range<usize>) -> Self {
+impl Givens {
+    /// The first two do not depend on each other, nor do the next two.
+    fn nth(number: usize) -> Self {
+        let (rows, pivot, columns) = match number {
+            0 => ([0, 1], MIDDLE, 0..ROW_WORDS),
+            1 => ([2, 3], MIDDLE, MIDDLE..COLUMNS),
+            2 => ([0, 2], MIDDLE, 0..COLUMNS),
+            3 => ([1, 3], MIDDLE + 1, 0..COLUMNS),
+            _ => ([1, 2], MIDDLE + 1, 0..COLUMNS),
+        };
         Self {
             word: NODE_WORDS + number * ROTATION_WORDS,
             top: rows[0],
@@ -303,7 +305,7 @@ impl Turn {
 }
 
 /// The first slot of a pair of runs of `span` chunks. Pairs are numbered without gaps, so that few
-/// warps do the few merges near the top.
+/// planes do the few merges near the top.
 #[cube]
 fn first_of(pair: usize, span: usize, tiling: &Tiling) -> usize {
     let system = pair & (tiling.apart(1usize) - 1);

@@ -6,14 +6,15 @@
 mod pcr;
 mod wang_mou;
 
-use super::data::{Data, Padding, Place, RHS, Row};
+use super::PLANNED;
+use super::data::{Data, Place};
 use super::equation::{Equation, advance};
+use super::load::{Padding, RHS, Row};
 use super::real::{Real, zero};
+use super::status::{Norms, SlotNorms, dominance};
 use super::table::Table;
 use super::tile::{Tile, Tiling};
-use super::verdict::{Norms, Tally, dominance};
 use gridstep_core::prelude::*;
-use gridstep_core::{Grid, Stateless, Step};
 
 /// Words of scratch for each row: its `after` and its `rhs`.
 pub(crate) const SCRATCH_WORDS: usize = 2;
@@ -27,76 +28,70 @@ pub(crate) fn lag(depth: usize, merges: bool) -> usize {
     if merges || depth == 0 { 0 } else { 1 << depth }
 }
 
-#[derive(CubeLaunch, CubeType)]
+#[program(job = Stream, bounds = PLANNED)]
 pub(crate) struct Args {
     data: Data,
     /// For each block: what the pass up needs of each of its `windows`.
-    scratch: Box<[Real]>,
+    scratch: &mut [Real],
     /// The slots that have scratch. There may be fewer systems than a tile holds.
-    busy_slots: u32,
-    block_scratch: u32,
-    tiles: u32,
-    windows: u32,
+    busy_slots: usize,
+    block_scratch: usize,
+    tiles: usize,
+    windows: usize,
     margin: f32,
-    #[cube(comptime)]
+    #[comptime]
     tile: Tile,
-    #[cube(comptime)]
+    #[comptime]
     depth: usize,
-    #[cube(comptime)]
+    #[comptime]
     interleaved: bool,
     /// Whether it takes Wang and Mou's form.
-    #[cube(comptime)]
+    #[comptime]
     merges: bool,
 }
 
 #[derive(CubeType)]
 struct Work {
-    /// The window: rows as they were fetched, and then equations.
+    /// The window: rows as they were loaded, and then equations.
     rows: Table,
     /// For each slot: its last equation of the window before, as each step of PCR found it.
     history: Table,
     /// For each slot: the last equation of Thomas, and on the way up the last unknown.
     carry: Table,
-    norms: Tally,
+    norms: SlotNorms,
     /// The history and the window of all slots of the block.
-    board: Table,
+    local: Table,
     /// Which tile this is.
     index: usize,
     first_scratch: usize,
 }
 
-pub(crate) struct Stream;
-
 #[cube]
-impl Stateless for Stream {
+impl Stateless for Args {
     type Args = Args;
 
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
         let (tile, depth) = (comptime!(args.tile), comptime!(args.depth));
         let tiling = Tiling::new(depth, args.interleaved, tile);
-        let board_records = comptime!(if depth > 0 {
-            (tile.rows + 1) * tile.slots
-        } else {
-            1
-        });
+        let local_records =
+            comptime!((usize::from(depth > 0) * (tile.rows + 1) * tile.slots).max(1));
         let mut work = Work {
             rows: Table::private::<G>(4usize, comptime!(tile.each() * tile.rows)),
             history: Table::private::<G>(4usize, comptime!(tile.each() * depth.max(1))),
             carry: Table::private::<G>(4usize, comptime!(tile.each())),
-            norms: Tally::new::<G>(tile),
-
-            board: Table::local::<G>(4usize, board_records),
+            norms: SlotNorms::new::<G>(tile),
+            local: Table::local::<G>(4usize, local_records),
             index: 0usize,
-            first_scratch: at.block as usize * args.block_scratch as usize,
+            first_scratch: at.block as usize * args.block_scratch,
         };
-        let (block, blocks, tiles) = (at.block as usize, at.blocks as usize, args.tiles as usize);
+        let (block, blocks, tiles) = (at.block as usize, at.blocks as usize, args.tiles);
         let (share, rest) = (tiles / blocks, tiles % blocks);
         let first = block * share + min(block, rest);
         for index in first..first + share + usize::cast_from(block < rest) {
             work.index = index;
             begin(&*args, &mut work);
-            for window in 0..args.windows as usize {
-                fetch::<G>(&*args, &mut work, &tiling, window);
+            for window in 0..args.windows {
+                load::<G>(&*args, &mut work, &tiling, window);
                 if comptime!(args.merges) {
                     wang_mou::descend::<G>(args, &mut work, &tiling, window);
                 } else {
@@ -106,9 +101,9 @@ impl Stateless for Stream {
                     descend::<G>(args, &mut work, window);
                 }
             }
-            turn::<G>(args, &mut work, &tiling);
-            for done in 0..args.windows as usize {
-                let window = args.windows as usize - 1 - done;
+            check_dominance::<G>(args, &mut work, &tiling);
+            for done in 0..args.windows {
+                let window = args.windows - 1 - done;
                 if comptime!(args.merges) {
                     wang_mou::ascend::<G>(&*args, &mut work, &tiling, window);
                 } else {
@@ -116,7 +111,7 @@ impl Stateless for Stream {
                 }
                 store::<G>(args, &work, &tiling, window);
             }
-            publish::<G>(args, &mut work, &tiling);
+            store_status::<G>(args, &mut work, &tiling);
         }
     }
 }
@@ -125,8 +120,8 @@ impl Stateless for Stream {
 /// prefetches it however short it is.
 #[cube]
 fn place_of(args: &Args, work: &Work, tiling: &Tiling, slot: usize) -> Place {
-    if comptime!(args.tile.lanes == 1 && !args.interleaved) {
-        let (tiles, stream) = (args.tiles as usize, tiling.system(slot));
+    if comptime!(args.tile.vectorises && !args.interleaved) {
+        let (tiles, stream) = (args.tiles, tiling.system(slot));
         let skewed = work.index + min(stream * SKEW, tiles);
         args.data
             .place(stream * tiles + skewed - select(skewed >= tiles, tiles, 0usize))
@@ -150,14 +145,14 @@ fn begin(args: &Args, work: &mut Work) {
     }
 }
 
-/// The first row that a slot fetches of a window.
+/// The first row that a slot loads of a window.
 #[cube]
 fn first_row(args: &Args, tiling: &Tiling, window: usize, slot: usize) -> usize {
     window * comptime!(args.tile.rows) * tiling.width + tiling.chunk(slot)
 }
 
 #[cube]
-fn fetch<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
+fn load<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
     let tile = comptime!(args.tile);
     #[unroll(tile.unrolls())]
     for own in 0..comptime!(tile.each()) {
@@ -166,15 +161,10 @@ fn fetch<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) 
         // PCR delays the rows by one less than a line. One more keeps the stores aligned.
         let early = comptime!(usize::from(args.depth > 0 && !args.merges));
         let first = first_row(args, tiling, window, slot) - early;
-        args.data.fetch(
-            &place,
-            first,
-            tiling.width,
-            &mut work.rows,
-            own,
-            tile,
-            comptime!(Padding::Zeros),
-        );
+        let step = tiling.width;
+        let padding = comptime!(Padding::Zeros);
+        args.data
+            .load(&place, first, step, &mut work.rows, own, tile, padding);
     }
 }
 
@@ -216,11 +206,16 @@ fn descend<G: Grid>(args: &mut Args, work: &mut Work, window: usize) {
             } else {
                 let row = Row::read(&work.rows, record);
                 norms.admit(&row, dominance(args.margin));
-                let track = args
-                    .data
-                    .tape
-                    .track(args.data.tape.matrix(work.index * tile.slots + slot));
-                advance(&row, &before, &mut norms, &mut args.data.tape, track, line)
+                let matrix = args.data.factors.matrix(work.index * tile.slots + slot);
+                let segment = args.data.factors.segment(matrix);
+                advance(
+                    &row,
+                    &before,
+                    &mut norms,
+                    &mut args.data.factors,
+                    segment,
+                    line,
+                )
             };
             norms.include_growth(current.growth);
             work.norms.set(own, &norms);
@@ -251,8 +246,8 @@ fn kept(args: &Args, work: &Work, line: usize, slot: usize) -> (Real, Real) {
 /// On the CPU all slots have scratch, since a constant here lets it vectorise.
 #[cube]
 fn pitch(args: &Args) -> usize {
-    if comptime!(args.tile.lanes > 1) {
-        args.busy_slots as usize
+    if comptime!(!args.tile.vectorises) {
+        args.busy_slots
     } else {
         comptime!(args.tile.slots).runtime()
     }
@@ -260,7 +255,7 @@ fn pitch(args: &Args) -> usize {
 
 /// Between the passes, finds which systems were dominant.
 #[cube]
-fn turn<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
+fn check_dominance<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
     let tile = comptime!(args.tile);
     if comptime!(args.depth > 0) {
         work.norms.gather::<G>(tiling);
@@ -269,7 +264,7 @@ fn turn<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
     for own in 0..comptime!(tile.each()) {
         let place = place_of(&*args, &*work, tiling, own * tile.lanes + G::lane());
         let mut norms = work.norms.get(own);
-        norms.remember(&mut args.data, &place);
+        norms.memoize(&mut args.data, &place);
         work.norms.set(own, &norms);
         work.carry.set(0usize, own, zero());
     }
@@ -314,7 +309,7 @@ fn store<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, window: usize) 
 }
 
 #[cube]
-fn publish<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
+fn store_status<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
     let tile = comptime!(args.tile);
     if comptime!(args.depth > 0) {
         // The next tile overwrites scratch that another slot may be reading.

@@ -4,11 +4,10 @@ use super::{Args, Work, normalise};
 use crate::tridiagonal::kernel::equation::Equation;
 use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 /// Applies PCR to the window. A step of stride `s` has only the rows so far, so it completes the
-/// row `s` earlier. After all steps, each slot holds the rows `2^depth - 1` before those that it fetched.
+/// row `s` earlier. After all steps, each slot holds the rows `2^depth - 1` before those that it loaded.
 #[cube]
 pub(super) fn split<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling) {
     let tile = comptime!(args.tile);
@@ -21,13 +20,13 @@ pub(super) fn split<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling) {
         #[unroll(tile.unrolls())]
         for own in 0..each {
             let slot = own * tile.lanes + G::lane();
-            Equation::read(&work.history, own + level * each).write(&mut work.board, slot);
+            Equation::read(&work.history, own + level * each).write(&mut work.local, slot);
             Equation::read(&work.rows, own + comptime!((tile.rows - 1) * each))
                 .write(&mut work.history, own + level * each);
             #[unroll]
             for index in 0..tile.rows {
                 Equation::read(&work.rows, own + index * each)
-                    .write(&mut work.board, slot + (index + 1) * tile.slots);
+                    .write(&mut work.local, slot + (index + 1) * tile.slots);
             }
         }
         G::block_sync();
@@ -36,8 +35,8 @@ pub(super) fn split<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling) {
             #[unroll(tile.unrolls())]
             for own in 0..each {
                 let slot = own * tile.lanes + G::lane();
-                let middle = earlier(&work.board, tiling, index, slot, stride, tile);
-                let before = earlier(&work.board, tiling, index, slot, 2 * stride, tile);
+                let middle = earlier(&work.local, tiling, index, slot, stride, tile);
+                let before = earlier(&work.local, tiling, index, slot, 2 * stride, tile);
                 let after = Equation::read(&work.rows, own + index * each);
                 middle
                     .between(&before, &after)
@@ -50,7 +49,7 @@ pub(super) fn split<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling) {
 /// The equation `distance` rows before a slot's `index`th.
 #[cube]
 fn earlier(
-    board: &Table,
+    local: &Table,
     tiling: &Tiling,
     index: usize,
     slot: usize,
@@ -60,5 +59,5 @@ fn earlier(
     let same_line = slot + tile.slots - tiling.apart(distance);
     let line_before = slot + tiling.apart(tiling.width - distance);
     let record = select(tiling.chunk(slot) >= distance, same_line, line_before);
-    Equation::read(board, index * tile.slots + record)
+    Equation::read(local, index * tile.slots + record)
 }

@@ -4,10 +4,9 @@
 //! either side of its line. A carry from the line before then removes the first of the two.
 
 use super::{Args, Work, keep, kept, normalise};
-use crate::tridiagonal::kernel::data::RHS;
 use crate::tridiagonal::kernel::equation::Equation;
+use crate::tridiagonal::kernel::load::RHS;
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 #[cube]
@@ -18,7 +17,7 @@ pub(super) fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling
     #[unroll]
     for level in 0..args.depth {
         let half = comptime!(1usize << level);
-        post::<G>(work, tile);
+        share::<G>(work, tile);
         #[unroll(tile.unrolls())]
         for index in 0..tile.rows {
             #[unroll(tile.unrolls())]
@@ -26,8 +25,8 @@ pub(super) fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling
                 let slot = own * tile.lanes + G::lane();
                 let within = tiling.chunk(slot) & (2 * half - 1);
                 let middle = index * tile.slots + slot - tiling.apart(within) + tiling.apart(half);
-                let left = Equation::read(&work.board, middle - tiling.apart(1usize));
-                let right = Equation::read(&work.board, middle);
+                let left = Equation::read(&work.local, middle - tiling.apart(1usize));
+                let right = Equation::read(&work.local, middle);
                 // The right half sees the same in a mirror.
                 let is_right = within >= half;
                 let (own_half, other_half) = (
@@ -41,7 +40,7 @@ pub(super) fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling
             }
         }
     }
-    post::<G>(work, tile);
+    share::<G>(work, tile);
     #[unroll(tile.unrolls())]
     for index in 0..tile.rows {
         #[unroll(tile.unrolls())]
@@ -49,9 +48,9 @@ pub(super) fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling
             let slot = own * tile.lanes + G::lane();
             let start = index * tile.slots + tiling.first(slot);
             let carry = Equation::read(&work.carry, own);
-            let first = Equation::read(&work.board, start).following(&carry);
+            let first = Equation::read(&work.local, start).following(&carry);
             let before = carry.reaching_past(&first);
-            let last = Equation::read(&work.board, start + tiling.apart(tiling.width - 1));
+            let last = Equation::read(&work.local, start + tiling.apart(tiling.width - 1));
             let current = without_before(&Equation::read(&work.rows, own + index * each), &before);
             without_before(&last, &before).write(&mut work.carry, own);
             let mut norms = work.norms.get(own);
@@ -85,14 +84,14 @@ fn either(mirrors: bool, plain: &Equation, mirrored: &Equation) -> Equation {
 }
 
 #[cube]
-fn post<G: Grid>(work: &mut Work, #[comptime] tile: Tile) {
+fn share<G: Grid>(work: &mut Work, #[comptime] tile: Tile) {
     G::block_sync();
     #[unroll(tile.unrolls())]
     for index in 0..tile.rows {
         #[unroll(tile.unrolls())]
         for own in 0..comptime!(tile.each()) {
             Equation::read(&work.rows, own + index * comptime!(tile.each())).write(
-                &mut work.board,
+                &mut work.local,
                 index * tile.slots + own * tile.lanes + G::lane(),
             );
         }
@@ -103,7 +102,7 @@ fn post<G: Grid>(work: &mut Work, #[comptime] tile: Tile) {
 #[cube]
 pub(super) fn ascend<G: Grid>(args: &Args, work: &mut Work, tiling: &Tiling, window: usize) {
     let tile = comptime!(args.tile);
-    if window + 1 == args.windows as usize {
+    if window + 1 == args.windows {
         // Each slot reads what the first slot of its system kept.
         G::storage_sync();
     }

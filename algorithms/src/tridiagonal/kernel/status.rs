@@ -1,11 +1,11 @@
-//! What became of a system, judged from a few norms that are gathered while it is solved.
+//! What became of a system, found from a few norms that are gathered while it is solved.
 
-use super::data::{Data, Place, Row};
+use super::data::{Data, Place};
+use super::factors::Mode;
+use super::load::Row;
 use super::magnitude::{UNBOUNDED, binade, exponent, inverted, is_nonzero, magnitude, number};
 use super::real::{Real, epsilon, huge, literal, one, resolution, tiny, unstorable};
-use super::tape::Mode;
 use super::tile::{Tile, Tiling};
-use gridstep_core::Grid;
 use gridstep_core::prelude::*;
 
 // The values of a status word.
@@ -116,13 +116,13 @@ impl Norms {
         self.condition = max(self.condition, other.condition);
     }
 
-    /// Passes a whole system's norms through the tape, since a replay does not see the matrix.
-    pub(super) fn remember(&mut self, data: &mut Data, place: &Place) {
-        if comptime!(data.tape.deck.mode != Mode::Off) {
-            let tape = &mut data.tape;
-            self.gain = unpacked(tape.remember_of_matrix(place.index, 0usize, packed(self.gain)));
+    /// Passes a whole system's norms through the factors, since a solve from those does not see the matrix.
+    pub(super) fn memoize(&mut self, data: &mut Data, place: &Place) {
+        if comptime!(data.factors.layout.mode != Mode::Off) {
+            let factors = &mut data.factors;
+            self.gain = unpacked(factors.memoize_of_matrix(place.index, 0usize, packed(self.gain)));
             self.condition =
-                unpacked(tape.remember_of_matrix(place.index, 1usize, packed(self.condition)));
+                unpacked(factors.memoize_of_matrix(place.index, 1usize, packed(self.condition)));
         }
     }
 
@@ -160,7 +160,7 @@ impl Norms {
         exponent(self.x) - step - max(exponent(self.gain), 0i32)
     }
 
-    pub(super) fn fetch(words: &[Real], at: usize) -> Norms {
+    pub(super) fn load(words: &[Real], at: usize) -> Norms {
         Norms {
             gain: unpacked(words[at]),
             rhs: unpacked(words[at + 1]),
@@ -206,24 +206,24 @@ pub(super) fn dominance(margin: f32) -> Real {
     one() + literal(4.0f32) * epsilon() - Real::cast_from(margin)
 }
 
-/// The bytes of local memory that a [`Tally`] takes for each slot.
-pub(crate) const TALLY_BYTES: usize = 16;
+/// The bytes of local memory that a [`SlotNorms`] takes for each slot.
+pub(crate) const NORMS_BYTES: usize = 16;
 
 /// The norms of a lane's slots.
 #[derive(CubeType)]
-pub(super) struct Tally {
+pub(super) struct SlotNorms {
     own: Box<[u32]>,
-    board: Box<[Vector<u32, Const<4>>]>,
+    local: Box<[Vector<u32, Const<4>>]>,
     #[cube(comptime)]
     tile: Tile,
 }
 
 #[cube]
-impl Tally {
-    pub(super) fn new<G: Grid>(#[comptime] tile: Tile) -> Tally {
-        Tally {
+impl SlotNorms {
+    pub(super) fn new<G: Grid>(#[comptime] tile: Tile) -> SlotNorms {
+        SlotNorms {
             own: G::private::<u32>(comptime!(4 * tile.each())),
-            board: G::local::<Vector<u32, Const<4>>>(tile.slots),
+            local: G::local::<Vector<u32, Const<4>>>(tile.slots),
             tile,
         }
     }
@@ -258,7 +258,7 @@ impl Tally {
             for word in 0..4usize {
                 norms.insert(word, self.own[own + word * each]);
             }
-            self.board[own * tile.lanes + G::lane()] = norms;
+            self.local[own * tile.lanes + G::lane()] = norms;
         }
         G::block_sync();
         let mut left = tiling.width;
@@ -269,13 +269,13 @@ impl Tally {
                 let slot = own * tile.lanes + G::lane();
                 let chunk = tiling.chunk(slot);
                 if chunk < gatherers {
-                    let mut norms = self.board[slot];
+                    let mut norms = self.local[slot];
                     #[unroll]
                     for other in 1..FAN_IN {
                         let chunks = min(other * gatherers, left - 1 - chunk);
-                        norms = max(norms, self.board[slot + tiling.apart(chunks)]);
+                        norms = max(norms, self.local[slot + tiling.apart(chunks)]);
                     }
-                    self.board[slot] = norms;
+                    self.local[slot] = norms;
                 }
             }
             G::block_sync();
@@ -283,7 +283,7 @@ impl Tally {
         }
         #[unroll(tile.unrolls())]
         for own in 0..each {
-            let norms = self.board[tiling.first(own * tile.lanes + G::lane())];
+            let norms = self.local[tiling.first(own * tile.lanes + G::lane())];
             #[unroll]
             for word in 0..4usize {
                 self.own[own + word * each] = norms.extract(word);

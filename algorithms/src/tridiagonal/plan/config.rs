@@ -3,10 +3,11 @@
 use super::Group;
 use crate::tridiagonal::Method;
 use crate::tridiagonal::kernel::stable::{self, Level};
+use crate::tridiagonal::kernel::status::NORMS_BYTES;
 use crate::tridiagonal::kernel::stream::{self, SCRATCH_WORDS};
 use crate::tridiagonal::kernel::tile::Tile;
-use crate::tridiagonal::kernel::verdict::TALLY_BYTES;
-use gridstep_core::{DeviceKind, Limits};
+use crate::tridiagonal::policy::POLICY;
+use gridstep_core::Limits;
 
 /// The registers of a multiprocessor.
 pub(super) const REGISTERS: usize = 1 << 16;
@@ -15,14 +16,14 @@ const MAX_SCRATCH_BYTES: u64 = 1 << 33;
 
 /// A method with its parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Scheme {
+pub(crate) struct Config {
     pub(crate) method: Method,
     pub(crate) tile: Tile,
     /// The binary logarithm of the slots that a system has in a tile.
     pub(crate) width_log: usize,
 }
 
-impl Scheme {
+impl Config {
     pub(crate) fn width(&self) -> usize {
         1 << self.width_log
     }
@@ -52,9 +53,9 @@ impl Scheme {
 
     /// The slots of a stream that have scratch.
     pub(crate) fn busy_slots(&self, group: &Group) -> usize {
-        match self.tile.lanes {
-            1 => self.tile.slots,
-            _ => self.tile.slots.min(group.systems << self.width_log),
+        match self.tile.vectorises {
+            true => self.tile.slots,
+            false => self.tile.slots.min(group.systems << self.width_log),
         }
     }
 
@@ -84,8 +85,8 @@ impl Scheme {
     }
 
     pub(super) fn local_bytes(&self, group: &Group) -> usize {
-        let (Tile { slots, rows, .. }, real) = (self.tile, group.precision.real_bytes());
-        let flags = (slots + 16) * size_of::<u32>() + slots * TALLY_BYTES;
+        let (Tile { slots, rows, .. }, real) = (self.tile, group.precision.real.bytes());
+        let flags = (slots + 16) * size_of::<u32>() + slots * NORMS_BYTES;
         match self.method {
             Method::Thomas => flags,
             Method::Streaming | Method::WangMou => 4 * (rows + 1) * slots * real + flags,
@@ -106,14 +107,14 @@ impl Scheme {
     /// How many blocks of a stream can have scratch.
     pub(crate) fn blocks_with_scratch(&self, group: &Group, limits: &Limits) -> usize {
         let budget = (limits.memory_bytes / 4).min(limits.buffer_bytes);
-        let bytes = self.block_scratch(group) * group.precision.real_bytes();
+        let bytes = self.block_scratch(group) * group.precision.real.bytes();
         (budget.min(MAX_SCRATCH_BYTES) / bytes as u64) as usize
     }
 
     /// About how many registers a lane wants, after what NVIDIA's assembler reports.
     pub(super) fn registers(&self, group: &Group) -> usize {
-        let is_double = group.precision.real_bytes() == size_of::<f64>();
-        let band_bytes = self.tile.rows * self.tile.each() * group.precision.real_bytes();
+        let is_double = group.precision.is_double();
+        let band_bytes = self.tile.rows * self.tile.each() * group.precision.real.bytes();
         let for_rows = match band_bytes {
             0..=8 => 40,
             9..=16 => 48,
@@ -152,7 +153,7 @@ impl Scheme {
 
     /// About how many of its blocks run at once on a multiprocessor.
     pub(crate) fn blocks_at_once(&self, group: &Group, limits: &Limits) -> usize {
-        if limits.kind != DeviceKind::Gpu {
+        if !POLICY.of(limits).overlaps_blocks {
             return 1;
         }
         let registers = self.registers(group).min(255);

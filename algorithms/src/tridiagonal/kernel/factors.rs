@@ -1,0 +1,107 @@
+//! A matrix's factors, as the values by which a solver multiplies the right-hand side.
+//!
+//! Each such value passes through [`FactorStore::memoize`]. Factoring stores it, and a later solve loads it,
+//! after which the compiler drops all that computed it: the bands, the divisions and the checks.
+
+use super::real::Real;
+use gridstep_core::prelude::*;
+
+/// Words at the start of the factors for each matrix: two of its norms, and [`SCALES_COLUMNS`].
+pub(crate) const MATRIX_WORDS: usize = 3;
+/// One if the stable method has scaled the matrix's columns.
+pub(super) const SCALES_COLUMNS: usize = 2;
+
+/// What a kernel does with the factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Mode {
+    Off,
+    Store,
+    Load,
+}
+
+/// What of the stored factors is fixed at compile time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FactorLayout {
+    pub(crate) mode: Mode,
+    /// Whether all systems have one matrix.
+    pub(crate) shared: bool,
+    /// Segments whose words are interleaved, since neighbouring slots read them together.
+    pub(crate) bundle: usize,
+}
+
+/// A segment of `segment_words` for each slot's worth of each matrix.
+#[arguments]
+pub(crate) struct FactorStore {
+    words: &mut [Real],
+    pub(super) matrices: usize,
+    segment_words: usize,
+    #[comptime]
+    pub(super) layout: FactorLayout,
+}
+
+#[cube]
+impl FactorStore {
+    /// The matrix of the system of this index.
+    pub(super) fn matrix(&self, index: usize) -> usize {
+        if comptime!(self.layout.shared) {
+            0usize.runtime()
+        } else {
+            index
+        }
+    }
+
+    /// For code that repeats what has been stored. Compiled again, it might round otherwise, and
+    /// factors of two roundings do not fit together.
+    pub(super) fn reloading(&self) -> FactorStore {
+        self.in_mode(comptime!(match self.layout.mode {
+            Mode::Off => Mode::Off,
+            _ => Mode::Load,
+        }))
+    }
+
+    /// The same words, apart from the arguments that hold them.
+    pub(super) fn in_mode(&self, #[comptime] mode: Mode) -> FactorStore {
+        let layout = comptime!(self.layout);
+        FactorStore {
+            // SAFETY: a kernel's arguments live as long as the kernel. CubeCL assumes nothing of
+            // two names for one buffer.
+            words: unsafe { self.words.as_boxed_unchecked() },
+            matrices: self.matrices,
+            segment_words: self.segment_words,
+            layout: comptime!(FactorLayout { mode, ..layout }),
+        }
+    }
+
+    /// Where the segment of this number starts.
+    pub(super) fn segment(&self, number: usize) -> usize {
+        let bundle = comptime!(self.layout.bundle);
+        let before = self.matrices * MATRIX_WORDS;
+        before + number / bundle * bundle * self.segment_words + number % bundle
+    }
+
+    /// The rest of a segment, after so many words.
+    pub(super) fn after(&self, segment: usize, words: usize) -> usize {
+        segment + words * comptime!(self.layout.bundle)
+    }
+
+    pub(super) fn memoize(&mut self, segment: usize, word: usize, value: Real) -> Real {
+        let at = self.after(segment, word);
+        self.access(at, value)
+    }
+
+    pub(super) fn memoize_of_matrix(&mut self, index: usize, word: usize, value: Real) -> Real {
+        let at = self.matrix(index) * MATRIX_WORDS + word;
+        self.access(at, value)
+    }
+
+    fn access(&mut self, at: usize, value: Real) -> Real {
+        if comptime!(self.layout.mode == Mode::Store) {
+            self.words[at] = value;
+        }
+        if comptime!(self.layout.mode == Mode::Load) {
+            self.words[at]
+        } else {
+            value
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Which rows, links and factors a slot has in a phase.
+
+use super::attempt::{BY_COLUMNS, BY_ROWS};
+use super::leaf::Leaf;
+use super::level::{Level, shifted_up};
+use super::tree::NODE_FACTOR_WORDS;
+use super::{Args, SPREAD_WORDS};
+use crate::tridiagonal::kernel::data::Place;
+use crate::tridiagonal::kernel::factors::{Mode, SCALES_COLUMNS};
+use crate::tridiagonal::kernel::real::zero;
+use crate::tridiagonal::kernel::status::{AGAIN, DECLINED};
+use crate::tridiagonal::kernel::tile::Tiling;
+use gridstep_core::prelude::*;
+
+/// What a phase does.
+#[derive(CubeType)]
+pub(super) struct Phase {
+    pub(super) level: Level,
+    pub(super) tiling: Tiling,
+    pub(super) is_interleaved: bool,
+    pub(super) is_lowest: bool,
+    pub(super) is_top: bool,
+    pub(super) is_rising: bool,
+    pub(super) attempt: u32,
+}
+
+/// Where a slot is in the tiles of a level.
+#[derive(CubeType)]
+pub(super) struct Position {
+    pub(super) place: Place,
+    /// Its place among all chunks of its system.
+    pub(super) chunk: usize,
+    /// The slots that its system has at this level: none if it is not to be solved.
+    pub(super) chunks: usize,
+    /// The link of its tile, and above the lowest level its own.
+    pub(super) tile_link: usize,
+    pub(super) own_link: usize,
+}
+
+#[cube]
+pub(super) fn level_at(args: &Args, height: u32) -> Level {
+    let (systems, rows) = (args.data.systems, args.data.rows);
+    let slots_log = comptime!(args.tile.slots.ilog2() as usize);
+    let rows_log = comptime!(args.tile.rows.ilog2() as usize);
+    let mut level = Level::lowest(systems, rows, slots_log, args.width_log, rows_log);
+    for _ in 0..height {
+        level = level.above(systems, slots_log);
+    }
+    level
+}
+
+/// The first system of a level's tile, and which part of it that is.
+#[cube]
+pub(super) fn tile_of(phase: &Phase, index: usize) -> (usize, usize) {
+    // Tiles are numbered as they lie in memory.
+    let is_interleaved = phase.is_interleaved;
+    let faster = select(is_interleaved, phase.level.groups, phase.level.parts);
+    let group = select(is_interleaved, index % faster, index / faster);
+    let part = select(is_interleaved, index / faster, index % faster);
+    (group * phase.tiling.systems, part)
+}
+
+#[cube]
+fn is_wanted(args: &Args, place: &Place, attempt: u32) -> bool {
+    let mut is_wanted = place.exists;
+    if comptime!(args.data.factors.layout.mode == Mode::Store && args.data.factors.layout.shared) {
+        // Others would write the same factors, but perhaps of another attempt at that moment.
+        is_wanted = is_wanted && place.index == 0;
+    }
+    if args.repairs || attempt != BY_ROWS {
+        let word = args.data.status(place);
+        is_wanted = is_wanted
+            && select(
+                attempt == BY_ROWS,
+                word == DECLINED,
+                word / AGAIN == attempt,
+            );
+    }
+    is_wanted
+}
+
+#[cube]
+pub(super) fn spread_words_of(args: &Args, place: &Place) -> usize {
+    args.spread_words + place.index * SPREAD_WORDS
+}
+
+#[cube]
+pub(super) fn position_of(
+    args: &Args,
+    phase: &Phase,
+    first_system: usize,
+    part: usize,
+    slot: usize,
+) -> Position {
+    let place = args.data.place(first_system + phase.tiling.system(slot));
+    let chunk = part * phase.tiling.width + phase.tiling.chunk(slot);
+    let chunks = shifted_up(place.rows, phase.level.rows_log);
+    let first_link = args.data.systems * phase.level.links_below;
+    let later = args.data.systems - place.index;
+    Position {
+        chunk,
+        chunks: select(is_wanted(args, &place, phase.attempt), chunks, 0usize),
+        tile_link: first_link + place.index * phase.level.parts + part,
+        own_link: first_link - later * phase.level.chunks + chunk,
+        place,
+    }
+}
+
+#[cube]
+pub(super) fn segment_of(args: &Args, phase: &Phase, position: &Position) -> usize {
+    args.data.factors.matrices * phase.level.chunks_below
+        + args.data.factors.matrix(position.place.index) * phase.level.chunks
+        + position.chunk
+}
+
+#[cube]
+pub(super) fn leaf_of(args: &Args, phase: &Phase, position: Position) -> Leaf {
+    let segment = args
+        .data
+        .factors
+        .segment(segment_of(args, phase, &position));
+    let mut scales_columns = phase.attempt == BY_COLUMNS;
+    if comptime!(args.data.factors.layout.mode == Mode::Load) {
+        let mut factors = args.data.factors.reloading();
+        scales_columns =
+            factors.memoize_of_matrix(position.place.index, SCALES_COLUMNS, zero()) > zero();
+    }
+    Leaf {
+        scales_columns,
+        start: position.chunk * comptime!(args.tile.rows),
+        segment: args.data.factors.after(segment, NODE_FACTOR_WORDS),
+        place: position.place.overwritten_if(phase.attempt != BY_ROWS),
+    }
+}

@@ -1,0 +1,196 @@
+//! A plan with its memory on the device, to be enqueued without allocating or waiting.
+
+mod factors;
+mod operands;
+mod pass;
+mod refinement;
+
+pub use factors::Factors;
+
+use super::element::Precision;
+use super::kernel::data::PENDING_WORDS;
+use super::kernel::factors::Mode;
+use super::kernel::status::SOLVED;
+use super::plan::Role;
+use super::view::{Array, Placed};
+use super::{Batch, Matrix, Method, Options, Outcome, Outcomes, Plan, Reason, View};
+use gridstep_blocks::Bytes;
+use gridstep_core::element::{Floating, Kind};
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Report, Result, Runner};
+use operands::Operands;
+use pass::{Pass, enqueue_all};
+use refinement::Refinement;
+use std::marker::PhantomData;
+
+/// Solves batches of one shape, on device buffers.
+///
+/// The `x` of a system that fails is unspecified. Downloading `x` checks that the device ran
+/// correctly, but only [`outcomes`](Self::outcomes) tells which systems were solved.
+#[derive(Debug)]
+pub struct Solver<T> {
+    untyped: Untyped,
+    element: PhantomData<T>,
+}
+
+impl<T: Floating> Solver<T> {
+    /// Plans a batch, and allocates what it needs.
+    pub fn new(backend: &impl Backend, batch: &Batch, options: &Options) -> Result<Self> {
+        Ok(Self {
+            untyped: Untyped::new(backend.queue(), T::KIND, batch, options)?,
+            element: PhantomData,
+        })
+    }
+
+    /// Enqueues a solve, and returns. Only `x` is written, and it must have a buffer, or a slice of
+    /// one, to itself.
+    pub fn enqueue(&mut self, matrix: &Matrix<T>, rhs: &View<T>, x: &View<T>) -> Result<()> {
+        self.untyped
+            .enqueue(matrix.arrays(), Some(&rhs.array), &x.array, Mode::Off)
+    }
+
+    /// As [`enqueue`](Self::enqueue), with the solution in place of the right-hand side. If the
+    /// stable method needs several tiles for a system, the first call allocates a word for each row.
+    pub fn enqueue_in_place(&mut self, matrix: &Matrix<T>, rhs: &View<T>) -> Result<()> {
+        self.untyped
+            .enqueue(matrix.arrays(), None, &rhs.array, Mode::Off)
+    }
+
+    /// Waits for all that was enqueued, checks it, and says how the device ran it.
+    pub fn finish(&mut self) -> Result<Report> {
+        self.untyped.runner.finish()
+    }
+
+    /// Waits for all that was enqueued, and reads what became of each system in the last solve.
+    pub fn outcomes(&mut self) -> Result<Outcomes> {
+        self.untyped.outcomes()
+    }
+
+    /// Which method it uses, and why.
+    pub fn plan(&self) -> &Plan {
+        &self.untyped.plan
+    }
+
+    /// The device memory that it has allocated for scratch and statuses.
+    pub fn device_bytes(&self) -> usize {
+        self.untyped.bytes()
+    }
+}
+
+/// A [`Solver`] or [`Factors`] without its element type, so that rustc compiles the kernels here and not in
+/// each caller.
+#[derive(Debug)]
+struct Untyped {
+    batch: Batch,
+    plan: Plan,
+    passes: Vec<Pass>,
+    refinement: Option<Refinement>,
+    statuses: DeviceBuffer<u32>,
+    /// Made at the first solve in place that needs it.
+    spare: Option<Bytes>,
+    stored: Kind,
+    /// The solves so far.
+    solves: u64,
+    queue: Queue,
+    runner: Runner,
+}
+
+impl Untyped {
+    fn new(queue: &Queue, stored: Kind, batch: &Batch, options: &Options) -> Result<Self> {
+        let mut solver = Self::planned(queue, Method::ALL, stored, batch, options)?;
+        for part in &solver.plan.parts {
+            let pass = |config, role| Pass::new(queue, &part.group, config, role, options);
+            solver.passes.push(pass(part.config(), Role::Solve)?);
+            if options.fallback && part.config().method != Method::Stable {
+                solver.passes.push(pass(part.stable, Role::Repair)?);
+            }
+        }
+        if options.refinements > 0 {
+            solver.refinement = Some(Refinement::new(queue, batch, &solver.plan, options)?);
+        }
+        Ok(solver)
+    }
+
+    /// With a plan, and no passes yet.
+    fn planned(
+        queue: &Queue,
+        methods: &[Method],
+        stored: Kind,
+        batch: &Batch,
+        options: &Options,
+    ) -> Result<Self> {
+        Precision::of(stored).check(queue.info())?;
+        let plan = Plan::among(methods, stored, batch, &queue.info().limits, options)?;
+        // A system of no rows is in no group, and counts as solved.
+        let statuses = queue.allocate(PENDING_WORDS + batch.systems())?;
+        statuses.upload(&vec![SOLVED; statuses.len()])?;
+        Ok(Self {
+            batch: batch.clone(),
+            plan,
+            passes: Vec::new(),
+            refinement: None,
+            statuses,
+            spare: None,
+            stored,
+            solves: 0,
+            queue: queue.clone(),
+            runner: Runner::new(queue, &options.run)?,
+        })
+    }
+
+    /// Without `rhs`, the right-hand side is in `x`.
+    fn enqueue(
+        &mut self,
+        bands: [&Array; 3],
+        rhs: Option<&Array>,
+        x: &Array,
+        mode: Mode,
+    ) -> Result<()> {
+        let batch = &self.batch;
+        if batch.elements() > 0 {
+            let mut operands = Operands::new(batch, bands, rhs, x, &self.statuses, mode)?;
+            let last = (self.refinement.as_ref()).map_or(&self.passes, |own| &own.repairs);
+            let needs_spare = last.iter().any(|pass| pass.plan.needs_spare());
+            if needs_spare && rhs.is_none() && mode == Mode::Off && self.spare.is_none() {
+                self.spare = Some(self.stored.allocate(&self.queue, batch.elements())?);
+            }
+            operands.spare = (self.spare.as_ref()).map(|own| Placed::packed(own, batch));
+            operands.number = (self.solves + 1) as u32;
+            match &mut self.refinement {
+                Some(refinement) => {
+                    refinement.enqueue(&self.passes, &mut self.runner, &operands)?
+                }
+                None => enqueue_all(&self.passes, &mut self.runner, &operands)?,
+            }
+        }
+        self.solves += 1;
+        Ok(())
+    }
+
+    fn outcomes(&mut self) -> Result<Outcomes> {
+        if self.solves == 0 {
+            return Err(Reason::NotStarted.into());
+        }
+        let report = self.runner.finish()?;
+        let mut methods = vec![Method::Stable; self.batch.systems()];
+        for part in &self.plan.parts {
+            let method = part.config().method;
+            match &part.group.members[..] {
+                [] => methods.fill(method),
+                members => (members.iter()).for_each(|member| methods[member[0] as usize] = method),
+            }
+        }
+        let words = self.statuses.download()?.into_iter().skip(PENDING_WORDS);
+        let systems = words.zip(methods).map(|(word, own)| Outcome::of(word, own));
+        Ok(Outcomes {
+            systems: systems.collect(),
+            report,
+        })
+    }
+
+    fn bytes(&self) -> usize {
+        let passes: usize = self.passes.iter().map(|pass| pass.bytes).sum();
+        let refinement = self.refinement.as_ref().map_or(0, |own| own.bytes);
+        let spare = self.spare.as_ref().map_or(0, Buffer::len);
+        passes + refinement + spare + self.statuses.len() * size_of::<u32>()
+    }
+}
