@@ -8,7 +8,7 @@ use super::table::Table;
 use gridstep_core::math::reciprocal;
 use gridstep_core::prelude::*;
 
-/// A row's words among the stored factors: its outer coefficients and the reciprocal of its pivot.
+/// A row's stored factors: its outer coefficients and the reciprocal of its pivot.
 pub(crate) const ROW_WORDS: usize = 3;
 
 /// `before x_before + x + after x_after = rhs`, for some unknown on either side.
@@ -114,24 +114,24 @@ impl Equation {
     }
 }
 
-/// A step of Thomas: removes the unknown before from the `index`th row of a segment.
+/// A step of Thomas: removes the unknown before from the `index`th row of a strip.
 #[cube]
 pub(super) fn advance(
     row: &Row,
     before: &Equation,
     norms: &mut Norms,
     factors: &mut FactorStore,
-    segment: usize,
+    strip: usize,
     index: usize,
 ) -> Equation {
     let word = index * ROW_WORDS;
-    let lower = factors.memoize(segment, word, row.lower);
+    let lower = factors.memoize(strip, word, row.lower);
     let scale = reciprocal::<Real>(row.diag - lower * before.after);
-    let scale = factors.memoize(segment, word + 1, scale);
+    let scale = factors.memoize(strip, word + 1, scale);
     norms.include_rhs(row.rhs, row.rhs * scale);
     Equation {
         before: -(lower * before.before) * scale,
-        after: factors.memoize(segment, word + 2, row.upper * scale),
+        after: factors.memoize(strip, word + 2, row.upper * scale),
         rhs: (row.rhs - lower * before.rhs) * scale,
         growth: (row.diag.abs() + lower.abs() * before.growth) * scale.abs(),
     }

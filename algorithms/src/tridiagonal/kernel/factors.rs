@@ -1,7 +1,7 @@
 //! A matrix's factors, as the values by which a solver multiplies the right-hand side.
 //!
-//! Each such value passes through [`FactorStore::memoize`]. Factoring stores it, and a later solve loads it,
-//! after which the compiler drops all that computed it: the bands, the divisions and the checks.
+//! Each such value passes through [`FactorStore::memoize`]. Factoring stores it, and a later solve
+//! loads it, after which the compiler drops all that computed it: the bands, the divisions and the checks.
 
 use super::real::Real;
 use gridstep_core::prelude::*;
@@ -25,16 +25,16 @@ pub(crate) struct FactorLayout {
     pub(crate) mode: Mode,
     /// Whether all systems have one matrix.
     pub(crate) shared: bool,
-    /// Segments whose words are interleaved, since neighbouring slots read them together.
+    /// Strips whose words are interleaved, since neighbouring slots read them together.
     pub(crate) bundle: usize,
 }
 
-/// A segment of `segment_words` for each slot's worth of each matrix.
+/// A strip of `strip_words` for each slot's worth of each matrix.
 #[arguments]
 pub(crate) struct FactorStore {
     words: &mut [Real],
     pub(super) matrices: usize,
-    segment_words: usize,
+    strip_words: usize,
     #[comptime]
     pub(super) layout: FactorLayout,
 }
@@ -67,25 +67,25 @@ impl FactorStore {
             // two names for one buffer.
             words: unsafe { self.words.as_boxed_unchecked() },
             matrices: self.matrices,
-            segment_words: self.segment_words,
+            strip_words: self.strip_words,
             layout: comptime!(FactorLayout { mode, ..layout }),
         }
     }
 
-    /// Where the segment of this number starts.
-    pub(super) fn segment(&self, number: usize) -> usize {
+    /// Where the strip of this number starts.
+    pub(super) fn strip(&self, number: usize) -> usize {
         let bundle = comptime!(self.layout.bundle);
         let before = self.matrices * MATRIX_WORDS;
-        before + number / bundle * bundle * self.segment_words + number % bundle
+        before + number / bundle * bundle * self.strip_words + number % bundle
     }
 
-    /// The rest of a segment, after so many words.
-    pub(super) fn after(&self, segment: usize, words: usize) -> usize {
-        segment + words * comptime!(self.layout.bundle)
+    /// The rest of a strip, after so many words.
+    pub(super) fn after(&self, strip: usize, words: usize) -> usize {
+        strip + words * comptime!(self.layout.bundle)
     }
 
-    pub(super) fn memoize(&mut self, segment: usize, word: usize, value: Real) -> Real {
-        let at = self.after(segment, word);
+    pub(super) fn memoize(&mut self, strip: usize, word: usize, value: Real) -> Real {
+        let at = self.after(strip, word);
         self.access(at, value)
     }
 

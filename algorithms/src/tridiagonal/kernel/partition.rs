@@ -93,7 +93,7 @@ fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_syste
         args.data
             .load(&place, start, 1usize, &mut work.rows, own, tile, padding);
         let matrix = args.data.factors.matrix(place.index);
-        let segment = args.data.factors.segment(matrix * tiling.width + chunk);
+        let strip = args.data.factors.strip(matrix * tiling.width + chunk);
 
         let mut norms = Norms::new();
         let mut first = Equation::same_as_after();
@@ -104,7 +104,7 @@ fn sweep<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling, first_syste
             let row = Row::read(&work.rows, record);
             norms.admit(&row, dominance(args.margin));
             let factors = &mut args.data.factors;
-            current = advance(&row, &current, &mut norms, factors, segment, index);
+            current = advance(&row, &current, &mut norms, factors, strip, index);
             norms.include_growth(current.growth);
             if comptime!(index + 1 < tile.rows) {
                 first = first.reaching_past(&current);

@@ -9,7 +9,7 @@ use crate::tridiagonal::{Method, Options};
 use gridstep_blocks::MAX_BLOCKS;
 use gridstep_core::{Limits, Shape, Way};
 
-/// Segments of stored factors that are interleaved: a plane's.
+/// Strips of stored factors that are interleaved: a plane's.
 const BUNDLE: usize = 32;
 /// How many elements of a plain loop a row is worth, to size a launch.
 const WORK_OF_ROW: u64 = 16;
@@ -109,11 +109,11 @@ impl PassPlan {
         let shared = self.role == Role::Factor { shared: true };
         let matrices = if shared { 1 } else { group.systems };
         let is_stored = matches!(self.role, Role::Factor { .. });
-        let (segments, segment_words, bundle) = match config.levels(group).last() {
+        let (strips, strip_words, bundle) = match config.levels(group).last() {
             _ if !is_stored => (0, 0, 1),
             Some(top) => (
                 top.chunks_below + top.chunks,
-                stable::segment_words(tile),
+                stable::strip_words(tile),
                 BUNDLE,
             ),
             None if config.streams() => {
@@ -122,12 +122,12 @@ impl PassPlan {
             }
             None => (config.width(), tile.rows * ROW_WORDS, BUNDLE),
         };
-        let all_segments = (matrices * segments).next_multiple_of(bundle);
-        let words = usize::from(is_stored) * matrices * MATRIX_WORDS + all_segments * segment_words;
+        let all_strips = (matrices * strips).next_multiple_of(bundle);
+        let words = usize::from(is_stored) * matrices * MATRIX_WORDS + all_strips * strip_words;
         FactorSizes {
             words,
             matrices,
-            segment_words,
+            strip_words,
             bundle,
         }
     }
@@ -138,7 +138,7 @@ impl PassPlan {
 pub(crate) struct FactorSizes {
     pub(crate) words: usize,
     pub(crate) matrices: usize,
-    pub(crate) segment_words: usize,
+    pub(crate) strip_words: usize,
     pub(crate) bundle: usize,
 }
 

@@ -119,7 +119,7 @@ impl Pass {
                 repairs: plan.role == Role::Repair,
                 first_attempt: attempts.start,
                 retries,
-                spread_words: plan.links_end,
+                spread_at: plan.links_end,
                 tile: plan.config.tile,
                 is_first_only: plan.is_long() && attempts.start == 0,
                 shape,
@@ -204,7 +204,7 @@ impl Pass {
             factors: HostFactorStore {
                 words: &mut outputs.factors,
                 matrices: self.sizes.matrices,
-                segment_words: self.sizes.segment_words,
+                strip_words: self.sizes.strip_words,
                 layout: FactorLayout {
                     mode,
                     shared: self.plan.role == Role::Factor { shared: true },

@@ -35,20 +35,20 @@ impl Scales {
         }
     }
 
-    /// For the slot whose first row is `start`. They pass through `segment` of the stored factors.
+    /// For the slot whose first row is `start`. They pass through `strip` of the stored factors.
     pub(super) fn find(
         &mut self,
         data: &Data,
         place: &Place,
         start: usize,
         factors: &mut FactorStore,
-        segment: usize,
+        strip: usize,
     ) {
         for nth in 0..min(comptime!(scale_words(self.rows)), place.rows - start + 2) {
             // A periodic system's ends are neighbours.
             let after = select(start + nth == 0, place.rows, start + nth);
             let column = select(after > place.rows, 0usize, after - 1);
-            self.values[nth] = factors.memoize(segment, nth, scale_for(data.column(place, column)));
+            self.values[nth] = factors.memoize(strip, nth, scale_for(data.column(place, column)));
         }
     }
 

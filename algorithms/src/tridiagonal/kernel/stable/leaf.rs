@@ -13,7 +13,7 @@ use crate::tridiagonal::kernel::table::Table;
 use crate::tridiagonal::kernel::tile::Tile;
 use gridstep_core::prelude::*;
 
-/// A row's words among the stored factors: its scale, two rotations, and the pivot row that they make. The first
+/// A row's stored factors: its scale, two rotations, and the pivot row that they make. The first
 /// two rows have their coefficients of the start in place of a pivot row.
 pub(super) const LEAF_ROW_WORDS: usize = PIVOT + 3;
 const PIVOT: usize = 1 + 2 * ROTATION_WORDS;
@@ -24,7 +24,7 @@ pub(super) struct Leaf {
     pub(super) place: Place,
     pub(super) start: usize,
     /// Among the stored factors: the words of its rows, which the scales of its columns follow.
-    pub(super) segment: usize,
+    pub(super) strip: usize,
     pub(super) scales_columns: bool,
 }
 
@@ -70,11 +70,11 @@ impl Sweep {
         &mut self,
         row: &Row,
         factors: &mut FactorStore,
-        segment: usize,
+        strip: usize,
         word: usize,
     ) -> Pivot {
         let (top, bottom) = (self.top.lead, self.bottom.lead);
-        let first = Rotation::of(top, bottom, factors, segment, word + 1, false);
+        let first = Rotation::of(top, bottom, factors, strip, word + 1, false);
         let (lead, _) = first.apply(self.top.lead, self.bottom.lead);
         let (next, top_lead) = first.apply_to_bottom(self.bottom.next);
         let (before, top_before) = first.apply(self.top.start_before, self.bottom.start_before);
@@ -86,7 +86,7 @@ impl Sweep {
         self.top.rhs = top_rhs;
 
         let second_word = word + 1 + ROTATION_WORDS;
-        let second = Rotation::of(lead, row.lower, factors, segment, second_word, true);
+        let second = Rotation::of(lead, row.lower, factors, strip, second_word, true);
         let (next, bottom_lead) = second.apply(next, row.diag);
         let (after_next, bottom_next) = second.apply_to_bottom(row.upper);
         let (before, bottom_before) = second.apply_to_top(before);
@@ -98,11 +98,11 @@ impl Sweep {
         self.bottom.next = bottom_next;
         self.bottom.rhs = bottom_rhs;
 
-        let inverse = factors.memoize(segment, word + PIVOT, second.inverse);
+        let inverse = factors.memoize(strip, word + PIVOT, second.inverse);
         Pivot {
             start_before: before * inverse,
-            next: factors.memoize(segment, word + PIVOT + 1, next * inverse),
-            after_next: factors.memoize(segment, word + PIVOT + 2, after_next * inverse),
+            next: factors.memoize(strip, word + PIVOT + 1, next * inverse),
+            after_next: factors.memoize(strip, word + PIVOT + 2, after_next * inverse),
             rhs: rhs * inverse,
             inverse,
         }
@@ -149,12 +149,7 @@ impl Leaf {
         #[unroll]
         for index in 2..tile.rows {
             let row = self.scaled(&*rows, index, &mut data.factors, &mut norms);
-            sweep.eliminate(
-                &row,
-                &mut data.factors,
-                self.segment,
-                index * LEAF_ROW_WORDS,
-            );
+            sweep.eliminate(&row, &mut data.factors, self.strip, index * LEAF_ROW_WORDS);
         }
         sweep.top.write(nodes, 0usize, node, mode);
         sweep.bottom.write(nodes, ROW_WORDS, node, mode);
@@ -191,7 +186,7 @@ impl Leaf {
         #[unroll]
         for index in 2..tile.rows {
             let row = self.scaled(&*rows, index, &mut factors, &mut norms);
-            let pivot = sweep.eliminate(&row, &mut factors, self.segment, index * LEAF_ROW_WORDS);
+            let pivot = sweep.eliminate(&row, &mut factors, self.strip, index * LEAF_ROW_WORDS);
             let made_up = literal(comptime!(irregular(index))) * pivot.inverse;
             rows.set(LOWER, index - 1, pivot.next);
             rows.set(UPPER, index - 1, pivot.after_next);
@@ -239,8 +234,8 @@ impl Leaf {
     ) -> Scales {
         let mut scales = Scales::new::<G>(tile.rows);
         if self.scales_columns {
-            let segment = factors.after(self.segment, comptime!(tile.rows * LEAF_ROW_WORDS));
-            scales.find(data, &self.place, self.start, factors, segment);
+            let strip = factors.after(self.strip, comptime!(tile.rows * LEAF_ROW_WORDS));
+            scales.find(data, &self.place, self.start, factors, strip);
             scales.apply(rows, self.place.rows - self.start, data.factors.layout.mode);
         }
         scales
@@ -252,15 +247,15 @@ impl Leaf {
         let second = self.scaled(rows, 1usize, factors, norms);
         Sweep {
             top: Carried {
-                start_before: factors.memoize(self.segment, PIVOT, first.lower),
-                start_after: factors.memoize(self.segment, PIVOT + 1, first.diag),
+                start_before: factors.memoize(self.strip, PIVOT, first.lower),
+                start_after: factors.memoize(self.strip, PIVOT + 1, first.diag),
                 lead: first.upper,
                 next: zero(),
                 rhs: first.rhs,
             },
             bottom: Carried {
                 start_before: zero(),
-                start_after: factors.memoize(self.segment, PIVOT + 2, second.lower),
+                start_after: factors.memoize(self.strip, PIVOT + 2, second.lower),
                 lead: second.diag,
                 next: second.upper,
                 rhs: second.rhs,
@@ -281,7 +276,7 @@ impl Leaf {
             magnitude(row.diag),
             max(magnitude(row.lower), magnitude(row.upper)),
         );
-        let scale = factors.memoize(self.segment, index * LEAF_ROW_WORDS, scale_for(largest));
+        let scale = factors.memoize(self.strip, index * LEAF_ROW_WORDS, scale_for(largest));
         norms.include_row_scale(scale);
         norms.include_rhs(row.rhs, row.rhs * scale);
         Row {

@@ -37,8 +37,8 @@ use pass::run_tile;
 use position::{Phase, level_at};
 use tree::{NODE_FACTOR_WORDS, Tree};
 
-/// The words of a slot's segment: those of its node, of its rows and of its columns.
-pub(crate) fn segment_words(tile: Tile) -> usize {
+/// The words of a slot's strip: those of its node, of its rows and of its columns.
+pub(crate) fn strip_words(tile: Tile) -> usize {
     NODE_FACTOR_WORDS + tile.rows * leaf::LEAF_ROW_WORDS + columns::scale_words(tile.rows)
 }
 
@@ -72,7 +72,7 @@ pub(crate) struct Args {
     /// Whether attempts may follow the first.
     retries: bool,
     /// Where in `links` the [`SPREAD_WORDS`] of the systems start.
-    spread_words: usize,
+    spread_at: usize,
     #[comptime]
     tile: Tile,
     /// For long systems: the kernel makes only the first attempt, and lacks the others' code.

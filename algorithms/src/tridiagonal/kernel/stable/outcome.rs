@@ -1,7 +1,7 @@
 //! The end of an attempt: each system's status, and whether its `x` is stored.
 
 use super::attempt::{BY_COLUMNS, word_after};
-use super::position::{Phase, position_of, spread_words_of, tile_of};
+use super::position::{Origin, Phase, position_of, spread_of, tile_of};
 use super::{Args, LINK_WORDS, SPREAD, Work};
 use crate::tridiagonal::kernel::data::Place;
 use crate::tridiagonal::kernel::factors::{Mode, SCALES_COLUMNS};
@@ -15,7 +15,7 @@ use gridstep_core::prelude::*;
 fn word_of(args: &Args, phase: &Phase, place: &Place, norms: &Norms) -> u32 {
     let mut may_retry = args.retries;
     if may_retry && args.top > 0 {
-        may_retry = args.links[spread_words_of(args, place) + SPREAD] > zero();
+        may_retry = args.links[spread_of(args, place) + SPREAD] > zero();
     }
     let mut earlier = 0u32;
     if phase.attempt == BY_COLUMNS {
@@ -30,21 +30,21 @@ pub(super) fn store<G: Grid>(
     args: &mut Args,
     work: &Work,
     phase: &Phase,
-    first_system: usize,
-    part: usize,
+    origin: &Origin,
     solved: &Table,
 ) {
     let tile = comptime!(args.tile);
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        if work.tree.segments[slot] != 0 {
-            let place = args.data.place(first_system + phase.tiling.system(slot));
+        if work.tree.strips[slot] != 0 {
+            let place = args.data.place(origin.system + phase.tiling.system(slot));
             let mut is_final = true;
             if phase.is_top {
                 is_final = word_of(&*args, phase, &place, &work.norms.get(own)) < AGAIN;
             }
             if is_final {
-                let start = (part * phase.tiling.width + phase.tiling.chunk(slot)) * tile.rows;
+                let start =
+                    (origin.part * phase.tiling.width + phase.tiling.chunk(slot)) * tile.rows;
                 args.data.store(&place, start, 1usize, solved, own, tile);
             }
         }
@@ -59,57 +59,57 @@ pub(super) fn store<G: Grid>(
 #[cube]
 pub(super) fn gather_norms<G: Grid>(args: &mut Args, work: &mut Work, phase: &Phase, index: usize) {
     let tile = comptime!(args.tile);
-    let (first_system, part) = tile_of(phase, index);
-    if part == 0 {
+    let origin = tile_of(phase, index);
+    if origin.part == 0 {
         for own in 0..comptime!(tile.each()) {
             let slot = own * tile.lanes + G::lane();
-            let position = position_of(&*args, phase, first_system, part, slot);
-            work.tree.segments[slot] = u32::cast_from(position.chunks > 0);
+            let pos = position_of(&*args, phase, &origin, slot);
+            work.tree.strips[slot] = u32::cast_from(pos.chunks > 0);
             let mut norms = Norms::new();
-            for chunk in range_stepped(position.chunk, position.chunks, phase.tiling.width) {
-                let link = position.own_link + chunk - position.chunk;
+            for chunk in range_stepped(pos.chunk, pos.chunks, phase.tiling.width) {
+                let link = pos.own_link + chunk - pos.chunk;
                 norms.include(&Norms::load(&args.links, link * LINK_WORDS));
             }
             work.norms.set(own, &norms);
         }
         work.norms.gather::<G>(&phase.tiling);
-        conclude::<G>(args, work, phase, first_system, part, true);
+        conclude::<G>(args, work, phase, &origin, true);
     }
 }
 
-/// Makes a status of the gathered norms if they cover whole systems, and else keeps them for [`gather_norms`].
+/// Makes a status of the gathered norms if they cover whole systems, and else keeps them for
+/// [`gather_norms`].
 #[cube]
 pub(super) fn conclude<G: Grid>(
     args: &mut Args,
     work: &mut Work,
     phase: &Phase,
-    first_system: usize,
-    part: usize,
+    origin: &Origin,
     whole: bool,
 ) {
     let tile = comptime!(args.tile);
     for own in 0..comptime!(tile.each()) {
         let slot = own * tile.lanes + G::lane();
-        if phase.tiling.chunk(slot) == 0 && work.tree.segments[slot] != 0 {
-            let position = position_of(&*args, phase, first_system, part, slot);
+        if phase.tiling.chunk(slot) == 0 && work.tree.strips[slot] != 0 {
+            let pos = position_of(&*args, phase, origin, slot);
             let mut norms = work.norms.get(own);
             if whole {
                 // The matrix's own norms, and what this right-hand side adds to them.
-                norms.memoize(&mut args.data, &position.place);
+                norms.memoize(&mut args.data, &pos.place);
                 norms.include_gain(&work.norms.get(own));
                 if comptime!(args.data.factors.layout.mode == Mode::Store) {
                     let flag = Real::cast_from(phase.attempt == BY_COLUMNS);
                     args.data
                         .factors
-                        .memoize_of_matrix(position.place.index, SCALES_COLUMNS, flag);
+                        .memoize_of_matrix(pos.place.index, SCALES_COLUMNS, flag);
                 }
-                let word = word_of(&*args, phase, &position.place, &norms);
-                args.data.set_status(&position.place, word);
+                let word = word_of(&*args, phase, &pos.place, &norms);
+                args.data.set_status(&pos.place, word);
                 if word >= AGAIN {
                     work.next_attempt[0] = word / AGAIN;
                 }
             } else {
-                norms.save(&mut args.links, position.tile_link * LINK_WORDS);
+                norms.save(&mut args.links, pos.tile_link * LINK_WORDS);
             }
         }
     }

@@ -24,6 +24,13 @@ pub(super) struct Phase {
     pub(super) attempt: u32,
 }
 
+/// The first system of a level's tile, and which part of it the tile has.
+#[derive(CubeType)]
+pub(super) struct Origin {
+    pub(super) system: usize,
+    pub(super) part: usize,
+}
+
 /// Where a slot is in the tiles of a level.
 #[derive(CubeType)]
 pub(super) struct Position {
@@ -49,15 +56,15 @@ pub(super) fn level_at(args: &Args, height: u32) -> Level {
     level
 }
 
-/// The first system of a level's tile, and which part of it that is.
 #[cube]
-pub(super) fn tile_of(phase: &Phase, index: usize) -> (usize, usize) {
+pub(super) fn tile_of(phase: &Phase, index: usize) -> Origin {
     // Tiles are numbered as they lie in memory.
     let is_interleaved = phase.is_interleaved;
     let faster = select(is_interleaved, phase.level.groups, phase.level.parts);
     let group = select(is_interleaved, index % faster, index / faster);
     let part = select(is_interleaved, index / faster, index % faster);
-    (group * phase.tiling.systems, part)
+    let system = group * phase.tiling.systems;
+    Origin { system, part }
 }
 
 #[cube]
@@ -80,55 +87,46 @@ fn is_wanted(args: &Args, place: &Place, attempt: u32) -> bool {
 }
 
 #[cube]
-pub(super) fn spread_words_of(args: &Args, place: &Place) -> usize {
-    args.spread_words + place.index * SPREAD_WORDS
+pub(super) fn spread_of(args: &Args, place: &Place) -> usize {
+    args.spread_at + place.index * SPREAD_WORDS
 }
 
 #[cube]
-pub(super) fn position_of(
-    args: &Args,
-    phase: &Phase,
-    first_system: usize,
-    part: usize,
-    slot: usize,
-) -> Position {
-    let place = args.data.place(first_system + phase.tiling.system(slot));
-    let chunk = part * phase.tiling.width + phase.tiling.chunk(slot);
+pub(super) fn position_of(args: &Args, phase: &Phase, origin: &Origin, slot: usize) -> Position {
+    let place = args.data.place(origin.system + phase.tiling.system(slot));
+    let chunk = origin.part * phase.tiling.width + phase.tiling.chunk(slot);
     let chunks = shifted_up(place.rows, phase.level.rows_log);
     let first_link = args.data.systems * phase.level.links_below;
     let later = args.data.systems - place.index;
     Position {
         chunk,
         chunks: select(is_wanted(args, &place, phase.attempt), chunks, 0usize),
-        tile_link: first_link + place.index * phase.level.parts + part,
+        tile_link: first_link + place.index * phase.level.parts + origin.part,
         own_link: first_link - later * phase.level.chunks + chunk,
         place,
     }
 }
 
 #[cube]
-pub(super) fn segment_of(args: &Args, phase: &Phase, position: &Position) -> usize {
+pub(super) fn strip_of(args: &Args, phase: &Phase, pos: &Position) -> usize {
     args.data.factors.matrices * phase.level.chunks_below
-        + args.data.factors.matrix(position.place.index) * phase.level.chunks
-        + position.chunk
+        + args.data.factors.matrix(pos.place.index) * phase.level.chunks
+        + pos.chunk
 }
 
 #[cube]
-pub(super) fn leaf_of(args: &Args, phase: &Phase, position: Position) -> Leaf {
-    let segment = args
-        .data
-        .factors
-        .segment(segment_of(args, phase, &position));
+pub(super) fn leaf_of(args: &Args, phase: &Phase, pos: Position) -> Leaf {
+    let strip = args.data.factors.strip(strip_of(args, phase, &pos));
     let mut scales_columns = phase.attempt == BY_COLUMNS;
     if comptime!(args.data.factors.layout.mode == Mode::Load) {
         let mut factors = args.data.factors.reloading();
         scales_columns =
-            factors.memoize_of_matrix(position.place.index, SCALES_COLUMNS, zero()) > zero();
+            factors.memoize_of_matrix(pos.place.index, SCALES_COLUMNS, zero()) > zero();
     }
     Leaf {
         scales_columns,
-        start: position.chunk * comptime!(args.tile.rows),
-        segment: args.data.factors.after(segment, NODE_FACTOR_WORDS),
-        place: position.place.overwritten_if(phase.attempt != BY_ROWS),
+        start: pos.chunk * comptime!(args.tile.rows),
+        strip: args.data.factors.after(strip, NODE_FACTOR_WORDS),
+        place: pos.place.overwritten_if(phase.attempt != BY_ROWS),
     }
 }

@@ -5,7 +5,7 @@ use crate::tridiagonal::kernel::real::{Real, one, tiny, zero};
 use gridstep_core::math::inverse_sqrt;
 use gridstep_core::prelude::*;
 
-/// A rotation's words among the stored factors.
+/// A rotation's stored factors.
 pub(super) const ROTATION_WORDS: usize = 2;
 
 #[derive(CubeType)]
@@ -26,7 +26,7 @@ impl Rotation {
         top: Real,
         bottom: Real,
         factors: &mut FactorStore,
-        segment: usize,
+        strip: usize,
         word: usize,
         #[comptime] is_pivot: bool,
     ) -> Rotation {
@@ -39,8 +39,8 @@ impl Rotation {
             sine = select(square < tiny(), zero(), sine);
         }
         Rotation {
-            cosine: factors.memoize(segment, word, cosine),
-            sine: factors.memoize(segment, word + 1, sine),
+            cosine: factors.memoize(strip, word, cosine),
+            sine: factors.memoize(strip, word + 1, sine),
             inverse,
         }
     }

@@ -19,7 +19,7 @@ pub(crate) const NODE_WORDS: usize = COUPLING + 1;
 const INVERSES: usize = 2 * ROW_WORDS;
 const COUPLING: usize = INVERSES + 2;
 
-/// A node's words among the stored factors: its pivot rows, and the rotations that made them.
+/// A node's stored factors: its pivot rows, and the rotations that made them.
 pub(super) const NODE_FACTOR_WORDS: usize = NODE_WORDS + 5 * ROTATION_WORDS;
 
 /// The columns of a merge: the start, the edge in the middle, the right-hand side and the end. The
@@ -30,8 +30,8 @@ const MIDDLE: usize = 2;
 #[derive(CubeType)]
 pub(super) struct Tree {
     pub(super) nodes: Table,
-    /// For each slot with rows: one more than the number of its segment. Zero for the others.
-    pub(super) segments: Box<[u32]>,
+    /// For each slot with rows: one more than the number of its strip. Zero for the others.
+    pub(super) strips: Box<[u32]>,
     /// The four rows of a merge.
     merging: Table,
     #[cube(comptime)]
@@ -53,7 +53,7 @@ impl Tree {
     pub(super) fn new<G: Grid>(#[comptime] tile: Tile) -> Tree {
         Tree {
             nodes: Table::local::<G>(NODE_WORDS, comptime!(nodes(tile))),
-            segments: G::local::<u32>(tile.slots),
+            strips: G::local::<u32>(tile.slots),
             merging: Table::private::<G>(COLUMNS, 4usize),
             tile,
         }
@@ -69,9 +69,9 @@ impl Tree {
             for pair in range_stepped(G::lane(), pairs, tile.lanes) {
                 let first = first_of(pair, span, tiling);
                 let second = first + tiling.apart(span);
-                if self.segments[second] != 0 {
-                    let segment = factors.segment(self.segments[second] as usize - 1);
-                    self.merge(node_of(first), node_of(second), factors, segment);
+                if self.strips[second] != 0 {
+                    let strip = factors.strip(self.strips[second] as usize - 1);
+                    self.merge(node_of(first), node_of(second), factors, strip);
                 }
             }
             span *= 2;
@@ -87,18 +87,18 @@ impl Tree {
         slot: usize,
         rows: usize,
         factors: &mut FactorStore,
-        segment: usize,
+        strip: usize,
     ) {
         let node = node_of(slot);
         // An odd number of rows of padding leaves the end's two unknowns the other way round.
         let swapped = rows % 2;
         let (top_before, bottom_before) = self.wrapped(node, 0usize, swapped);
         let (top_after, bottom_after) = self.wrapped(node, 1usize, swapped);
-        let rotation = Rotation::of(top_before, bottom_before, factors, segment, 0usize, true);
+        let rotation = Rotation::of(top_before, bottom_before, factors, strip, 0usize, true);
         let (coupling, pivot) = rotation.apply(top_after, bottom_after);
-        let inverse = factors.memoize(segment, ROTATION_WORDS, rotation.inverse);
-        let coupling = factors.memoize(segment, ROTATION_WORDS + 1, coupling);
-        let pivot = factors.memoize(segment, ROTATION_WORDS + 2, pivot);
+        let inverse = factors.memoize(strip, ROTATION_WORDS, rotation.inverse);
+        let coupling = factors.memoize(strip, ROTATION_WORDS + 1, coupling);
+        let pivot = factors.memoize(strip, ROTATION_WORDS + 2, pivot);
         let (top, bottom) = rotation.apply(
             self.nodes.get(LINK_RHS, node),
             self.nodes.get(ROW_WORDS + LINK_RHS, node),
@@ -127,7 +127,7 @@ impl Tree {
             for pair in range_stepped(G::lane(), pairs, comptime!(self.tile.lanes)) {
                 let first = first_of(pair, span, tiling);
                 let second = first + tiling.apart(span);
-                if self.segments[second] != 0 {
+                if self.strips[second] != 0 {
                     let (start, end) = self.edges(first, 2 * span, tiling);
                     self.split(node_of(second), &start, &end, weight_of(span * slot_rows));
                 }
@@ -141,7 +141,7 @@ impl Tree {
     /// The edges around `chunks` chunks from a slot on.
     pub(super) fn edges(&self, slot: usize, chunks: usize, tiling: &Tiling) -> (Edge, Edge) {
         let next = tiling.after(slot, chunks);
-        let is_last = next == slot || self.segments[next] == 0;
+        let is_last = next == slot || self.strips[next] == 0;
         let word = select(is_last, EDGE_WORDS, 0usize);
         let end = select(is_last, tiling.first(slot), next);
         (
@@ -150,7 +150,7 @@ impl Tree {
         )
     }
 
-    fn merge(&mut self, first: usize, second: usize, factors: &mut FactorStore, segment: usize) {
+    fn merge(&mut self, first: usize, second: usize, factors: &mut FactorStore, strip: usize) {
         #[unroll]
         for row in 0..2usize {
             #[unroll]
@@ -167,16 +167,16 @@ impl Tree {
                 self.merging.set(START + side, row + 2, zero());
             }
         }
-        self.rotate(0usize, factors, segment);
-        self.rotate(1usize, factors, segment);
-        let top = self.rotate(2usize, factors, segment);
-        self.rotate(3usize, factors, segment);
-        let bottom = self.rotate(4usize, factors, segment);
+        self.rotate(0usize, factors, strip);
+        self.rotate(1usize, factors, strip);
+        let top = self.rotate(2usize, factors, strip);
+        self.rotate(3usize, factors, strip);
+        let bottom = self.rotate(4usize, factors, strip);
 
         #[unroll]
         for row in 0..2usize {
             let inverse = if comptime!(row == 0) { top } else { bottom };
-            let inverse = factors.memoize(segment, INVERSES + row, inverse);
+            let inverse = factors.memoize(strip, INVERSES + row, inverse);
             self.nodes.set(INVERSES + row, second, inverse);
             #[unroll]
             for word in 0..ROW_WORDS {
@@ -187,7 +187,7 @@ impl Tree {
                     self.nodes.set(at, second, value);
                 } else {
                     self.nodes
-                        .set(at, second, factors.memoize(segment, at, value));
+                        .set(at, second, factors.memoize(strip, at, value));
                 }
                 if comptime!(word == LINK_RHS || factors.layout.mode != Mode::Load) {
                     self.nodes.set(at, first, self.merging.get(column, row + 2));
@@ -195,11 +195,8 @@ impl Tree {
             }
         }
         let coupling = self.merging.get(MIDDLE + 1, 0usize) * top;
-        self.nodes.set(
-            COUPLING,
-            second,
-            factors.memoize(segment, COUPLING, coupling),
-        );
+        self.nodes
+            .set(COUPLING, second, factors.memoize(strip, COUPLING, coupling));
     }
 
     /// Returns the reciprocal of the pivot.
@@ -207,14 +204,14 @@ impl Tree {
         &mut self,
         #[comptime] number: usize,
         factors: &mut FactorStore,
-        segment: usize,
+        strip: usize,
     ) -> Real {
         let givens = comptime!(Givens::nth(number));
         let rotation = Rotation::of(
             self.merging.get(givens.pivot, givens.top),
             self.merging.get(givens.pivot, givens.bottom),
             factors,
-            segment,
+            strip,
             givens.word,
             givens.is_pivot,
         );

@@ -207,13 +207,13 @@ fn descend<G: Grid>(args: &mut Args, work: &mut Work, window: usize) {
                 let row = Row::read(&work.rows, record);
                 norms.admit(&row, dominance(args.margin));
                 let matrix = args.data.factors.matrix(work.index * tile.slots + slot);
-                let segment = args.data.factors.segment(matrix);
+                let strip = args.data.factors.strip(matrix);
                 advance(
                     &row,
                     &before,
                     &mut norms,
                     &mut args.data.factors,
-                    segment,
+                    strip,
                     line,
                 )
             };
