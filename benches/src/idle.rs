@@ -1,10 +1,5 @@
 //! A program that does nothing, so that its time is the driver's and the barrier's.
 
-#![allow(
-    clippy::unused_unit,
-    reason = "`#[program]` binds no arguments as `()`"
-)]
-
 use gridstep::prelude::*;
 
 const LANES: u32 = 256;

@@ -35,8 +35,7 @@ pub struct Rows {
     elements: usize,
     /// The length of each, if they differ.
     lens: Option<Arc<[usize]>>,
-    /// The axis that was asked for, if there is none such.
-    bad_axis: Option<usize>,
+    axis: usize,
 }
 
 impl Rows {
@@ -78,7 +77,7 @@ impl Rows {
             is_view: false,
             elements: shape.into_iter().fold(1, usize::saturating_mul),
             lens: None,
-            bad_axis: (axis > 2).then_some(axis),
+            axis,
         }
     }
 
@@ -141,6 +140,11 @@ impl Rows {
         self.lens.as_deref()
     }
 
+    /// The axis of a three-dimensional array along which the rows run, as in [`along`](Self::along).
+    pub fn axis(&self) -> usize {
+        self.axis
+    }
+
     /// Whether it was made by [`strided`](Self::strided).
     pub fn is_view(&self) -> bool {
         self.is_view
@@ -182,7 +186,7 @@ impl Rows {
 
     /// Fails if there are more than `most` rows or elements, or if a kernel could not index them.
     pub fn check(&self, most: u64) -> Result<()> {
-        check_range("the axis", self.bad_axis.unwrap_or(0) as u64, 0..=2)?;
+        check_range("the axis", self.axis as u64, 0..=2)?;
         check_range("the number of rows", self.count() as u64, 0..=most)?;
         check_range("the number of values", self.elements as u64, 0..=most)?;
         let reach = self.reach() as u64;

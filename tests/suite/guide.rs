@@ -14,7 +14,10 @@ fn its_code_is_the_example(_: &Case) -> Outcome {
     let code: Vec<_> = blocks
         .filter_map(|block| block.split("```").next())
         .collect();
-    let examples = [include_str!("../../examples/jacobi.rs"), include_str!("../../examples/pipeline.rs")];
+    let examples = [
+        include_str!("../../examples/jacobi.rs"),
+        include_str!("../../examples/pipeline.rs"),
+    ];
     let examples = examples.map(|example| example.split_once("\n\n").unwrap().1);
     assert_eq!(code.join("\n"), examples.join("\n"));
     Ok(())

@@ -48,7 +48,13 @@ pub(super) fn fresh_reads(queue: &Queue, options: &Options) -> Outcome {
 
 pub(super) fn bounded_wait(queue: &Queue, options: &Options) -> Outcome {
     let shape = whole_device(queue, 1);
-    let mut runner = Runner::new(queue, &options.clone().allow_one_block().timeout(Duration::from_millis(300)))?;
+    let mut runner = Runner::new(
+        queue,
+        &options
+            .clone()
+            .allow_one_block()
+            .timeout(Duration::from_millis(300)),
+    )?;
     runner.enqueue_kernel(&SkipBarrier { shape })?;
     match runner.finish() {
         Err(Error::Stalled { .. }) => Ok(()),

@@ -1,10 +1,5 @@
 //! The device code of the basic checks.
 
-#![allow(
-    clippy::unused_unit,
-    reason = "`#[program]` binds no arguments as `()`"
-)]
-
 use gridstep_core::prelude::*;
 
 /// Lanes number `len` words of local memory, and add up those of other lanes.

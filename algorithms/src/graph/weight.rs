@@ -13,12 +13,6 @@ pub trait Weight: Number {
 
     /// The sum of up to 2^32 weights. It is exact for integers, and compensated for floats.
     fn total(weights: impl Iterator<Item = Self>) -> Self::Total;
-
-    /// The former name of `widened`, which `apsp` still calls.
-    #[doc(hidden)]
-    fn approximate(self) -> f64 {
-        self.widened()
-    }
 }
 
 macro_rules! weights {

@@ -1,10 +1,5 @@
 //! What a caller may ask of a sort.
 
-#[macro_use]
-#[allow(clippy::duplicate_mod)]
-#[path = "../options.rs"]
-mod macros;
-
 methods! {
     /// How rows are sorted. The result is the same.
     {

@@ -1,10 +1,5 @@
 //! What a caller may ask of a selection.
 
-#[macro_use]
-#[allow(clippy::duplicate_mod)]
-#[path = "../options.rs"]
-mod macros;
-
 methods! {
     /// How the values are selected. The result is the same.
     {

@@ -2,12 +2,6 @@
 
 use super::{Choice, Model};
 
-// The crate's root does not put these macros in scope.
-#[macro_use]
-#[allow(clippy::duplicate_mod)]
-#[path = "../options.rs"]
-mod macros;
-
 methods! {
     /// How systems are solved. All but [`Stable`](Self::Stable) need rows that are diagonally dominant.
     {

@@ -109,16 +109,12 @@ fn extents(layout: &Rows) -> [usize; 3] {
     [layout.count() / inner, inner, layout.longest()]
 }
 
-/// Reorders strides along the axes of a batch's shape as its [`extents`] are. Where several axes give the
-/// same layout, they differ only in extents of one, whose strides are not used.
+/// Reorders strides along the axes of a batch's shape as its [`extents`]  are.
 fn by_extents(layout: &Rows, [first, second, third]: [usize; 3]) -> [usize; 3] {
-    let [outer, inner, rows] = extents(layout);
-    if *layout == Rows::along([rows, outer, inner], 0) {
-        [second, third, first]
-    } else if *layout == Rows::along([outer, rows, inner], 1) {
-        [first, third, second]
-    } else {
-        [first, second, third]
+    match layout.axis() {
+        0 => [second, third, first],
+        1 => [first, third, second],
+        _ => [first, second, third],
     }
 }
 

@@ -81,7 +81,7 @@ where
         return Ok(());
     }
     let weights = random_matrices(size.vertices, size.graphs);
-    let cells = Vec::from_iter(weights.iter().copied().map(T::from));
+    let cells = Vec::from_iter(weights.iter().copied().map(<T as From<u16>>::from));
     let default = gridstep::Options::default;
     let variants = [(OURS, default()), (RELAUNCH, default().way(Way::Relaunch))];
     // Graphs of one tile take one launch either way.
