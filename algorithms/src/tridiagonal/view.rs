@@ -109,7 +109,7 @@ fn extents(layout: &Rows) -> [usize; 3] {
     [layout.count() / inner, inner, layout.longest()]
 }
 
-/// Reorders strides along the axes of a batch's shape as its [`extents`]  are.
+/// Reorders strides along the axes of a batch's shape as its [`extents`] are.
 fn by_extents(layout: &Rows, [first, second, third]: [usize; 3]) -> [usize; 3] {
     match layout.axis() {
         0 => [second, third, first],
