@@ -32,6 +32,7 @@ mod soundness;
 mod straight_line;
 mod streams;
 mod tridiagonal;
+mod uniform;
 
 fn main() -> std::process::ExitCode {
     let mut suite = harness::Suite::new();
@@ -57,6 +58,7 @@ fn main() -> std::process::ExitCode {
     fft::register(&mut suite);
     balance::register(&mut suite);
     ocean::register(&mut suite);
+    uniform::register(&mut suite);
     pool::register(&mut suite);
     guide::register(&mut suite);
     soak::register(&mut suite);

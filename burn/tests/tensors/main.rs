@@ -74,9 +74,14 @@ fn main() -> std::process::ExitCode {
                     Ok(_) if is_left_to_the_full_run(test_name) => {
                         Ok(Completion::ignored_with("it is left to the full run"))
                     }
-                    Ok(_) if test_name.contains("a_failed") && name == "flex" => Ok(
-                        Completion::ignored_with("the tensor has no handle to share"),
-                    ),
+                    Ok(_)
+                        if test_name.contains("a_failed")
+                            && (name == "flex" || cfg!(feature = "fusion")) =>
+                    {
+                        Ok(Completion::ignored_with(
+                            "the tensor has no handle to share",
+                        ))
+                    }
                     Ok((device, limits)) => {
                         test(&device, &limits);
                         gridstep_burn::check(&device)?;

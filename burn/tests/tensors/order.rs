@@ -10,7 +10,6 @@ crate::tests![
     every_view_is_ranked_along_every_dimension,
     every_type_keeps_its_values,
     gradients_match_differences,
-    #[cfg(not(feature = "fusion"))]
     a_failed_selection_has_a_gradient_of_nan,
     a_new_k_compiles_nothing,
     threads_share_a_device,
@@ -101,6 +100,12 @@ fn gradients_match_differences(device: &Device, _: &Limits) {
             x.grid_topk(2, 0),
         ]
     });
+}
+
+/// The harness shows it as skipped.
+#[cfg(feature = "fusion")]
+fn a_failed_selection_has_a_gradient_of_nan(_: &Device, _: &Limits) {
+    unreachable!("under fusion a tensor has no handle to share");
 }
 
 /// A top-K of what a cancelled run has left fails too, and has indices of -1. Under fusion a tensor

@@ -19,6 +19,11 @@ pub(crate) const TESTS: [(&str, crate::TestOfBackend); 2] = [
 ];
 
 fn an_interrupt_leaves_no_half_written_file(backend: &str) {
+    interrupt(backend, "HUP", 1);
+    interrupt(backend, "TERM", 15);
+}
+
+fn interrupt(backend: &str, signal: &str, number: i32) {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("distances.txt");
     std::fs::write(&output, "earlier").unwrap();
@@ -51,12 +56,12 @@ fn an_interrupt_leaves_no_half_written_file(backend: &str) {
     }
     assert!(
         Command::new("sh")
-            .args(["-c", &format!("kill -HUP {}", running.id())])
+            .args(["-c", &format!("kill -{signal} {}", running.id())])
             .status()
             .unwrap()
             .success()
     );
-    assert_eq!(running.wait().unwrap().signal(), Some(1));
+    assert_eq!(running.wait().unwrap().signal(), Some(number));
     assert_eq!(files().count(), 1);
     assert_eq!(std::fs::read_to_string(output).unwrap(), "earlier");
 }

@@ -57,8 +57,10 @@ fn check(case: &str) {
         }
     }
     for (number, message) in &errors {
+        // CubeCL's copy of the function may repeat an error at the attribute.
+        let line = lines[number - 1];
         assert!(
-            lines[number - 1].contains("//~"),
+            line.contains("//~") || line == "#[program]",
             "line {number} has the error {message}"
         );
     }
