@@ -80,9 +80,11 @@ pub struct Step {
 
 #[cube]
 impl Step {
-    /// Asks for another phase. A program that can make this call ends after the first phase in which no lane
-    /// does. Under [`Coupling::Consensus`] one lane of each block must call it, and under [`Coupling::Left`]
-    /// the call fails the run with [`Error::IgnoredVote`].
+    /// Asks for another phase. A [`program`](macro@crate::program) that can make this call ends after the
+    /// first phase in which no lane does.
+    ///
+    /// A [`Job`] of your own must ask for that with [`Coupling::Vote`], or with [`Coupling::Consensus`], where
+    /// one lane of each block calls this. Otherwise the call fails the run with [`Error::IgnoredVote`].
     pub fn go_on(&mut self) {
         note_vote();
         self.has_voted = true;
@@ -144,9 +146,9 @@ pub trait Job {
     #[doc(hidden)]
     const IS_TYPED: bool = false;
 
-    /// Whether the program might call [`Step::go_on`].
+    /// Whether the runner looks for a call of [`Step::go_on`], so that the shape need not name the vote.
     #[doc(hidden)]
-    const MAY_VOTE: bool = true;
+    const MAY_VOTE: bool = false;
 
     /// The double buffers among its arguments.
     #[doc(hidden)]
@@ -258,7 +260,8 @@ impl Shape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Coupling {
-    /// Every block's writes. For a program that can call [`Step::go_on`], this means [`Vote`](Self::Vote).
+    /// Every block's writes. For a [`program`](macro@crate::program) that can call [`Step::go_on`], this means
+    /// [`Vote`](Self::Vote).
     All,
     /// Every block's writes, and some lane's call of [`Step::go_on`]. Without one, the run ends.
     Vote,

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 tests! {
     every_way: [
-        a_vote_counts_unless_the_coupling_is_narrow,
+        a_vote_that_the_coupling_ignores_is_an_error,
         progress_rises_and_a_run_can_be_cancelled,
         runs_collect_without_a_check,
     ],
@@ -20,7 +20,7 @@ tests! {
     ],
 }
 
-fn a_vote_counts_unless_the_coupling_is_narrow(case: &Case) -> Outcome {
+fn a_vote_that_the_coupling_ignores_is_an_error(case: &Case) -> Outcome {
     let shape = Shape::new(case.blocks(), case.lanes(), 50);
     let mut job = TestJob::<Countdown>::new(&case.backend, shape, 2, 0)?;
     for coupling in [Coupling::All, Coupling::Left { lead: 2 }, Coupling::Vote] {
@@ -28,7 +28,7 @@ fn a_vote_counts_unless_the_coupling_is_narrow(case: &Case) -> Outcome {
         job.data.upload(&[5, 0])?;
         let outcome = case.backend.run(&job, &case.options());
         match coupling {
-            Coupling::All | Coupling::Vote => {
+            Coupling::Vote => {
                 assert_eq!((outcome?.phases, job.data.download()?), (5, vec![0, 5]))
             }
             _ => assert_eq!(outcome.and(job.data.download()), Err(Error::IgnoredVote)),
