@@ -194,6 +194,10 @@ pub enum Error {
         len: u32,
     },
 
+    /// A kernel divided an integer by zero.
+    #[error("the kernel divided an integer by zero: test the divisor with an `if` first")]
+    DivisionByZero,
+
     /// A program called [`Step::go_on`](crate::Step::go_on) under a coupling that has no vote.
     #[error(
         "the program calls `go_on()`, which its coupling ignores: give its shape \
@@ -258,7 +262,10 @@ pub enum Error {
     LoopsCut,
 
     /// Some blocks left no completion mark.
-    #[error("{finished} of {launched} launched blocks reached the end of the kernel")]
+    #[error(
+        "{finished} of {launched} launched blocks reached the end of the kernel: every lane of a block must \
+         reach each of its syncs, and none may call `terminate!`"
+    )]
     Incomplete {
         /// The blocks that left one.
         finished: u32,

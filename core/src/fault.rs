@@ -18,6 +18,13 @@ pub(crate) const REPEATED_PUT: u32 = 4;
 pub(crate) const READ_RACE: u32 = 5;
 pub(crate) const WRITE_RACE: u32 = 6;
 
+/// For both, the index and the phase. The first is an element of a double buffer that a phase has not written.
+pub(crate) const UNWRITTEN_HALF: u32 = 7;
+/// A load from the new half before the phase's store.
+pub(crate) const EARLY_READ: u32 = 8;
+
+/// In place of the memory of an index that is out of range: a divisor of zero.
+pub(crate) const DIVISOR: u32 = 0x3fff_fffe;
 /// In place of a buffer's position: an array or a vector that the kernel declares.
 pub(crate) const DECLARED: u32 = 0x3fff_ffff;
 /// Added to either where the index was into a part of it.

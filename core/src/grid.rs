@@ -67,100 +67,105 @@ mod sealed {
     }
 }
 
-/// The [`Grid`] of a GPU: a block is a cube.
+/// The one [`Grid`], so that rustc compiles each program once. On a GPU a block is a cube. On the CPU it is one
+/// unit of a single cube, and has one lane. Which it is becomes known when the kernel is expanded.
 #[derive(Clone, Copy, Debug)]
-pub struct Cubes;
+pub(crate) struct AnyGrid;
 
 #[cube]
-impl Layout for Cubes {
+fn setting() -> comptime_type!(Setting) {
+    intrinsic!(|scope| *scope.ctx().aux_ty::<Setting>())
+}
+
+#[cube]
+impl Layout for AnyGrid {
     fn worker() -> u32 {
-        CUBE_POS_X
+        let setting = setting();
+        if comptime!(setting.is_cpu) {
+            UNIT_POS_X
+        } else {
+            CUBE_POS_X
+        }
     }
+
     fn workers() -> u32 {
-        CUBE_COUNT_X
+        let setting = setting();
+        if comptime!(setting.is_cpu) {
+            CUBE_DIM_X
+        } else {
+            CUBE_COUNT_X
+        }
     }
 }
 
 #[cube]
-impl Grid for Cubes {
+impl Grid for AnyGrid {
     fn lane() -> usize {
-        UNIT_POS_X as usize
+        let setting = setting();
+        if comptime!(setting.is_cpu) {
+            0usize.runtime()
+        } else {
+            UNIT_POS_X as usize
+        }
     }
+
     fn lanes() -> comptime_type!(usize) {
-        intrinsic!(|scope| scope.ctx().aux_ty::<Setting>().lanes)
+        intrinsic!(|scope| setting::expand(scope).lanes)
     }
+
     fn plane_lanes() -> comptime_type!(usize) {
-        intrinsic!(|scope| scope.ctx().aux_ty::<Setting>().plane_lanes)
+        intrinsic!(|scope| setting::expand(scope).plane_lanes)
     }
 
     fn is_cpu() -> comptime_type!(bool) {
-        comptime!(false)
+        intrinsic!(|scope| setting::expand(scope).is_cpu)
     }
+
     fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
-        let len = admit_local::<T>(len, false);
-        let shared = Shared::<[T]>::new_slice(len);
-        // SAFETY: shared memory lives as long as the kernel, and `shared` is not used again.
-        let mut memory = unsafe { shared.as_boxed_unchecked() };
-        let poison = poison_for::<T>();
-        if comptime!(poison.is_some()) {
-            sync_cube();
-            for at in range_stepped(UNIT_POS_X as usize, len, CUBE_DIM_X as usize) {
-                memory[at] = T::cast_from(comptime!(poison.unwrap_or(0)));
-            }
+        let setting = setting();
+        let len = admit_local::<T>(len, comptime!(setting.is_cpu));
+        if comptime!(setting.is_cpu) {
+            // Not `Shared`, which is common to all units and capped at the size of L1.
+            stack::<T>(len, true)
+        } else {
+            shared::<T>(len)
+        }
+    }
+
+    fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+        let setting = setting();
+        stack::<T>(len, comptime!(setting.is_cpu))
+    }
+
+    fn block_sync() {
+        let setting = setting();
+        if comptime!(!setting.is_cpu) {
             sync_cube();
         }
-        memory
     }
-    fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
-        stack::<T>(len, false)
+
+    fn storage_sync() {
+        let setting = setting();
+        if comptime!(!setting.is_cpu) {
+            sync_storage();
+        }
     }
-    fn block_sync() {
+}
+
+#[cube]
+fn shared<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
+    let shared = Shared::<[T]>::new_slice(len);
+    // SAFETY: shared memory lives as long as the kernel, and `shared` is not used again.
+    let mut memory = unsafe { shared.as_boxed_unchecked() };
+    let poison = poison_for::<T>();
+    if comptime!(poison.is_some()) {
+        sync_cube();
+        for at in range_stepped(UNIT_POS_X as usize, len, CUBE_DIM_X as usize) {
+            memory[at] = T::cast_from(comptime!(poison.unwrap_or(0)));
+        }
         sync_cube();
     }
-    fn storage_sync() {
-        sync_storage();
-    }
-}
-
-/// The [`Grid`] of the CPU: a block is one unit of a single cube, and has one lane.
-#[derive(Clone, Copy, Debug)]
-pub struct Units;
-
-#[cube]
-impl Layout for Units {
-    fn worker() -> u32 {
-        UNIT_POS_X
-    }
-    fn workers() -> u32 {
-        CUBE_DIM_X
-    }
-}
-
-#[cube]
-impl Grid for Units {
-    fn lane() -> usize {
-        0usize.runtime()
-    }
-    fn lanes() -> comptime_type!(usize) {
-        comptime!(1usize)
-    }
-    fn plane_lanes() -> comptime_type!(usize) {
-        comptime!(1usize)
-    }
-
-    fn is_cpu() -> comptime_type!(bool) {
-        comptime!(true)
-    }
-    fn local<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
-        // Not `Shared`, which is common to all units and capped at the size of L1.
-        let len = admit_local::<T>(len, true);
-        stack::<T>(len, true)
-    }
-    fn private<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
-        stack::<T>(len, true)
-    }
-    fn block_sync() {}
-    fn storage_sync() {}
+    memory
 }
 
 /// What the grid's functions need to know of the kernel being compiled.

@@ -48,7 +48,7 @@ pub use bytemuck::Pod;
 pub use checking::{Fault, Race, verify};
 pub use device::{DeviceInfo, DeviceKind, Limits, Pace, Waiting};
 pub use error::{Error, Result, check_length, check_range};
-pub use grid::{Cubes, Grid, Units, kernels_compiled};
+pub use grid::{Grid, kernels_compiled};
 pub use gridstep_macros::{arguments, cube, program};
 pub use half::{bf16, f16};
 pub use kernel::{Group, GroupExpand, Kernel, KernelJob};

@@ -222,7 +222,9 @@ fn implementation(arguments: &Arguments, body: &TokenStream, is_kernel: bool) ->
             let (nth, generics) = (Index::from(nth), quote!(::<GridOfRun, #element>));
             if let Some(len) = len {
                 kept.push(quote!(Box<[#element]>));
-                declared.push(quote!(GridOfRun::local::<#element>(comptime!(#len))));
+                declared.push(
+                    quote!(GridOfRun::local::<#element>(comptime!({ let len: usize = #len; len }))),
+                );
                 loads.push(
                     quote!(__gridstep::load_array #generics (&args.#name, &mut state.#nth, at);),
                 );

@@ -2,12 +2,14 @@
 
 mod argument;
 mod arguments;
+mod control;
 mod function;
 mod job;
 mod values;
 
 use proc_macro::TokenStream;
 use quote::quote;
+use syn::visit::Visit;
 use syn::visit_mut::VisitMut;
 use syn::{Error, Item, ItemStruct, Result};
 
@@ -66,11 +68,20 @@ pub fn arguments(settings: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// CubeCL's `#[cube]`, with Rust's meaning of values: `let old = state.x` is a copy, each cast of a
-/// chain is made, and what the condition of a `while` changes stays changed.
+/// chain is made, and what the condition of a `while` changes stays changed. It refuses a `break` of an
+/// outer loop, which CubeCL would take for one of the innermost.
 #[proc_macro_attribute]
 pub fn cube(settings: TokenStream, item: TokenStream) -> TokenStream {
     expand(|| {
         let (settings, mut item) = (proc_macro2::TokenStream::from(settings), syn::parse(item)?);
+        let mut refusals = control::Refusals::default();
+        refusals.visit_item(&item);
+        if let Some(errors) = refusals.errors.into_iter().reduce(|mut all, error| {
+            all.combine(error);
+            all
+        }) {
+            return Err(errors);
+        }
         values::Values::default().visit_item_mut(&mut item);
         Ok(quote!(#[cubecl::prelude::cube(#settings)] #item))
     })

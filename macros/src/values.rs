@@ -4,6 +4,8 @@
 //! original. Each such use is wrapped in two method calls that load the value. CubeCL leaves a method of
 //! a compile-time value to Rust, so those stay compile-time values.
 
+use crate::argument::NUMBERS;
+use crate::control;
 use quote::quote;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
@@ -108,7 +110,7 @@ impl VisitMut for Values {
         {
             // CubeCL would take the variables of `let (mut a, mut b) = (0, 1)` for compile-time values.
             for (name, value) in names.elems.iter().zip(&mut values.elems) {
-                if is_mutable_name(name) && matches!(value, Expr::Lit(_)) {
+                if is_mutable_name(name) && (matches!(value, Expr::Lit(_)) || is_limit(value)) {
                     *value = parse_quote_spanned!(value.span()=> (#value).runtime());
                 }
             }
@@ -117,6 +119,10 @@ impl VisitMut for Values {
         match &mut local.init {
             Some(init) if !is_mutable && !matches!(*init.expr, Expr::Path(_)) => {
                 self.copy(&mut init.expr);
+            }
+            Some(init) if is_mutable && is_limit(&init.expr) => {
+                let limit = &init.expr;
+                init.expr = parse_quote_spanned!(limit.span()=> #limit.runtime());
             }
             _ => {}
         }
@@ -134,6 +140,7 @@ impl VisitMut for Values {
             if self.effects > effects && is_arithmetic(&own.op) {
                 self.copy(&mut own.left);
             }
+            control::keep_short_circuit(own);
             return;
         }
         if let Expr::While(own) = expression {
@@ -141,17 +148,8 @@ impl VisitMut for Values {
             self.visit_expr_mut(&mut own.cond);
             let has_effects = self.effects > effects;
             self.visit_block_mut(&mut own.body);
-            // CubeCL evaluates a condition once more after a `break`, and its SPIR-V loses what one changes.
             if has_effects && !matches!(*own.cond, Expr::Let(_)) {
-                let syn::ExprWhile {
-                    attrs,
-                    label,
-                    cond,
-                    body,
-                    ..
-                } = &*own;
-                *expression =
-                    parse_quote!(#(#attrs)* #label loop { if #cond #body else { break; } });
+                *expression = control::as_loop(own);
             }
             return;
         }
@@ -190,6 +188,13 @@ impl VisitMut for Values {
         }
         self.visit_expr_mut(&mut assignment.right);
     }
+}
+
+/// Whether it is a constant such as `f32::INFINITY`.
+fn is_limit(value: &Expr) -> bool {
+    let Expr::Path(own) = value else { return false };
+    let segments = &own.path.segments;
+    segments.len() == 2 && NUMBERS.iter().any(|number| segments[0].ident == number)
 }
 
 fn is_mutable_name(pattern: &Pat) -> bool {

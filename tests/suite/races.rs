@@ -12,6 +12,7 @@ tests! {
         stores_race_only_if_their_values_differ,
         a_race_between_lanes_is_found,
         a_missing_grid_sync_is_found,
+ a_misused_double_buffer_is_found,
         a_number_that_is_not_loaded_is_found,
         a_closure_that_ignores_its_options_is_refused,
         results_are_compared_by_their_bits,
@@ -187,6 +188,62 @@ fn a_missing_grid_sync_is_found(case: &Case) -> Outcome {
     assert_eq!(verified(true)?, [1; 1000]);
     let race = read_race(verified(false));
     assert_eq!((&race.buffer[..], race.phase), ("words", 1));
+    Ok(())
+}
+
+const FORGETS: u32 = 8;
+const ADDS_TO_NEW: u32 = 9;
+
+/// Adds one to each even value but the first, which no phase writes.
+#[program]
+fn raise<G: Grid>(values: &mut DoubleSlice<u32>, kind: u32, at: &Step) {
+    for own in at.share::<G>(values.len() - 1) {
+        let (i, old) = (own + 1, values.old[own + 1]);
+        if kind == ADDS_TO_NEW {
+            values.new[i] += 1;
+        } else if old % 2 == 0 || kind != FORGETS {
+            values.new[i] = old | 1;
+        }
+        if kind == NEIGHBOUR && i == 2 && at.phase == 0 {
+            values.new[3] = 9u32;
+        }
+    }
+}
+
+fn a_misused_double_buffer_is_found(case: &Case) -> Outcome {
+    let verified = |kind| {
+        verify(|options| {
+            let values = &mut DoubleBuffer::new(&case.backend, &[0, 1, 2, 3])?;
+            let shape = Shape::covering(&case.backend, 3, 2);
+            case.backend.run(
+                &Raise {
+                    values,
+                    kind,
+                    shape,
+                },
+                options,
+            )?;
+            values.download()
+        })
+    };
+    assert_eq!(verified(COPY)?, [0, 1, 3, 3]);
+    let (buffer, index, phase) = ("values".into(), 2, 1);
+    assert_eq!(
+        fault_of(verified(FORGETS)),
+        Fault::Unwritten {
+            buffer,
+            index,
+            phase
+        }
+    );
+    assert!(matches!(
+        fault_of(verified(ADDS_TO_NEW)),
+        Fault::EarlyRead { phase: 1, .. }
+    ));
+    assert!(matches!(
+        fault_of(verified(NEIGHBOUR)),
+        Fault::WriteRace(Race { index: 3, .. })
+    ));
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 #![allow(clippy::never_loop, reason = "such loops are tested")]
 
 use crate::harness::{Case, Outcome, tests};
+use gridstep::Error;
 use gridstep::prelude::*;
 
 tests! {
@@ -13,6 +14,8 @@ tests! {
         a_loop_may_always_break,
         a_loop_may_carry_a_constant,
         flags_can_be_compared,
+ a_division_may_be_guarded,
+ a_division_by_zero_fails,
         every_cast_of_a_chain_is_made,
     ],
 }
@@ -169,6 +172,56 @@ fn flags(out: &mut [u32], three: u32, _at: &Step) {
 }
 
 expect!(flags_can_be_compared, Flags, [1, 0, 1, 0]);
+
+#[program]
+fn guarded(out: &mut [u32], three: u32, #[state(2)] unused: &mut [u32], _at: &Step) {
+    let zero = three as i32 - 3;
+    out[0] = u32::cast_from(zero != 0 && 100 / zero > 3) + unused[1];
+    out[1] = u32::cast_from(zero == 0 || 100 % zero == 1);
+    let mut least = i32::MIN;
+    least += zero;
+    out[2] = (least / (zero - 1)) as u32;
+    out[3] = (least % (zero - 1)) as u32;
+    out[4] = ((zero - 7) / (zero + 2)) as u32;
+}
+
+expect!(
+    a_division_may_be_guarded,
+    Guarded,
+    [0, 1, 1 << 31, 0, -3i32 as u32]
+);
+
+#[program]
+fn divide(out: &mut [i32], divisor: i32, kind: u32, _at: &Step) {
+    if kind == 0 {
+        out[0] /= divisor;
+    } else if kind == 1 {
+        out[0] %= divisor;
+    } else {
+        out[0] = (out[0] as u32 / divisor as u32) as i32;
+    }
+}
+
+fn a_division_by_zero_fails(case: &Case) -> Outcome {
+    let run = |divisor, kind| {
+        let (out, shape) = (&mut case.backend.upload(&[7])?, Shape::new(1, 1, 1));
+        case.backend.run(
+            &Divide {
+                out,
+                divisor,
+                kind,
+                shape,
+            },
+            &case.options(),
+        )?;
+        out.download()
+    };
+    for (kind, right) in [(0, 3), (1, 1), (2, 3)] {
+        assert_eq!(run(0, kind), Err(Error::DivisionByZero));
+        assert_eq!(run(2, kind), Ok(vec![right]));
+    }
+    Ok(())
+}
 
 #[program]
 fn casts(out: &mut [u32], three: u32, _at: &Step) {

@@ -6,6 +6,7 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
+use crate::checking::race::note_double;
 use crate::element::Element;
 use crate::prelude::*;
 use crate::{Queue, Result, check_range};
@@ -39,6 +40,7 @@ impl<T: Element> Buffer<T> for DoubleBuffer<T> {
 /// A [`DoubleBuffer`] in one phase of a [`program`](macro@crate::program).
 ///
 /// Every phase must write each element that any phase writes. The others keep their first values.
+/// [`verify`](crate::verify) checks that.
 #[derive(CubeType)]
 pub struct DoubleSlice<T: Numeric> {
     /// The values after the phase before. Any lane may read any of them.
@@ -63,6 +65,7 @@ pub fn bind_double<T: Element>(buffer: &DoubleBuffer<T>, bind: &mut Binder) -> B
 
 #[cube]
 pub fn begin_double<G: Grid, T: Numeric>(whole: &mut [T], at: &Step) -> DoubleSlice<T> {
+    note_double::<T>(&*whole);
     let (len, is_back_old) = (whole.len() / 2, at.phase as usize % 2);
     if at.block == 0 && G::lane() == 0 {
         whole[2 * len] = T::cast_from(1 - is_back_old);

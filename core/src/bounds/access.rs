@@ -79,24 +79,23 @@ impl Access {
         self.operation.deref(ctx).get_operand(self.operand)
     }
 
-    /// The loop in whose condition it is.
-    pub(super) fn condition_of(&self, ctx: &Context) -> Option<Ptr<Operation>> {
-        let mut operation = self.operation;
-        loop {
-            let block = operation.deref(ctx).get_parent_block()?;
-            let parent = block.deref(ctx).get_parent_op(ctx)?;
-            if (parent.as_op::<WhileOp>(ctx)).is_some_and(|op| op.before_block(ctx) == block) {
-                return Some(parent);
-            }
-            operation = parent;
-        }
-    }
-
     fn is_in_range(&self, ctx: &Context) -> bool {
         let (Memory::Declared(len), None) = (self.memory, self.slice) else {
             return false;
         };
         constant(ctx, self.index(ctx), MAX_DEPTH).is_some_and(|index| index < len)
+    }
+}
+
+/// The loop in whose condition an operation is.
+pub(super) fn condition_of(ctx: &Context, mut operation: Ptr<Operation>) -> Option<Ptr<Operation>> {
+    loop {
+        let block = operation.deref(ctx).get_parent_block()?;
+        let parent = block.deref(ctx).get_parent_op(ctx)?;
+        if (parent.as_op::<WhileOp>(ctx)).is_some_and(|op| op.before_block(ctx) == block) {
+            return Some(parent);
+        }
+        operation = parent;
     }
 }
 

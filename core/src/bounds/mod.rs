@@ -5,6 +5,7 @@
 //! its last one at the end of the kernel.
 
 mod access;
+mod division;
 mod loops;
 mod pass;
 
@@ -25,14 +26,15 @@ pub struct Bounds {
 
 impl Bounds {
     /// An index past the end of a buffer, of local or private memory, or of a slice of one, fails the
-    /// run with [`Error::IndexOutOfRange`](crate::Error::IndexOutOfRange).
+    /// run with [`Error::IndexOutOfRange`](crate::Error::IndexOutOfRange), and an integer division by zero
+    /// with [`Error::DivisionByZero`](crate::Error::DivisionByZero).
     pub const CHECKED: Self = Self { checked: true };
 
     /// No checks, which is faster and lets the CPU vectorise.
     ///
     /// # Safety
     /// With the shape and the arguments that its job gives, the kernel must stay inside all its
-    /// memory, whatever that holds.
+    /// memory, whatever that holds, and no integer division may be by zero or overflow.
     pub const unsafe fn unchecked() -> Self {
         Self { checked: false }
     }

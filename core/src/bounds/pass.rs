@@ -1,11 +1,12 @@
 //! Adds a check to each access of a kernel.
 
-use super::access::{Access, Memory, accesses, memory_of};
+use super::access::{Access, Memory, accesses, condition_of, memory_of};
 use super::{
-    BadIndex, BadIndexExpand, DECLARED, MAX_ELEMENT_BYTES, SLICE, clamped, loops,
+    BadIndex, BadIndexExpand, DECLARED, MAX_ELEMENT_BYTES, SLICE, clamped, division, loops,
     report_if_outside, unless_out_of_range,
 };
 use crate::barrier::LaunchParamsExpand;
+use crate::fault::DIVISOR;
 use crate::ir::before;
 use cubecl::ir::dialect::branch::WhileOp;
 use cubecl::ir::dialect::general::BufferLenOp;
@@ -54,6 +55,13 @@ pub(super) fn run(
         (accesses(scope.ctx(), kernel.get_operation()).into_iter()).partition(is_own);
     for repeat in loops::leavable(scope.ctx(), &jobs, &barriers) {
         pass.end_if_out_of_range(scope, repeat);
+    }
+
+    for own in division::divisions(scope) {
+        before(scope, own, |scope| {
+            let is_sound = division::guard(scope, own);
+            pass.note(scope, own, DIVISOR, [0usize.into(), is_sound], false);
+        });
     }
 
     let mut widest = pass.buffers.clone();
@@ -116,20 +124,9 @@ impl Pass<'_> {
             }
             Memory::Declared(_) => (DECLARED, false),
         };
-        // CubeCL's SPIR-V loses what a condition does to a variable.
-        let repeat = access.condition_of(scope.ctx());
-        let mut note =
-            |memory: u32, index: NativeExpand<usize>, len: NativeExpand<usize>, with_len| {
-                let mut bad_index = Some(&mut *self.bad_index);
-                if repeat.is_some() {
-                    report_if_outside::expand(scope, memory.into(), index, len);
-                    let own = self.loops.iter_mut().find(|(own, _)| Some(*own) == repeat);
-                    bad_index = own.map(|(_, notes)| notes);
-                }
-                if let Some(bad_index) = bad_index {
-                    bad_index.__expand_note_method(scope, memory.into(), index, len, with_len);
-                }
-            };
+        let mut note = |memory, index, len, with_len| {
+            self.note(scope, access.operation, memory, [index, len], with_len)
+        };
         if is_reported {
             let whole = if is_as_declared || memory == DECLARED {
                 memory
@@ -146,6 +143,27 @@ impl Pass<'_> {
         }
         let safe = clamped::expand(scope, index.into(), len).read_value(scope);
         Operation::replace_operand(access.operation, scope.ctx(), access.operand, safe);
+    }
+
+    /// Notes the index at an operation, unless it is below the length.
+    fn note(
+        &mut self,
+        scope: &Scope,
+        at: Ptr<Operation>,
+        memory: u32,
+        [index, len]: [NativeExpand<usize>; 2],
+        with_len: bool,
+    ) {
+        let (repeat, mut bad_index) = (condition_of(scope.ctx(), at), Some(&mut *self.bad_index));
+        // CubeCL's SPIR-V loses what a condition does to a variable.
+        if repeat.is_some() {
+            report_if_outside::expand(scope, memory.into(), index, len);
+            let own = self.loops.iter_mut().find(|(own, _)| Some(*own) == repeat);
+            bad_index = own.map(|(_, notes)| notes);
+        }
+        if let Some(bad_index) = bad_index {
+            bad_index.__expand_note_method(scope, memory.into(), index, len, with_len);
+        }
     }
 
     fn len(&self, scope: &Scope, memory: Memory) -> NativeExpand<usize> {

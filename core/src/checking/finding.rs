@@ -10,6 +10,24 @@ pub enum Fault {
     ReadRace(Race),
     /// Two lanes write different values to one element, with nothing to order the two.
     WriteRace(Race),
+    /// A phase leaves out an element of a double buffer, which therefore goes back to an older value.
+    Unwritten {
+        /// The argument's name.
+        buffer: String,
+        /// The element.
+        index: u32,
+        /// The phase.
+        phase: u32,
+    },
+    /// A phase reads the new half of a double buffer before it has written that element.
+    EarlyRead {
+        /// The argument's name.
+        buffer: String,
+        /// The element.
+        index: u32,
+        /// The phase.
+        phase: u32,
+    },
     /// The result depends on state that is not loaded and saved, or on how far blocks drift apart.
     Unsteady {
         /// An argument that ends with other contents in two runs.
@@ -62,7 +80,8 @@ impl Race {
             write!(
                 formatter,
                 "block {block} writes {buffer}[{index}] and block {other} {other_access}: put a phase or a \
-                 `grid.sync()` between the two, or use a double buffer, a reduction or an atomic"
+                 `grid.sync()` between the two, read the `old` half of a double buffer, or use a reduction or \
+                 an atomic"
             )
         }
     }
@@ -73,6 +92,15 @@ impl fmt::Display for Fault {
         match self {
             Self::ReadRace(race) => race.describe("reads it", formatter),
             Self::WriteRace(race) => race.describe("writes another value to it", formatter),
+            Self::Unwritten { buffer, index, phase } => write!(
+                formatter,
+                "phase {phase} does not write {buffer}.new[{index}], so it goes back to an older value: copy it \
+                 from `old` where it does not change"
+            ),
+            Self::EarlyRead { buffer, index, phase } => write!(
+                formatter,
+                "phase {phase} reads {buffer}.new[{index}] before it is written: read `old` in its place"
+            ),
             Self::Unsteady { buffer, index, phase, block } => write!(
                 formatter,
                 "what block {block} writes to {buffer}[{index}] in phase {phase} changes from run to run: load \

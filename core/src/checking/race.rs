@@ -6,7 +6,7 @@
 #![allow(dead_code, reason = "the pass calls the expansions of device code")]
 
 use super::shadow::{self, ELEMENT_WORDS, HASH_BITS, READERS, SYNCS, VALUE, WRITER};
-use crate::fault::{self, READ_RACE, WRITE_RACE, global_position};
+use crate::fault::{self, EARLY_READ, READ_RACE, UNWRITTEN_HALF, WRITE_RACE, global_position};
 use crate::grid::Setting;
 use crate::ir::{self, before};
 use cubecl::ir::dialect::general::BufferLenOp;
@@ -26,6 +26,20 @@ pub(crate) struct Shadow;
 /// The shadow and the clock of the kernel being expanded.
 #[derive(Clone, Copy)]
 struct Tracing(Option<(Value, ClockExpand)>);
+
+/// The slices that hold the kernel's double buffers.
+#[derive(Default)]
+struct Doubles(Vec<Value>);
+
+/// Has the halves of a double buffer checked too.
+#[cube]
+#[allow(unused_variables)]
+pub(crate) fn note_double<T: Numeric>(whole: &[T]) {
+    intrinsic!(|scope| {
+        let whole = whole.value(scope);
+        scope.ctx_mut().aux_ty_mut::<Doubles>().0.push(whole);
+    })
+}
 
 impl CubeType for Shadow {
     type ExpandType = ();
@@ -51,6 +65,7 @@ impl LaunchArg for Shadow {
             )
         });
         scope.ctx_mut().set_aux_ty(Tracing(tracing));
+        scope.ctx_mut().set_aux_ty(Doubles::default());
     }
 }
 
@@ -74,11 +89,12 @@ struct Lanes {
 
 #[cube]
 impl Clock {
+    /// Until a phase begins, it has no accessor.
     fn new() -> Clock {
         Clock {
             phase: 0u32,
             block: 0u32,
-            blocks: 1u32,
+            blocks: u32::MAX.runtime(),
             syncs: 0u32,
         }
     }
@@ -144,6 +160,24 @@ struct Site {
     len: usize,
     /// The elements of the traced buffers before this one.
     offset: usize,
+    #[cube(comptime)]
+    is_double: bool,
+}
+
+#[cube]
+impl Site {
+    /// The index as the program knows it.
+    fn own_index(&self) -> u32 {
+        if comptime!(self.is_double) {
+            (self.index % max(self.len / 2, 1usize)) as u32
+        } else {
+            self.index as u32
+        }
+    }
+
+    fn writer(&self, words: &[Atomic<u32>], index: usize) -> u32 {
+        words[(self.offset + index) * ELEMENT_WORDS + WRITER].fetch_or(0u32)
+    }
 }
 
 /// Notes a load, or a store of a value with these `bits`.
@@ -190,17 +224,64 @@ fn trace(
             }
             writer = words[at + WRITER].fetch_or(0u32);
             other = select(clock.conflicts(writer, own, lanes), own, 0u32);
+            if comptime!(site.is_double) {
+                let half = site.len / 2;
+                let is_new = (site.index >= half) == (clock.phase % 2 == 0);
+                if is_new && !clock.is_in_this_phase(writer, lanes) {
+                    let twin = select(site.index >= half, site.index - half, site.index + half);
+                    if writer != 0 || site.writer(words, twin) != 0 {
+                        fault::report(
+                            EARLY_READ,
+                            site.position,
+                            site.own_index(),
+                            clock.phase,
+                            0u32,
+                            0u32,
+                        );
+                    }
+                }
+            }
         }
         if other != 0 {
             let (first, second) = (clock.place(writer, lanes), clock.place(other, lanes));
             fault::report(
                 kind,
                 site.position,
-                site.index as u32,
+                site.own_index(),
                 clock.phase,
                 first,
                 second,
             );
+        }
+    }
+}
+
+/// Ends a phase: an element of the new half that nobody wrote must already have the old half's value.
+#[cube]
+fn check_halves(
+    whole: &[Stored],
+    words: &[Atomic<u32>],
+    clock: &Clock,
+    site: &Site,
+    #[comptime] lanes: Lanes,
+) {
+    let (half, lane) = (site.len / 2, (UNIT_POS_X % lanes.count) as usize);
+    let old = clock.phase as usize % 2 * half;
+    if clock.accessor(lanes) != 0 {
+        for index in range_stepped(lane, half, comptime!(lanes.count as usize)) {
+            let (earlier, later) = (whole[old + index], whole[half - old + index]);
+            #[allow(clippy::eq_op, reason = "two NaNs are alike")]
+            let differs = earlier != later && (earlier == earlier || later == later);
+            if differs && !clock.is_in_this_phase(site.writer(words, half - old + index), lanes) {
+                fault::report(
+                    UNWRITTEN_HALF,
+                    site.position,
+                    index as u32,
+                    clock.phase,
+                    0u32,
+                    0u32,
+                );
+            }
         }
     }
 }
@@ -252,6 +333,29 @@ fn instrument(scope: &Scope, words: &SliceExpand<Atomic<u32>>, mut clock: ClockE
         (ir::job_buffers(scope).into_iter().enumerate())
             .filter_map(|(position, own)| own.is_traced.then_some((position, own.bytes))),
     );
+    let doubles = BTreeMap::from_iter((ctx.aux_ty::<Doubles>().0.clone().into_iter()).map(
+        |whole| {
+            (
+                fault::position_of::<u32>(scope, &whole.into()) as usize,
+                whole,
+            )
+        },
+    ));
+    let site = |scope: &Scope, position: usize, index| {
+        let len = |position| -> NativeExpand<usize> {
+            (scope.register_with_result(&BufferLenOp::new(scope.ctx_mut(), position))).into()
+        };
+        let earlier = traced.range(..position).map(|(&position, _)| len(position));
+        SiteExpand {
+            position: (position as u32).into(),
+            index,
+            len: len(position),
+            offset: earlier.fold(0usize.into(), |sum, len| {
+                sum.__expand_add_method(scope, len)
+            }),
+            is_double: doubles.contains_key(&position),
+        }
+    };
     let loads =
         (ir::all::<LoadOp>(scope).into_iter()).map(|op| (op.get_operation(), op.ptr(ctx), None));
     let stores = (ir::all::<StoreOp>(scope).into_iter())
@@ -268,23 +372,20 @@ fn instrument(scope: &Scope, words: &SliceExpand<Atomic<u32>>, mut clock: ClockE
             continue;
         }
         before(scope, operation, |scope| {
-            let len = |position| -> NativeExpand<usize> {
-                (scope.register_with_result(&BufferLenOp::new(scope.ctx_mut(), position))).into()
-            };
-            let earlier = traced.range(..position).map(|(&position, _)| len(position));
-            let site = SiteExpand {
-                position: (position as u32).into(),
-                index: indexed.index(scope.ctx()).into(),
-                len: len(position),
-                offset: earlier.fold(0usize.into(), |sum, len| {
-                    sum.__expand_add_method(scope, len)
-                }),
-            };
+            let site = site(scope, position, indexed.index(scope.ctx()).into());
             let bits = stored.map_or(0u32.into(), |value| {
                 scope.register_value_type::<Stored, StoredSize>(value);
                 bits_of::expand(scope, value.into(), Stored::__expand_size(scope))
             });
             trace::expand(scope, words, &clock, &site, bits, stored.is_some(), lanes);
         });
+    }
+    let declared = ir::job_buffers(scope);
+    for (&position, &whole) in &doubles {
+        if let Some(number) = declared[position].number {
+            scope.register_type::<Stored>(number);
+            let site = site(scope, position, 0usize.into());
+            check_halves::expand(scope, &whole.into(), words, &clock, &site, lanes);
+        }
     }
 }

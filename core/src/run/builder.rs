@@ -12,8 +12,9 @@ use super::tracker::LaunchTracker;
 use crate::barrier::LaunchParams;
 use crate::checking::race::Shadow;
 use crate::driver::{Shuffle, program_kernel::ProgramKernel};
+use crate::grid::AnyGrid;
 use crate::kernel::grid_kernel::GridKernel;
-use crate::{ArgsOf, Bounds, Cubes, Grid, Job, Kernel, KernelJob, Program, Units};
+use crate::{ArgsOf, Bounds, Job, Kernel, KernelJob, Program};
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 use cubecl_common::device::ServiceId;
@@ -84,10 +85,7 @@ impl<J: KernelJob> OfKernel<'_, J> {
 impl<J: Job> Arguments for OfProgram<'_, J> {
     fn bind(&self, binder: &mut Binder) -> Bound<'_> {
         let args = self.0.args(binder);
-        Box::new(|builder| match builder.launches.on_cpu() {
-            true => builder.window::<J::Program, Units>(args),
-            false => builder.window::<J::Program, Cubes>(args),
-        })
+        Box::new(|builder| builder.window::<J::Program>(args))
     }
 
     fn signature(&self, binder: &mut Binder, builder: &LaunchBuilder<'_>) -> Box<dyn Signature> {
@@ -98,10 +96,7 @@ impl<J: Job> Arguments for OfProgram<'_, J> {
 impl<J: KernelJob> Arguments for OfKernel<'_, J> {
     fn bind(&self, binder: &mut Binder) -> Bound<'_> {
         let args = self.0.args(binder);
-        Box::new(|builder| match builder.launches.on_cpu() {
-            true => builder.kernel::<J::Kernel, Units>(args),
-            false => builder.kernel::<J::Kernel, Cubes>(args),
-        })
+        Box::new(|builder| builder.kernel::<J::Kernel>(args))
     }
 
     fn signature(&self, binder: &mut Binder, builder: &LaunchBuilder<'_>) -> Box<dyn Signature> {
@@ -111,12 +106,12 @@ impl<J: KernelJob> Arguments for OfKernel<'_, J> {
 
 impl LaunchBuilder<'_> {
     /// Some turns of a program.
-    fn window<P: Program, G: Grid>(&self, args: ArgsOf<P::Args>) -> Prepared {
+    fn window<P: Program>(&self, args: ArgsOf<P::Args>) -> Prepared {
         let (launches, mut launcher) = (self.launches, self.launcher());
         let (args, signature) = self.register::<P::Args>(args, &mut launcher);
         let control = self.register_words(self.tracker.control(), &mut launcher);
         let params = launches.params(&self.turns, signature, self.empty_buffers);
-        let kernel = ProgramKernel::<P, G>::new(
+        let kernel = ProgramKernel::<P, AnyGrid>::new(
             launcher.settings.clone(),
             self.client.properties_shared(),
             self.client.target_properties_shared(),
@@ -132,7 +127,7 @@ impl LaunchBuilder<'_> {
     }
 
     /// A straight-line kernel.
-    fn kernel<K: Kernel, G: Grid>(&self, args: ArgsOf<K::Args>) -> Prepared {
+    fn kernel<K: Kernel>(&self, args: ArgsOf<K::Args>) -> Prepared {
         let (launches, mut launcher) = (self.launches, self.launcher());
         let (args, signature) = self.register::<K::Args>(args, &mut launcher);
         let control = self.register_words(self.tracker.control(), &mut launcher);
@@ -142,7 +137,7 @@ impl LaunchBuilder<'_> {
             .expect("the runner allocates them for its first kernel");
         let slots = self.register_words(slots, &mut launcher);
         let params = launches.params(&self.turns, signature, self.empty_buffers);
-        let kernel = GridKernel::<K, G>::new(
+        let kernel = GridKernel::<K, AnyGrid>::new(
             launcher.settings.clone(),
             self.client.properties_shared(),
             self.client.target_properties_shared(),

@@ -141,18 +141,19 @@ impl Launches {
         let work_seconds = (shape.work as f64 / (busy * pace.work_per_second)).min(1e6);
         let phase_time = pace.barrier + Duration::from_secs_f64(work_seconds);
         let by_time = WINDOW_TIME.div_duration_f64(phase_time) as u32;
+        let is_cpu = limits.kind == DeviceKind::Cpu;
         let poison = options.checking.map(|seed| POISONS[(seed & 1) as usize]);
 
         let launches = Self {
             blueprint: Blueprint {
                 setting: Setting {
-                    lanes: shape.lanes as usize,
-                    plane_lanes: match shape.lanes.is_multiple_of(limits.plane_lanes) {
+                    lanes: if is_cpu { 1 } else { shape.lanes as usize },
+                    plane_lanes: match !is_cpu && shape.lanes.is_multiple_of(limits.plane_lanes) {
                         true => limits.plane_lanes as usize,
                         false => 1,
                     },
                     local_bytes: limits.local_bytes,
-                    is_cpu: limits.kind == DeviceKind::Cpu,
+                    is_cpu,
                     is_spirv: info.compiler.contains("spirv"),
                     poison,
                 },
@@ -203,7 +204,7 @@ impl Launches {
         shape
     }
 
-    pub(super) fn on_cpu(&self) -> bool {
+    fn on_cpu(&self) -> bool {
         self.kind == DeviceKind::Cpu
     }
 

@@ -278,6 +278,26 @@ impl LaunchTracker {
                     fault,
                 }
             }
+            kind @ (fault::UNWRITTEN_HALF | fault::EARLY_READ) => {
+                let (buffer, index, phase) = (name, first, second);
+                let fault = match kind {
+                    fault::EARLY_READ => Fault::EarlyRead {
+                        buffer,
+                        index,
+                        phase,
+                    },
+                    _ => Fault::Unwritten {
+                        buffer,
+                        index,
+                        phase,
+                    },
+                };
+                Error::FaultyProgram {
+                    seed: self.seed,
+                    fault,
+                }
+            }
+            fault::OUT_OF_RANGE if words[FAULT_MEMORY] == fault::DIVISOR => Error::DivisionByZero,
             fault::IGNORED_VOTE => Error::IgnoredVote,
             fault::UNREADY_TOTAL => Error::UnreadyTotal {
                 reduction: name,

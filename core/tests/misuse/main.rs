@@ -80,3 +80,8 @@ fn an_input_cannot_be_written() {
 fn a_wrong_declaration_names_its_remedy() {
     check("declarations");
 }
+
+#[test]
+fn control_flow_that_a_device_lacks_is_refused() {
+    check("control");
+}
