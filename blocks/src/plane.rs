@@ -56,7 +56,7 @@ impl LaneGroup {
         }
     }
 
-    /// The largest group that can [`count`](Self::count): the plane, or a single lane where planes cannot be
+    /// The largest group that can [`count`](LaneGroup::count): the plane, or a single lane where planes cannot be
     /// used or have more than [`BALLOT_LANES`].
     pub fn voting<G: Grid>() -> LaneGroup {
         let plane = G::plane_lanes();
@@ -87,7 +87,7 @@ impl LaneGroup {
 
     /// For how many of the group's lanes before this one `flag` holds, and for how many in all.
     ///
-    /// The group must be a single lane or a [`voting`](Self::voting) one, whose lanes all call this together.
+    /// The group must be a single lane or a [`voting`](LaneGroup::voting) one, whose lanes all call this together.
     pub fn count(&self, flag: bool) -> (u32, u32) {
         if comptime!(self.lanes == 1) {
             (0u32.runtime(), u32::cast_from(flag))
