@@ -49,7 +49,8 @@ pub(crate) struct Data {
     inner: usize,
     /// The rows of a system, or of the longest.
     pub(super) rows: usize,
-    pub(super) periodic: bool,
+    /// One if the systems are. A `bool` is computed at the kernel's start, and makes the stable method spill registers.
+    pub(super) periodic: u32,
     #[comptime]
     pub(super) form: Form,
 }

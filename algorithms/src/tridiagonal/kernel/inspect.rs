@@ -17,7 +17,7 @@ impl Data {
     }
 
     fn largest_of_column(&self, place: &Place, column: usize) -> u32 {
-        let (form, is_open) = (comptime!(self.form), !self.periodic);
+        let (form, is_open) = (comptime!(self.form), self.periodic == 0);
         let (is_first, is_last) = (column == 0, column + 1 == place.rows);
         let (_, above) = self.rows_of_outer_bands(place, select(is_first, place.rows, column) - 1);
         let (below, _) = self.rows_of_outer_bands(place, select(is_last, 0usize, column + 1));

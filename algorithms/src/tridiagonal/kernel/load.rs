@@ -59,7 +59,7 @@ impl Data {
         #[comptime] tile: Tile,
         #[comptime] padding: Padding,
     ) {
-        let is_open = !self.periodic;
+        let is_open = self.periodic == 0;
         let last = first + comptime!(tile.rows - 1) * step;
         // A GPU must not branch before its loads, and a CPU is faster if it need not clamp them.
         if comptime!(!tile.vectorises) {

@@ -214,7 +214,7 @@ impl Pass {
             systems: group.systems,
             inner: batch.layout.plane().0,
             rows: group.rows,
-            periodic: batch.periodic,
+            periodic: batch.periodic.into(),
             form,
         }
     }
