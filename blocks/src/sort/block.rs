@@ -107,6 +107,7 @@ pub fn padded_len(slots: usize) -> usize {
 ///     sort.sort::<G>(64usize, 6usize, false);
 ///     sort.get(32usize).index
 /// }
+/// # fn main() {}
 /// ```
 #[derive(CubeType)]
 pub struct BlockSort<K: Int> {
