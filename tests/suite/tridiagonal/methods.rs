@@ -131,7 +131,9 @@ fn long_systems_take_several_levels(case: &Case) -> Outcome {
     solver.enqueue(&Matrix::new(outer.clone(), diag, outer.clone()), &outer, &x)?;
     let report = solver.finish()?;
     case.assert_ran_as_asked(report);
-    assert_eq!(report.launches == 1, case.waits(), "{report:?}");
+    // From 2^19 rows, the attempts after the first have a launch of their own.
+    let fewest = if longest >= 1 << 19 { 2 } else { 1 };
+    assert_eq!(report.launches == fewest, case.waits(), "{report:?}");
     assert!(solver.device_bytes() < longest * 4 * size_of::<f32>() / 100);
     Ok(())
 }
