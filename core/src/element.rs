@@ -124,10 +124,12 @@ macro_rules! elements {
             impl Element for $own {
                 const KIND: Kind = Kind::$kind;
 
+                #[inline]
                 fn nearest(value: f64) -> Self {
                     $nearest(value)
                 }
 
+                #[inline]
                 fn widened(self) -> f64 {
                     $widened(self)
                 }
