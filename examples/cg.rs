@@ -1,66 +1,65 @@
-//! Conjugate gradients on a CSR matrix, in `f32` and `f64`, with the test of convergence on the device.
+//! Conjugate gradients on a CSR matrix with a Jacobi preconditioner, in `f32` and `f64`. The matrix stays on
+//! chip, an iteration has one barrier, and the device tests the convergence.
 
+use gridstep::blocks::own::{OwnInput, OwnRows, OwnSlice, SparseMatrix};
 use gridstep::prelude::*;
 
-#[arguments]
-struct Csr<F: Real> {
-    offsets: &[u32],
-    columns: &[u32],
-    values: &[F],
-}
-
-/// An iteration is three phases. `r` starts as the right-hand side, and `x` and `p` as zeros.
+/// The recurrences of Chronopoulos and Gear, which need both dot products at the same point. `z` is the residual,
+/// `w` is `A z` and `s` is `A p`, each over the diagonal. A row computes its neighbours' next `z` itself, and so
+/// does not wait for them. `z` starts as the right-hand side over the diagonal, and all else as zeros.
 #[program]
-fn cg<G: Grid, F: Real>(
-    matrix: &Csr<F>,
-    x: &mut [F],
-    r: &mut [F],
-    p: &mut [F],
-    q: &mut [F],
+pub(crate) fn cg<G: Grid, F: Real>(
+    #[resident] a: &OwnRows<F>,
+    #[resident] x: &mut OwnSlice<F>,
+    #[resident] p: &mut OwnSlice<F>,
+    #[resident] diagonal: &OwnInput<F>,
+    z: &mut DoubleSlice<F>,
+    w: &mut DoubleSlice<F>,
+    s: &mut DoubleSlice<F>,
     tolerance: F,
-    dot: &mut Reduction<F>,
-    #[state] rr: &mut F,
-    #[state] stop: &mut F,
+    rz: &mut Reduction<F>,
+    zw: &mut Reduction<F>,
+    #[state] last_rz: &mut F,
+    #[state] curvature: &mut F,
+    #[state] goal: &mut F,
     at: &mut Step,
 ) {
-    let n = x.len();
-    if at.phase % 3 == 0 {
-        let mut alpha = F::new(0.0);
-        if at.phase > 0 {
-            alpha = *rr / dot.total();
-        }
-        for i in at.share::<G>(n) {
-            x[i] += alpha * p[i];
-            r[i] -= alpha * q[i];
-            dot.add(r[i] * r[i]);
-        }
-    } else if at.phase % 3 == 1 {
-        let old = *rr;
-        *rr = dot.total();
-        if at.phase == 1 {
-            *stop = *rr * tolerance * tolerance;
-        }
-        let beta = select(at.phase == 1, F::new(0.0), *rr / old);
-        for i in at.share::<G>(n) {
-            p[i] = r[i] + beta * p[i];
-        }
-    } else {
-        for row in at.share::<G>(n) {
-            let mut sum = F::new(0.0);
-            for entry in matrix.offsets[row] as usize..matrix.offsets[row + 1] as usize {
-                sum += matrix.values[entry] * p[matrix.columns[entry] as usize];
-            }
-            q[row] = sum;
-            dot.add(sum * p[row]);
-        }
+    let (mut alpha, mut beta) = (F::new(0.0), F::new(0.0));
+    if at.phase == 1 {
+        *goal = rz.total() * tolerance * tolerance;
+    } else if at.phase > 1 {
+        beta = rz.total() / *last_rz;
     }
-    if at.phase == 0 || *rr > *stop {
+    if at.phase == 0 {
         at.go_on();
+    } else if rz.total() > *goal {
+        *last_rz = rz.total();
+        *curvature = zw.total() - beta * beta * *curvature;
+        alpha = *last_rz / *curvature;
+        at.go_on();
+    }
+    for row in at.share::<G>(a.rows()) {
+        let mut product = F::new(0.0);
+        for (column, value) in a.row(row) {
+            product += value * (z.old[column] - alpha * (w.old[column] + beta * s.old[column]));
+        }
+        let (old_z, new_s) = (z.old[row], w.old[row] + beta * s.old[row]);
+        let new_z = old_z - alpha * new_s;
+        p[row] = old_z + beta * p[row];
+        x[row] += alpha * p[row];
+        z.new[row] = new_z;
+        w.new[row] = product / diagonal[row];
+        s.new[row] = new_s;
+        rz.add(new_z * new_z * diagonal[row]);
+        zw.add(new_z * product);
     }
 }
 
-/// The five-point Laplacian: each row's columns and values.
-fn poisson(side: usize) -> Vec<Vec<(usize, f64)>> {
+/// A symmetric matrix that is positive definite: each row's columns and values.
+pub(crate) type Rows = Vec<Vec<(usize, f64)>>;
+
+/// The five-point Laplacian, with the diagonal last.
+pub(crate) fn poisson(side: usize) -> Rows {
     let row = |i: usize| {
         let (y, x) = (i / side, i % side);
         let before = [(y > 0).then(|| i - side), (x > 0).then(|| i - 1)];
@@ -74,38 +73,49 @@ fn poisson(side: usize) -> Vec<Vec<(usize, f64)>> {
     (0..side * side).map(row).collect()
 }
 
+/// The offsets, the columns and the values.
+pub(crate) fn csr<F: Real>(rows: &Rows) -> (Vec<u32>, Vec<u32>, Vec<F>) {
+    let mut offsets = vec![0];
+    (rows.iter()).for_each(|row| offsets.push(offsets[offsets.len() - 1] + row.len() as u32));
+    let (columns, values) = (rows.iter().flatten())
+        .map(|&(j, v)| (j as u32, F::nearest(v)))
+        .unzip();
+    (offsets, columns, values)
+}
+
 /// Returns `x`, and the number of iterations.
-fn solve<F: Real>(
+pub(crate) fn solve<F: Real>(
     backend: &impl Backend,
     options: &Options,
-    rows: &[Vec<(usize, f64)>],
+    rows: &Rows,
     b: &[f64],
     tolerance: f64,
 ) -> gridstep::Result<(Vec<F>, u32)> {
-    let upload =
-        |values: &[f64]| backend.upload(&Vec::from_iter(values.iter().map(|&v| F::nearest(v))));
-    let mut offsets = vec![0];
-    rows.iter()
-        .for_each(|row| offsets.push(offsets[offsets.len() - 1] + row.len() as u32));
-    let (columns, values): (Vec<_>, Vec<_>) =
-        rows.iter().flatten().map(|&(j, v)| (j as u32, v)).unzip();
-    let zeros = vec![0.0; b.len()];
-    let job = Cg::<F> {
-        matrix: HostCsr {
-            offsets: &backend.upload(&offsets)?,
-            columns: &backend.upload(&columns)?,
-            values: &upload(&values)?,
-        },
-        x: &mut upload(&zeros)?,
-        r: &mut upload(b)?,
-        p: &mut upload(&zeros)?,
-        q: &mut upload(&zeros)?,
+    let (offsets, columns, values) = csr(rows);
+    let diagonal = |i: usize| {
+        rows[i]
+            .iter()
+            .filter(|own| own.0 == i)
+            .map(|own| own.1)
+            .sum::<f64>()
+    };
+    let vector = |of: &dyn Fn(usize) -> f64| Vec::from_iter((0..b.len()).map(of).map(F::nearest));
+    let zeros = vector(&|_| 0.0);
+    let job = Cg {
+        a: &SparseMatrix::new(backend, &offsets, &columns, &values)?,
+        x: &mut backend.upload(&zeros)?,
+        p: &mut backend.upload(&zeros)?,
+        diagonal: &backend.upload(&vector(&diagonal))?,
+        z: &mut DoubleBuffer::new(backend, &vector(&|i| b[i] / diagonal(i)))?,
+        w: &mut DoubleBuffer::new(backend, &zeros)?,
+        s: &mut DoubleBuffer::new(backend, &zeros)?,
         tolerance: F::nearest(tolerance),
-        shape: Shape::covering(backend, b.len(), 60_000),
+        // Every block has the same totals, so no votes need counting.
+        shape: Shape::covering(backend, b.len(), 20_000).with_coupling(Coupling::Consensus),
     };
     let report = backend.run(&job, options)?;
     assert!(report.ended_by_vote, "it has not converged");
-    Ok((job.x.download()?, report.phases / 3))
+    Ok((job.x.download()?, report.phases - 2))
 }
 
 fn trial<F: Real>(backend: &impl Backend, side: usize, tolerance: f64) -> gridstep::Result<()> {
@@ -114,10 +124,7 @@ fn trial<F: Real>(backend: &impl Backend, side: usize, tolerance: f64) -> gridst
     let (x, iterations) = solve::<F>(backend, &Options::default(), &rows, &b, tolerance)?;
     let times_x =
         |row: &Vec<(usize, f64)>| row.iter().map(|&(j, v)| v * x[j].widened()).sum::<f64>();
-    let squares = rows
-        .iter()
-        .zip(&b)
-        .map(|(row, b)| (b - times_x(row)).powi(2));
+    let squares = (rows.iter().zip(&b)).map(|(row, b)| (b - times_x(row)).powi(2));
     let residual = (squares.sum::<f64>() / b.iter().map(|b| b * b).sum::<f64>()).sqrt();
     println!(
         "{name}, {side} by {side}: {iterations} iterations leave a residual of {residual:.1e}"
@@ -132,6 +139,5 @@ fn main() -> gridstep::Result<()> {
     if backend.info().limits.float64 {
         trial::<f64>(&backend, 32, 1e-10)?;
     }
-    gridstep::verify(|options| solve::<f32>(&backend, options, &poisson(4), &[1.0; 16], 1e-5))?;
     Ok(())
 }

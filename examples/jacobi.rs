@@ -4,14 +4,12 @@ use gridstep::prelude::*;
 
 #[program]
 fn jacobi<G: Grid>(plate: &mut DoubleSlice<f32>, side: usize, tolerance: f32, at: &mut Step) {
-    for cell in at.share::<G>(side * side) {
-        let (row, column, old) = (cell / side, cell % side, plate.old);
-        if row > 0 && row + 1 < side && column > 0 && column + 1 < side {
-            let mean = (old[cell - 1] + old[cell + 1] + old[cell - side] + old[cell + side]) / 4.0;
-            plate.new[cell] = mean;
-            if (mean - old[cell]).abs() > tolerance {
-                at.go_on();
-            }
+    for (row, column) in at.share_2d::<G>(1..side - 1, 1..side - 1) {
+        let (cell, old) = (row * side + column, plate.old);
+        let mean = (old[cell - 1] + old[cell + 1] + old[cell - side] + old[cell + side]) / 4.0;
+        plate.new[cell] = mean;
+        if (mean - old[cell]).abs() > tolerance {
+            at.go_on();
         }
     }
 }

@@ -1,109 +1,91 @@
-//! A heat stencil whose tiles stay on chip. Only their edges go through the device's memory.
+//! The heat equation by explicit steps: on a plate with plain buffers, and on a plate and in a cube that stay on chip.
 
+use gridstep::blocks::field::{Domain, Field, FieldPlan};
 use gridstep::prelude::*;
+use std::f64::consts::PI;
 
-const RATE: f32 = 0.2;
+pub(crate) const PLATE_RATE: f32 = 0.2;
+pub(crate) const CUBE_RATE: f32 = 0.125;
 
-/// A block keeps two copies of its tile, each with a border. Phase 0 reads the field, each later phase is a
-/// step in time, and the last also writes the field. `edges` has each block's top, bottom, left and right.
+/// A phase is a step, which reads the plate from memory and writes it back.
 #[program]
-fn stencil<G: Grid>(
-    field: &mut [f32],
-    edges: &mut DoubleSlice<f32>,
-    across: usize,
-    steps: u32,
-    #[comptime] tile: usize,
-    #[state(2 * (tile + 2) * (tile + 2))] cells: &mut [f32],
-    at: &Step,
-) {
-    let (block, wide) = (at.block as usize, tile + 2);
-    let (row, column, own) = (block / across, block % across, 4 * block * tile);
-    // The first cell inside the border of each copy.
-    let new = at.phase as usize % 2 * wide * wide + wide + 1;
-    let old = (at.phase as usize + 1) % 2 * wide * wide + wide + 1;
-    for i in range_stepped(G::lane(), tile, G::lanes()) {
-        if row > 0 {
-            cells[old + i - wide] = edges.old[own - 4 * across * tile + tile + i];
-        }
-        if row + 1 < across {
-            cells[old + i + tile * wide] = edges.old[own + 4 * across * tile + i];
-        }
-        if column > 0 {
-            cells[old + i * wide - 1] = edges.old[own - tile + i];
-        }
-        if column + 1 < across {
-            cells[old + i * wide + tile] = edges.old[own + 6 * tile + i];
-        }
-    }
-    G::block_sync();
-    for cell in range_stepped(G::lane(), tile * tile, G::lanes()) {
-        let (y, x) = (cell / tile, cell % tile);
-        let (here, place) = (
-            old + y * wide + x,
-            ((row * tile + y) * across + column) * tile + x,
-        );
-        let around = cells[here - 1] + cells[here + 1] + cells[here - wide] + cells[here + wide];
-        let mut value = cells[here] + RATE * (around - 4.0 * cells[here]);
-        if at.phase == 0 {
-            value = field[place];
-        } else if at.phase == steps {
-            field[place] = value;
-        }
-        cells[new + y * wide + x] = value;
-    }
-    G::block_sync();
-    for i in range_stepped(G::lane(), tile, G::lanes()) {
-        edges.new[own + i] = cells[new + i];
-        edges.new[own + tile + i] = cells[new + (tile - 1) * wide + i];
-        edges.new[own + 2 * tile + i] = cells[new + i * wide];
-        edges.new[own + 3 * tile + i] = cells[new + i * wide + tile - 1];
+pub(crate) fn plain_plate<G: Grid>(plate: &mut DoubleSlice<f32>, side: usize, at: &Step) {
+    for (row, column) in at.share_2d::<G>(1..side - 1, 1..side - 1) {
+        let (cell, old) = (row * side + column, plate.old);
+        let around = old[cell - 1] + old[cell + 1] + old[cell - side] + old[cell + side];
+        plate.new[cell] = old[cell] + PLATE_RATE * (around - 4.0 * old[cell]);
     }
 }
 
-/// The same steps on the host, with zeros around the field.
-fn reference(start: &[f32], side: usize, steps: u32) -> Vec<f32> {
-    (0..steps).fold(start.to_vec(), |old, _| {
-        let at = |y: usize, x: usize| {
-            if y < side && x < side {
-                old[y * side + x]
-            } else {
-                0.0
-            }
-        };
-        let step = |(y, x): (usize, usize)| {
-            let around =
-                at(y, x.wrapping_sub(1)) + at(y, x + 1) + at(y.wrapping_sub(1), x) + at(y + 1, x);
-            at(y, x) + RATE * (around - 4.0 * at(y, x))
-        };
-        (0..side * side)
-            .map(|cell| step((cell / side, cell % side)))
-            .collect()
-    })
+/// The plate stays in registers, and a block takes several steps before it waits for its neighbours.
+#[program]
+pub(crate) fn heat_plate<G: Grid>(#[resident] plate: &mut Field<f32>, at: &Step) {
+    for cell in plate.cells::<G>(at) {
+        let around =
+            cell.get_2d(0, -1) + cell.get_2d(0, 1) + cell.get_2d(-1, 0) + cell.get_2d(1, 0);
+        cell.set(cell.value() + PLATE_RATE * (around - 4.0 * cell.value()));
+    }
+}
+
+#[program]
+pub(crate) fn heat_cube<G: Grid>(#[resident] cube: &mut Field<f32>, at: &Step) {
+    for cell in cube.cells::<G>(at) {
+        let in_layer =
+            cell.get_2d(0, -1) + cell.get_2d(0, 1) + cell.get_2d(-1, 0) + cell.get_2d(1, 0);
+        let around = in_layer + cell.get_3d(-1, 0, 0) + cell.get_3d(1, 0, 0);
+        cell.set(cell.value() + CUBE_RATE * (around - 6.0 * cell.value()));
+    }
+}
+
+/// A wave that is zero on the edges keeps its shape, and each step leaves the same part of it.
+pub(crate) fn wave(dimensions: u32, side: usize, rate: f32, steps: u32) -> Vec<f32> {
+    let angle = 3.0 * PI / (side - 1) as f64;
+    let kept = 1.0 - f64::from(rate) * f64::from(dimensions) * (2.0 - 2.0 * angle.cos());
+    let value = |cell: usize| {
+        let along = |axis| (angle * (cell / side.pow(axis) % side) as f64).sin();
+        (kept.powf(steps.into()) * (0..dimensions).map(along).product::<f64>()) as f32
+    };
+    (0..side.pow(dimensions)).map(value).collect()
+}
+
+fn compare(name: &str, found: &[f32], exact: &[f32]) {
+    let errors = found
+        .iter()
+        .zip(exact)
+        .map(|(found, exact)| (found - exact).abs());
+    let error = errors.max_by(f32::total_cmp).unwrap_or(f32::NAN);
+    println!("{name} is within {error:.1e} of the exact field");
+    assert!(error < 1e-5);
 }
 
 fn main() -> gridstep::Result<()> {
-    let backend = AnyBackend::from_env()?;
-    let (across, tile, steps) = (3, 16, 20);
-    let (side, blocks) = (across * tile, across * across);
-    let start = Vec::from_iter((0..side * side).map(|cell| (cell * cell % 97) as f32));
-    let lanes = backend.info().limits.max_lanes.min(256);
-    let found = gridstep::verify(|options| {
-        let job = Stencil {
-            field: &mut backend.upload(&start)?,
-            edges: &mut DoubleBuffer::new(&backend, &vec![0.0; 4 * blocks * tile])?,
-            across,
-            steps,
-            tile,
-            shape: Shape::new(blocks as u32, lanes, steps + 1).with_work(start.len() as u64),
-        };
-        backend.run(&job, options)?;
-        job.field.download()
-    })?;
-    let errors = found.iter().zip(reference(&start, side, steps));
-    let error = errors
-        .map(|(found, exact)| (found - exact).abs())
-        .max_by(f32::total_cmp);
-    println!("after {steps} steps, the error is {error:?}");
-    assert!(error.is_some_and(|error| error < 1e-3));
+    let (backend, options, steps) = (AnyBackend::from_env()?, Options::default(), 50);
+
+    let side = 200;
+    let [start, exact] = [0, steps].map(|steps| wave(2, side, PLATE_RATE, steps));
+    let job = PlainPlate {
+        plate: &mut DoubleBuffer::new(&backend, &start)?,
+        side,
+        shape: Shape::covering(&backend, side * side, steps),
+    };
+    backend.run(&job, &options)?;
+    compare("the plain plate", &job.plate.download()?, &exact);
+
+    let plan = FieldPlan::new(&backend, &Domain::new([side; 2]), steps)?;
+    let mut values = backend.upload(&start)?;
+    let (plate, shape) = (plan.over(&mut values), plan.shape());
+    backend.run(&HeatPlate { plate, shape }, &options)?;
+    compare("the plate on chip", &values.download()?, &exact);
+
+    let side = 40;
+    let plan = FieldPlan::new(&backend, &Domain::new([side; 3]), steps)?;
+    let mut values = backend.upload(&wave(3, side, CUBE_RATE, 0))?;
+    let (cube, shape) = (plan.over(&mut values), plan.shape());
+    backend.run(&HeatCube { cube, shape }, &options)?;
+    compare(
+        "the cube on chip",
+        &values.download()?,
+        &wave(3, side, CUBE_RATE, steps),
+    );
     Ok(())
 }

@@ -5,8 +5,8 @@ mod cache;
 mod select;
 
 pub use gridstep_algorithms::{
-    align, apsp, balance, conformance, fft, graph, knapsack, mst, ocean, scan, sort, stress, topk,
-    tridiagonal,
+    align, apsp, balance, conformance, fft, graph, knapsack, mst, ocean, scan, sort, sssp, stress,
+    topk, tridiagonal,
 };
 pub use gridstep_blocks::{self as blocks, Extent, Rows, Strides};
 pub use gridstep_core::*;

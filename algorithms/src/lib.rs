@@ -17,6 +17,7 @@ pub mod mst;
 pub mod ocean;
 pub mod scan;
 pub mod sort;
+pub mod sssp;
 pub mod stress;
 pub mod topk;
 pub mod tridiagonal;

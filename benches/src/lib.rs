@@ -1,6 +1,8 @@
 //! The workloads that the scoreboard and the criterion benchmarks share.
 
+mod dijkstra;
 mod graphs;
+mod heat;
 mod idle;
 mod instances;
 mod patterns;
@@ -9,7 +11,9 @@ mod sequences;
 mod signals;
 mod systems;
 
+pub use dijkstra::{Rows, Terrain, dijkstra};
 pub use graphs::{Network, dense_dijkstra, kruskal_weight, random_matrices};
+pub use heat::heat_with_rayon;
 pub use idle::IdleJob;
 pub use instances::{jooken_instances, random_instance};
 pub use patterns::Pattern;

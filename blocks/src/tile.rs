@@ -2,6 +2,56 @@
 //!
 //! A tile is *striped* if item `i` of lane `l` is its value `i * lanes + l`, which makes loads and stores
 //! coalesce. It is *blocked* if each lane has a run of neighbours.
+//!
+//! # Contract
+//! - Loads and stores never go past the end that they are given, so the last tile may be short.
+//! - [`block_reduce`], [`block_scan`] and [`block_prefix_sum`] combine a value from each lane, in an order that does not
+//!   depend on timing. [`BlockSort`](crate::sort::BlockSort) sorts a tile. All lanes of a block call these together.
+//!
+//! [`block_reduce`]: gridstep_core::collective::block_reduce
+//! [`block_scan`]: gridstep_core::collective::block_scan
+//! [`block_prefix_sum`]: gridstep_core::collective::block_prefix_sum
+//!
+//! # Example
+//! ```
+//! use gridstep::blocks::tile::{BlockExchange, Tile};
+//! use gridstep::collective::{Max, block_prefix_sum, block_reduce};
+//! use gridstep::prelude::*;
+//!
+//! /// The running sums of one tile, each less the tile's greatest value.
+//! #[program]
+//! fn sums<G: Grid>(values: &mut [i32], #[comptime] tile: Tile, _at: &Step) {
+//!     let (mut own, len) = (BlockExchange::<i32>::new::<G>(tile), values.len());
+//!     own.load_striped::<G>(&*values, 0usize, len, 0i32);
+//!     G::block_sync();
+//!     let (mut sum, mut greatest) = (0i32, 0i32);
+//!     for item in 0..tile.items {
+//!         greatest = max(greatest, own.get(item));
+//!         sum += own.get(item);
+//!         own.set(item, sum);
+//!     }
+//!     let (before, _all) = block_prefix_sum::<G, i32>(sum);
+//!     let shift = before - block_reduce::<G, i32, Max>(greatest);
+//!     for item in 0..tile.items {
+//!         own.set(item, own.get(item) + shift);
+//!     }
+//!     G::block_sync();
+//!     own.store_striped::<G>(values, 0usize, len);
+//! }
+//!
+//! fn main() -> gridstep::Result<()> {
+//!     let backend = AnyBackend::from_env()?;
+//!     let lanes = backend.info().limits.max_lanes.min(4);
+//!     let job = Sums {
+//!         values: &mut backend.upload(&[3, 1, 4, 1, 5])?,
+//!         tile: Tile { lanes: lanes as usize, items: 8, unrolls: true },
+//!         shape: Shape::new(1, lanes, 1),
+//!     };
+//!     backend.run(&job, &Options::default())?;
+//!     assert_eq!(job.values.download()?, [-2, -1, 3, 4, 9]);
+//!     Ok(())
+//! }
+//! ```
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 #![allow(
@@ -51,6 +101,25 @@ pub fn load_striped<T: Numeric>(
     #[unroll(tile.unrolls)]
     for item in 0..tile.items {
         items[item] = values[start + min(first + item * tile.lanes, len - 1)];
+    }
+}
+
+/// Stores what [`load_striped`] would load, and nothing past the row's end.
+#[cube]
+pub fn store_striped<T: Numeric>(
+    values: &mut [T],
+    start: usize,
+    len: usize,
+    first: usize,
+    items: &[T],
+    #[comptime] tile: Tile,
+) {
+    #[unroll(tile.unrolls)]
+    for item in 0..tile.items {
+        let index = first + item * tile.lanes;
+        if index < len {
+            values[start + index] = items[item];
+        }
     }
 }
 

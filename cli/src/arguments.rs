@@ -35,6 +35,8 @@ pub(crate) enum Command {
     Mst(graph::mst::Arguments),
     /// Finds the shortest paths between all pairs of vertices
     Apsp(graph::apsp::Arguments),
+    /// Finds the shortest paths from one vertex, or from the nearest of several
+    Sssp(graph::sssp::Arguments),
     /// Finds the best local alignment of every query with every target
     Align(align::Arguments),
     /// Takes the Fourier transform of an array

@@ -51,6 +51,7 @@ fn run(Arguments { common, command }: &Arguments) -> Result<()> {
         Command::Sort(arguments) => order::run_sort(common, arguments),
         Command::Mst(arguments) => graph::mst::run(common, arguments),
         Command::Apsp(arguments) => graph::apsp::run(common, arguments),
+        Command::Sssp(arguments) => graph::sssp::run(common, arguments),
         Command::Align(arguments) => align::run(common, arguments),
         Command::Fft(arguments) => fft::run(common, arguments),
         Command::Balance(arguments) => balance::run(common, arguments),

@@ -196,7 +196,7 @@ impl Default for Limits {
 }
 
 impl Pace {
-    fn of(kind: DeviceKind) -> Self {
+    pub(crate) fn of(kind: DeviceKind) -> Self {
         let (tick_ns, roll_call_us, barrier_us, work_per_second) = match kind {
             DeviceKind::Gpu => (250, 25, 2, 4e9),
             DeviceKind::Emulated => (20, 20_000, 100, 1e8),

@@ -7,6 +7,7 @@ use crate::checking::state::{mark, poison_state};
 use crate::fault::{self, IGNORED_VOTE};
 use crate::footprint::check_private;
 use crate::grid::{Setting, adopt};
+use crate::loops::allow_rewrites;
 use crate::math::make_room;
 use crate::repair::repair;
 use crate::run::inspection::note_buffers;
@@ -21,6 +22,8 @@ pub(crate) struct Blueprint {
     /// Whether workers wait for each other. If not, a launch runs one phase.
     pub(crate) waits: bool,
     pub(crate) coupling: Coupling,
+    /// The blocks along each axis, if they wait only for those around them.
+    pub(crate) layout: Option<[u32; 3]>,
     /// The blocks that should share a multiprocessor.
     pub(crate) at_once: Option<u32>,
 }
@@ -62,7 +65,7 @@ pub(crate) fn program_kernel<P: Program, G: Grid>(
 ) {
     let mut bad_index = BadIndex::new();
     let can_run = holds_elements();
-    let mut seat = enter::<G>(control, params, blueprint);
+    let mut seat = enter::<G>(control, params, blueprint, bounds);
     if seat.is_seated() && can_run {
         if comptime!(blueprint.setting.poison.is_some()) {
             run_checked::<P, G>(args, &mut seat, params, shuffle, blueprint);
@@ -107,8 +110,13 @@ pub(crate) fn enter<G: Grid>(
     control: &mut [Atomic<u32>],
     params: &LaunchParams,
     #[comptime] blueprint: Blueprint,
+    #[comptime] bounds: Bounds,
 ) -> Seat {
     adopt(comptime!(blueprint.setting));
+    allow_rewrites(
+        comptime!(blueprint.setting),
+        comptime!(bounds == Bounds::CHECKED),
+    );
     fault::open_channel(&*control, params.signature);
     let mut seat = Seat::new::<G>(
         control,
@@ -116,6 +124,7 @@ pub(crate) fn enter<G: Grid>(
         comptime!(blueprint.waits),
         comptime!(blueprint.votes()),
         comptime!(blueprint.lead().unwrap_or(0)),
+        comptime!(blueprint.layout),
     );
     perform(comptime!(blueprint.barrier.join), &mut seat);
     make_room(blueprint.at_once);
@@ -199,7 +208,7 @@ fn end_phase<G: Grid>(
             seat.cast_vote::<G>(phase);
             perform(comptime!(barrier.wait_for_all), seat);
             go_on = seat.carried::<G>(phase);
-        } else if comptime!(blueprint.lead().is_none()) {
+        } else if comptime!(blueprint.coupling == Coupling::All) {
             perform(comptime!(barrier.wait_for_all), seat);
         } else if seat.present() == params.planned {
             perform(comptime!(barrier.wait_for_neighbours), seat);
@@ -252,12 +261,12 @@ fn step<P: Program, G: Grid>(
     #[comptime] blueprint: Blueprint,
 ) {
     P::step::<G>(args, state, at);
-    if at.has_voted {
-        if comptime!(blueprint.votes()) {
+    if comptime!(blueprint.votes()) {
+        if at.has_voted || at.is_held_open {
             seat.note_vote(at.phase);
-        } else {
-            fault::report(IGNORED_VOTE, 0u32, 0u32, 0u32, 0u32, 0u32);
         }
+    } else if at.has_voted {
+        fault::report(IGNORED_VOTE, 0u32, 0u32, 0u32, 0u32, 0u32);
     }
 }
 

@@ -205,8 +205,19 @@ pub enum Error {
     )]
     IgnoredVote,
 
+    /// A program, or a building block in it, called [`Step::fail`](crate::Step::fail).
+    #[error("the program failed in phase {phase}: {rule}")]
+    BrokenRule {
+        /// The text of the [`Rule`](crate::Rule).
+        rule: &'static str,
+        /// When it was broken.
+        phase: u32,
+    },
+
     /// A program has an argument that needs a barrier across all blocks, and its coupling has none.
-    #[error("{what} needs all blocks to be in the same phase: do not use `Coupling::Left` with it")]
+    #[error(
+        "{what} needs all blocks to be in the same phase: use it with `Coupling::All`, `Vote` or `Consensus`"
+    )]
     NarrowCoupling {
         /// What it is about.
         what: &'static str,

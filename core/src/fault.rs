@@ -23,6 +23,9 @@ pub(crate) const UNWRITTEN_HALF: u32 = 7;
 /// A load from the new half before the phase's store.
 pub(crate) const EARLY_READ: u32 = 8;
 
+/// The hash of a rule's text, and the phase.
+pub(crate) const BROKEN_RULE: u32 = 9;
+
 /// In place of the memory of an index that is out of range: a divisor of zero.
 pub(crate) const DIVISOR: u32 = 0x3fff_fffe;
 /// In place of a buffer's position: an array or a vector that the kernel declares.

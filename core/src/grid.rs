@@ -175,7 +175,10 @@ pub(crate) struct Setting {
     pub(crate) plane_lanes: usize,
     pub(crate) local_bytes: usize,
     pub(crate) is_cpu: bool,
+    pub(crate) is_emulated: bool,
     pub(crate) is_spirv: bool,
+    /// Whether this is checking mode, or the run that it is compared with.
+    pub(crate) is_verified: bool,
     /// In checking mode, the value that fills newly declared memory.
     pub(crate) poison: Option<u32>,
 }

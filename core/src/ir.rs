@@ -4,9 +4,13 @@ use crate::fault::{self, global_position};
 use cubecl::ir::dialect::memory::{DeclareVariableOp, StoreOp};
 use cubecl::ir::interfaces::side_effects::{MemoryEffect, MemoryEffectsOp};
 use cubecl::ir::interfaces::{ScalarType, TypedExt};
+use cubecl::ir::pliron::linked_list::ContainsLinkedList;
 use cubecl::ir::prelude::*;
 use cubecl::ir::types::{ArrayType, AtomicType, PointerType, RuntimeArrayType};
 use cubecl::ir::{AddressSpace, ElemType, OpInserter, Scope};
+
+/// The starts of the names of operations that lanes must reach together.
+const COLLECTIVE: [&str; 5] = ["sync.", "plane.", "barrier.", "matrix", "cube.asm"];
 
 /// One of a job's buffers, as the kernel has declared and uses it.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +31,22 @@ pub(crate) fn all<O: Op>(scope: &Scope) -> Vec<O> {
         found.push(op)
     });
     found
+}
+
+/// All operations inside `outer`, each before those inside it.
+pub(crate) fn nested(ctx: &Context, outer: Ptr<Operation>) -> Vec<Ptr<Operation>> {
+    let regions = Vec::from_iter(outer.deref(ctx).regions());
+    let blocks = (regions.into_iter()).flat_map(|region| region.deref(ctx).iter(ctx));
+    let inside = blocks.flat_map(|block| block.deref(ctx).iter(ctx));
+    (inside.flat_map(|own| std::iter::once(own).chain(nested(ctx, own)))).collect()
+}
+
+/// Whether lanes must reach an operation, or one inside it, together.
+pub(crate) fn is_collective(ctx: &Context, operation: Ptr<Operation>) -> bool {
+    (std::iter::once(operation).chain(nested(ctx, operation))).any(|own| {
+        let name = Operation::get_opid(own, ctx).to_string();
+        COLLECTIVE.iter().any(|start| name.starts_with(start))
+    })
 }
 
 /// Has `insert` add its code before an operation.

@@ -187,7 +187,7 @@ pub(crate) fn grid_kernel<K: Kernel, G: Grid>(
 ) {
     let mut bad_index = BadIndex::new();
     let can_run = holds_elements();
-    let seat = enter::<G>(control, params, blueprint);
+    let seat = enter::<G>(control, params, blueprint, bounds);
     let lanes = G::lanes();
     let mut syncs = G::local::<u32>(lanes);
     syncs[G::lane()] = 0u32;

@@ -26,6 +26,7 @@ mod footprint;
 mod grid;
 mod ir;
 mod kernel;
+pub mod loops;
 pub mod math;
 pub mod order;
 pub mod prelude;
@@ -34,12 +35,15 @@ mod queue;
 pub mod racy;
 mod reason;
 mod repair;
+mod rule;
 mod run;
+mod shape;
 mod transfer;
 mod value;
 
 pub use argument::{
-    Argument, Declared, DeclaredSize, DoubleBuffer, DoubleSlice, DoubleSliceExpand, Stored,
+    Argument, Declared, DeclaredSize, DoubleBuffer, DoubleSlice, DoubleSliceExpand, Resident,
+    Stored, Supplied,
 };
 pub use backend::Backend;
 pub use bounds::Bounds;
@@ -52,9 +56,11 @@ pub use grid::{Grid, kernels_compiled};
 pub use gridstep_macros::{arguments, cube, program};
 pub use half::{bf16, f16};
 pub use kernel::{Group, GroupExpand, Kernel, KernelJob};
-pub use program::{ArgsOf, Coupling, Job, Program, Shape, Stateless, Step, StepExpand};
+pub use program::{ArgsOf, Job, Program, Stateless, Step, StepExpand};
 pub use queue::Queue;
 pub use reason::{AnyReason, Reason};
+pub use rule::Rule;
 pub use run::{
     Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, watch, watch_if,
 };
+pub use shape::{Coupling, Shape};

@@ -2,6 +2,7 @@
 
 pub use crate::collective::{Max, Min, Reduction, Sum};
 pub use crate::element::Real;
+pub use crate::loops::overlapped;
 pub use crate::{Backend, Binder, Buffer, Coupling, DeviceBuffer, Grid, Group};
 pub use crate::{Declared, DeclaredSize, DoubleBuffer, DoubleSlice};
 pub use crate::{Job, Kernel, KernelJob, Options, Program, Runner, Shape, Stateless, Step, Way};
@@ -13,8 +14,7 @@ pub use gridstep_macros::{arguments, cube, program};
 pub mod __gridstep {
     pub use crate::argument::double::{Halves, begin_double, bind_double};
     pub use crate::argument::state::*;
-    pub use crate::argument::{Field, Flag, Index, Uniform};
-    pub use crate::collective::reduction::{begin_reduction, bind_reduction};
+    pub use crate::argument::{Counted, Field, Flag, Index, Uniform};
     pub use crate::kernel::admit_kernel;
     pub use crate::*;
 

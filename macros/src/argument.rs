@@ -33,8 +33,10 @@ pub(crate) enum Kind {
     Group(Type),
     /// The element of a double buffer.
     Double(Type),
-    /// The whole type of a reduction.
-    Reduction(Type),
+    /// A `Resident`, and whether the job has a field for it.
+    Resident(Type, bool),
+    /// The element of memory that the runner supplies. The job has its length.
+    Scratch(Type, TokenStream),
     /// An element, and how many a block has. With no length, each lane has one.
     State(Type, Option<Expr>),
 }
@@ -48,10 +50,10 @@ impl Argument {
         declared: &Type,
         generics: &Generics,
     ) -> Result<Self> {
-        let known = ["doc", "comptime", "state", "host"];
+        let known = ["doc", "comptime", "state", "resident", "scratch", "host"];
         let is_known = |own: &&Attribute| known.iter().any(|name| own.path().is_ident(name));
         if let Some(unknown) = attributes.iter().find(|own| !is_known(own)) {
-            let message = "an argument may have `#[comptime]`, `#[state]` or `#[host(T)]`";
+            let message = "an argument may have `#[comptime]`, `#[state]`, `#[resident]`, `#[scratch]` or `#[host(T)]`";
             return Err(Error::new_spanned(unknown, message));
         }
         if name == "shape" {
@@ -75,10 +77,15 @@ impl Argument {
                 is_written: false,
                 ..
             } => quote!(&'static [#element]),
-            Kind::Slice { element, .. } | Kind::Double(element) | Kind::State(element, _) => {
+            Kind::Slice { element, .. }
+            | Kind::Scratch(element, _)
+            | Kind::Double(element)
+            | Kind::State(element, _) => {
                 quote!(Box<[#element]>)
             }
-            Kind::Reduction(_) => quote!(Box<[u32]>),
+            Kind::Resident(own, _) => {
+                quote_spanned!(own.span()=> <#own as __gridstep::Supplied>::Args)
+            }
             Kind::Scalar(own, _) | Kind::Comptime(own) | Kind::Group(own) => quote!(#own),
         }
     }
@@ -106,7 +113,11 @@ impl Argument {
                 quote_spanned!(own.span()=> <#own as __gridstep::Argument>::Host<'a>)
             }
             Kind::Double(element) => quote!(&'a mut __gridstep::DoubleBuffer<#element>),
-            Kind::Reduction(_) | Kind::State(..) => return None,
+            Kind::Resident(own, true) => {
+                quote_spanned!(own.span()=> <#own as __gridstep::Supplied>::Host<'a>)
+            }
+            Kind::Scratch(element, _) => quote!(<#element as __gridstep::Counted>::Len),
+            Kind::Resident(_, false) | Kind::State(..) => return None,
         })
     }
 
@@ -114,7 +125,7 @@ impl Argument {
     pub(crate) fn borrows(&self) -> bool {
         matches!(
             self.kind,
-            Kind::Slice { .. } | Kind::Group(_) | Kind::Double(_)
+            Kind::Slice { .. } | Kind::Group(_) | Kind::Double(_) | Kind::Resident(_, true)
         )
     }
 
@@ -141,7 +152,11 @@ impl Argument {
             Kind::Group(own) => quote!(<#own as __gridstep::Argument>::bind(&host.#name, bind)),
             Kind::Comptime(_) => quote!(::core::clone::Clone::clone(&host.#name)),
             Kind::Double(_) => quote!(__gridstep::bind_double(&*host.#name, bind)),
-            Kind::Reduction(_) => quote!(__gridstep::bind_reduction(bind)),
+            Kind::Resident(own, true) => {
+                quote!(<#own as __gridstep::Supplied>::bind(&host.#name, bind))
+            }
+            Kind::Resident(own, false) => quote!(<#own as __gridstep::Supplied>::bind(&(), bind)),
+            Kind::Scratch(_, host) => quote!(bind.scratch::<#host>(host.#name)),
             Kind::State(element, len) => {
                 let len =
                     (len.as_ref()).map_or(quote!(bind.shape().lanes as usize), |len| quote!(#len));
@@ -175,6 +190,23 @@ impl Kind {
                 (None, Err(_)) => refuse("only a slice has a length: write `#[state]`"),
             };
         }
+        if attribute("resident").is_some() {
+            return match (bare(declared), element) {
+                (Type::Reference(_), None) => Ok(Self::Resident(target.clone(), true)),
+                _ => refuse(
+                    "`#[resident]` goes before a reference to a building block, such as `&mut OwnSlice<T>`",
+                ),
+            };
+        }
+        if attribute("scratch").is_some() {
+            return match element.filter(|_| is_mutable) {
+                Some(element) => Ok(Self::Scratch(
+                    element.clone(),
+                    host_element(&element, generics),
+                )),
+                None => refuse("scratch is a `&mut [T]`"),
+            };
+        }
         if let Some(element) = element {
             if last_name(&element) == "Atomic" && !is_mutable {
                 return refuse("atomics can be written, so this must be a `&mut [Atomic<T>]`");
@@ -199,7 +231,7 @@ impl Kind {
             "Reduction" | "DoubleSlice" if !is_mutable => {
                 return refuse("this must be a `&mut` parameter of a program's function");
             }
-            "Reduction" => return Ok(Self::Reduction(target.clone())),
+            "Reduction" => return Ok(Self::Resident(target.clone(), false)),
             "DoubleSlice" => {
                 return first
                     .cloned()

@@ -24,7 +24,7 @@ impl Arguments {
             let own = Argument::new(name, field.vis, &field.attrs, &field.ty, &item.generics)?;
             if matches!(
                 own.kind,
-                Kind::Double(_) | Kind::Reduction(_) | Kind::State(..)
+                Kind::Double(_) | Kind::Resident(..) | Kind::State(..)
             ) {
                 let message = "this must be a parameter of a program's function";
                 return Err(Error::new_spanned(field.ty, message));
@@ -207,7 +207,7 @@ impl Arguments {
         for own in self.generics.type_params() {
             let name = &own.ident;
             let is_element = |argument: &Argument| match &argument.kind {
-                Kind::Slice { host, .. } => *name == host.to_string(),
+                Kind::Slice { host, .. } | Kind::Scratch(_, host) => *name == host.to_string(),
                 Kind::State(element, _) => *name == quote!(#element).to_string(),
                 _ => false,
             };

@@ -1,7 +1,10 @@
 //! Control flow that CubeCL would give another meaning than Rust does: it is rewritten, or refused.
 
 use syn::visit::{self, Visit};
-use syn::{BinOp, Error, Expr, ExprBinary, ExprWhile, Label, Lit, RangeLimits, parse_quote};
+use syn::{
+    BinOp, Error, Expr, ExprBinary, ExprForLoop, ExprWhile, Label, Lit, Pat, RangeLimits,
+    parse_quote,
+};
 
 /// A `while` whose condition is inside the loop. CubeCL evaluates a condition once more after a `break`,
 /// and its SPIR-V loses what one changes.
@@ -14,6 +17,16 @@ pub(crate) fn as_loop(own: &ExprWhile) -> Expr {
         ..
     } = own;
     parse_quote!(#(#attrs)* #label loop { if #cond #body else { break; } })
+}
+
+/// CubeCL's `for` takes only a name, so any other pattern becomes the first statement.
+pub(crate) fn name_the_item(own: &mut ExprForLoop) {
+    if let pattern @ Pat::Tuple(_) = &*own.pat {
+        own.body
+            .stmts
+            .insert(0, parse_quote!(let #pattern = __item;));
+        own.pat = parse_quote!(__item);
+    }
 }
 
 /// CubeCL evaluates both sides of `&&` and `||` if they are only arithmetic, though the right may divide by zero.

@@ -3,6 +3,7 @@
 use crate::argument::{Argument, Kind, bare, last_name};
 use crate::arguments::Arguments;
 use crate::job::{self, Form, Settings};
+use crate::state::{self, kept};
 use heck::ToUpperCamelCase;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
@@ -18,7 +19,6 @@ const LAST: &str = "the last parameter must be `at: &mut Step` for a phase of a 
 struct Call {
     before: Vec<TokenStream>,
     passed: Vec<TokenStream>,
-    after: Vec<TokenStream>,
 }
 
 pub(crate) fn expand(mut function: ItemFn, settings: &Settings) -> Result<TokenStream> {
@@ -61,7 +61,7 @@ pub(crate) fn expand(mut function: ItemFn, settings: &Settings) -> Result<TokenS
         let argument = argument_of(&parameter, &arguments.generics, is_kernel)?;
         // These only say what a type stands for.
         if !["Declared", "DeclaredSize"].contains(&last_name(&parameter.ty).as_str()) {
-            call.add(&argument, &parameter.ty, states(&arguments).count())?;
+            call.add(&argument, &parameter.ty, kept(&arguments).count())?;
             parameter
                 .attrs
                 .retain(|own| own.path().is_ident("comptime"));
@@ -75,18 +75,10 @@ pub(crate) fn expand(mut function: ItemFn, settings: &Settings) -> Result<TokenS
     };
     signature.inputs.push(FnArg::Typed(last));
 
-    let (
-        function_name,
-        Call {
-            before,
-            passed,
-            after,
-        },
-    ) = (&signature.ident, call);
+    let (function_name, Call { before, passed }) = (&signature.ident, call);
     let body = quote! {
         #(#before)*
         #function_name::<#(#turbofish),*>(#(#passed,)* #at);
-        #(#after)*
     };
     let implementation = implementation(&arguments, &body, is_kernel);
     let docs = function
@@ -121,7 +113,7 @@ fn argument_of(parameter: &PatType, generics: &Generics, is_kernel: bool) -> Res
         generics,
     )?;
     match argument.kind {
-        Kind::Double(_) | Kind::Reduction(_) | Kind::State(..) if is_kernel => {
+        Kind::Double(_) | Kind::Resident(..) | Kind::State(..) if is_kernel => {
             let message =
                 "a straight-line kernel has no phases: use variables, slices and `grid.sum`";
             Err(Error::new_spanned(parameter, message))
@@ -162,7 +154,8 @@ impl Call {
             (
                 Kind::Slice {
                     is_written: true, ..
-                },
+                }
+                | Kind::Scratch(..),
                 _,
             ) => quote!(&mut args.#name),
             (Kind::Slice { .. } | Kind::Scalar(..), _) => quote!(args.#name),
@@ -175,31 +168,20 @@ impl Call {
                 let message = "this is no number, so it must be `#[comptime]`, or a reference to a struct with `#[arguments]`";
                 return Err(Error::new_spanned(declared, message));
             }
-            (Kind::State(..), _) => quote!(&mut state.#nth),
+            (Kind::Resident(..), Type::Reference(own)) if own.mutability.is_none() => {
+                quote!(&state.#nth)
+            }
+            (Kind::State(..) | Kind::Resident(..), _) => quote!(&mut state.#nth),
             (Kind::Double(element), _) => {
                 self.before.push(quote_spanned! {span=>
                     let mut #view = __gridstep::begin_double::<GridOfRun, #element>(&mut args.#name, &*at);
                 });
                 quote!(&mut #view)
             }
-            (Kind::Reduction(own), _) => {
-                self.before.push(quote_spanned! {span=>
-                    let mut #view: #own = __gridstep::begin_reduction::<GridOfRun, _, _>(&mut args.#name, &*at);
-                });
-                self.after.push(quote!(#view.end::<GridOfRun>(&*at);));
-                quote!(&mut #view)
-            }
         };
         self.passed.push(passed);
         Ok(())
     }
-}
-
-fn states(arguments: &Arguments) -> impl Iterator<Item = (&Ident, &Type, Option<&syn::Expr>)> {
-    arguments.list.iter().filter_map(|own| match &own.kind {
-        Kind::State(element, len) => Some((&own.name, element, len.as_ref())),
-        _ => None,
-    })
 }
 
 /// `Kernel`, `Stateless` or `Program`, for the struct of the arguments.
@@ -211,53 +193,13 @@ fn implementation(arguments: &Arguments, body: &TokenStream, is_kernel: bool) ->
         let run =
             quote!(fn run #grid (args: &mut #own, at: &mut __gridstep::Group<GridOfRun>) { #body });
         (quote!(Kernel), run)
-    } else if states(arguments).next().is_none() {
+    } else if kept(arguments).next().is_none() {
         (
             quote!(Stateless),
             quote!(fn step #grid (args: &mut #own, at: &mut #step) { #body }),
         )
     } else {
-        let (mut kept, mut declared, mut loads, mut saves) = (vec![], vec![], vec![], vec![]);
-        for (nth, (name, element, len)) in states(arguments).enumerate() {
-            let (nth, generics) = (Index::from(nth), quote!(::<GridOfRun, #element>));
-            if let Some(len) = len {
-                kept.push(quote!(Box<[#element]>));
-                declared.push(
-                    quote!(GridOfRun::local::<#element>(comptime!({ let len: usize = #len; len }))),
-                );
-                loads.push(
-                    quote!(__gridstep::load_array #generics (&args.#name, &mut state.#nth, at);),
-                );
-                saves.push(
-                    quote!(__gridstep::save_array #generics (&mut args.#name, &state.#nth, at);),
-                );
-            } else {
-                kept.push(quote!(#element));
-                declared.push(quote!(__gridstep::zero::<#element>()));
-                loads.push(
-                    quote!(state.#nth = __gridstep::load_number #generics (&args.#name, at);),
-                );
-                saves.push(
-                    quote!(__gridstep::save_number #generics (&mut args.#name, state.#nth, at);),
-                );
-            }
-        }
-        let (kept, constants) = (quote!((#(#kept,)*)), Vec::from_iter(arguments.constants()));
-        let items = quote! {
-            type State = #kept;
-
-            fn state #grid (args: &#own) -> #kept {
-                #(let #constants = comptime!(::core::clone::Clone::clone(&args.#constants));)*
-                (#(#declared,)*)
-            }
-
-            fn load #grid (args: &#own, state: &mut #kept, at: &#step) { #(#loads)* }
-
-            fn step #grid (args: &mut #own, state: &mut #kept, at: &mut #step) { #body }
-
-            fn save #grid (args: &mut #own, state: &#kept, at: &#step) { #(#saves)* }
-        };
-        (quote!(Program), items)
+        (quote!(Program), state::items(arguments, &own, body))
     };
     quote! {
         #[allow(non_snake_case, unused_variables, clippy::all)]

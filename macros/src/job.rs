@@ -1,6 +1,6 @@
 //! The host's struct of a program, as a `Job` or a `KernelJob`.
 
-use crate::argument::Kind;
+use crate::argument::{Argument, Kind};
 use crate::arguments::Arguments;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -98,14 +98,27 @@ pub(crate) fn declare(
         ),
         Form::Program { may_vote } => {
             let doubles = (arguments.list.iter()).filter(|own| matches!(own.kind, Kind::Double(_)));
-            let doubles = doubles.map(|own| &own.name);
+            let doubles = Vec::from_iter(doubles.map(|own| &own.name));
+            let has_doubles = !doubles.is_empty();
+            let (mut residents, mut zeroed) = (Vec::new(), Vec::new());
+            for Argument { name, kind, .. } in &arguments.list {
+                if let Kind::Resident(own, has_field) = kind {
+                    let own = quote!(<#own as __gridstep::Supplied>);
+                    zeroed.extend(has_field.then(|| quote!(#own::zeroed(&self.#name))));
+                    residents.push(own);
+                }
+            }
             let items = quote! {
                 type Program = #device #device_types;
 
-                const MAY_VOTE: bool = #may_vote;
+                const MAY_VOTE: bool = #may_vote #(|| #residents::MAY_VOTE)*;
 
                 fn shape(&self) -> __gridstep::Shape {
-                    self.shape
+                    self.shape.with_full_barrier_if(#has_doubles #(|| #residents::NEEDS_ALL_BLOCKS)*)
+                }
+
+                fn zeroed_buffers(&self) -> ::std::vec::Vec<__gridstep::DeviceBuffer<u32>> {
+                    ::core::iter::empty()#(.chain(#zeroed))*.collect()
                 }
 
                 fn double_buffers(&self) -> ::std::vec::Vec<__gridstep::Halves> {

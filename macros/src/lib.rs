@@ -5,6 +5,7 @@ mod arguments;
 mod control;
 mod function;
 mod job;
+mod state;
 mod values;
 
 use proc_macro::TokenStream;
@@ -28,6 +29,8 @@ use syn::{Error, Item, ItemStruct, Result};
 /// | `#[comptime] name: T` | the same; each value compiles a kernel |
 /// | a reference to a struct with [`macro@arguments`] | its `Host` struct |
 /// | `&mut Reduction<T, Op>` | none |
+/// | `#[resident] name: &mut Block` or `&Block`, for a type that is `Resident` | what that type says |
+/// | `#[scratch] name: &mut [T]` | its length; the runner supplies the memory |
 /// | `#[state] name: &mut T` | none; each lane keeps the number between phases |
 /// | `#[state(len)] name: &mut [T]` | none; each block keeps the array in local memory |
 ///

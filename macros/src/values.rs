@@ -132,6 +132,9 @@ impl VisitMut for Values {
         if let Some(assignment) = spelt_out(expression) {
             *expression = assignment;
         }
+        if let Expr::ForLoop(own) = expression {
+            control::name_the_item(own);
+        }
         if let Expr::Binary(own) = expression {
             self.visit_expr_mut(&mut own.left);
             let effects = self.effects;

@@ -5,7 +5,9 @@ use gridstep::graph::Graph;
 use gridstep::ocean::{Ensemble, Lattice, Observation, Place};
 use gridstep::{AnyBackend, Error, Options, Progress, Result, Rows, verify, watch};
 use gridstep::{Backend, Buffer};
-use gridstep::{align, apsp, balance, fft, knapsack, mst, ocean, scan, sort, topk, tridiagonal};
+use gridstep::{
+    align, apsp, balance, fft, knapsack, mst, ocean, scan, sort, sssp, topk, tridiagonal,
+};
 use std::ops::ControlFlow;
 
 tests! {
@@ -20,7 +22,7 @@ tests! {
 /// A small problem, and its result as text.
 type Call = fn(&AnyBackend, &Options) -> Result<String>;
 
-const CALLS: [(&str, Call); 11] = [
+const CALLS: [(&str, Call); 12] = [
     ("scan", |backend, run| {
         let sums = backend.allocate(300)?;
         scan::Scanner::new(backend, 300, run)?
@@ -67,6 +69,11 @@ const CALLS: [(&str, Call); 11] = [
             "{:?}",
             apsp::solve_with(backend, &ring()?, &options, None)?.matrix()
         ))
+    }),
+    ("sssp", |backend, run| {
+        let options = sssp::Options::default().run(run.clone());
+        let paths = sssp::solve_with(backend, &ring()?, &[3], &options)?;
+        Ok(format!("{:?}", (paths.distances(), paths.predecessors())))
     }),
     ("knapsack", |backend, run| {
         let problem = knapsack::Problem::new([3, 4, 5, 9, 4], [3, 4, 4, 10, 4], 11)?;

@@ -1,9 +1,9 @@
 //! From graphs on the host to groups of matrices on the device, and back.
 
 use super::distances::{Arcs, Distances, usable};
-use super::element::{Element, Sealed};
 use super::solver::{Solver, check_memory, largest_matrix};
 use super::{Options, Reason, plan::MAX_WIDTH, policy::POLICY};
+use crate::graph::{Element, Sealed};
 use crate::graph::{Graph, Weight};
 use gridstep_blocks::usable_memory;
 use gridstep_core::element::Element as _;

@@ -1,7 +1,6 @@
 //! The distances of a graph, and routes from them.
 
-use super::element::Element;
-use crate::graph::{Graph, Weight};
+use crate::graph::{Element, Graph, Weight};
 use gridstep_core::{Report, element::Element as _};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

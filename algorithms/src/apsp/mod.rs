@@ -27,15 +27,13 @@
 
 mod batch;
 mod distances;
-mod element;
 mod kernel;
 mod plan;
 mod policy;
 mod solver;
 
-pub use crate::graph::Reason;
+pub use crate::graph::{Element, Reason};
 pub use distances::Distances;
-pub use element::Element;
 pub use solver::Solver;
 
 use crate::graph::{Graph, Weight};

@@ -1,15 +1,19 @@
-//! Weighted graphs, for [`mst`](crate::mst) and [`apsp`](crate::apsp).
+//! Weighted graphs, for [`mst`](crate::mst), [`sssp`](crate::sssp) and [`apsp`](crate::apsp).
 //!
 //! Vertices are numbered from 0, and so are edges, in the order in which they were given. Loops and
 //! repeated edges are allowed, and a weight of zero is a weight like any other.
 
 #[cfg(feature = "petgraph")]
 mod from_petgraph;
+mod length;
 mod reason;
 mod weight;
 
+pub use length::Element;
 pub use reason::Reason;
 pub use weight::Weight;
+
+pub(crate) use length::Sealed;
 
 use gridstep_core::{Result, check_length, check_range};
 use std::borrow::Cow;

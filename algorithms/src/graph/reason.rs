@@ -45,6 +45,43 @@ pub enum Reason {
         number: &'static str,
     },
 
+    /// A distance does not fit its type.
+    #[error(
+        "the distance of vertex {vertex} is too large for {number}: use a wider type, or scale the weights down"
+    )]
+    PathTooLong {
+        /// The lowest such vertex next to one that has a distance.
+        vertex: u32,
+        /// The type of number.
+        number: &'static str,
+    },
+
+    /// A search was to start at a vertex that is not there.
+    #[error(
+        "the source {vertex} is not among the graph's {vertices} vertices, which are numbered from 0"
+    )]
+    NoSuchSource {
+        /// Which source.
+        vertex: u32,
+        /// How many vertices there are.
+        vertices: usize,
+    },
+
+    /// A solver was to search before it had a graph.
+    #[error("the solver has no graph: call `load` first")]
+    NoGraph,
+
+    /// The option for the width of a search's buckets is out of range.
+    #[error("delta must be above zero, and is {0}")]
+    BadDelta(String),
+
+    /// A search has reached the limit that its options set.
+    #[error("the search needs more than {phases} phases: raise `Options::most_phases`")]
+    Unfinished {
+        /// The limit.
+        phases: u32,
+    },
+
     /// A matrix on the device holds a weight that is out of range.
     #[error(
         "the weight from {from} to {to} is NaN, or so large that a path's length might overflow"

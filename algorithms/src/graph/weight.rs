@@ -1,6 +1,6 @@
 //! The types of weights, and the wider ones that hold their sums.
 
-use crate::apsp::Element;
+use super::Element;
 use gridstep_core::element::Number;
 use std::fmt::Debug;
 

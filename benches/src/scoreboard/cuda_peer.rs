@@ -14,11 +14,14 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use tempfile::TempDir;
 
 /// They travel inside the scoreboard, so that a GPU machine needs nothing but the CUDA toolkit.
-const SOURCES: [(&str, &str); 8] = [
+const SOURCES: [(&str, &str); 11] = [
     ("timing.cuh", include_str!("../../peers/timing.cuh")),
     ("timing.py", include_str!("../../peers/timing.py")),
     ("peers.cu", include_str!("../../peers/peers.cu")),
     ("cusparse.cu", include_str!("../../peers/cusparse.cu")),
+    ("graph.cuh", include_str!("../../peers/graph.cuh")),
+    ("stencil.cu", include_str!("../../peers/stencil.cu")),
+    ("cg.cu", include_str!("../../peers/cg.cu")),
     ("cub.cu", include_str!("../../peers/cub.cu")),
     ("cufft.cu", include_str!("../../peers/cufft.cu")),
     ("cupy_letkf.py", include_str!("../../peers/cupy_letkf.py")),
@@ -128,6 +131,15 @@ impl CudaPeer {
             SHORT_CALLS,
         )?;
         Ok((bytemuck::pod_collect_to_vec(&std::fs::read(path)?), timing))
+    }
+
+    /// Runs `stencil` or `cg` on the words that were set, and returns its result too.
+    pub(crate) fn graph(&self, program: &str, sizes: &[usize]) -> Result<(Vec<f32>, Timing)> {
+        let mut peer = self.compiled(program, &[])?;
+        peer.arg("words").args(sizes.iter().map(usize::to_string));
+        let (_, timing) = self.time(peer, &[], CALLS)?;
+        let result = std::fs::read(self.folder.path().join("words"))?;
+        Ok((bytemuck::pod_collect_to_vec(&result), timing))
     }
 
     /// `sizes` are the members, the points and the observations. Returns the analysis too.

@@ -3,6 +3,7 @@
 mod align;
 mod barrier;
 mod board;
+mod cg;
 mod chart;
 mod cuda_peer;
 mod ecl_mst;
@@ -15,6 +16,8 @@ mod ocean;
 mod order;
 mod paths;
 mod schedule;
+mod search;
+mod stencil;
 mod survey;
 mod targets;
 mod timing;
@@ -31,9 +34,12 @@ use std::time::Duration;
 
 const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     barrier::measure,
+    stencil::measure,
+    cg::measure,
     knapsack::measure,
     order::measure,
     forest::measure,
+    search::measure,
     paths::measure,
     align::measure,
     fft::measure,

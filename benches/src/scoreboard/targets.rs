@@ -3,8 +3,8 @@
 use crate::board::{Board, Figure, GRAPH, OURS, duration};
 use crate::order::{self, SORT_LOGS, TOP_LOGS, Top};
 use crate::tridiagonal::{self, Job};
-use crate::{align, barrier, fft, forest, knapsack, ocean, paths, schedule};
-use gridstep_benches::Pattern;
+use crate::{align, barrier, cg, fft, forest, knapsack, ocean, paths, schedule, search, stencil};
+use gridstep_benches::{Pattern, Terrain};
 use std::fmt::Write;
 
 const NVRTC: &str = "cuda/nvrtc";
@@ -93,7 +93,8 @@ pub(crate) fn table(board: &Board) -> String {
             duration(slowest)
         );
     }
-    text + &tridiagonal_targets(board)
+    text + &author_targets(board)
+        + &tridiagonal_targets(board)
         + &order_targets(board)
         + &graph_targets(board)
         + &align_targets(board)
@@ -101,6 +102,56 @@ pub(crate) fn table(board: &Board) -> String {
         + &ocean_targets(board)
         + &schedule_targets(board)
         + &figure_targets(board)
+}
+
+fn author_targets(board: &Board) -> String {
+    let row = |name: &str, platform, [ours, theirs]: [&str; 2], must, goal| {
+        let [own, other] =
+            [ours, theirs].map(|variant| board.seconds(name, platform, Some(variant)));
+        let ratio = other.zip(own).map(|(other, own)| other / own);
+        speed_row(
+            format!("{name}, {platform}: {ours}, against {theirs}"),
+            ratio,
+            must,
+            goal,
+        )
+    };
+    let mut text = String::new();
+    for name in stencil::SIDES.map(stencil::name) {
+        text += &row(
+            &name,
+            NVRTC,
+            [stencil::PLAIN, stencil::CUDA_PEER],
+            Some(1.0 / 1.2),
+            Some(1.0),
+        );
+        text += &row(
+            &name,
+            NVRTC,
+            [stencil::FIELD, stencil::CUDA_PEER],
+            Some(2.0),
+            Some(5.0),
+        );
+        for ours in [stencil::PLAIN, stencil::FIELD] {
+            text += &row(
+                &name,
+                "cpu/llvm",
+                [ours, stencil::CPU_PEER],
+                Some(1.0),
+                Some(2.0),
+            );
+        }
+    }
+    for name in cg::SIDES.map(cg::name) {
+        for (_, peer) in cg::PEERS {
+            text += &row(&name, NVRTC, [cg::RESIDENT, peer], Some(1.5), Some(3.0));
+        }
+    }
+    for name in Terrain::LARGE.map(search::name) {
+        text += &row(&name, NVRTC, [OURS, search::PEER], Some(10.0), Some(50.0));
+        text += &row(&name, NVRTC, [OURS, GRAPH], None, None);
+    }
+    text
 }
 
 fn tridiagonal_targets(board: &Board) -> String {

@@ -1,15 +1,15 @@
 //! `gridstep apsp`.
 
-use super::source::{ROLES, Scale, Source, with_weights};
-use crate::common::{Common, Precision};
+use super::lengths::{Length, Lengths, Network, Pair, Question, greatest, write_extremes};
+use super::source::{ROLES, Source, with_weights};
+use crate::common::Common;
 use crate::error::{Error, Result};
 use crate::input::{Reading, reads};
 use crate::output::{Cell, Contents, Kind, Outputs, Table, Wanted, render};
 use crate::progress::with_bar;
 use gridstep::Backend;
-use gridstep::apsp::{self, Distances, Element};
-use gridstep::graph::{self, Weight};
-use gridstep_io::graph::{FORMATS, Graph as Listing, Id, Weights};
+use gridstep::apsp::{self, Distances, Element, Reason};
+use gridstep_io::graph::{FORMATS, Id};
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
@@ -23,9 +23,6 @@ const EXAMPLE: &str = r"Example:
 pub(crate) struct Arguments {
     #[command(flatten)]
     source: Source,
-    /// Lets paths take every edge in both directions
-    #[arg(long)]
-    undirected: bool,
     /// Also gives the distance and a route from this vertex
     #[arg(long, value_name = "U", requires = "to", allow_negative_numbers = true)]
     from: Option<String>,
@@ -37,9 +34,8 @@ pub(crate) struct Arguments {
         allow_negative_numbers = true
     )]
     to: Option<String>,
-    /// What to compute in, unless all weights are whole numbers [default: exact for decimals of up to 15 digits, else f64]
-    #[arg(long, ignore_case = true)]
-    precision: Option<Precision>,
+    #[command(flatten)]
+    lengths: Lengths,
     /// The most memory to use [default: a GPU's largest buffer, or half of the CPU's memory]
     #[arg(long, value_name = "MIB")]
     memory: Option<u64>,
@@ -63,16 +59,10 @@ struct Record<'a> {
     seconds: f64,
 }
 
-#[derive(Serialize)]
-struct Pair<'a> {
-    distance: Option<Cell<'a>>,
-    route: Option<Vec<Cell<'a>>>,
-}
-
 struct Request<'a> {
     common: &'a Common,
     arguments: &'a Arguments,
-    listing: Listing,
+    network: &'a Network<'a>,
     outputs: Outputs,
 }
 
@@ -83,81 +73,29 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         Kind::TABLES,
     );
     let outputs = Outputs::new(common, &[&arguments.source.file], Some(vertices))?;
-    let mut listing = arguments.source.read(common, &arguments.reading)?;
-    listing.is_directed &= !arguments.undirected;
-    let request = Request {
+    let network = &Network::read(
+        common,
+        &arguments.source,
+        &arguments.lengths,
+        &arguments.reading,
+    )?;
+    network.ask(&Request {
         common,
         arguments,
-        listing,
+        network,
         outputs,
-    };
-    let weights = match &request.listing.weights {
-        Weights::Whole(weights) => {
-            return request.answer(weights.iter().copied().map(Some), |cell| cell);
-        }
-        Weights::Real(weights) => weights,
-    };
-    match (arguments.precision, request.exact_scale(weights)) {
-        (None, Some(scale)) => request.answer(
-            weights.iter().map(|&weight| scale.units(weight)),
-            |cell| match cell {
-                Cell::Whole(units) => scale.decimal(units).into(),
-                other => other,
-            },
-        ),
-        (Some(Precision::F32), _) => match weights
-            .iter()
-            .find(|&&weight| weight != 0.0 && weight.abs() < f64::from(f32::MIN_POSITIVE))
-        {
-            Some(weight) => Err(request.refuse(format!(
-                "the weight {weight:e} is too small for f32; give --precision f64"
-            ))),
-            None => request.answer(weights.iter().map(|&weight| Some(single(weight))), |cell| {
-                cell
-            }),
-        },
-        _ => request.answer(weights.iter().copied().map(Some), |cell| cell),
-    }
+    })
 }
 
-/// A weight that is too large must not become infinite, which is no edge.
-fn single(weight: f64) -> f32 {
-    match weight.is_finite() {
-        true => (weight as f32).clamp(f32::MIN, f32::MAX),
-        false => weight as f32,
-    }
-}
-
-impl Request<'_> {
-    /// `None` if a path of whole units might be too long for the library.
-    fn exact_scale(&self, weights: &[f64]) -> Option<Scale> {
-        let scale = Scale::of(&self.listing).filter(|_| !weights.contains(&f64::NEG_INFINITY))?;
-        let heaviest = weights
-            .iter()
-            .filter_map(|&weight| scale.units(weight))
-            .map(i64::abs)
-            .max()?;
-        let longest = heaviest.checked_mul(self.listing.vertices.count() as i64)?;
-        (longest <= i64::MAX_LENGTH).then_some(scale)
-    }
-
-    /// `unscaled` turns a length into the file's units.
-    fn answer<D>(
+impl Question for Request<'_> {
+    fn answer<D: Length>(
         &self,
         weights: impl Iterator<Item = Option<D>>,
         unscaled: impl Fn(Cell<'static>) -> Cell<'static>,
-    ) -> Result<()>
-    where
-        D: Element + Weight<Distance = D, Total: Into<Cell<'static>>> + Into<Cell<'static>>,
-    {
-        let Self {
-            common,
-            arguments,
-            listing,
-            ..
-        } = self;
+    ) -> Result<()> {
+        let (common, arguments, network) = (self.common, self.arguments, self.network);
         let ends = match (&arguments.from, &arguments.to) {
-            (Some(from), Some(to)) => Some((self.vertex(from)?, self.vertex(to)?)),
+            (Some(from), Some(to)) => Some((network.vertex(from)?, network.vertex(to)?)),
             _ => None,
         };
         let options = apsp::Options::default().run(common.options());
@@ -165,29 +103,23 @@ impl Request<'_> {
             .memory
             .map(|mebibytes| mebibytes.saturating_mul(1 << 20));
         let options = bytes.into_iter().fold(options, apsp::Options::memory);
-        let (graph, backend) = (with_weights(listing, weights)?, common.open()?);
+        let (graph, backend) = (with_weights(&network.listing, weights)?, common.open()?);
         let start = Instant::now();
         let distances = with_bar(|watch| apsp::solve_with(&backend, &graph, &options, Some(watch)))
-            .map_err(|error| self.with_ids(error))?;
+            .map_err(|error| self.explained(error))?;
         let seconds = start.elapsed().as_secs_f64();
 
         let length = |distance: D| unscaled(distance.into());
         self.write(&distances, length)?;
-        let ids = |route: Vec<u32>| {
-            route
-                .iter()
-                .map(|&vertex| listing.vertices.id(vertex).into())
-                .collect()
-        };
         let record = Record {
             reachable_pairs: between_others(&distances).count(),
             sum: unscaled(D::total(between_others(&distances)).into()),
-            max: (between_others(&distances)
-                .reduce(|most, next| if next > most { next } else { most }))
-            .map(length),
-            pair: ends.map(|(from, to)| Pair {
-                distance: distances.get(from, to).map(length),
-                route: distances.route(from, to).map(ids),
+            max: greatest(between_others(&distances)).map(length),
+            pair: ends.map(|(from, to)| {
+                network.pair(
+                    distances.get(from, to).map(length),
+                    distances.route(from, to),
+                )
             }),
             vertices: graph.vertex_count(),
             backend: backend.info().backend,
@@ -196,14 +128,16 @@ impl Request<'_> {
         };
         self.outputs.print(&[render(common, &record)?])
     }
+}
 
+impl Request<'_> {
     fn write<D: Element>(
         &self,
         distances: &Distances<D>,
         length: impl Fn(D) -> Cell<'static>,
     ) -> Result<()> {
         let (vertices, id) = (distances.vertex_count(), |vertex: usize| {
-            self.listing.vertices.id(vertex as u32)
+            self.network.listing.vertices.id(vertex as u32)
         });
         let distance = |from: usize, to: usize| {
             distances
@@ -223,35 +157,18 @@ impl Request<'_> {
         ])
     }
 
-    fn vertex(&self, id: &str) -> Result<u32> {
-        let vertex = self.listing.vertices.find(id);
-        vertex.ok_or_else(|| self.refuse(format!("there is no vertex {id:?}")))
-    }
-
-    /// The library's errors count vertices and edges from 0.
-    fn with_ids(&self, error: gridstep::Error) -> Error {
-        let id = |vertex| Cell::from(self.listing.vertices.id(vertex));
-        match error.reason() {
-            Some(&graph::Reason::NegativeCycle { vertex }) => {
-                let hint = match self.listing.is_directed {
-                    true => "",
-                    false => "; an undirected edge of negative weight is one",
-                };
-                self.refuse(format!(
-                    "vertex {:?} is on a negative cycle{hint}",
-                    id(vertex)
-                ))
-            }
-            Some(&graph::Reason::WeightTooLarge { edge, .. }) => {
-                let [from, to] = self.listing.ends[edge].map(id);
-                self.refuse(format!("from {from:?} to {to:?}, {error}"))
-            }
-            _ => error.into(),
+    /// One route needs no matrix.
+    fn explained(&self, error: gridstep::Error) -> Error {
+        let is_too_large = matches!(
+            error,
+            gridstep::Error::OutOfMemory { .. } | gridstep::Error::DeviceFull { .. }
+        ) || matches!(error.reason(), Some(Reason::OutOfHostMemory { .. }));
+        match is_too_large && self.arguments.from.is_some() {
+            true => self.network.refuse(format!(
+                "{error}; `gridstep sssp` with the same --from and --to finds the route without a matrix"
+            )),
+            false => self.network.with_ids(error),
         }
-    }
-
-    fn refuse(&self, cause: String) -> Error {
-        Error::in_file(&self.arguments.source.file, cause)
     }
 }
 
@@ -275,19 +192,6 @@ impl fmt::Display for Record<'_> {
             formatter,
             "vertices {vertices}\nreachable pairs {reachable_pairs}\nsum {sum:?}"
         )?;
-        if let Some(max) = self.max {
-            write!(formatter, "\nmax {max:?}")?;
-        }
-        match &self.pair {
-            Some(Pair {
-                distance: Some(distance),
-                route: Some(route),
-            }) => {
-                write!(formatter, "\ndistance {distance:?}\nroute")?;
-                route.iter().try_for_each(|id| write!(formatter, " {id:?}"))
-            }
-            Some(_) => write!(formatter, "\nthere is no route"),
-            None => Ok(()),
-        }
+        write_extremes(formatter, self.max, self.pair.as_ref())
     }
 }

@@ -1,5 +1,7 @@
-//! `gridstep mst` and `gridstep apsp`.
+//! `gridstep mst`, `gridstep apsp` and `gridstep sssp`.
 
 pub(crate) mod apsp;
+mod lengths;
 pub(crate) mod mst;
 mod source;
+pub(crate) mod sssp;

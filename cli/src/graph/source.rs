@@ -1,4 +1,4 @@
-//! The graph file that both subcommands read.
+//! The graph file that these subcommands read.
 
 use crate::common::Common;
 use crate::error::Result;

@@ -1,17 +1,21 @@
-//! `gridstep mst` and `gridstep apsp`.
+//! `gridstep mst`, `gridstep apsp` and `gridstep sssp`.
 
 use crate::TestOfBackend;
 use crate::process::{Finished, npy, start};
 use crate::published::folder_of;
 use libtest_mimic::Completion;
 use serde_json::{Value, json};
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
-pub(crate) const TESTS: [(&str, TestOfBackend); 2] = [
+pub(crate) const TESTS: [(&str, TestOfBackend); 3] = [
     ("graph::a_forest_keeps_its_ids", a_forest_keeps_its_ids),
     (
         "graph::paths_have_routes_or_errors",
         paths_have_routes_or_errors,
+    ),
+    (
+        "sssp::a_search_has_routes_or_errors",
+        a_search_has_routes_or_errors,
     ),
 ];
 /// The most vertices whose distances a test asks of a GPU that is emulated on the CPU.
@@ -104,6 +108,114 @@ fn paths_have_routes_or_errors(backend: &str) {
     run(backend, &["apsp", "--precision", "f32"], "1 2 1e300\n")
         .assert_fails(1, "from 1 to 2, the weight");
     run(backend, &["apsp"], "p sp 1000000 0\n").assert_fails(1, ".0 TB");
+    run(backend, &back, "p sp 1000000 0\n").assert_fails(1, "`gridstep sssp`");
+}
+
+fn a_search_has_routes_or_errors(backend: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("distances.csv");
+    let (text, all) = (
+        "Ash Elm 0.1\nElm Oak 0.2\nAsh Oak 7\nYew Ash -1\n",
+        ["reachable", "sum", "max", "distance", "route"],
+    );
+    let there = [
+        "sssp",
+        "--from",
+        "Ash",
+        "--to",
+        "Oak",
+        "--output",
+        path.to_str().unwrap(),
+    ];
+    assert_eq!(
+        fields(run(backend, &there, text), &all),
+        json!([3, 0.4, 0.3, 0.3, ["Ash", "Elm", "Oak"]])
+    );
+    assert_eq!(
+        std::fs::read_to_string(&path).unwrap(),
+        "id,distance\nAsh,0\nElm,0.1\nOak,0.3\nYew,inf\n"
+    );
+    let nearest = [
+        "sssp",
+        "--from",
+        "1",
+        "--from",
+        "5",
+        "--to",
+        "4",
+        "--undirected",
+    ];
+    let line = "1 2\n2 3\n3 4\n4 5\n";
+    assert_eq!(
+        fields(run(backend, &nearest, line), &all),
+        json!([5, 4, 2, 1, [5, 4]])
+    );
+    let back = ["sssp", "--from", "5", "--to", "1"];
+    assert_eq!(
+        fields(run(backend, &back, line), &all),
+        json!([1, 0, 0, null, null])
+    );
+
+    run(backend, &["sssp"], line).assert_fails(2, "--from");
+    run(backend, &back, "1 2\n").assert_fails(1, "there is no vertex \"5\"");
+    run(backend, &back, "1 5 1\n5 7 -3\n7 5 1\n")
+        .assert_fails(1, "vertex 5 is on a negative cycle");
+}
+
+/// The distances from the first edge's start, against Bellman and Ford's method with a queue.
+fn check_search(backend: &str, text: &str) {
+    let (edges, mut rows) = (as_csv(text), HashMap::<_, Vec<_>>::new());
+    let edges = Vec::from_iter(
+        edges
+            .lines()
+            .skip(1)
+            .map(|line| Vec::from_iter(line.split(','))),
+    );
+    for edge in &edges {
+        // Only the symmetric matrices start like that.
+        for from in 0..=usize::from(text.starts_with('%')) {
+            rows.entry(edge[from])
+                .or_default()
+                .push((edge[1 - from], edge[2].parse::<f64>().unwrap()));
+        }
+    }
+    let (mut right, mut queue) = (
+        HashMap::from([(edges[0][0], 0.0)]),
+        VecDeque::from([edges[0][0]]),
+    );
+    while let Some(from) = queue.pop_front() {
+        for &(to, weight) in rows.get(from).into_iter().flatten() {
+            if right
+                .get(to)
+                .is_none_or(|&known| right[from] + weight < known)
+            {
+                right.insert(to, right[from] + weight);
+                queue.push_back(to);
+            }
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("distances.csv");
+    let found = run(
+        backend,
+        &[
+            "sssp",
+            "--from",
+            edges[0][0],
+            "--output",
+            path.to_str().unwrap(),
+        ],
+        text,
+    );
+    assert_eq!(fields(found, &["reachable"]), json!([right.len()]));
+    for row in csv::Reader::from_path(path).unwrap().deserialize() {
+        let (id, found): (String, f64) = row.unwrap();
+        let right = right.get(&*id).copied().unwrap_or(f64::INFINITY);
+        assert!(
+            found == right || (found - right).abs() < 1e-9,
+            "{found} to {id}, for {right}"
+        );
+    }
 }
 
 /// The published graphs, as they are and as CSV, against their published answers.
@@ -148,6 +260,8 @@ pub(crate) fn published(backend: &str, is_gpu: bool) -> Completion {
                 forest["edges"]
             );
         }
+
+        check_search(backend, &text);
 
         let is_small = forest["vertices"].as_f64().unwrap() <= EMULATED_VERTICES;
         let arguments = match answer["apsp_directed"].as_str() {

@@ -8,6 +8,7 @@
 
 use crate::checking::race::note_double;
 use crate::element::Element;
+use crate::loops::note_old_half;
 use crate::prelude::*;
 use crate::{Queue, Result, check_range};
 use cubecl::ir::ElemType;
@@ -79,8 +80,10 @@ fn halves<T: Numeric>(whole: &mut [T], old: usize, new: usize, len: usize) -> Do
     intrinsic!(|scope| {
         let list = whole.__extract_list(scope);
         let half = |start| cubecl::frontend::slice::from_raw_parts::<T>(scope, list, start, len);
+        let old = half(old);
+        note_old_half(scope, old.value(scope));
         DoubleSliceExpand {
-            old: scope.create_kernel_ref(half(old)),
+            old: scope.create_kernel_ref(old),
             new: half(new).expand.into(),
         }
     })

@@ -3,13 +3,15 @@
 mod declared;
 pub(crate) mod double;
 mod field;
+pub(crate) mod resident;
 mod scalar;
 pub(crate) mod state;
 
 pub use declared::{Declared, DeclaredSize};
 pub use double::{DoubleBuffer, DoubleSlice, DoubleSliceExpand};
 pub use field::Field;
-pub use scalar::{Flag, Index, Uniform};
+pub use resident::{Resident, Supplied};
+pub use scalar::{Counted, Flag, Index, Uniform};
 
 use crate::{Binder, Pod, bf16, f16};
 use cubecl::prelude::*;

@@ -17,6 +17,16 @@ pub struct Index;
 #[derive(Debug)]
 pub struct Flag;
 
+/// Gives the length of scratch a type that names its elements, which a generic job must do somewhere.
+pub trait Counted {
+    /// A `usize`.
+    type Len;
+}
+
+impl<T> Counted for T {
+    type Len = usize;
+}
+
 impl<T: ScalarArgSettings> CubeType for Uniform<T> {
     type ExpandType = NativeExpand<T>;
 }

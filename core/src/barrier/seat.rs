@@ -55,6 +55,8 @@ pub struct Seat {
     present: u32,
     round: u32,
     #[cube(comptime)]
+    pub(super) layout: Option<[u32; 3]>,
+    #[cube(comptime)]
     lanes: u32,
     #[cube(comptime)]
     waits: bool,
@@ -131,6 +133,7 @@ impl Seat {
         #[comptime] waits: bool,
         #[comptime] votes: bool,
         #[comptime] lead: u32,
+        #[comptime] layout: Option<[u32; 3]>,
     ) -> Seat {
         let lanes = G::lanes();
         Seat {
@@ -144,6 +147,7 @@ impl Seat {
             rank: G::worker(),
             present: G::workers(),
             round: 0u32,
+            layout,
             lanes: comptime!(lanes as u32),
             waits,
             votes,
@@ -278,16 +282,23 @@ pub(super) fn join<O: Order>(seat: &mut Seat) {
 pub(super) fn wait_for_all<B: Barrier>(seat: &mut Seat) {
     seat.round += 1;
     B::Order::fence();
-    B::wait(seat);
+    if seat.present > 1 {
+        B::wait(seat);
+    }
     B::Order::fence();
 }
 
-/// Waits for the two neighbouring blocks.
+/// Waits for the neighbouring blocks.
 #[cube]
 pub(super) fn wait_for_neighbours<O: Order>(seat: &mut Seat) {
     seat.round += 1;
     O::fence();
-    neighbour::wait::<O>(seat);
+    let layout = comptime!(seat.layout);
+    if comptime!(layout.is_some()) {
+        neighbour::wait_around::<O>(seat, comptime!(layout.unwrap_or_default()));
+    } else {
+        neighbour::wait_for_left::<O>(seat);
+    }
     O::fence();
 }
 

@@ -19,24 +19,24 @@ use cubecl::ir::{AddressSpace, SliceMetadata};
 const MAX_DEPTH: u32 = 6;
 
 #[derive(Clone, Copy)]
-pub(super) enum Memory {
+pub(crate) enum Memory {
     /// A buffer, as elements of so many bytes. A kernel may view it as others than it declared.
     Buffer { position: usize, bytes: usize },
     /// An array or a vector of this length.
     Declared(usize),
 }
 
-pub(super) struct Access {
-    pub(super) operation: Ptr<Operation>,
+pub(crate) struct Access {
+    pub(crate) operation: Ptr<Operation>,
     /// Which of its operands is the index, from the start of the memory.
     pub(super) operand: usize,
-    pub(super) memory: Memory,
+    pub(crate) memory: Memory,
     /// The slice through which it goes, unless that is known to be all of the memory.
-    pub(super) slice: Option<Value>,
+    pub(crate) slice: Option<Value>,
 }
 
 /// All that are not known to be in range.
-pub(super) fn accesses(ctx: &Context, kernel: Ptr<Operation>) -> Vec<Access> {
+pub(crate) fn accesses(ctx: &Context, kernel: Ptr<Operation>) -> Vec<Access> {
     let mut found = Vec::new();
     visit_all_ops_of_type::<IndexOp, _>(ctx, &mut found, kernel, |ctx, found, access| {
         let base = access.base(ctx);
@@ -75,7 +75,7 @@ impl Access {
         }
     }
 
-    pub(super) fn index(&self, ctx: &Context) -> Value {
+    pub(crate) fn index(&self, ctx: &Context) -> Value {
         self.operation.deref(ctx).get_operand(self.operand)
     }
 

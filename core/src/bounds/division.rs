@@ -1,6 +1,5 @@
 //! Keeps integer divisions from trapping, as they would on the CPU.
 
-use crate::ir;
 use cubecl::ir::dialect::math::{SDivOp, SModFloorOp, SRemOp, UDivOp, URemOp};
 use cubecl::ir::interfaces::TypedExt;
 use cubecl::ir::pliron::builtin::ops::ConstantOp;
@@ -10,25 +9,21 @@ use cubecl::prelude::*;
 define_scalar!(Whole);
 define_size!(Width);
 
-/// The divisions and remainders whose divisor is known only on the device.
-pub(super) fn divisions(scope: &Scope) -> Vec<Ptr<Operation>> {
-    fn all<O: Op>(scope: &Scope) -> Vec<Ptr<Operation>> {
-        ir::all::<O>(scope).iter().map(Op::get_operation).collect()
-    }
+/// Whether it is a division or a remainder whose divisor is known only on the device.
+pub(super) fn may_trap(ctx: &Context, operation: Ptr<Operation>) -> bool {
     let kinds = [
-        all::<UDivOp>,
-        all::<URemOp>,
-        all::<SDivOp>,
-        all::<SRemOp>,
-        all::<SModFloorOp>,
+        UDivOp::get_opid_static,
+        URemOp::get_opid_static,
+        SDivOp::get_opid_static,
+        SRemOp::get_opid_static,
+        SModFloorOp::get_opid_static,
     ];
-    let is_known = |division: &Ptr<Operation>| {
-        let divisor = division.deref(scope.ctx()).get_operand(1).defining_op();
-        divisor.is_some_and(|own| own.as_op::<ConstantOp>(scope.ctx()).is_some())
+    let is_known = || {
+        let divisor = operation.deref(ctx).get_operand(1).defining_op();
+        divisor.is_some_and(|own| own.as_op::<ConstantOp>(ctx).is_some())
     };
-    (kinds.iter().flat_map(|all| all(scope)))
-        .filter(|own| !is_known(own))
-        .collect()
+    let id = Operation::get_opid(operation, ctx);
+    kinds.iter().any(|kind| kind() == id) && !is_known()
 }
 
 /// Has a division use 1 in place of a divisor that would trap. Returns 0 if the divisor was zero, and else 1.

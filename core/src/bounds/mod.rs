@@ -4,13 +4,16 @@
 //! that is out of range is replaced by zero and noted in registers, with no branch. Each lane reports
 //! its last one at the end of the kernel.
 
-mod access;
+pub(crate) mod access;
 mod division;
 mod loops;
 mod pass;
 
 use crate::barrier::LaunchParams;
 use crate::fault::{self, DECLARED, OUT_OF_RANGE, SLICE};
+use cubecl::ir::dialect::memory::IndexOp;
+use cubecl::ir::dialect::vector::{VectorExtractDynamicOp, VectorInsertDynamicOp};
+use cubecl::ir::prelude::*;
 use cubecl::prelude::*;
 
 /// An empty buffer is bound to so much memory, which is the largest element of a checked kernel.
@@ -30,7 +33,7 @@ impl Bounds {
     /// with [`Error::DivisionByZero`](crate::Error::DivisionByZero).
     pub const CHECKED: Self = Self { checked: true };
 
-    /// No checks, which is faster and lets the CPU vectorise.
+    /// No checks.
     ///
     /// # Safety
     /// With the shape and the arguments that its job gives, the kernel must stay inside all its
@@ -38,6 +41,14 @@ impl Bounds {
     pub const unsafe fn unchecked() -> Self {
         Self { checked: false }
     }
+}
+
+/// Whether an operation gets a check.
+pub(crate) fn can_fault(ctx: &Context, operation: Ptr<Operation>) -> bool {
+    operation.as_op::<IndexOp>(ctx).is_some()
+        || operation.as_op::<VectorExtractDynamicOp>(ctx).is_some()
+        || operation.as_op::<VectorInsertDynamicOp>(ctx).is_some()
+        || division::may_trap(ctx, operation)
 }
 
 /// A lane's last access that was out of range.

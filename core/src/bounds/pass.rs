@@ -7,7 +7,7 @@ use super::{
 };
 use crate::barrier::LaunchParamsExpand;
 use crate::fault::DIVISOR;
-use crate::ir::before;
+use crate::ir::{before, nested};
 use cubecl::ir::dialect::branch::WhileOp;
 use cubecl::ir::dialect::general::BufferLenOp;
 use cubecl::ir::prelude::*;
@@ -57,7 +57,9 @@ pub(super) fn run(
         pass.end_if_out_of_range(scope, repeat);
     }
 
-    for own in division::divisions(scope) {
+    let mut divisions = nested(scope.ctx(), kernel.get_operation());
+    divisions.retain(|&own| division::may_trap(scope.ctx(), own));
+    for own in divisions {
         before(scope, own, |scope| {
             let is_sound = division::guard(scope, own);
             pass.note(scope, own, DIVISOR, [0usize.into(), is_sound], false);

@@ -18,6 +18,29 @@ pub fn block_reduce<G: Grid, T: Numeric, Op: Operator>(value: T) -> T {
     }
 }
 
+/// This lane's value, combined by `Op` with those of the lanes before it. It declares local memory of up to one
+/// `T` for each lane.
+#[cube]
+pub fn block_scan<G: Grid, T: Numeric, Op: Operator>(value: T) -> T {
+    let (plane, by_planes) = (G::plane_lanes(), by_planes::<G, T>());
+    if comptime!(by_planes) {
+        let (planes_before, lanes_before, _) = scan_by_planes::<G, T, Op>(value);
+        let in_plane = select(
+            G::lane() % plane > 0,
+            Op::combine::<T>(lanes_before, value),
+            value,
+        );
+        select(
+            G::lane() >= plane,
+            Op::combine::<T>(planes_before, in_plane),
+            in_plane,
+        )
+    } else {
+        let partials = scan::<G, T, Op>(value);
+        partials[G::lane()]
+    }
+}
+
 /// The sum of the values of the lanes before this one, and the sum of all. It declares local
 /// memory of up to one `T` for each lane.
 #[cube]

@@ -8,11 +8,12 @@
 
 mod block;
 mod counters;
-pub(crate) mod reduction;
+mod partial;
+mod reduction;
 pub(crate) mod slots;
 pub mod tally;
 
-pub use block::{block_prefix_sum, block_reduce};
+pub use block::{block_prefix_sum, block_reduce, block_scan};
 pub use counters::{Counters, CountersExpand};
 pub use reduction::{Reduction, ReductionExpand};
 

@@ -1,10 +1,19 @@
 //! A reduction over the grid, from one phase of a program to the next.
+//!
+//! Each block leaves its share in a slot, and in the next phase combines all slots in the same order. Where there
+//! are planes, one of them does that for the block, and each reduction of a program has another.
 
-use super::{Operator, Sum, block_reduce, slots};
+use super::partial::{Partial, by_planes};
+use super::{Operator, Sum};
 use crate::fault::{self, UNREADY_TOTAL};
-use crate::{Binder, Grid, Step};
+use crate::{Binder, Grid, Resident, Step, Supplied};
 use cubecl::prelude::*;
 use std::marker::PhantomData;
+
+/// The most words of a slot: a value of 64 bits, and whether it counts.
+const SLOT_WORDS: usize = 3;
+/// The slots that a lane asks for at once. That is one trip to memory on a GPU of 160 multiprocessors.
+const SLOTS_AT_ONCE: usize = 5;
 
 /// Combines values from all lanes of all blocks by `Op`: a parameter of a [`program`](macro@crate::program).
 ///
@@ -13,18 +22,19 @@ use std::marker::PhantomData;
 #[derive(CubeType)]
 pub struct Reduction<T: Numeric, Op: Operator = Sum> {
     words: Box<[u32]>,
+    /// In local memory, the share of each plane, and after them the total.
+    values: Box<[T]>,
+    flags: Box<[u32]>,
     phase: u32,
     earlier: Partial<T>,
     own: Partial<T>,
+    /// Zero where planes are not used.
+    #[cube(comptime)]
+    planes: usize,
+    #[cube(comptime)]
+    nth: usize,
     #[cube(comptime)]
     operator: PhantomData<Op>,
-}
-
-/// Some values combined, or none.
-#[derive(CubeType)]
-struct Partial<T: Numeric> {
-    value: T,
-    is_some: bool,
 }
 
 #[cube]
@@ -45,76 +55,132 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
         self.earlier.value
     }
 
-    #[doc(hidden)]
-    pub fn end<G: Grid>(&mut self, at: &Step) {
-        let (of_block, half) = (self.own.of_block::<G, Op>(), at.phase % 2);
-        slots::publish::<G, T>(&mut self.words, half, at.block, of_block.value);
-        slots::stamp::<G>(&mut self.words, half, at, u32::cast_from(of_block.is_some));
+    /// The slots of the phase before, of which each of so many `lanes` takes its part. Every block fills its
+    /// slot in every phase, so nothing that an earlier job left counts.
+    fn gather(&self, at: &Step, lane: usize, #[comptime] lanes: usize) -> Partial<T> {
+        let mut earlier = Partial::<T>::none();
+        let blocks = select(at.phase > 0, at.blocks, 0u32) as usize;
+        for first in range_stepped(0usize, blocks, comptime!(SLOTS_AT_ONCE * lanes)) {
+            #[unroll]
+            for nth in 0..SLOTS_AT_ONCE {
+                let block = first + nth * lanes + lane;
+                let slot = slot::<T>(at.phase + 1, min(block, blocks - 1), at);
+                // SAFETY: `bind` has made room for two slots for each block.
+                let own = unsafe { Partial::<T>::read_unchecked(&self.words, slot) };
+                earlier.add::<Op>(own.value, own.is_some && block < blocks);
+            }
+        }
+        earlier
+    }
+
+    fn publish(&mut self, own: &Partial<T>, at: &Step) {
+        own.write(&mut self.words, slot::<T>(at.phase, at.block as usize, at));
+    }
+
+    fn is_own_plane<G: Grid>(&self) -> bool {
+        G::lane() / G::plane_lanes() == comptime!(self.nth % self.planes)
+    }
+
+    fn keep<G: Grid>(&mut self, own: &Partial<T>, place: usize) {
+        if G::lane() % G::plane_lanes() == 0 {
+            self.values[place] = own.value;
+            self.flags[place] = u32::cast_from(own.is_some);
+        }
     }
 }
 
 #[cube]
-impl<T: Numeric> Partial<T> {
-    fn none() -> Partial<T> {
-        Partial::<T> {
-            value: T::from_int(0),
-            is_some: false,
-        }
-    }
+fn slot<T: Numeric>(phase: u32, block: usize, at: &Step) -> usize {
+    ((phase % 2 * at.blocks) as usize + block) * comptime!(size_of::<T>() / 4 + 1)
+}
 
-    fn add<Op: Operator>(&mut self, value: T, counts: bool) {
-        let combined = select(self.is_some, Op::combine::<T>(self.value, value), value);
-        self.value = select(counts, combined, self.value);
-        self.is_some = self.is_some || counts;
-    }
+impl<T: Numeric, Op: Operator> Supplied for Reduction<T, Op> {
+    type Args = Box<[u32]>;
+    type Host<'a> = ();
 
-    /// Those of all lanes. An operator need not have an identity, so a lane with none borrows a value.
-    fn of_block<G: Grid, Op: Operator>(&self) -> Partial<T> {
-        let (mut flag, mut member) = (G::local::<u32>(1usize), G::local::<T>(1usize));
-        G::block_sync();
-        if G::lane() == 0 {
-            flag[0] = 0u32;
-        }
-        G::block_sync();
-        if self.is_some {
-            flag[0] = 1u32;
-            member[0] = self.value;
-        }
-        G::block_sync();
-        let (is_some, mut value) = (flag[0] != 0, T::from_int(0));
-        if is_some {
-            let own = select(self.is_some, self.value, Op::neutral::<T>(member[0]));
-            value = block_reduce::<G, T, Op>(own);
-        }
-        Partial::<T> { value, is_some }
+    const NEEDS_ALL_BLOCKS: bool = true;
+
+    fn bind((): &(), bind: &mut Binder) -> BufferArg {
+        let shape = bind.shape();
+        bind.require(shape.check_full_barrier("a reduction"));
+        bind.scratch::<u32>(2 * SLOT_WORDS * shape.blocks as usize)
     }
 }
 
-pub fn bind_reduction(bind: &mut Binder) -> BufferArg {
-    let shape = bind.shape();
-    bind.require(shape.check_full_barrier("a reduction"));
-    bind.scratch::<u32>(slots::words(shape.blocks))
-}
-
-/// Every block stamps its slot in every phase, so nothing that an earlier job left is read.
 #[cube]
-pub fn begin_reduction<G: Grid, T: Numeric, Op: Operator>(
-    words: &mut [u32],
-    at: &Step,
-) -> Reduction<T, Op> {
-    let (lanes, half) = (G::lanes(), (at.phase + 1) % 2);
-    let mut earlier = Partial::<T>::none();
-    let blocks = select(at.phase > 0, at.blocks, 0u32);
-    for block in range_stepped(G::lane(), blocks as usize, lanes) {
-        let counts = slots::stamp_of(&*words, half, block, at) != 0;
-        earlier.add::<Op>(slots::read::<T>(&*words, half, block), counts);
+#[allow(clippy::borrowed_box, reason = "it is the trait's type")]
+impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
+    fn declare<G: Grid>(words: &Box<[u32]>, #[comptime] nth: usize) -> Reduction<T, Op> {
+        let planes = by_planes::<G>();
+        Reduction::<T, Op> {
+            // SAFETY: a kernel's arguments live as long as the kernel, and only this reduction uses these.
+            words: unsafe { words.as_boxed_unchecked() },
+            values: G::local::<T>(comptime!(planes + 1)),
+            flags: G::local::<u32>(comptime!(planes + 1)),
+            phase: 0u32,
+            earlier: Partial::<T>::none(),
+            own: Partial::<T>::none(),
+            planes,
+            nth,
+            operator: PhantomData,
+        }
     }
-    Reduction::<T, Op> {
-        // SAFETY: a kernel's arguments live as long as the kernel, and only this reduction uses these.
-        words: unsafe { words.as_boxed_unchecked() },
-        phase: at.phase,
-        earlier: earlier.of_block::<G, Op>(),
-        own: Partial::<T>::none(),
-        operator: PhantomData,
+
+    fn load<G: Grid>(_this: &mut Reduction<T, Op>, _at: &Step) {}
+    fn save<G: Grid>(_this: &Reduction<T, Op>, _words: &mut Box<[u32]>, _at: &Step) {}
+
+    fn open<G: Grid>(this: &mut Reduction<T, Op>, at: &Step) {
+        if comptime!(this.planes > 0) {
+            if this.is_own_plane::<G>() {
+                let lanes = G::plane_lanes();
+                let total = this
+                    .gather(at, G::lane() % lanes, lanes)
+                    .of_plane::<G, Op>();
+                this.keep::<G>(&total, comptime!(this.planes).runtime());
+            }
+        }
+    }
+
+    fn begin<G: Grid>(this: &mut Reduction<T, Op>, at: &Step) {
+        if comptime!(this.planes > 0) {
+            this.earlier.value = this.values[comptime!(this.planes)];
+            this.earlier.is_some = this.flags[comptime!(this.planes)] != 0;
+        } else {
+            let lanes = G::lanes();
+            let total = this.gather(at, G::lane(), lanes).of_block::<G, Op>();
+            this.earlier.value = total.value;
+            this.earlier.is_some = total.is_some;
+        }
+        this.phase = at.phase;
+        this.own.value = T::from_int(0);
+        this.own.is_some = false;
+    }
+
+    fn end<G: Grid>(this: &mut Reduction<T, Op>, at: &Step) {
+        if comptime!(this.planes > 0) {
+            let own = this.own.of_plane::<G, Op>();
+            this.keep::<G>(&own, G::lane() / G::plane_lanes());
+        } else {
+            let own = this.own.of_block::<G, Op>();
+            if G::lane() == 0 {
+                this.publish(&own, at);
+            }
+        }
+    }
+
+    fn close<G: Grid>(this: &mut Reduction<T, Op>, at: &mut Step) {
+        if comptime!(this.planes > 0) {
+            if this.is_own_plane::<G>() {
+                let lane = G::lane() % G::plane_lanes();
+                let plane = min(lane, comptime!(this.planes - 1));
+                let is_some = this.flags[plane] != 0;
+                let mut own = Partial::<T>::none();
+                own.add::<Op>(this.values[plane], is_some && lane == plane);
+                let of_block = own.of_plane::<G, Op>();
+                if lane == 0 {
+                    this.publish(&of_block, &*at);
+                }
+            }
+        }
     }
 }

@@ -28,7 +28,7 @@ pub(crate) fn publish<G: Grid, T: Numeric>(words: &mut [u32], half: u32, block: 
 }
 
 #[cube]
-pub(super) fn read<T: Numeric>(words: &[u32], half: u32, block: usize) -> T {
+fn read<T: Numeric>(words: &[u32], half: u32, block: usize) -> T {
     let at = place(half, block);
     if comptime!(size_of::<T>() == 8) {
         T::reinterpret(u64::cast_from(words[at]) | (u64::cast_from(words[at + 1]) << 32))

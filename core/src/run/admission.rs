@@ -49,7 +49,8 @@ impl Runner {
         // A job that does without bounds checks is the library's or an expert's, and may race on purpose.
         let is_checked = own.job.bounds == Bounds::CHECKED;
         let tracer = session.filter(|_| is_checked && self.options.checking.is_some());
-        let may_vote = own.job.may_vote && shape.coupling == Coupling::All;
+        let may_vote =
+            own.job.may_vote && matches!(shape.coupling, Coupling::All | Coupling::Neighbours);
         let compiler = self.queue.device_info().compiler;
         // WGSL cannot even bind a buffer that is shorter than one of the kernel's vectors.
         if own.job.is_typed && !may_vote && tracer.is_none() && !(is_checked && compiler == "wgsl")
@@ -86,7 +87,7 @@ impl Runner {
     }
 
     pub(super) fn binder(&self, own: &Admitted<'_>, service: ServiceId) -> Binder {
-        Binder::new(&self.queue, service, &self.scratch, own.launches.shape)
+        Binder::new(&self.queue, service, &self.scratch, &own.launches)
     }
 
     pub(super) fn builder<'a>(

@@ -1,10 +1,11 @@
 //! The checks between a buffer and a launch.
 
 use super::accesses::Accesses;
+use super::launch::Launches;
 use super::scratch::{Cursor, Pool};
 use crate::bounds::MAX_ELEMENT_BYTES;
 use crate::queue::gate;
-use crate::{Buffer, Error, Pod, Queue, Result, Shape};
+use crate::{Buffer, DeviceInfo, Error, Pod, Queue, Result, Shape};
 use cubecl::prelude::BufferArg;
 use cubecl::server::Handle;
 use cubecl_common::device::ServiceId;
@@ -25,6 +26,8 @@ pub struct Binder {
     empty_buffers: u32,
     scratch: Cursor,
     shape: Shape,
+    /// The local memory that has not been claimed.
+    local_bytes: usize,
     /// Present if the job is only asked what it binds. It then gets the alias of each one's number.
     aliased: Option<Vec<Binding>>,
     refusal: Option<Error>,
@@ -72,14 +75,33 @@ impl Binder {
         self.shape
     }
 
+    /// Whether each block may keep so many more bytes in local memory from phase to phase. Arguments get it in their
+    /// order, and none does where each phase is a launch.
+    pub fn claim_local(&mut self, bytes: usize) -> bool {
+        let left = self.local_bytes.checked_sub(bytes);
+        self.local_bytes = left.unwrap_or(self.local_bytes);
+        left.is_some()
+    }
+
+    /// The device that the launch goes to.
+    pub fn info(&self) -> &DeviceInfo {
+        self.queue.device_info()
+    }
+
     /// Refuses the launch if `outcome` is an error.
     pub fn require(&mut self, outcome: Result<()>) {
         self.refusal = self.refusal.take().or(outcome.err());
     }
 
-    pub(super) fn new(queue: &Queue, service: ServiceId, scratch: &Pool, shape: Shape) -> Self {
+    pub(super) fn new(
+        queue: &Queue,
+        service: ServiceId,
+        scratch: &Pool,
+        launches: &Launches,
+    ) -> Self {
         Self {
-            shape,
+            shape: launches.shape,
+            local_bytes: launches.resident_bytes(),
             aliased: None,
             scratch: scratch.cursor(),
             queue: queue.clone(),

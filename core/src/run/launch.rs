@@ -19,6 +19,8 @@ pub(super) const WINDOW_TIME: Duration = Duration::from_millis(100);
 const LAUNCH_TIME: Duration = Duration::from_micros(10);
 /// The most blocks of a job, which leaves the driver's sums room.
 const MAX_BLOCKS: u32 = 1 << 30;
+/// The local memory that resident data leaves for reductions and for the program's own arrays.
+const SPARE_LOCAL_BYTES: usize = 12 << 10;
 /// The most blocks of a straight-line kernel that is checked.
 const CHECKED_BLOCKS: u32 = 4;
 /// Checking mode fills memory with one of these, since a maximum hides the second and a minimum
@@ -36,6 +38,7 @@ pub(super) struct Launches {
     pub(super) shape: Shape,
     is_reported: bool,
     kind: DeviceKind,
+    multiprocessors: u32,
     workers: u32,
     required: u32,
     roll_call: u32,
@@ -110,7 +113,7 @@ impl Launches {
         Ok(launches)
     }
 
-    /// A copy for a double buffer, which waits for nothing and stays out of the report.
+    /// A copy or a fill around a job, which waits for nothing and stays out of the report.
     pub(super) fn of_copy(policy: Policy<'_>, shape: Shape) -> Result<Self> {
         let options = &Options::default();
         let launches = Self::of_program(Policy { options, ..policy }, shape)?;
@@ -125,6 +128,10 @@ impl Launches {
         let (limits, pace) = (&info.limits, &info.pace);
         check_range("blocks", shape.blocks.into(), 1..=MAX_BLOCKS.into())?;
         check_range("lanes", shape.lanes.into(), 1..=limits.max_lanes.into())?;
+        let arranged =
+            (shape.layout().iter()).fold(1u64, |all, &own| all.saturating_mul(own.into()));
+        let blocks = u64::from(shape.blocks);
+        check_range("the product of the layout", arranged, blocks..=blocks)?;
 
         let workers = match (policy.waits, options.way) {
             (false, _) => workers_if_alone,
@@ -154,12 +161,15 @@ impl Launches {
                     },
                     local_bytes: limits.local_bytes,
                     is_cpu,
+                    is_emulated: limits.kind == DeviceKind::Emulated,
+                    is_verified: options.checking.is_some() || options.session.is_some(),
                     is_spirv: info.compiler.contains("spirv"),
                     poison,
                 },
                 barrier: policy.barrier,
                 waits: policy.waits,
                 coupling: shape.coupling,
+                layout: (shape.coupling == Coupling::Neighbours).then(|| shape.layout()),
                 at_once: shape.at_once,
             },
             turns: shape.phases,
@@ -170,6 +180,7 @@ impl Launches {
             shape,
             is_reported: true,
             kind: limits.kind,
+            multiprocessors: limits.multiprocessors,
             workers,
             required,
             roll_call: pace.ticks(pace.roll_call.min(options.timeout / 2)),
@@ -202,6 +213,18 @@ impl Launches {
             shape.blocks
         };
         shape
+    }
+
+    /// The local memory that each block may fill with data. There is none unless all blocks can expect to stay,
+    /// or are meant to show that they save and load it.
+    pub(super) fn resident_bytes(&self) -> usize {
+        let stays = self.blueprint.waits || self.blueprint.setting.is_verified;
+        let sharing = match self.kind {
+            DeviceKind::Gpu => self.shape.blocks.div_ceil(self.multiprocessors) as usize,
+            _ => 1,
+        };
+        let all = self.blueprint.setting.local_bytes / sharing;
+        usize::from(stays) * all.saturating_sub(SPARE_LOCAL_BYTES)
     }
 
     fn on_cpu(&self) -> bool {

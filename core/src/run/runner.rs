@@ -9,10 +9,11 @@ use super::scratch::Pool;
 use super::tracker::{Entry, LaunchTracker, PendingCheck};
 use super::{Options, Progress, Report, Watch, Way, progress, recorder};
 use crate::argument::double::Halves;
+use crate::argument::resident::Clear;
 use crate::barrier::AnyBarrier;
 use crate::collective::slots;
 use crate::error::check_range;
-use crate::{Backend, DeviceBuffer, Error, Job, KernelJob, Queue, Result, Shape, Waiting};
+use crate::{Backend, Buffer, DeviceBuffer, Error, Job, KernelJob, Queue, Result, Shape, Waiting};
 use cubecl_common::device::ServiceId;
 use std::ops::Range;
 use std::sync::Arc;
@@ -98,7 +99,7 @@ impl Runner {
     /// 16 launches, the host looks at the vote now and then, and stops once it has ended.
     pub fn enqueue(&mut self, job: &impl Job) -> Result<()> {
         let (own, doubles) = (OfProgram(job), job.double_buffers());
-        (self.enqueue_program(own.erased(), job.shape(), doubles))
+        (self.enqueue_program(own.erased(), job.shape(), doubles, job.zeroed_buffers()))
             .inspect_err(|error| _ = recorder::fail(error))
     }
 
@@ -147,8 +148,14 @@ impl Runner {
         job: AnyJob<'_>,
         shape: Shape,
         mut doubles: Vec<Halves>,
+        zeroed: Vec<DeviceBuffer<u32>>,
     ) -> Result<()> {
         let admitted = self.admit(job, shape, false)?;
+        for mut words in zeroed {
+            let shape = Shape::covering(&self.queue, words.len(), 1);
+            let words = &mut words;
+            self.run_aside(&Clear { words, shape })?;
+        }
         self.copy_halves(&mut doubles, false)?;
         self.run_windows(&admitted)?;
         self.copy_halves(&mut doubles, true)
@@ -157,17 +164,23 @@ impl Runner {
     fn copy_halves(&mut self, doubles: &mut [Halves], is_after: bool) -> Result<()> {
         doubles.iter_mut().try_for_each(|double| {
             let queue = self.queue.clone();
-            let copy = double.copy(&queue, is_after);
-            let launches = Launches::of_copy(self.policy(), copy.shape())?;
-            let copy = OfProgram(&copy);
-            let admitted = Admitted {
-                job: copy.erased(),
-                launches,
-                is_kernel: false,
-                shadow: None,
-            };
-            progress::unwatched(|| self.run_windows(&admitted))
+            self.run_aside(&double.copy(&queue, is_after))
         })
+    }
+
+    /// Enqueues a job of the runner's own.
+    fn run_aside(&mut self, job: &impl Job) -> Result<()> {
+        let (launches, job) = (
+            Launches::of_copy(self.policy(), job.shape())?,
+            OfProgram(job),
+        );
+        let admitted = Admitted {
+            job: job.erased(),
+            launches,
+            is_kernel: false,
+            shadow: None,
+        };
+        progress::unwatched(|| self.run_windows(&admitted))
     }
 
     fn run_windows(&mut self, admitted: &Admitted<'_>) -> Result<()> {

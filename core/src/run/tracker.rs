@@ -298,6 +298,10 @@ impl LaunchTracker {
                 }
             }
             fault::OUT_OF_RANGE if words[FAULT_MEMORY] == fault::DIVISOR => Error::DivisionByZero,
+            fault::BROKEN_RULE => Error::BrokenRule {
+                rule: crate::Rule::text_of(first),
+                phase: second,
+            },
             fault::IGNORED_VOTE => Error::IgnoredVote,
             fault::UNREADY_TOTAL => Error::UnreadyTotal {
                 reduction: name,

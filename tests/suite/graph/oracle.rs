@@ -3,6 +3,8 @@
 use gridstep::graph::{Graph, Weight};
 use petgraph::unionfind::UnionFind;
 use rand::prelude::*;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 /// Loops and repeated edges come up by themselves.
 pub(super) fn random_graph<W: Weight>(
@@ -15,6 +17,16 @@ pub(super) fn random_graph<W: Weight>(
         (from, to, weight(random, from, to))
     };
     Graph::from_edges(vertices, (0..edges).map(edge)).unwrap()
+}
+
+/// Weights are differences of heights plus a little, so many are negative, and many cycles weigh zero.
+pub(super) fn hilly<W: Weight>(seed: u64, size: [usize; 2], weight: impl Fn(i32) -> W) -> Graph<W> {
+    let height = |vertex: u32| (vertex * 7919 % 101) as i32;
+    random_graph(
+        &mut StdRng::seed_from_u64(seed),
+        size,
+        |random, from, to| weight(height(to) - height(from) + random.random_range(-2..6).max(0)),
+    )
 }
 
 pub(super) fn in_rows<W: Weight>(graph: &Graph<W>) -> Graph<W> {
@@ -69,4 +81,25 @@ pub(super) fn bellman_ford(
         }
     }
     None
+}
+
+/// The same from the nearest of some sources, where no weight is negative.
+pub(super) fn dijkstra(
+    vertices: usize,
+    arcs: &[(u32, u32, i64)],
+    sources: &[u32],
+) -> Vec<Option<(i64, usize)>> {
+    let (mut rows, mut best) = (vec![Vec::new(); vertices], vec![None; vertices]);
+    (arcs.iter()).for_each(|&(from, to, weight)| rows[from as usize].push((to, weight)));
+    let mut heap = BinaryHeap::from_iter(sources.iter().map(|&source| Reverse((0, 0, source))));
+    while let Some(Reverse((length, edges, vertex))) = heap.pop() {
+        if best[vertex as usize].is_none() {
+            best[vertex as usize] = Some((length, edges));
+            heap.extend(
+                (rows[vertex as usize].iter())
+                    .map(|&(to, weight)| Reverse((length + weight, edges + 1, to))),
+            );
+        }
+    }
+    best
 }

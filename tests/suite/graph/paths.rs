@@ -1,6 +1,6 @@
 //! All-pairs shortest paths.
 
-use super::oracle::{bellman_ford, random_graph};
+use super::oracle::{bellman_ford, hilly, random_graph};
 use crate::harness::{Case, Outcome, skip_unless, tests};
 use gridstep::Error;
 use gridstep::apsp::{self, Distances, Element, Options, Solver};
@@ -25,16 +25,6 @@ tests! {
         progress_is_told_and_can_cancel,
         checking_mode_agrees: Slow,
     ],
-}
-
-/// Weights are differences of heights plus a little, so many are negative, and many cycles weigh zero.
-fn hilly<W: Weight>(seed: u64, size: [usize; 2], weight: impl Fn(i32) -> W) -> Graph<W> {
-    let height = |vertex: u32| (vertex * 7919 % 101) as i32;
-    random_graph(
-        &mut StdRng::seed_from_u64(seed),
-        size,
-        |random, from, to| weight(height(to) - height(from) + random.random_range(-2..6).max(0)),
-    )
 }
 
 /// Checks the distances, routes and trees from some vertices. `whole` must be exact.

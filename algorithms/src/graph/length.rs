@@ -4,13 +4,13 @@ use gridstep_core::element::Number;
 
 /// `i32`, `i64`, `f32` and `f64`.
 pub trait Element: Number + Sealed {
-    /// Stands in a matrix for no edge and for no path: infinity, or an integer's maximum.
+    /// Stands for no edge and for no path: infinity, or an integer's maximum.
     const UNREACHABLE: Self;
     /// The greatest magnitude of a path's length: 5e8, 2e18, 5e37 and 4e307.
     const MAX_LENGTH: Self;
 }
 
-pub(super) use sealed::Sealed;
+pub(crate) use sealed::Sealed;
 
 mod sealed {
     pub trait Sealed: Sized {

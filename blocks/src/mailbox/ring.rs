@@ -1,16 +1,12 @@
-//! Messages from each block to its right neighbour, under [`Coupling::Left`].
-//!
-//! A block numbers its messages, and sends one in a phase. Its neighbour must receive that message in the
-//! next phase. Blocks may drift apart, so each has a [`Ring`] of slots, which its messages use in turn.
-//!
-//! The caller owns the buffer, and decides how long a slot is and which lanes fill it. The wait between
-//! phases orders the plain stores and loads, so no flag or atomic is needed.
-
-#![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
+//! The slots of messages to the right neighbour, for a program that lays out its own buffer.
 
 use gridstep_core::prelude::*;
 
-/// The slots of each block. Pass it to a kernel as a `#[comptime]` value.
+/// The slots that each block's messages use in turn under [`Coupling::Left`], where blocks drift apart. Pass it
+/// to a kernel as a `#[comptime]` value.
+///
+/// A block numbers its messages, and sends one in a phase. Its neighbour must receive that message in the next
+/// phase. The caller owns the buffer, and decides how long a slot is and which lanes fill it.
 ///
 /// ```
 /// use gridstep_blocks::mailbox::Ring;
