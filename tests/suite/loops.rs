@@ -15,6 +15,7 @@ tests! {
         an_index_out_of_range_is_still_found,
         a_guard_keeps_an_index_in_range,
         a_sum_of_floats_is_the_same_in_every_run,
+        the_default_shape_runs_a_kernel_of_many_registers: Slow,
         a_broken_rule_is_named,
         a_break_in_a_box_is_refused,
     ],
@@ -323,6 +324,48 @@ fn a_sum_of_floats_is_the_same_in_every_run(case: &Case) -> Outcome {
         sums.iter().all(|sum| sum.to_bits() == sums[0].to_bits()),
         "{sums:?}"
     );
+    Ok(())
+}
+
+/// More than a lane of a full block has.
+const LIVE_VALUES: usize = 100;
+
+#[program]
+fn stir<G: Grid>(values: &mut [u32], rounds: u32, at: &Step) {
+    for index in at.share::<G>(values.len()) {
+        let mut live = G::private::<u32>(LIVE_VALUES);
+        #[unroll]
+        for nth in 0..LIVE_VALUES {
+            live[nth] = values[index] + nth as u32;
+        }
+        for _ in 0..rounds {
+            #[unroll]
+            for nth in 0..LIVE_VALUES {
+                live[nth] = live[nth] * 3 + live[(nth + 1) % LIVE_VALUES];
+            }
+        }
+        values[index] = live[LIVE_VALUES - 1];
+    }
+}
+
+fn the_default_shape_runs_a_kernel_of_many_registers(case: &Case) -> Outcome {
+    let job = Stir {
+        values: &mut case.backend.upload(&vec![5; 200_000])?,
+        rounds: 3,
+        shape: Shape::covering(&case.backend, 200_000, 2),
+    };
+    let report = case.backend.run(&job, &case.options())?;
+    let stirred = |value: u32| {
+        let mut live = Vec::from_iter((0..LIVE_VALUES as u32).map(|nth| value + nth));
+        for nth in (0..3 * LIVE_VALUES).map(|turn| turn % LIVE_VALUES) {
+            live[nth] = live[nth]
+                .wrapping_mul(3)
+                .wrapping_add(live[(nth + 1) % LIVE_VALUES]);
+        }
+        live[LIVE_VALUES - 1]
+    };
+    assert!(job.values.download()? == vec![stirred(stirred(5)); 200_000]);
+    assert_eq!(report.present, report.planned);
     Ok(())
 }
 

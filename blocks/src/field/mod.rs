@@ -39,7 +39,10 @@
 //! ```
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
-#![allow(dead_code, reason = "the loop over the cells uses the expansions of device code")]
+#![allow(
+    dead_code,
+    reason = "the loop over the cells uses the expansions of device code"
+)]
 
 mod cell;
 mod domain;

@@ -2,9 +2,9 @@
 
 #![allow(dead_code, reason = "the loops call the expansions of device code")]
 
+use crate::Rule;
 use crate::grid::AnyGrid;
-use crate::{Grid, Rule, Step};
-use cubecl::prelude::*;
+use crate::prelude::*;
 
 /// The rows of a strip: the cells of one column that a GPU's lane takes together.
 pub(super) const STRIP: usize = 4;

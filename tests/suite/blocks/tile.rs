@@ -25,11 +25,25 @@ fn number_items<G: Grid>(values: &mut [u32], len: usize, #[comptime] tile: Tile,
     let first = at.block as usize * comptime!(tile.len());
     if at.phase == 0 {
         let mut items = Array::<u32>::new(ITEMS);
-        load_striped::<u32>(&*values, 0usize, len, first + G::lane(), items.as_mut_slice(), tile);
+        load_striped::<u32>(
+            &*values,
+            0usize,
+            len,
+            first + G::lane(),
+            items.as_mut_slice(),
+            tile,
+        );
         for item in 0..ITEMS {
             items[item] += 1000 * item as u32;
         }
-        store_striped::<u32>(values, 0usize, len, first + G::lane(), items.as_slice(), tile);
+        store_striped::<u32>(
+            values,
+            0usize,
+            len,
+            first + G::lane(),
+            items.as_slice(),
+            tile,
+        );
     } else {
         let mut exchange = BlockExchange::<u32>::new::<G>(tile);
         exchange.load_striped::<G>(&*values, first, len, 0u32);
