@@ -25,8 +25,8 @@ impl Order for Ptx {
         sync_cube();
     }
     fn increment(words: &[Atomic<u32>], at: usize) {
-        let word = words[at..at + 1].as_ptr();
-        gpu_asm!("red.release.gpu.add.u32 [{}], 1;", in(_) word);
+        let word = global_address(words, at);
+        gpu_asm!("red.release.gpu.global.add.u32 [{}], 1;", in(_) word);
     }
     fn fetch_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
         let word = words[at..at + 1].as_ptr();
@@ -39,14 +39,30 @@ impl Order for Ptx {
         gpu_asm!("st.release.gpu.u32 [{}], {};", in(_) word, in(_) value);
     }
     fn load(words: &[Atomic<u32>], at: usize) -> u32 {
-        let word = words[at..at + 1].as_ptr();
+        let word = global_address(words, at);
         let seen: u32;
-        gpu_asm!("ld.acquire.gpu.u32 {}, [{}];", out(_) seen, in(_) word);
+        gpu_asm!("ld.acquire.gpu.global.u32 {}, [{}];", out(_) seen, in(_) word);
         seen
     }
     fn pause(waited: u32) -> u32 {
         Storage::pause(waited)
     }
+}
+
+/// With a generic address, the assembler makes a reduction an atomic that returns a value.
+#[cube]
+fn global_address(words: &[Atomic<u32>], at: usize) -> u64 {
+    let word = words[at..at + 1].as_ptr();
+    let address: u64;
+    gpu_asm!("cvta.to.global.u64 {}, {};", out(_) address, in(_) word, options(pure, nomem));
+    value_of(address)
+}
+
+/// Assembly would take a variable's address for its value.
+#[cube]
+#[allow(unused_variables)]
+fn value_of(variable: u64) -> u64 {
+    intrinsic!(|scope| variable.read_value(scope).into())
 }
 
 /// [`Storage`], with the prologue that NVRTC needs.

@@ -9,6 +9,9 @@ use cubecl_cpp::cuda::ptx::generic_to_shared;
 use gridstep_core::math::{Shortcut, Shortcuts};
 use gridstep_core::racy::Access;
 
+/// More than a lane has with two blocks of 1,024 lanes or three of 512.
+const LIVE_REGISTERS: usize = 42;
+
 #[cube]
 pub(crate) fn adopt_shortcuts() {
     intrinsic!(|scope| {
@@ -32,6 +35,7 @@ pub(crate) fn adopt_shortcuts() {
         });
         shortcuts.settled = Some(settled::expand);
         shortcuts.make_room = Some(widen_launch_bounds);
+        shortcuts.take_registers = Some(take_registers::expand);
         shortcuts.adopt(scope);
     })
 }
@@ -46,6 +50,29 @@ fn widen_launch_bounds(scope: &Scope, blocks: u32) {
         // With one more warp, the assembler does not spill registers to make room for a second block.
         abi.cube_dim.x = lanes.saturating_mul(blocks).max(lanes + 32).min(MAX_LANES);
         kernel.set_entrypoint_abi(scope.ctx_mut(), abi);
+    }
+}
+
+/// To fit 32 registers, and so a second block of 1,024 lanes, the assembler would wait for each load before
+/// it starts the next. Launch bounds cannot forbid that here, but code that needs more does. It never runs.
+#[cube]
+fn take_registers() {
+    let multiprocessors: u32;
+    gpu_asm!("mov.u32 {}, %%nsmid;", out(_) multiprocessors);
+    if multiprocessors == 0 {
+        let mut ticks = Sequence::<u32>::new();
+        #[unroll]
+        for _ in 0..LIVE_REGISTERS {
+            let tick: u32;
+            gpu_asm!("mov.u32 {}, %%clock;", out(_) tick);
+            ticks.push(tick * 3);
+        }
+        let mut mixed = 1u32;
+        #[unroll]
+        for nth in 0..LIVE_REGISTERS {
+            mixed = mixed * ticks[comptime!(LIVE_REGISTERS - 1 - nth)] + 1;
+        }
+        gpu_asm!("nanosleep.u32 {};", in(_) mixed + 1);
     }
 }
 

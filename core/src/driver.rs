@@ -7,7 +7,7 @@ use crate::checking::state::{mark, poison_state};
 use crate::fault::{self, IGNORED_VOTE};
 use crate::footprint::check_private;
 use crate::grid::{Setting, adopt};
-use crate::loops::allow_rewrites;
+use crate::loops::{allow_rewrites, hoist_divisions};
 use crate::math::make_room;
 use crate::repair::repair;
 use crate::run::inspection::note_buffers;
@@ -26,6 +26,8 @@ pub(crate) struct Blueprint {
     pub(crate) layout: Option<[u32; 3]>,
     /// The blocks that should share a multiprocessor.
     pub(crate) at_once: Option<u32>,
+    /// Whether gridstep has chosen to give each block a multiprocessor of its own.
+    pub(crate) has_multiprocessor: bool,
 }
 
 impl Blueprint {
@@ -127,7 +129,7 @@ pub(crate) fn enter<G: Grid>(
         comptime!(blueprint.layout),
     );
     perform(comptime!(blueprint.barrier.join), &mut seat);
-    make_room(blueprint.at_once);
+    make_room(blueprint.at_once, blueprint.has_multiprocessor);
     seat
 }
 
@@ -144,16 +146,39 @@ fn run_window<P: Program, G: Grid>(
     let resident = seat.present() == params.planned;
     let mut phase = params.first;
     if comptime!(blueprint.waits) {
-        loop {
-            run_phase::<P, G>(args, &mut state, seat, params, phase, blueprint);
-            if !end_phase::<G>(seat, params, phase, blueprint) {
-                break;
+        let mut block = seat.rank();
+        let mut goes_on = true;
+        while goes_on {
+            let mut at = Step::new(block, params.planned, phase);
+            let is_last = params.planned - block <= seat.present();
+            load::<P, G>(&*args, &mut state, &at);
+            // A resident block stays in this loop, so what depends on the block alone is computed once.
+            loop {
+                step::<P, G>(args, &mut state, &mut at, seat, blueprint);
+                if !resident {
+                    save::<P, G>(args, &state, &at);
+                }
+                if is_last {
+                    goes_on = end_phase::<G>(seat, params, phase, blueprint);
+                    phase += u32::cast_from(goes_on);
+                }
+                if !resident || !goes_on {
+                    break;
+                }
+                at.start_phase(phase);
             }
-            phase += 1;
+            hoist_divisions();
+            block = select(is_last, seat.rank(), block + seat.present());
         }
     } else {
-        // Not the loop above: CubeCL's SPIR-V is invalid for a loop that always breaks.
-        run_phase::<P, G>(args, &mut state, seat, params, phase, blueprint);
+        for block in range_stepped(seat.rank(), params.planned, seat.present()) {
+            let mut at = Step::new(block, params.planned, phase);
+            load::<P, G>(&*args, &mut state, &at);
+            step::<P, G>(args, &mut state, &mut at, seat, blueprint);
+            if !resident {
+                save::<P, G>(args, &state, &at);
+            }
+        }
     }
     // After the loop, since a phase is known to be the last only once the votes are in.
     if resident {
@@ -161,29 +186,6 @@ fn run_window<P: Program, G: Grid>(
     }
     if comptime!(blueprint.votes()) {
         seat.report_phases(phase + 1);
-    }
-}
-
-#[cube]
-fn run_phase<P: Program, G: Grid>(
-    args: &mut P::Args,
-    state: &mut P::State,
-    seat: &mut Seat,
-    params: &LaunchParams,
-    phase: u32,
-    #[comptime] blueprint: Blueprint,
-) {
-    let resident = seat.present() == params.planned;
-    for block in range_stepped(seat.rank(), params.planned, seat.present()) {
-        let mut at = Step::new(block, params.planned, phase);
-        if phase == params.first || !resident {
-            P::load::<G>(&*args, state, &at);
-            G::block_sync();
-        }
-        step::<P, G>(args, state, &mut at, seat, blueprint);
-        if !resident {
-            save::<P, G>(args, &*state, &at);
-        }
     }
 }
 
@@ -238,8 +240,7 @@ fn run_checked<P: Program, G: Grid>(
             mark();
             let mut state = P::state::<G>(&*args);
             mark();
-            P::load::<G>(&*args, &mut state, &at);
-            G::block_sync();
+            load::<P, G>(&*args, &mut state, &at);
             step::<P, G>(args, &mut state, &mut at, seat, blueprint);
 
             save::<P, G>(args, &state, &at);
@@ -250,6 +251,12 @@ fn run_checked<P: Program, G: Grid>(
     if comptime!(blueprint.votes()) {
         seat.report_phases(params.last);
     }
+}
+
+#[cube]
+fn load<P: Program, G: Grid>(args: &P::Args, state: &mut P::State, at: &Step) {
+    P::load::<G>(args, state, at);
+    G::block_sync();
 }
 
 #[cube]

@@ -4,6 +4,9 @@ use crate::fault::{self, global_position};
 use cubecl::ir::dialect::memory::{DeclareVariableOp, StoreOp};
 use cubecl::ir::interfaces::side_effects::{MemoryEffect, MemoryEffectsOp};
 use cubecl::ir::interfaces::{ScalarType, TypedExt};
+use cubecl::ir::pliron::irbuild::cloning::{IrMapping, clone_operation};
+use cubecl::ir::pliron::irbuild::listener::DummyListener;
+use cubecl::ir::pliron::irbuild::rewriter::IRRewriter;
 use cubecl::ir::pliron::linked_list::ContainsLinkedList;
 use cubecl::ir::prelude::*;
 use cubecl::ir::types::{ArrayType, AtomicType, PointerType, RuntimeArrayType};
@@ -41,6 +44,16 @@ pub(crate) fn nested(ctx: &Context, outer: Ptr<Operation>) -> Vec<Ptr<Operation>
     (inside.flat_map(|own| std::iter::once(own).chain(nested(ctx, own)))).collect()
 }
 
+/// Whether a value is defined somewhere inside `outer`.
+pub(crate) fn is_inside(ctx: &Context, value: Value, outer: Ptr<Operation>) -> bool {
+    let parent = |own: &Ptr<Operation>| own.deref(ctx).get_parent_op(ctx);
+    let owner = match value.defining_op() {
+        Some(own) => parent(&own),
+        None => (value.defining_block()).and_then(|block| block.deref(ctx).get_parent_op(ctx)),
+    };
+    std::iter::successors(owner, parent).any(|own| own == outer)
+}
+
 /// Whether lanes must reach an operation, or one inside it, together.
 pub(crate) fn is_collective(ctx: &Context, operation: Ptr<Operation>) -> bool {
     (std::iter::once(operation).chain(nested(ctx, operation))).any(|own| {
@@ -69,6 +82,18 @@ pub(crate) fn replace(
         result.replace_all_uses_with(scope.ctx(), &insert(scope))
     });
     Operation::erase(operation, scope.ctx_mut());
+}
+
+/// Adds a copy of an operation, and of all inside it.
+pub(crate) fn copy(
+    scope: &Scope,
+    operation: Ptr<Operation>,
+    mapping: &mut IrMapping,
+) -> Ptr<Operation> {
+    let mut rewriter = IRRewriter::<DummyListener>::default();
+    let copy = clone_operation(operation, scope.ctx_mut(), &mut rewriter, mapping);
+    scope.inserter().append_operation(scope.ctx(), copy);
+    copy
 }
 
 /// Has `insert` add its code at the start of the kernel.

@@ -37,6 +37,8 @@ pub struct Shortcuts {
     pub settled: Option<Load<u32>>,
     /// Gives the kernel the registers with which so many of its blocks fit on a multiprocessor.
     pub make_room: Option<fn(&Scope, u32)>,
+    /// Keeps the compiler from saving registers for further blocks on a multiprocessor.
+    pub take_registers: Option<fn(&Scope)>,
 }
 
 impl Shortcuts {
@@ -67,11 +69,13 @@ pub fn inverse_sqrt<F: Float>(value: F) -> F {
 
 #[cube]
 #[allow(unused_variables)]
-pub(crate) fn make_room(#[comptime] at_once: Option<u32>) {
+pub(crate) fn make_room(#[comptime] at_once: Option<u32>, #[comptime] has_multiprocessor: bool) {
     intrinsic!(|scope| {
-        let shortcut = scope.ctx().aux_ty::<Shortcuts>().make_room;
-        if let Some((make_room, blocks)) = shortcut.zip(at_once) {
+        let own = *scope.ctx().aux_ty::<Shortcuts>();
+        if let Some((make_room, blocks)) = own.make_room.zip(at_once) {
             make_room(scope, blocks);
+        } else if let Some(take_registers) = own.take_registers.filter(|_| has_multiprocessor) {
+            take_registers(scope);
         }
     })
 }

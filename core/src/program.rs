@@ -99,6 +99,12 @@ impl Step {
         }
     }
 
+    pub(crate) fn start_phase(&mut self, phase: u32) {
+        self.phase = phase;
+        self.has_voted = false;
+        self.is_held_open = false;
+    }
+
     /// Asks for another phase if the program ends by a vote, without making it one that does. It is for a
     /// building block that takes a phase for itself.
     pub fn hold_open(&mut self) {
@@ -114,7 +120,7 @@ impl Step {
     /// The start and the end of this block's part of the indices below `len`. The parts are in the order of the
     /// blocks, and the first `len % blocks` of them are longer by one.
     pub fn block_range(&self, len: usize) -> (usize, usize) {
-        let (block, blocks) = (self.block as usize, self.blocks as usize);
+        let (block, blocks) = (self.block as usize, max(self.blocks as usize, 1usize));
         let (each, rest) = (len / blocks, len % blocks);
         let start = block * each + min(block, rest);
         (start, start + each + usize::cast_from(block < rest))

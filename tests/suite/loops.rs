@@ -13,6 +13,7 @@ tests! {
         turns_that_depend_on_each_other_keep_their_order,
         an_overlapped_loop_adds_in_order,
         an_index_out_of_range_is_still_found,
+        a_loaded_index_is_checked,
         a_guard_keeps_an_index_in_range,
         a_sum_of_floats_is_the_same_in_every_run,
         the_default_shape_runs_a_kernel_of_many_registers: Slow,
@@ -220,6 +221,42 @@ fn an_index_out_of_range_is_still_found(case: &Case) -> Outcome {
             outcome.map(drop)
         );
     }
+    Ok(())
+}
+
+#[program]
+fn look_up<G: Grid>(table: &[u32], start: usize, end: usize, indices: &mut [u32], at: &Step) {
+    let part = &table[start..end];
+    for nth in at.share::<G>(indices.len()) {
+        if indices[nth] != 99 {
+            indices[nth] = part[indices[nth] as usize];
+        }
+    }
+}
+
+fn a_loaded_index_is_checked(case: &Case) -> Outcome {
+    let backend = &case.backend;
+    let looked_up = |start, end, index| {
+        let job = LookUp {
+            table: &backend.upload(&[10, 11, 12, 13, 14])?,
+            start,
+            end,
+            indices: &mut backend.upload(&[vec![99; 700], vec![index; 3]].concat())?,
+            shape: Shape::new(2, case.lanes(), 1),
+        };
+        backend.run(&job, &case.options())?;
+        Ok(job.indices.download()?[701])
+    };
+    assert_eq!([looked_up(1, 4, 2), looked_up(2, 2, 99)], [Ok(13), Ok(99)]);
+    for (start, end, index) in [(1, 4, 3), (1, 4, u32::MAX), (2, 2, 0)] {
+        let outcome = looked_up(start, end, index);
+        let is_found = matches!(outcome, Err(Error::IndexOutOfRange { index: found, len, .. }) if (found, len as usize) == (index, end - start));
+        assert!(is_found, "{outcome:?}");
+    }
+    assert!(matches!(
+        looked_up(3, 9, 2),
+        Err(Error::IndexOutOfRange { .. })
+    ));
     Ok(())
 }
 

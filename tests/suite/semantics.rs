@@ -14,8 +14,9 @@ tests! {
         a_loop_may_always_break,
         a_loop_may_carry_a_constant,
         flags_can_be_compared,
- a_division_may_be_guarded,
- a_division_by_zero_fails,
+        a_division_may_be_guarded,
+        a_division_by_zero_fails,
+        a_remainder_by_one_is_right,
         every_cast_of_a_chain_is_made,
     ],
 }
@@ -234,3 +235,24 @@ fn casts(out: &mut [u32], three: u32, _at: &Step) {
 }
 
 expect!(every_cast_of_a_chain_is_made, Casts, [-4i32 as u32, 8, 8]);
+
+#[program]
+fn by_one<G: Grid>(out: &mut [u32], three: u32, _at: &Step) {
+    let one = max(three * 0, 1u32);
+    let mut variable = 1u32;
+    variable *= one;
+    out[0] = three % one;
+    out[1] = three % variable;
+    out[2] = (-(three as i32) % one as i32) as u32;
+    out[3] = ((three as f32 + 0.25) % 1.0 * 100.0) as u32;
+    out[4] = ((-0.5 - three as f32) % 1.0 * -100.0) as u32;
+    out[5] = three.mul_hi(one);
+    out[6] = (one as i32).mul_hi(-(three as i32)) as u32;
+    out[7] = 11 % three;
+}
+
+expect!(
+    a_remainder_by_one_is_right,
+    ByOne,
+    [0, 0, 0, 25, 50, 0, u32::MAX, 2]
+);

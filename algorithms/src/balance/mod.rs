@@ -126,6 +126,6 @@ fn check_costs(costs: &[f64]) -> Result<f64> {
         .try_fold(0.0, |total: f64, (index, &cost)| {
             (cost >= 0.0 && (total + cost).is_finite())
                 .then_some(total + cost)
-                .ok_or(Reason::BadCost { index }.into())
+                .ok_or_else(|| Reason::BadCost { index }.into())
         })
 }

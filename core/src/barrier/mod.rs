@@ -20,6 +20,7 @@ mod counter;
 mod flags;
 mod neighbour;
 mod order;
+pub(crate) mod overlap;
 mod roll;
 mod seat;
 mod tree;

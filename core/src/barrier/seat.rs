@@ -1,6 +1,6 @@
 //! A worker's place in a launch, from its arrival to its leaving.
 
-use super::{Barrier, Order, neighbour, roll};
+use super::{Barrier, Order, neighbour, overlap, roll};
 use crate::Grid;
 use crate::control::*;
 use cubecl::prelude::*;
@@ -244,6 +244,7 @@ fn reached(count: u32, goal: u32) -> bool {
 #[cube]
 pub(super) fn join<O: Order>(seat: &mut Seat) {
     O::prologue(comptime!(seat.waits));
+    overlap::forget_tasks();
     if comptime!(seat.waits || seat.votes) {
         if seat.lane == 0 {
             // Nothing is tested before all are asked for, so they share one trip to memory.
@@ -282,6 +283,7 @@ pub(super) fn join<O: Order>(seat: &mut Seat) {
 pub(super) fn wait_for_all<B: Barrier>(seat: &mut Seat) {
     seat.round += 1;
     B::Order::fence();
+    overlap::run_tasks(seat.present == seat.params.planned);
     if seat.present > 1 {
         B::wait(seat);
     }

@@ -16,7 +16,7 @@ use cubecl::ir::types::{ArrayType, PointerType, RuntimeArrayType};
 use cubecl::ir::{AddressSpace, SliceMetadata};
 
 /// How far [`constant`] follows sums and products.
-const MAX_DEPTH: u32 = 6;
+pub(crate) const MAX_DEPTH: u32 = 6;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Memory {
@@ -124,7 +124,7 @@ fn partial_slice(ctx: &Context, base: Value, memory: Memory) -> Option<Value> {
 
 /// The value of an index that is known at compile time. Unrolled loops make many, and leaving them
 /// unchecked shortens the compilation.
-fn constant(ctx: &Context, value: Value, depth: u32) -> Option<usize> {
+pub(crate) fn constant(ctx: &Context, value: Value, depth: u32) -> Option<usize> {
     if let Some(literal) = defined_by::<ConstantOp>(ctx, value) {
         let attribute = literal.get_value(ctx);
         let index = (&*attribute as &dyn Attribute).downcast_ref::<IndexAttr>()?;
@@ -137,8 +137,13 @@ fn constant(ctx: &Context, value: Value, depth: u32) -> Option<usize> {
     if let Some(product) = defined_by::<IMulOp>(ctx, value) {
         return inner(product.lhs(ctx))?.checked_mul(inner(product.rhs(ctx))?);
     }
+    inner(field_of(ctx, value)?)
+}
+
+/// What was put into a slice or another composite, if this value is taken out of it.
+pub(crate) fn field_of(ctx: &Context, value: Value) -> Option<Value> {
     let extract = defined_by::<CompositeExtractOp>(ctx, value)?;
-    inner(field(ctx, extract.composite(ctx), extract.index(ctx).0)?)
+    field(ctx, extract.composite(ctx), extract.index(ctx).0)
 }
 
 fn field(ctx: &Context, composite: Value, field: usize) -> Option<Value> {

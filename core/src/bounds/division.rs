@@ -1,5 +1,7 @@
 //! Keeps integer divisions from trapping, as they would on the CPU.
 
+use super::access::{MAX_DEPTH, constant};
+use cubecl::ir::dialect::cmp::UMaxOp;
 use cubecl::ir::dialect::math::{SDivOp, SModFloorOp, SRemOp, UDivOp, URemOp};
 use cubecl::ir::interfaces::TypedExt;
 use cubecl::ir::pliron::builtin::ops::ConstantOp;
@@ -23,7 +25,18 @@ pub(super) fn may_trap(ctx: &Context, operation: Ptr<Operation>) -> bool {
         divisor.is_some_and(|own| own.as_op::<ConstantOp>(ctx).is_some())
     };
     let id = Operation::get_opid(operation, ctx);
-    kinds.iter().any(|kind| kind() == id) && !is_known()
+    kinds.iter().any(|kind| kind() == id) && !is_known() && !is_by_nonzero(ctx, operation)
+}
+
+/// Whether it divides an index by `max(_, 1)`.
+pub(crate) fn is_by_nonzero(ctx: &Context, operation: Ptr<Operation>) -> bool {
+    let least = || {
+        let divisor = operation.deref(ctx).get_operand(1).defining_op()?;
+        divisor.as_op::<UMaxOp>(ctx)?;
+        constant(ctx, divisor.deref(ctx).get_operand(1), MAX_DEPTH)
+    };
+    (operation.as_op::<UDivOp>(ctx).is_some() || operation.as_op::<URemOp>(ctx).is_some())
+        && least() == Some(1)
 }
 
 /// Has a division use 1 in place of a divisor that would trap. Returns 0 if the divisor was zero, and else 1.

@@ -5,7 +5,7 @@
 //! its last one at the end of the kernel.
 
 pub(crate) mod access;
-mod division;
+pub(crate) mod division;
 mod loops;
 mod pass;
 

@@ -4,6 +4,17 @@ use super::{Operator, block_reduce};
 use crate::Grid;
 use cubecl::prelude::*;
 
+/// A word of a slot has a part of the value, and room for marks.
+const PART_BITS: u32 = 16;
+const PART: u32 = (1 << PART_BITS) - 1;
+const IS_SOME: u32 = 1 << PART_BITS;
+pub(super) const FREE_MARK: u32 = IS_SOME << 1;
+
+/// The words of a value of so many bytes.
+pub(super) const fn words(bytes: usize) -> usize {
+    8 * bytes / PART_BITS as usize
+}
+
 #[derive(CubeType)]
 pub(super) struct Partial<T: Numeric> {
     pub(super) value: T,
@@ -73,32 +84,27 @@ impl<T: Numeric> Partial<T> {
         Partial::<T> { value, is_some }
     }
 
-    pub(super) fn write(&self, words: &mut [u32], at: usize) {
-        words[at] = u32::cast_from(self.is_some);
-        if comptime!(size_of::<T>() == 8) {
-            let bits = u64::reinterpret(self.value);
-            words[at + 1] = u32::cast_from(bits);
-            words[at + 2] = u32::cast_from(bits >> 32);
+    /// The `nth` of its [`words`], with these further bits.
+    pub(super) fn word(&self, #[comptime] nth: usize, marks: u32) -> u32 {
+        let shift = comptime!(PART_BITS * nth as u32);
+        let part = if comptime!(size_of::<T>() == 8) {
+            u32::cast_from(u64::reinterpret(self.value) >> comptime!(u64::from(shift)))
         } else {
-            words[at + 1] = u32::reinterpret(self.value);
-        }
+            u32::reinterpret(self.value) >> shift
+        };
+        part & PART | select(self.is_some, IS_SOME, 0u32) | marks
     }
 
-    /// # Safety
-    /// The words that [`write`](Self::write) uses must be there.
-    pub(super) unsafe fn read_unchecked(words: &[u32], at: usize) -> Partial<T> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let low = *words.get_unchecked(at + 1);
-            let value = if comptime!(size_of::<T>() == 8) {
-                joined::<T>(low, *words.get_unchecked(at + 2))
-            } else {
-                T::reinterpret(low)
-            };
-            Partial::<T> {
-                value,
-                is_some: *words.get_unchecked(at) != 0,
-            }
+    pub(super) fn of_words(words: &Sequence<u32>) -> Partial<T> {
+        let low = words[0usize] & PART | words[1usize] << PART_BITS;
+        let value = if comptime!(size_of::<T>() == 8) {
+            joined::<T>(low, words[2usize] & PART | words[3usize] << PART_BITS)
+        } else {
+            T::reinterpret(low)
+        };
+        Partial::<T> {
+            value,
+            is_some: words[0usize] & IS_SOME != 0,
         }
     }
 }

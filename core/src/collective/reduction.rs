@@ -2,16 +2,22 @@
 //!
 //! Each block leaves its share in a slot, and in the next phase combines all slots in the same order. Where there
 //! are planes, one of them does that for the block, and each reduction of a program has another.
+//!
+//! That plane first tries while its block is still in the barrier, which hides the trip to memory. A mark in each
+//! word tells this phase's from the one that the slot held before.
 
-use super::partial::{Partial, by_planes};
+use super::partial::{FREE_MARK, Partial, by_planes, words};
 use super::{Operator, Sum};
+use crate::barrier::overlap::while_waiting;
 use crate::fault::{self, UNREADY_TOTAL};
-use crate::{Binder, Grid, Resident, Step, Supplied};
+use crate::{Binder, Grid, Resident, Step, Supplied, racy};
 use cubecl::prelude::*;
 use std::marker::PhantomData;
 
-/// The most words of a slot: a value of 64 bits, and whether it counts.
-const SLOT_WORDS: usize = 3;
+/// The words of a line of the cache. The first words of all slots start one, and so do the second.
+const LINE: usize = 32;
+/// How often a plane looks for the slots in the barrier. A longer wait hides the later look too.
+const EARLY_LOOKS: u32 = 32;
 /// The slots that a lane asks for at once. That is one trip to memory on a GPU of 160 multiprocessors.
 const SLOTS_AT_ONCE: usize = 5;
 
@@ -21,8 +27,8 @@ const SLOTS_AT_ONCE: usize = 5;
 /// call either, any number of times. The values have 32 or 64 bits, and the runner supplies the memory.
 #[derive(CubeType)]
 pub struct Reduction<T: Numeric, Op: Operator = Sum> {
-    words: Box<[u32]>,
-    /// In local memory, the share of each plane, and after them the total.
+    words: Box<[Atomic<u32>]>,
+    /// In local memory, the share of each plane, and after them the total. The last flag is the phase that it is for.
     values: Box<[T]>,
     flags: Box<[u32]>,
     phase: u32,
@@ -50,35 +56,92 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
     /// phase, or if this lane has already added one in this phase.
     pub fn total(&self) -> T {
         if !self.earlier.is_some || self.own.is_some {
-            fault::report_of::<u32>(&self.words, UNREADY_TOTAL, self.phase);
+            fault::report_of::<Atomic<u32>>(&self.words, UNREADY_TOTAL, self.phase);
         }
         self.earlier.value
     }
 
-    /// The slots of the phase before, of which each of so many `lanes` takes its part. Every block fills its
-    /// slot in every phase, so nothing that an earlier job left counts.
-    fn gather(&self, at: &Step, lane: usize, #[comptime] lanes: usize) -> Partial<T> {
+    /// The slots of a phase, of which each of so many `lanes` takes its part, and whether those have been filled.
+    /// Every block fills its slot in every phase, so nothing that an earlier job left counts.
+    fn gather(
+        &self,
+        phase: u32,
+        blocks: u32,
+        lane: usize,
+        #[comptime] lanes: usize,
+    ) -> (Partial<T>, bool) {
         let mut earlier = Partial::<T>::none();
-        let blocks = select(at.phase > 0, at.blocks, 0u32) as usize;
-        for first in range_stepped(0usize, blocks, comptime!(SLOTS_AT_ONCE * lanes)) {
+        let mut stale = 0u32;
+        let all = blocks as usize;
+        for first in range_stepped(0usize, all, comptime!(SLOTS_AT_ONCE * lanes)) {
             #[unroll]
             for nth in 0..SLOTS_AT_ONCE {
                 let block = first + nth * lanes + lane;
-                let slot = slot::<T>(at.phase + 1, min(block, blocks - 1), at);
-                // SAFETY: `bind` has made room for two slots for each block.
-                let own = unsafe { Partial::<T>::read_unchecked(&self.words, slot) };
-                earlier.add::<Op>(own.value, own.is_some && block < blocks);
+                let mut slot = Sequence::<u32>::new();
+                #[unroll]
+                for part in 0..comptime!(words(size_of::<T>())) {
+                    let word = racy::peek::<u32>(
+                        &self.words,
+                        place::<T>(phase, blocks, part) + min(block, all - 1),
+                    );
+                    stale |= word ^ mark(phase);
+                    slot.push(word);
+                }
+                let own = Partial::<T>::of_words(&slot);
+                earlier.add::<Op>(own.value, own.is_some && block < all);
             }
         }
-        earlier
+        (earlier, stale & FREE_MARK == 0)
     }
 
     fn publish(&mut self, own: &Partial<T>, at: &Step) {
-        own.write(&mut self.words, slot::<T>(at.phase, at.block as usize, at));
+        #[unroll]
+        for part in 0..comptime!(words(size_of::<T>())) {
+            let place = place::<T>(at.phase, at.blocks, part) + at.block as usize;
+            racy::poke::<u32>(&self.words, place, own.word(part, mark(at.phase)));
+        }
     }
 
+    /// Keeps the total of a phase for the next, if all its slots have been filled. Returns whether they have.
+    fn total_up<G: Grid>(&mut self, phase: u32, blocks: u32) -> bool {
+        let lanes = G::plane_lanes();
+        let (own, is_filled) = self.gather(phase, blocks, G::lane() % lanes, lanes);
+        let is_whole = plane_all(is_filled);
+        if is_whole {
+            self.keep::<G>(&own.of_plane::<G, Op>(), comptime!(self.planes).runtime());
+            self.flags[comptime!(self.planes + 1)] = phase + 1;
+        }
+        is_whole
+    }
+
+    /// Each half of the slots has an earlier job's marks until it has been used once.
+    #[allow(dead_code, reason = "the barrier calls its expansion")]
+    fn total_early<G: Grid>(&mut self, at: &Step) {
+        if self.is_own_plane::<G>() && at.phase >= 2 {
+            let mut looks = 0u32;
+            while looks < EARLY_LOOKS {
+                looks = select(
+                    self.total_up::<G>(at.phase, at.blocks),
+                    EARLY_LOOKS,
+                    looks + 1,
+                );
+            }
+        }
+    }
+
+    #[allow(unused_variables, clippy::extra_unused_type_parameters)]
+    fn total_in_barrier<G: Grid>(&self, at: &Step) {
+        intrinsic!(|scope| {
+            let (mut this, at) = (self.clone_unchecked(), at.clone_unchecked());
+            while_waiting(scope, move |scope| {
+                this.__expand_total_early_method::<G>(scope, &at)
+            });
+        })
+    }
+
+    /// The first plane is the last to get one, since it has the lane that waits for the other blocks.
     fn is_own_plane<G: Grid>(&self) -> bool {
-        G::lane() / G::plane_lanes() == comptime!(self.nth % self.planes)
+        G::lane() / G::plane_lanes() == comptime!((self.nth + 1) % self.planes)
     }
 
     fn keep<G: Grid>(&mut self, own: &Partial<T>, place: usize) {
@@ -89,13 +152,20 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
     }
 }
 
+/// Where the slots of a phase have this part of their values.
 #[cube]
-fn slot<T: Numeric>(phase: u32, block: usize, at: &Step) -> usize {
-    ((phase % 2 * at.blocks) as usize + block) * comptime!(size_of::<T>() / 4 + 1)
+fn place<T: Numeric>(phase: u32, blocks: u32, #[comptime] part: usize) -> usize {
+    let line = (phase % 2) as usize * comptime!(words(size_of::<T>())) + part;
+    line * (blocks as usize).div_ceil(LINE) * LINE
+}
+
+#[cube]
+fn mark(phase: u32) -> u32 {
+    phase / 2 % 2 * FREE_MARK
 }
 
 impl<T: Numeric, Op: Operator> Supplied for Reduction<T, Op> {
-    type Args = Box<[u32]>;
+    type Args = Box<[Atomic<u32>]>;
     type Host<'a> = ();
 
     const NEEDS_ALL_BLOCKS: bool = true;
@@ -103,20 +173,22 @@ impl<T: Numeric, Op: Operator> Supplied for Reduction<T, Op> {
     fn bind((): &(), bind: &mut Binder) -> BufferArg {
         let shape = bind.shape();
         bind.require(shape.check_full_barrier("a reduction"));
-        bind.scratch::<u32>(2 * SLOT_WORDS * shape.blocks as usize)
+        bind.scratch::<u32>(
+            2 * words(size_of::<u64>()) * (shape.blocks as usize).next_multiple_of(LINE),
+        )
     }
 }
 
 #[cube]
 #[allow(clippy::borrowed_box, reason = "it is the trait's type")]
 impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
-    fn declare<G: Grid>(words: &Box<[u32]>, #[comptime] nth: usize) -> Reduction<T, Op> {
+    fn declare<G: Grid>(words: &Box<[Atomic<u32>]>, #[comptime] nth: usize) -> Reduction<T, Op> {
         let planes = by_planes::<G>();
         Reduction::<T, Op> {
             // SAFETY: a kernel's arguments live as long as the kernel, and only this reduction uses these.
             words: unsafe { words.as_boxed_unchecked() },
             values: G::local::<T>(comptime!(planes + 1)),
-            flags: G::local::<u32>(comptime!(planes + 1)),
+            flags: G::local::<u32>(comptime!(planes + 2)),
             phase: 0u32,
             earlier: Partial::<T>::none(),
             own: Partial::<T>::none(),
@@ -126,17 +198,20 @@ impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
         }
     }
 
-    fn load<G: Grid>(_this: &mut Reduction<T, Op>, _at: &Step) {}
-    fn save<G: Grid>(_this: &Reduction<T, Op>, _words: &mut Box<[u32]>, _at: &Step) {}
+    /// There is no total for phase 0.
+    fn load<G: Grid>(this: &mut Reduction<T, Op>, _at: &Step) {
+        if G::lane() == 0 {
+            this.keep::<G>(&Partial::<T>::none(), comptime!(this.planes).runtime());
+            this.flags[comptime!(this.planes + 1)] = 0u32;
+        }
+    }
+
+    fn save<G: Grid>(_this: &Reduction<T, Op>, _words: &mut Box<[Atomic<u32>]>, _at: &Step) {}
 
     fn open<G: Grid>(this: &mut Reduction<T, Op>, at: &Step) {
         if comptime!(this.planes > 0) {
-            if this.is_own_plane::<G>() {
-                let lanes = G::plane_lanes();
-                let total = this
-                    .gather(at, G::lane() % lanes, lanes)
-                    .of_plane::<G, Op>();
-                this.keep::<G>(&total, comptime!(this.planes).runtime());
+            if this.is_own_plane::<G>() && this.flags[comptime!(this.planes + 1)] != at.phase {
+                this.total_up::<G>(at.phase - 1, at.blocks);
             }
         }
     }
@@ -147,7 +222,9 @@ impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
             this.earlier.is_some = this.flags[comptime!(this.planes)] != 0;
         } else {
             let lanes = G::lanes();
-            let total = this.gather(at, G::lane(), lanes).of_block::<G, Op>();
+            let blocks = select(at.phase > 0, at.blocks, 0u32);
+            let (own, _is_filled) = this.gather(at.phase - 1, blocks, G::lane(), lanes);
+            let total = own.of_block::<G, Op>();
             this.earlier.value = total.value;
             this.earlier.is_some = total.is_some;
         }
@@ -181,6 +258,7 @@ impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
                     this.publish(&of_block, &*at);
                 }
             }
+            this.total_in_barrier::<G>(&*at);
         }
     }
 }

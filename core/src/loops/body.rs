@@ -2,12 +2,10 @@
 
 use super::Index;
 use super::effects::{is_pure, written_variables};
-use crate::ir::{is_variable, nested};
+use crate::ir::{copy, is_inside, is_variable, nested};
 use cubecl::ir::dialect::memory::LoadOp;
 use cubecl::ir::pliron::basic_block::BasicBlock;
-use cubecl::ir::pliron::irbuild::cloning::{IrMapping, clone_operation};
-use cubecl::ir::pliron::irbuild::listener::DummyListener;
-use cubecl::ir::pliron::irbuild::rewriter::IRRewriter;
+use cubecl::ir::pliron::irbuild::cloning::IrMapping;
 use cubecl::ir::pliron::linked_list::ContainsLinkedList;
 use cubecl::ir::prelude::*;
 use cubecl::prelude::*;
@@ -94,12 +92,7 @@ impl Body {
 
     /// Whether a value may differ from turn to turn.
     pub(super) fn defines(&self, ctx: &Context, value: Value) -> bool {
-        let parent = |own: &Ptr<Operation>| own.deref(ctx).get_parent_op(ctx);
-        let owner = match value.defining_op() {
-            Some(own) => parent(&own),
-            None => (value.defining_block()).and_then(|block| block.deref(ctx).get_parent_op(ctx)),
-        };
-        std::iter::successors(owner, parent).any(|own| own == self.holder)
+        is_inside(ctx, value, self.holder)
     }
 
     /// The start of a copy in which the coordinates have these values.
@@ -160,11 +153,4 @@ pub(super) fn ends_of(scope: &Scope, range: RangeExpand<usize>) -> [Index; 2] {
     let ends = [0, 1].map(|nth| body.holder.deref(scope.ctx()).get_operand(nth).into());
     body.discard(scope);
     ends
-}
-
-/// Adds a copy of an operation, and of all inside it.
-pub(super) fn copy(scope: &Scope, operation: Ptr<Operation>, mapping: &mut IrMapping) {
-    let mut rewriter = IRRewriter::<DummyListener>::default();
-    let copy = clone_operation(operation, scope.ctx_mut(), &mut rewriter, mapping);
-    scope.inserter().append_operation(scope.ctx(), copy);
 }

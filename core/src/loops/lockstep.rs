@@ -6,10 +6,10 @@
 //! same values again and so needs no branch.
 
 use super::Index;
-use super::body::{Body, copy};
+use super::body::Body;
 use super::effects::{Effects, effects_of, is_pure, origin, undone_unless};
 use crate::bounds::can_fault;
-use crate::ir::{is_variable, nested};
+use crate::ir::{copy, is_variable, nested};
 use cubecl::ir::dialect::branch::WhileOp;
 use cubecl::ir::dialect::math::{IAddOp, IMulOp, ISubOp};
 use cubecl::ir::dialect::memory::{DeclareVariableOp, IndexOp, LoadOp, StoreOp};
@@ -46,6 +46,25 @@ impl Turn {
                     advanced::expand(scope, first[axis], coordinates[axis], end, nth * step);
             }
             let coordinates = coordinates.clone();
+            Self {
+                coordinates,
+                counts,
+            }
+        };
+        (0..width).map(turn).collect()
+    }
+
+    /// The same where all are below the end, with a step of one. A compiler can then see which loads they share.
+    pub(super) fn whole_group(
+        scope: &Scope,
+        first: &[Index],
+        axis: usize,
+        width: usize,
+    ) -> Vec<Self> {
+        let turn = |nth: usize| {
+            let mut coordinates = first.to_vec();
+            coordinates[axis] = first[axis].__expand_add_method(scope, nth.into());
+            let counts = true.into();
             Self {
                 coordinates,
                 counts,
@@ -112,17 +131,24 @@ impl<'a> Lockstep<'a> {
         })
     }
 
+    /// The loads from memory in a turn.
+    pub(super) fn loads(&self, ctx: &Context) -> usize {
+        let loads =
+            (nested(ctx, self.body.holder).into_iter()).filter_map(|own| own.as_op::<LoadOp>(ctx));
+        loads.filter(|own| !is_variable(ctx, own.ptr(ctx))).count()
+    }
+
     pub(super) fn emit(&self, scope: &Scope, turns: &[Turn]) {
         let mapping = |turn: &Turn| self.body.mapping(scope, &turn.coordinates);
         let mut mappings = Vec::from_iter(turns.iter().map(mapping));
         for &statement in &self.together {
-            (mappings.iter_mut()).for_each(|mapping| copy(scope, statement, mapping));
+            (mappings.iter_mut()).for_each(|mapping| _ = copy(scope, statement, mapping));
         }
         let needs_branch = (self.in_order.iter())
             .any(|&own| own.deref(scope.ctx()).num_regions() > 0 || can_fault(scope.ctx(), own));
         for (turn, mapping) in turns.iter().zip(&mut mappings) {
             let mut rest = |scope: &Scope| {
-                (self.in_order.iter()).for_each(|&statement| copy(scope, statement, mapping));
+                (self.in_order.iter()).for_each(|&statement| _ = copy(scope, statement, mapping));
             };
             if needs_branch || turn.counts.constant().is_some() {
                 if_expand(scope, turn.counts, rest);

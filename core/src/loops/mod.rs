@@ -8,7 +8,9 @@
 //! are for building blocks that offer a loop of their own.
 
 mod body;
+mod clamps;
 mod effects;
+mod hoist;
 mod lockstep;
 mod proof;
 mod share;
@@ -23,6 +25,7 @@ use cubecl::prelude::*;
 use lockstep::{Lockstep, Turn};
 
 pub(crate) use effects::note_old_half;
+pub(crate) use hoist::hoist_divisions;
 pub(crate) use strips::BOX_FITS;
 
 type Index = NativeExpand<usize>;

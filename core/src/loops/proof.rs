@@ -7,10 +7,12 @@
 
 use super::Index;
 use super::body::Body;
+use super::clamps::{Clamp, with_clamps};
 use super::effects::origin;
 use crate::bounds::access::{Access, Memory, accesses};
+use crate::ir::nested;
 use cubecl::ir::SliceMetadata;
-use cubecl::ir::dialect::branch::RangeLoopOp;
+use cubecl::ir::dialect::branch::{RangeLoopOp, WhileOp};
 use cubecl::ir::dialect::cmp::{UMaxOp, UMinOp};
 use cubecl::ir::dialect::general::{BufferLenOp, CastOp};
 use cubecl::ir::dialect::math::{IAddOp, IMulOp, ISubOp, UDivOp, URemOp};
@@ -113,11 +115,20 @@ impl Interval {
     }
 }
 
-/// The accesses of a body whose indices follow from its coordinates.
+/// A part of some memory, and the length of all of it.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    pub(super) start: Index,
+    pub(super) len: Index,
+    whole: Index,
+}
+
+/// The accesses of a body whose indices follow from its coordinates, and the others that can be clamped.
 pub(super) struct Proof {
     /// Whether all are in range.
     pub(super) holds: NativeExpand<bool>,
     covered: Vec<Ptr<Operation>>,
+    clamps: Vec<Clamp>,
 }
 
 impl Proof {
@@ -135,28 +146,69 @@ impl Proof {
             body,
             known: known.map(|(&own, &range)| (own, Some(range))).collect(),
         };
-        let (mut holds, mut covered) = (true.into(), Vec::new());
-        for access in accesses(scope.ctx(), body.holder) {
-            if (covers_guarded || !is_guarded(scope.ctx(), body, access.operation))
-                && let Some(is_in_range) = intervals.test(&access)
-            {
-                holds = both::expand(scope, holds, is_in_range);
-                covered.push(access.operation);
-            }
+        let (ctx, mut holds) = (scope.ctx(), true.into());
+        let (mut covered, mut clamps) = (Vec::new(), Vec::<Clamp>::new());
+        // A search that has left its buffer ends only if that is noted at once.
+        let searches =
+            (nested(ctx, body.holder).iter()).any(|own| own.as_op::<WhileOp>(ctx).is_some());
+        for access in accesses(ctx, body.holder) {
+            let Some((base, extent)) = extent_of(scope, body, &access) else {
+                continue;
+            };
+            let may_cover = covers_guarded || !is_guarded(ctx, body, access.operation);
+            let interval = match may_cover.then(|| intervals.of(access.index(ctx))).flatten() {
+                Some(interval) => {
+                    covered.push(access.operation);
+                    interval
+                }
+                None if searches || body.defines(ctx, base) => continue,
+                None => {
+                    clamps.push(Clamp { base, extent });
+                    Interval::__expand_new(scope, extent.start, 0usize.into(), true.into())
+                }
+            };
+            let is_within =
+                interval.__expand_is_within_method(scope, extent.start, extent.len, extent.whole);
+            holds = both::expand(scope, holds, is_within);
         }
-        (!covered.is_empty()).then_some(Self { holds, covered })
+        (covered.len() + clamps.len() > 0).then_some(Self {
+            holds,
+            covered,
+            clamps,
+        })
     }
 
-    /// Takes the checks out of the body, for the copies that are made from now on.
-    pub(super) fn drop_checks(&self, scope: &Scope) {
+    /// Takes the checks out of the body for good, and then expands `code`, which copies it.
+    pub(super) fn without_checks(&self, scope: &Scope, code: impl FnOnce(&Scope)) {
         for access in &self.covered {
             access.deref_mut(scope.ctx()).attributes = Default::default();
         }
+        with_clamps(scope, &self.clamps, code);
     }
 }
 
+/// The pointer of an access and what it may reach, if that is the same in every turn.
+fn extent_of(scope: &Scope, body: &Body, access: &Access) -> Option<(Value, Extent)> {
+    let ctx = scope.ctx();
+    let base = access.operation.as_op::<IndexOp>(ctx)?.base(ctx);
+    let whole: Index = match access.memory {
+        Memory::Declared(len) => len.into(),
+        Memory::Buffer { .. } if origin(ctx, base)?.is_cast => return None,
+        Memory::Buffer { position, .. } => {
+            (scope.register_with_result(&BufferLenOp::new(scope.ctx_mut(), position))).into()
+        }
+    };
+    let [start, len] = match access.slice {
+        None => [0usize.into(), whole],
+        Some(slice) if body.defines(ctx, slice) => return None,
+        Some(slice) => [SliceMetadata::OFFSET, SliceMetadata::LENGTH]
+            .map(|field| scope.extract_field(slice, field).into()),
+    };
+    Some((base, Extent { start, len, whole }))
+}
+
 #[cube]
-pub(super) fn both(one: bool, other: bool) -> bool {
+fn both(one: bool, other: bool) -> bool {
     one && other
 }
 
@@ -173,26 +225,6 @@ struct Intervals<'a> {
 }
 
 impl Intervals<'_> {
-    fn test(&mut self, access: &Access) -> Option<NativeExpand<bool>> {
-        let (scope, ctx) = (self.scope, self.scope.ctx());
-        let base = access.operation.as_op::<IndexOp>(ctx)?.base(ctx);
-        let interval = self.of(access.index(ctx))?;
-        let whole: Index = match access.memory {
-            Memory::Declared(len) => len.into(),
-            Memory::Buffer { .. } if origin(ctx, base)?.is_cast => return None,
-            Memory::Buffer { position, .. } => {
-                (scope.register_with_result(&BufferLenOp::new(scope.ctx_mut(), position))).into()
-            }
-        };
-        let [start, len] = match access.slice {
-            None => [0usize.into(), whole],
-            Some(slice) if self.body.defines(ctx, slice) => return None,
-            Some(slice) => [SliceMetadata::OFFSET, SliceMetadata::LENGTH]
-                .map(|field| scope.extract_field(slice, field).into()),
-        };
-        Some(interval.__expand_is_within_method(scope, start, len, whole))
-    }
-
     fn of(&mut self, value: Value) -> Option<IntervalExpand> {
         if let Some(&known) = self.known.get(&value) {
             return known;

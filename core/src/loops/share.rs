@@ -2,7 +2,7 @@
 
 use super::body::{Body, ends_of};
 use super::lockstep::{Lockstep, Turn};
-use super::proof::{Interval, IntervalExpand, Proof, both};
+use super::proof::{Interval, IntervalExpand, Proof};
 use super::strips::{Extent, ExtentExpand, Rows, STRIP, Strips};
 use super::{Index, Rewrites};
 use crate::grid::AnyGrid;
@@ -14,8 +14,9 @@ use cubecl::ir::dialect::memory::DeclareVariableOp;
 use cubecl::prelude::*;
 use std::ops::Range;
 
-/// The turns of a lane that run together.
+/// The most turns of a lane that run together, and the most loads that its registers hold for them.
 const WIDTH: usize = 4;
+const LOADS: usize = 24;
 /// The indices that a CPU tests at once. Those at the ends of a buffer often keep their checks.
 const RUN: usize = 2048;
 
@@ -121,13 +122,26 @@ impl Iterable for Share {
                 });
             };
             let in_groups = |scope: &Scope, lockstep: &Lockstep<'_>| {
-                for_expand(scope, turns(scope, WIDTH * lanes), false, |scope, first| {
-                    lockstep.emit(scope, &Turn::group(scope, &[first], 0, end, lanes, WIDTH));
-                });
+                let width = WIDTH.min(LOADS / lockstep.loads(scope.ctx()).max(1));
+                if width < 2 {
+                    return plain(scope);
+                }
+                let groups = |scope: &Scope| {
+                    for_expand(scope, turns(scope, width * lanes), false, |scope, first| {
+                        lockstep.emit(scope, &Turn::group(scope, &[first], 0, end, lanes, width));
+                    });
+                };
+                if_else_expand(scope, exceeds::expand(scope, start, end, lanes), groups).or_else(
+                    scope,
+                    |scope| {
+                        if_expand(scope, is_below::expand(scope, first, end), |scope| {
+                            body.emit(scope, &[first])
+                        });
+                    },
+                );
             };
             let interval = Interval::__expand_between(scope, start, end);
-            let has_turns = exceeds::expand(scope, start, end, lanes);
-            emit_versions(scope, &body, &[interval], has_turns, &plain, &in_groups);
+            emit_versions(scope, &body, &[interval], &plain, &in_groups);
         }
         body.discard(scope);
     }
@@ -187,8 +201,8 @@ impl Share3 {
             return body.discard(scope);
         }
 
+        let own = Strips::__expand_new(scope, &at, layers, rows, columns, unused == 0);
         let each_strip = |scope: &Scope, emit: &dyn Fn(&Scope, [Index; 3], Index)| {
-            let own = Strips::__expand_new(scope, &at, layers, rows, columns, unused == 0);
             let turns = range_stepped::expand(scope, own.first, own.end, own.lanes.into());
             let mut place = own.__expand_start_method(scope).into_mut(scope);
             for_expand(scope, turns, false, |scope, _| {
@@ -208,13 +222,19 @@ impl Share3 {
         };
         let in_groups = |scope: &Scope, lockstep: &Lockstep<'_>| {
             each_strip(scope, &|scope, top, end| {
-                let turns = Turn::group(scope, &top[unused..], 1 - unused, end, 1, STRIP);
-                lockstep.emit(scope, &turns);
+                let (first, axis) = (&top[unused..], 1 - unused);
+                let whole = |scope: &Scope| {
+                    lockstep.emit(scope, &Turn::whole_group(scope, first, axis, STRIP))
+                };
+                if_else_expand(scope, exceeds::expand(scope, top[1], end, STRIP - 1), whole)
+                    .or_else(scope, |scope| {
+                        lockstep.emit(scope, &Turn::group(scope, first, axis, end, 1, STRIP - 1));
+                    });
             });
         };
         let interval = |own: &ExtentExpand| Interval::__expand_between(scope, own.start, own.end);
         let intervals = Vec::from_iter(extents[unused..].iter().map(interval));
-        emit_versions(scope, &body, &intervals, true.into(), &plain, &in_groups);
+        emit_versions(scope, &body, &intervals, &plain, &in_groups);
         body.discard(scope);
     }
 }
@@ -229,31 +249,41 @@ fn may_copy(scope: &Scope, body: &Body) -> bool {
     declared.all(|own| is_variable(ctx, own)) && !is_collective(ctx, body.holder)
 }
 
-/// A GPU's loop. It takes the fast version where the proof holds and a lane `has_turns` to overlap.
+/// A GPU's loop.
 fn emit_versions(
     scope: &Scope,
     body: &Body,
     intervals: &[IntervalExpand],
-    has_turns: NativeExpand<bool>,
     plain: &dyn Fn(&Scope),
     in_groups: &dyn Fn(&Scope, &Lockstep<'_>),
 ) {
-    let (rewrites, may_copy) = (*scope.ctx().aux_ty::<Rewrites>(), may_copy(scope, body));
-    let lockstep = (rewrites.overlaps && may_copy).then(|| Lockstep::of(scope, body));
-    let proof = (rewrites.proves && may_copy).then(|| Proof::of(scope, body, intervals, false));
-    let (lockstep, proof) = (lockstep.flatten(), proof.flatten());
-    let is_fast = match (&proof, &lockstep) {
-        (None, None) => return plain(scope),
-        (None, Some(_)) => has_turns,
-        (Some(proof), _) => both::expand(scope, has_turns, proof.holds),
+    let overlaps = scope.ctx().aux_ty::<Rewrites>().overlaps && may_copy(scope, body);
+    let lockstep = overlaps.then(|| Lockstep::of(scope, body)).flatten();
+    let fast = |scope: &Scope| match &lockstep {
+        Some(lockstep) => in_groups(scope, lockstep),
+        None => plain(scope),
     };
-    if_else_expand(scope, negated::expand(scope, is_fast), plain).or_else(scope, |scope| {
-        proof.iter().for_each(|proof| proof.drop_checks(scope));
-        match &lockstep {
-            Some(lockstep) => in_groups(scope, lockstep),
-            None => plain(scope),
-        }
-    });
+    emit_proven(scope, body, intervals, plain, &fast);
+}
+
+/// The `fast` loop, but the `plain` one with its checks where a proof fails.
+fn emit_proven(
+    scope: &Scope,
+    body: &Body,
+    intervals: &[IntervalExpand],
+    plain: &dyn Fn(&Scope),
+    fast: &dyn Fn(&Scope),
+) {
+    let rewrites = *scope.ctx().aux_ty::<Rewrites>();
+    let proves = rewrites.proves && may_copy(scope, body);
+    let Some(proof) = proves
+        .then(|| Proof::of(scope, body, intervals, rewrites.is_cpu))
+        .flatten()
+    else {
+        return fast(scope);
+    };
+    if_else_expand(scope, negated::expand(scope, proof.holds), plain)
+        .or_else(scope, |scope| proof.without_checks(scope, fast));
 }
 
 /// A CPU's loop over the last coordinate, which LLVM vectorises where it has no checks.
@@ -267,22 +297,17 @@ fn emit_row(scope: &Scope, body: &Body, outer: &[Index], start: Index, end: Inde
     let ends = outer.iter().map(point).chain([(start, end)]);
     let intervals =
         Vec::from_iter(ends.map(|(low, end)| Interval::__expand_between(scope, low, end)));
-    let proves = scope.ctx().aux_ty::<Rewrites>().proves && may_copy(scope, body);
-    let Some(proof) = proves
-        .then(|| Proof::of(scope, body, &intervals, true))
-        .flatten()
-    else {
-        return plain(scope);
-    };
-    if_else_expand(scope, negated::expand(scope, proof.holds), plain).or_else(scope, |scope| {
-        proof.drop_checks(scope);
-        plain(scope);
-    });
+    emit_proven(scope, body, &intervals, &plain, &plain);
 }
 
 #[cube]
 fn negated(flag: bool) -> bool {
     !flag
+}
+
+#[cube]
+fn is_below(index: usize, end: usize) -> bool {
+    index < end
 }
 
 #[cube]

@@ -136,16 +136,20 @@ impl Strips {
     }
 
     fn place_of(&self, nth: usize) -> Place {
-        let mut place = Place {
-            layer: 0usize,
-            strip: nth / self.across,
-            column: nth % self.across,
-        };
+        let (line, column) = (nth / self.across, nth % self.across);
         if comptime!(self.has_layers) {
-            place.layer = place.strip / self.down;
-            place.strip %= self.down;
+            Place {
+                layer: line / self.down,
+                strip: line % self.down,
+                column,
+            }
+        } else {
+            Place {
+                layer: 0usize,
+                strip: line,
+                column,
+            }
         }
-        place
     }
 }
 

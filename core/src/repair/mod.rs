@@ -3,6 +3,7 @@
 mod casts;
 mod flags;
 mod loops;
+mod ones;
 
 use crate::grid::Setting;
 use cubecl::ir::ContextExt;
@@ -13,6 +14,7 @@ use cubecl::prelude::*;
 #[allow(unused_variables)]
 pub(crate) fn repair(unknown: u32) {
     intrinsic!(|scope| {
+        ones::set_apart(scope);
         casts::isolate_changes_of_sign(scope);
         flags::compare_as_integers(scope);
         loops::end_bodies_once(scope);

@@ -171,6 +171,7 @@ impl Launches {
                 coupling: shape.coupling,
                 layout: (shape.coupling == Coupling::Neighbours).then(|| shape.layout()),
                 at_once: shape.at_once,
+                has_multiprocessor: policy.waits && shape.is_covering() && shape.at_once.is_none(),
             },
             turns: shape.phases,
             window: match policy.waits {

@@ -169,6 +169,7 @@ fn a_plate_matches_a_plain_loop(case: &Case) -> Outcome {
 
 fn lines_and_cubes_match_a_plain_loop(case: &Case) -> Outcome {
     Problem::new([500], 3, [false], [5], 11).check(case)?;
+    Problem::new([16, 12, 12], 1, [true; 3], [2; 3], 2).check(case)?;
     Problem::new([3], 3, [true], [1], 4).check(case)?;
     Problem::new([9, 9], 1, [false; 2], [3, 3], 0).check(case)?;
     Problem::new([11, 9, 13], 1, [true, false, true], [3, 2, 4], 5).check(case)
