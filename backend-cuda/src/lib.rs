@@ -12,7 +12,7 @@ use cubecl::prelude::*;
 use cubecl_cuda::compiler::CudaBackend as Compiler;
 use cubecl_cuda::{CudaDevice, CudaRuntime};
 use cubecl_runtime::runtime::Runtime;
-use gridstep_core::barrier::{AnyBarrier, Counter, Flags, Order, Storage, Tree};
+use gridstep_core::barrier::{AnyBarrier, Counter, Flags, Order, Pair, Storage, Tree};
 use gridstep_core::{Backend, DeviceInfo, DeviceKind, Error, Queue, Result, Waiting};
 use order::{Fenced, Ptx};
 
@@ -86,7 +86,7 @@ impl CudaBackend {
         let queue = match Compiler::default() {
             Compiler::Cpp => {
                 info.compiler = "nvrtc";
-                let mut barriers = vec![AnyBarrier::of::<Counter<Ptx>>().named("ptx")];
+                let mut barriers = vec![AnyBarrier::of::<Pair<Ptx>>().named("ptx")];
                 barriers.extend(fenced_barriers::<Fenced>());
                 // SAFETY: the limits are the driver's or CUDA's own, and both orders release and acquire
                 // at the scope of the device.

@@ -36,6 +36,7 @@ pub(crate) fn adopt_shortcuts() {
         shortcuts.settled = Some(settled::expand);
         shortcuts.make_room = Some(widen_launch_bounds);
         shortcuts.take_registers = Some(take_registers::expand);
+        shortcuts.keep_order = Some(keep_order::expand);
         shortcuts.adopt(scope);
     })
 }
@@ -74,6 +75,12 @@ fn take_registers() {
         }
         gpu_asm!("nanosleep.u32 {};", in(_) mixed + 1);
     }
+}
+
+/// The event only adds to a profiler's counter, and the assembler schedules nothing across it.
+#[cube]
+fn keep_order() {
+    gpu_asm!("pmevent 15;");
 }
 
 /// CubeCL's atomics take generic addresses, which miss the units of shared memory.

@@ -4,7 +4,7 @@
  * consistent here, so fences are left to the stress test.
  *
  *   WORKERS    launched, and planned
- *   WAIT       COUNTER, TREE, FLAGS, or NARROW for Coupling::Left
+ *   WAIT       COUNTER, PAIR, TREE, FLAGS, NARROW for Coupling::Left, or AROUND for a ring of Coupling::Neighbours
  *   TROUBLE    LATE:   any worker starts at any time, or only once others have left
  *              TRUANT: also, one worker may leave at any barrier without arriving
  *              HASTY:  also, any wait may run out at any time
@@ -15,6 +15,8 @@
 #define TREE 2
 #define FLAGS 3
 #define NARROW 4
+#define PAIR 5
+#define AROUND 6
 
 #define LATE 1
 #define TRUANT 2
@@ -48,6 +50,7 @@ byte agreed;
 bool has_truant;
 
 #define reached(word, count) ((((word) - ORIGIN - (count)) & 255) < 128)
+#define beside(one, two) ((one + 1) % WORKERS == two || (two + 1) % WORKERS == one)
 #define plus_one(word) word = (word + 1) & 255
 /* Patience outlasts any healthy worker, so it runs out only when nothing else can move. */
 #if FAULT == WAITS_FOR_EVER
@@ -87,7 +90,8 @@ inline answer() {
 inline step(block) {
     d_step {
         for (other : 0 .. WORKERS - 1) {
-            assert(stalled || WAIT == NARROW || done[other] >= phase)
+            assert(stalled || WAIT == NARROW || (WAIT == AROUND && !beside(block, other)) || done[other] >= phase);
+            assert(stalled || WAIT != AROUND || !beside(block, other) || done[other] <= phase + 1)
         };
         other = 0;
         if
@@ -113,6 +117,14 @@ inline meet() {
         :: rank + 1 < present && phase > LEAD && FAULT != IGNORES_ITS_READER -> await(reached(first[rank + 1], phase - LEAD))
         :: else
         fi
+    :: WAIT == AROUND && present == WORKERS ->
+        plus_one(first[rank]);
+        await(reached(first[(rank + 1) % WORKERS], phase));
+        await(reached(first[(rank + WORKERS - 1) % WORKERS], phase))
+    :: WAIT == PAIR ->
+        if :: rank % 2 == 0 -> plus_one(common) :: else -> plus_one(second[0]) fi;
+        await(reached(common, phase * ((present + 1) / 2)));
+        await(reached(second[0], phase * (present / 2)))
     :: WAIT == TREE ->
         plus_one(first[leader]);
         if :: rank == leader -> await(reached(first[rank], phase * members)); plus_one(common) :: else fi;

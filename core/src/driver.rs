@@ -7,7 +7,7 @@ use crate::checking::state::{mark, poison_state};
 use crate::fault::{self, IGNORED_VOTE};
 use crate::footprint::check_private;
 use crate::grid::{Setting, adopt};
-use crate::loops::{allow_rewrites, hoist_divisions};
+use crate::loops::{allow_rewrites, hoist_divisions, settle_waves};
 use crate::math::make_room;
 use crate::repair::repair;
 use crate::run::inspection::note_buffers;
@@ -102,6 +102,7 @@ pub(crate) fn leave(
     check_races();
     perform(comptime!(blueprint.barrier.leave), seat);
     check_indices(bad_index, can_run, control, params, bounds);
+    settle_waves();
     check_private(comptime!(blueprint.setting.is_cpu));
     repair(params.planned);
 }
@@ -143,83 +144,78 @@ fn run_window<P: Program, G: Grid>(
     #[comptime] blueprint: Blueprint,
 ) {
     let mut state = P::state::<G>(&*args);
-    let resident = seat.present() == params.planned;
     let mut phase = params.first;
     if comptime!(blueprint.waits) {
+        let resident = seat.present() == params.planned;
+        // The end of the launch is the barrier after its last phase.
+        let last_resident = select(resident, params.last - 1, 0u32);
         let mut block = seat.rank();
-        let mut goes_on = true;
-        while goes_on {
+        let mut has_turn = true;
+        while has_turn {
             let mut at = Step::new(block, params.planned, phase);
-            let is_last = params.planned - block <= seat.present();
             load::<P, G>(&*args, &mut state, &at);
             // A resident block stays in this loop, so what depends on the block alone is computed once.
             loop {
                 step::<P, G>(args, &mut state, &mut at, seat, blueprint);
-                if !resident {
-                    save::<P, G>(args, &state, &at);
-                }
-                if is_last {
-                    goes_on = end_phase::<G>(seat, params, phase, blueprint);
-                    phase += u32::cast_from(goes_on);
-                }
-                if !resident || !goes_on {
+                if phase >= last_resident {
                     break;
                 }
+                if !end_phase::<G>(seat, phase, blueprint, true) {
+                    break;
+                }
+                phase += 1;
                 at.start_phase(phase);
             }
             hoist_divisions();
-            block = select(is_last, seat.rank(), block + seat.present());
+            save::<P, G>(args, &state, &at);
+            if params.planned - block > seat.present() {
+                block += seat.present();
+            } else if resident || phase + 1 == params.last {
+                has_turn = false;
+            } else {
+                has_turn = end_phase::<G>(seat, phase, blueprint, false);
+                phase += u32::cast_from(has_turn);
+                block = seat.rank();
+            }
         }
     } else {
         for block in range_stepped(seat.rank(), params.planned, seat.present()) {
             let mut at = Step::new(block, params.planned, phase);
             load::<P, G>(&*args, &mut state, &at);
             step::<P, G>(args, &mut state, &mut at, seat, blueprint);
-            if !resident {
-                save::<P, G>(args, &state, &at);
-            }
+            save::<P, G>(args, &state, &at);
         }
-    }
-    // After the loop, since a phase is known to be the last only once the votes are in.
-    if resident {
-        save::<P, G>(args, &state, &Step::new(seat.rank(), params.planned, phase));
     }
     if comptime!(blueprint.votes()) {
         seat.report_phases(phase + 1);
     }
 }
 
-/// Ends a phase, and tells every lane whether this launch runs another.
+/// Ends a phase that is not the launch's last, and tells every lane whether another follows.
 #[cube]
 fn end_phase<G: Grid>(
     seat: &mut Seat,
-    params: &LaunchParams,
     phase: u32,
     #[comptime] blueprint: Blueprint,
+    #[comptime] resident: bool,
 ) -> bool {
     let barrier = comptime!(blueprint.barrier);
-    // The end of the launch is the barrier after its last phase.
-    let mut go_on = phase + 1 < params.last;
-    if go_on {
-        if comptime!(blueprint.coupling == Coupling::Consensus) {
-            go_on = seat.has_voted::<G>(phase);
-            if go_on {
-                perform(comptime!(barrier.wait_for_all), seat);
-            }
-        } else if comptime!(blueprint.votes()) {
-            seat.cast_vote::<G>(phase);
-            perform(comptime!(barrier.wait_for_all), seat);
-            go_on = seat.carried::<G>(phase);
-        } else if comptime!(blueprint.coupling == Coupling::All) {
-            perform(comptime!(barrier.wait_for_all), seat);
-        } else if seat.present() == params.planned {
-            perform(comptime!(barrier.wait_for_neighbours), seat);
-        } else {
+    let mut go_on = true;
+    if comptime!(blueprint.coupling == Coupling::Consensus) {
+        go_on = seat.has_voted::<G>(phase);
+        if go_on {
             perform(comptime!(barrier.wait_for_all), seat);
         }
-        go_on = seat.is_healthy() && go_on;
+    } else if comptime!(blueprint.votes()) {
+        seat.cast_vote::<G>(phase);
+        perform(comptime!(barrier.wait_for_all), seat);
+        go_on = seat.carried::<G>(phase);
+    } else if comptime!(blueprint.coupling == Coupling::All || !resident) {
+        perform(comptime!(barrier.wait_for_all), seat);
+    } else {
+        perform(comptime!(barrier.wait_for_neighbours), seat);
     }
-    go_on
+    seat.is_healthy() && go_on
 }
 
 /// Checking mode: one worker runs the blocks in a shuffled order, each from a poisoned state.

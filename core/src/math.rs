@@ -39,6 +39,8 @@ pub struct Shortcuts {
     pub make_room: Option<fn(&Scope, u32)>,
     /// Keeps the compiler from saving registers for further blocks on a multiprocessor.
     pub take_registers: Option<fn(&Scope)>,
+    /// Keeps the compiler from moving later instructions before this point.
+    pub keep_order: Option<fn(&Scope)>,
 }
 
 impl Shortcuts {

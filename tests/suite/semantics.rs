@@ -243,12 +243,14 @@ fn by_one<G: Grid>(out: &mut [u32], three: u32, _at: &Step) {
     variable *= one;
     out[0] = three % one;
     out[1] = three % variable;
-    out[2] = (-(three as i32) % one as i32) as u32;
-    out[3] = ((three as f32 + 0.25) % 1.0 * 100.0) as u32;
-    out[4] = ((-0.5 - three as f32) % 1.0 * -100.0) as u32;
+    let (signed_one, negative) = (i32::cast_from(one), -i32::cast_from(three));
+    out[2] = u32::cast_from(negative % signed_one);
+    let real = f32::cast_from(three) + 0.25f32;
+    out[3] = u32::cast_from(real % 1.0f32 * 100.0f32);
+    out[4] = u32::cast_from((-real - 0.25f32) % 1.0f32 * -100.0f32);
     out[5] = three.mul_hi(one);
-    out[6] = (one as i32).mul_hi(-(three as i32)) as u32;
-    out[7] = 11 % three;
+    out[6] = u32::cast_from(signed_one.mul_hi(negative));
+    out[7] = 11u32 % three;
 }
 
 expect!(

@@ -116,7 +116,7 @@ impl FromStr for Matrix {
 fn checked(score: i64) -> Result<i32> {
     let fits = score.unsigned_abs() <= MAX_COST.into();
     fits.then_some(score as i32)
-        .ok_or(Reason::BadScore { score }.into())
+        .ok_or_else(|| Reason::BadScore { score }.into())
 }
 
 fn index_of(letters: &[u8], letter: u8) -> Option<usize> {

@@ -46,6 +46,7 @@
 
 #![allow(missing_docs, reason = "`#[cube]` adds items without docs")]
 
+mod padded;
 mod part;
 mod rows;
 mod slice;

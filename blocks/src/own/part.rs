@@ -6,11 +6,14 @@ use gridstep_core::prelude::*;
 const DIGITS: u32 = 6;
 const LEAST_CAPACITY: usize = 64;
 
+pub(super) fn rounded(len: usize) -> usize {
+    let len = len.max(LEAST_CAPACITY);
+    len.next_multiple_of(1 << (len.ilog2() + 1 - DIGITS))
+}
+
 /// The elements of local memory that a block gets for `len`, or zero.
 pub(super) fn claim<T>(bind: &mut Binder, len: usize) -> usize {
-    let len = len.max(LEAST_CAPACITY);
-    let capacity = len.next_multiple_of(1 << (len.ilog2() + 1 - DIGITS));
-    usize::from(bind.claim_local(capacity * size_of::<T>())) * capacity
+    usize::from(bind.claim_local(rounded(len) * size_of::<T>())) * rounded(len)
 }
 
 #[derive(CubeType)]

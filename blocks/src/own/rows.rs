@@ -1,11 +1,14 @@
 //! A block's rows of a sparse matrix.
 
-use super::part::{Part, claim};
+use super::padded::Padded;
+use super::part::{Part, claim, rounded};
 use crate::Scratch;
 use gridstep_core::element::Number;
 use gridstep_core::loops::Overlapped;
 use gridstep_core::prelude::*;
-use gridstep_core::{ArgsOf, Argument, Resident, Result, Supplied, check_length, check_range};
+use gridstep_core::{
+    ArgsOf, Argument, DeviceKind, Resident, Result, Supplied, check_length, check_range,
+};
 
 /// The most entries of a row whose loads overlap, and how many do where rows are longer.
 const LONGEST_GROUP: usize = 9;
@@ -26,6 +29,8 @@ pub struct SparseMatrix<T> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Grouping {
     width: usize,
+    /// Whether no row is longer than that, and whether none is empty either.
+    is_short: bool,
     is_one_group: bool,
 }
 
@@ -72,6 +77,7 @@ impl<T: Number> SparseMatrix<T> {
                 } else {
                     GROUP
                 },
+                is_short: (1..=LONGEST_GROUP).contains(&longest),
                 is_one_group: shortest > 0 && longest <= LONGEST_GROUP,
             },
         })
@@ -99,6 +105,9 @@ pub struct RowsMemory<T: Numeric> {
     /// Of those three.
     #[comptime]
     capacities: [usize; 3],
+    /// The room for padded rows, which then stand for the columns and the values.
+    #[comptime]
+    padded_rows: usize,
     #[comptime]
     grouping: Grouping,
 }
@@ -109,6 +118,7 @@ pub struct OwnRows<T: Numeric> {
     offsets: Part<u32>,
     columns: Part<u32>,
     values: Part<T>,
+    padded: Padded<T>,
     #[cube(comptime)]
     #[allow(dead_code, reason = "a row's loop reads its expansion")]
     grouping: Grouping,
@@ -130,20 +140,12 @@ impl<T: Numeric> OwnRows<T> {
 }
 
 #[doc(hidden)]
-pub struct Row<T: Numeric>(OwnRowsExpand<T>, Overlapped);
+pub struct Row<T: Numeric>(OwnRowsExpand<T>, NativeExpand<usize>);
 
 #[doc(hidden)]
 impl<T: Numeric> OwnRowsExpand<T> {
-    pub fn __expand_row_method(&self, scope: &Scope, row: NativeExpand<usize>) -> Row<T> {
-        let [start, end] = [row, row.__expand_add_method(scope, 1usize.into())]
-            .map(|row| usize::__expand_cast_from(scope, *self.offsets.element(scope, row)));
-        let entries = Overlapped {
-            start,
-            end,
-            width: self.grouping.width,
-            is_one_group: self.grouping.is_one_group,
-        };
-        Row(self.clone_unchecked(), entries)
+    pub fn __expand_row_method(&self, _: &Scope, row: NativeExpand<usize>) -> Row<T> {
+        Row(self.clone_unchecked(), row)
     }
 }
 
@@ -151,8 +153,35 @@ impl<T: Numeric> Iterable for Row<T> {
     type Item = (NativeExpand<usize>, NativeExpand<T>);
 
     fn expand(self, scope: &Scope, code: &mut dyn FnMut(&Scope, Self::Item)) {
-        let Self(rows, entries) = self;
+        let (rows, row) = (
+            self.0,
+            NativeExpand::<usize>::from(self.1.read_value(scope)),
+        );
+        let [start, end] = [row, row.__expand_add_method(scope, 1usize.into())]
+            .map(|row| usize::__expand_cast_from(scope, *rows.offsets.element(scope, row)));
+        let (
+            Grouping {
+                width,
+                is_one_group,
+                ..
+            },
+            is_padded,
+        ) = (rows.grouping, rows.padded.rows > 0);
+        let (start, end) = match is_padded {
+            true => (0usize.into(), padded_len::expand(scope, start, end, width)),
+            false => (start, end),
+        };
+        let entries = Overlapped {
+            start,
+            end,
+            width,
+            is_one_group,
+            is_padded,
+        };
         entries.expand(scope, &mut |scope, entry| {
+            if is_padded {
+                return code(scope, rows.padded.__expand_entry_method(scope, row, entry));
+            }
             let column = usize::__expand_cast_from(
                 scope,
                 rows.columns.__expand_clamped_method(scope, entry),
@@ -169,22 +198,40 @@ impl<T: Numeric> Iterable for Row<T> {
     }
 }
 
+/// The offsets of another block's row are arbitrary.
+#[cube]
+#[allow(dead_code, reason = "a row's loop calls its expansion")]
+fn padded_len(start: usize, end: usize, #[comptime] width: usize) -> usize {
+    min(end - start, width)
+}
+
 impl<T: Number> Supplied for OwnRows<T> {
     type Args = RowsMemory<T>;
     type Host<'a> = &'a SparseMatrix<T>;
 
     fn bind(matrix: &&SparseMatrix<T>, bind: &mut Binder) -> ArgsOf<RowsMemory<T>> {
         let blocks = bind.shape().blocks as usize;
-        let entries = matrix.most_entries(blocks);
+        let (rows, entries) = (matrix.rows().div_ceil(blocks), matrix.most_entries(blocks));
+        let mut capacities = [claim::<u32>(bind, rows + 1), 0, 0];
+        // The CPU has no turns in lockstep to gain from padding.
+        let pads = matrix.grouping.is_short && bind.info().limits.kind != DeviceKind::Cpu;
+        let pads = pads
+            && bind.claim_local(
+                rounded(rows) * matrix.grouping.width * (size_of::<u32>() + size_of::<T>()),
+            );
+        if !pads {
+            capacities = [
+                capacities[0],
+                claim::<u32>(bind, entries),
+                claim::<T>(bind, entries),
+            ];
+        }
         let memory = HostRowsMemory {
             offsets: &matrix.offsets,
             columns: &matrix.columns,
             values: &matrix.values,
-            capacities: [
-                claim::<u32>(bind, matrix.rows().div_ceil(blocks) + 1),
-                claim::<u32>(bind, entries),
-                claim::<T>(bind, entries),
-            ],
+            capacities,
+            padded_rows: usize::from(pads) * rounded(rows),
             grouping: matrix.grouping,
         };
         RowsMemory::bind(&memory, bind)
@@ -198,6 +245,10 @@ impl<T: Number> Resident for OwnRows<T> {
             offsets: Part::<u32>::new::<G>(args.offsets, comptime!(args.capacities[0])),
             columns: Part::<u32>::new::<G>(args.columns, comptime!(args.capacities[1])),
             values: Part::<T>::new::<G>(args.values, comptime!(args.capacities[2])),
+            padded: Padded::<T>::new::<G>(
+                comptime!(args.padded_rows),
+                comptime!(args.grouping.width),
+            ),
             grouping: comptime!(args.grouping),
         }
     }
@@ -211,6 +262,14 @@ impl<T: Number> Resident for OwnRows<T> {
         this.offsets.load::<G>(start, end + 1, at);
         this.columns.load::<G>(first, last, at);
         this.values.load::<G>(first, last, at);
+        if comptime!(this.padded.rows > 0) {
+            this.padded.load::<G>(
+                &this.offsets.whole,
+                &this.columns.whole,
+                &this.values.whole,
+                at,
+            );
+        }
     }
 
     fn open<G: Grid>(_this: &mut OwnRows<T>, _at: &Step) {}

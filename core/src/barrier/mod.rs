@@ -21,6 +21,7 @@ mod flags;
 mod neighbour;
 mod order;
 pub(crate) mod overlap;
+mod pair;
 mod roll;
 mod seat;
 mod tree;
@@ -29,6 +30,7 @@ pub use any::AnyBarrier;
 pub use counter::Counter;
 pub use flags::Flags;
 pub use order::{Order, Storage};
+pub use pair::Pair;
 pub use seat::{Seat, SeatExpand};
 pub use tree::Tree;
 

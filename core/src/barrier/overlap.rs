@@ -19,12 +19,11 @@ pub(super) fn forget_tasks() {
     intrinsic!(|scope| scope.ctx_mut().set_aux_ty(Tasks::default()))
 }
 
+/// The first barrier in the code after a step is that of resident blocks.
 #[cube]
-#[allow(unused_variables)]
-pub(super) fn run_tasks(is_resident: bool) {
+pub(super) fn run_tasks() {
     intrinsic!(|scope| {
-        for task in std::mem::take(&mut scope.ctx_mut().aux_ty_mut::<Tasks>().0) {
-            if_expand(scope, is_resident, task);
-        }
+        let tasks = std::mem::take(&mut scope.ctx_mut().aux_ty_mut::<Tasks>().0);
+        tasks.into_iter().for_each(|task| task(scope));
     })
 }

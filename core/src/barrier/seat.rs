@@ -207,22 +207,24 @@ impl Seat {
 
     /// Polls a word until it reaches `goal`, for at most `ticks`. Returns what it last saw.
     pub(super) fn poll<O: Order>(&self, at: usize, goal: u32, ticks: u32) -> u32 {
-        #[allow(unused_assignments, reason = "CubeCL needs a first value")]
-        let mut seen = 0u32;
+        let mut seen = goal - 1;
         let mut waited = 0u32;
         let mut polls = 0u32;
-        loop {
-            // The only load of the word: CubeCL would merge it with another outside the loop.
-            seen = O::load(&self.control, at);
-            if reached(seen, goal) || waited >= ticks {
-                break;
+        while !reached(seen, goal) && waited < max(ticks, 1u32) {
+            if polls > 0 {
+                waited += O::pause(waited);
             }
-            waited += O::pause(waited);
             polls += 1;
             if polls % POLLS_PER_LOOK == 0 {
-                // Not a load, for the same reason.
-                waited = select(self.control[STALLED].fetch_or(0u32) == 0, waited, ticks);
+                // Not a load, which CubeCL would merge with another.
+                waited = select(
+                    self.control[STALLED].fetch_or(0u32) == 0,
+                    waited,
+                    max(ticks, 1u32),
+                );
             }
+            // The only load of the word, for the same reason. It is last, so that the wait ends soon after it.
+            seen = O::load(&self.control, at);
         }
         seen
     }
@@ -283,7 +285,7 @@ pub(super) fn join<O: Order>(seat: &mut Seat) {
 pub(super) fn wait_for_all<B: Barrier>(seat: &mut Seat) {
     seat.round += 1;
     B::Order::fence();
-    overlap::run_tasks(seat.present == seat.params.planned);
+    overlap::run_tasks();
     if seat.present > 1 {
         B::wait(seat);
     }

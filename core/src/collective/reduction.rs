@@ -16,6 +16,8 @@ use std::marker::PhantomData;
 
 /// The words of a line of the cache. The first words of all slots start one, and so do the second.
 const LINE: usize = 32;
+/// The lines before the slots, whose contents mean nothing.
+const IDLE_LINES: usize = 160;
 /// How often a plane looks for the slots in the barrier. A longer wait hides the later look too.
 const EARLY_LOOKS: u32 = 32;
 /// The slots that a lane asks for at once. That is one trip to memory on a GPU of 160 multiprocessors.
@@ -80,10 +82,9 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
                 let mut slot = Sequence::<u32>::new();
                 #[unroll]
                 for part in 0..comptime!(words(size_of::<T>())) {
-                    let word = racy::peek::<u32>(
-                        &self.words,
-                        place::<T>(phase, blocks, part) + min(block, all - 1),
-                    );
+                    let place = place::<T>(phase, blocks, part) + min(block, all - 1);
+                    // SAFETY: `bind` has made room for two slots for each block.
+                    let word = unsafe { self.words.get_unchecked(place).load() };
                     stale |= word ^ mark(phase);
                     slot.push(word);
                 }
@@ -118,7 +119,10 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
     #[allow(dead_code, reason = "the barrier calls its expansion")]
     fn total_early<G: Grid>(&mut self, at: &Step) {
         if self.is_own_plane::<G>() && at.phase >= 2 {
-            let mut looks = 0u32;
+            // A load of slots that are still being stored slows both. Two trips to memory let most stores land.
+            let idle = at.block as usize % IDLE_LINES * LINE + G::lane() % LINE;
+            let seen = self.words[idle].fetch_add(self.words[idle].fetch_add(1u32));
+            let mut looks = u32::cast_from(plane_any(seen == 0));
             while looks < EARLY_LOOKS {
                 looks = select(
                     self.total_up::<G>(at.phase, at.blocks),
@@ -156,7 +160,7 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
 #[cube]
 fn place<T: Numeric>(phase: u32, blocks: u32, #[comptime] part: usize) -> usize {
     let line = (phase % 2) as usize * comptime!(words(size_of::<T>())) + part;
-    line * (blocks as usize).div_ceil(LINE) * LINE
+    (IDLE_LINES + line * (blocks as usize).div_ceil(LINE)) * LINE
 }
 
 #[cube]
@@ -173,9 +177,8 @@ impl<T: Numeric, Op: Operator> Supplied for Reduction<T, Op> {
     fn bind((): &(), bind: &mut Binder) -> BufferArg {
         let shape = bind.shape();
         bind.require(shape.check_full_barrier("a reduction"));
-        bind.scratch::<u32>(
-            2 * words(size_of::<u64>()) * (shape.blocks as usize).next_multiple_of(LINE),
-        )
+        let lines = 2 * words(size_of::<u64>()) * (shape.blocks as usize).div_ceil(LINE);
+        bind.scratch::<u32>((IDLE_LINES + lines) * LINE)
     }
 }
 

@@ -8,6 +8,7 @@
 use super::Index;
 use super::body::Body;
 use super::effects::{Effects, effects_of, is_pure, origin, undone_unless};
+use super::waves::{end_wave, waves};
 use crate::bounds::can_fault;
 use crate::ir::{copy, is_variable, nested};
 use cubecl::ir::dialect::branch::WhileOp;
@@ -52,6 +53,15 @@ impl Turn {
             }
         };
         (0..width).map(turn).collect()
+    }
+
+    /// The same for one coordinate, where the body makes a turn past the end a repetition by itself.
+    pub(super) fn padded_group(scope: &Scope, first: Index, end: Index, width: usize) -> Vec<Self> {
+        let all = Self::whole_group(scope, &[first], 0, width).into_iter();
+        let counted = all.zip(Self::group(scope, &[first], 0, end, 1, width));
+        counted
+            .map(|(turn, Self { counts, .. })| Self { counts, ..turn })
+            .collect()
     }
 
     /// The same where all are below the end, with a step of one. A compiler can then see which loads they share.
@@ -141,8 +151,13 @@ impl<'a> Lockstep<'a> {
     pub(super) fn emit(&self, scope: &Scope, turns: &[Turn]) {
         let mapping = |turn: &Turn| self.body.mapping(scope, &turn.coordinates);
         let mut mappings = Vec::from_iter(turns.iter().map(mapping));
-        for &statement in &self.together {
-            (mappings.iter_mut()).for_each(|mapping| _ = copy(scope, statement, mapping));
+        for (nth, wave) in waves(scope.ctx(), &self.together).into_iter().enumerate() {
+            if nth > 0 {
+                end_wave(scope);
+            }
+            for statement in wave {
+                (mappings.iter_mut()).for_each(|mapping| _ = copy(scope, statement, mapping));
+            }
         }
         let needs_branch = (self.in_order.iter())
             .any(|&own| own.deref(scope.ctx()).num_regions() > 0 || can_fault(scope.ctx(), own));

@@ -15,6 +15,7 @@ mod lockstep;
 mod proof;
 mod share;
 mod strips;
+mod waves;
 
 pub use share::{Share, Share2, Share3};
 
@@ -27,6 +28,7 @@ use lockstep::{Lockstep, Turn};
 pub(crate) use effects::note_old_half;
 pub(crate) use hoist::hoist_divisions;
 pub(crate) use strips::BOX_FITS;
+pub(crate) use waves::settle_waves;
 
 type Index = NativeExpand<usize>;
 
@@ -69,6 +71,7 @@ pub mod overlapped {
             end,
             width,
             is_one_group: false,
+            is_padded: false,
         }
     }
 }
@@ -84,6 +87,8 @@ pub struct Overlapped {
     pub width: usize,
     /// Whether there are known to be from one to `width` turns, which leaves no loop and no branch.
     pub is_one_group: bool,
+    /// Whether there are at most `width` turns, and the body does for the indices after the last what it does for that.
+    pub is_padded: bool,
 }
 
 impl Iterable for Overlapped {
@@ -103,7 +108,11 @@ impl Iterable for Overlapped {
             return;
         };
         let group = |scope: &Scope, first| {
-            lockstep.emit(scope, &Turn::group(scope, &[first], 0, end, 1, width));
+            let turns = match self.is_padded {
+                true => Turn::padded_group(scope, start, end, width),
+                false => Turn::group(scope, &[first], 0, end, 1, width),
+            };
+            lockstep.emit(scope, &turns);
         };
         if self.is_one_group {
             group(scope, start);

@@ -107,12 +107,15 @@ impl Interval {
         self.is_known && self.low <= LIMIT
     }
 
-    /// Whether it is inside a part of some memory, and that part inside the memory.
-    fn is_within(&self, start: usize, len: usize, whole: usize) -> bool {
+    fn is_within(&self, start: usize, len: usize) -> bool {
         let low = self.low - start;
-        let is_part = start <= whole && len <= whole - start;
-        self.is_known && low < len && self.span < len - low && is_part
+        self.is_known && low < len && self.span < len - low
     }
+}
+
+#[cube]
+fn is_part(start: usize, len: usize, whole: usize) -> bool {
+    start <= whole && len <= whole - start
 }
 
 /// A part of some memory, and the length of all of it.
@@ -146,7 +149,7 @@ impl Proof {
             body,
             known: known.map(|(&own, &range)| (own, Some(range))).collect(),
         };
-        let (ctx, mut holds) = (scope.ctx(), true.into());
+        let (ctx, mut holds, mut are_parts) = (scope.ctx(), true.into(), true.into());
         let (mut covered, mut clamps) = (Vec::new(), Vec::<Clamp>::new());
         // A search that has left its buffer ends only if that is noted at once.
         let searches =
@@ -167,10 +170,16 @@ impl Proof {
                     Interval::__expand_new(scope, extent.start, 0usize.into(), true.into())
                 }
             };
-            let is_within =
-                interval.__expand_is_within_method(scope, extent.start, extent.len, extent.whole);
-            holds = both::expand(scope, holds, is_within);
+            let Extent { start, len, whole } = extent;
+            holds = both::expand(
+                scope,
+                holds,
+                interval.__expand_is_within_method(scope, start, len),
+            );
+            are_parts = both::expand(scope, are_parts, is_part::expand(scope, start, len, whole));
         }
+        // The start of a double buffer's half changes with the phase. Apart from it, the rest is tested only once.
+        let holds = both::expand(scope, holds, are_parts);
         (covered.len() + clamps.len() > 0).then_some(Self {
             holds,
             covered,

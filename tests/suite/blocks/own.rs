@@ -99,6 +99,7 @@ fn products_match_a_plain_loop(case: &Case) -> Outcome {
 
 fn rows_of_any_length_are_whole(case: &Case) -> Outcome {
     Matrix::random(300, 1..=5).check(case, 2)?;
+    Matrix::random(301, 0..=3).check(case, 2)?;
     Matrix::random(5, 0..=0).check(case, 2)?;
     Matrix::random(1, 100..=100).check(case, 2)
 }
