@@ -25,18 +25,21 @@ pub(crate) fn cg<G: Grid, F: Real>(
     at: &mut Step,
 ) {
     let (mut alpha, mut beta) = (F::new(0.0), F::new(0.0));
-    if at.phase == 1 {
-        *goal = rz.total() * tolerance * tolerance;
-    } else if at.phase > 1 {
-        beta = rz.total() / *last_rz;
-    }
     if at.phase == 0 {
         at.go_on();
-    } else if rz.total() > *goal {
-        *last_rz = rz.total();
-        *curvature = zw.total() - beta * beta * *curvature;
-        alpha = *last_rz / *curvature;
-        at.go_on();
+    } else {
+        let new_rz = rz.total();
+        if at.phase == 1 {
+            *goal = new_rz * tolerance * tolerance;
+        } else {
+            beta = new_rz / *last_rz;
+        }
+        if new_rz > *goal {
+            *last_rz = new_rz;
+            *curvature = zw.total() - beta * beta * *curvature;
+            alpha = new_rz / *curvature;
+            at.go_on();
+        }
     }
     for row in at.share::<G>(a.rows()) {
         let mut product = F::new(0.0);
@@ -53,6 +56,13 @@ pub(crate) fn cg<G: Grid, F: Real>(
         rz.add(new_z * new_z * diagonal[row]);
         zw.add(new_z * product);
     }
+}
+
+/// Every block has the same totals, so no votes need counting. A row needs more registers than 1,024 lanes have.
+pub(crate) fn shape(backend: &impl Backend, rows: usize, phases: u32) -> Shape {
+    Shape::covering(backend, rows, phases)
+        .with_coupling(Coupling::Consensus)
+        .with_most_lanes(768)
 }
 
 /// A symmetric matrix that is positive definite: each row's columns and values.
@@ -110,8 +120,7 @@ pub(crate) fn solve<F: Real>(
         w: &mut DoubleBuffer::new(backend, &zeros)?,
         s: &mut DoubleBuffer::new(backend, &zeros)?,
         tolerance: F::nearest(tolerance),
-        // Every block has the same totals, so no votes need counting.
-        shape: Shape::covering(backend, b.len(), 20_000).with_coupling(Coupling::Consensus),
+        shape: shape(backend, b.len(), 20_000),
     };
     let report = backend.run(&job, options)?;
     assert!(report.ended_by_vote, "it has not converged");

@@ -33,6 +33,7 @@ pub(crate) fn adopt_shortcuts() {
             peek: peek::expand::<u64>,
             poke: poke::expand::<u64>,
         });
+        shortcuts.shuffle = Some(shuffle::expand);
         shortcuts.settled = Some(settled::expand);
         shortcuts.make_room = Some(widen_launch_bounds);
         shortcuts.take_registers = Some(take_registers::expand);
@@ -81,6 +82,14 @@ fn take_registers() {
 #[cube]
 fn keep_order() {
     gpu_asm!("pmevent 15;");
+}
+
+/// CubeCL asks which lanes are active before each shuffle, which takes longer than the shuffle.
+#[cube]
+fn shuffle(word: u32, lane: u32) -> u32 {
+    let other: u32;
+    gpu_asm!("shfl.sync.idx.b32 {}, {}, {}, 31, -1;", out(_) other, in(_) word, in(_) lane, options(nomem));
+    other
 }
 
 /// CubeCL's atomics take generic addresses, which miss the units of shared memory.

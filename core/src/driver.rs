@@ -7,6 +7,7 @@ use crate::checking::state::{mark, poison_state};
 use crate::fault::{self, IGNORED_VOTE};
 use crate::footprint::check_private;
 use crate::grid::{Setting, adopt};
+use crate::later::{Place, forget_tasks, run_tasks};
 use crate::loops::{allow_rewrites, hoist_divisions, settle_waves};
 use crate::math::make_room;
 use crate::repair::repair;
@@ -120,6 +121,7 @@ pub(crate) fn enter<G: Grid>(
         comptime!(blueprint.setting),
         comptime!(bounds == Bounds::CHECKED),
     );
+    forget_tasks();
     fault::open_channel(&*control, params.signature);
     let mut seat = Seat::new::<G>(
         control,
@@ -277,5 +279,6 @@ fn step<P: Program, G: Grid>(
 fn save<P: Program, G: Grid>(args: &mut P::Args, state: &P::State, at: &Step) {
     G::block_sync();
     P::save::<G>(args, state, at);
+    run_tasks(comptime!(Place::Save));
     G::block_sync();
 }

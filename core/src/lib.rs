@@ -26,6 +26,7 @@ mod footprint;
 mod grid;
 mod ir;
 mod kernel;
+mod later;
 pub mod loops;
 pub mod math;
 pub mod order;

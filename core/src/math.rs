@@ -25,6 +25,9 @@ pub type LocalAdd = fn(
     NativeExpand<u32>,
 ) -> NativeExpand<u32>;
 
+/// A backend's own [`shuffle_word`](crate::collective::shuffle_word()).
+pub type Shuffle = fn(&Scope, NativeExpand<u32>, NativeExpand<u32>) -> NativeExpand<u32>;
+
 /// What a backend has in place of CubeCL's own operations.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -34,6 +37,7 @@ pub struct Shortcuts {
     pub local_add: Option<LocalAdd>,
     pub racy_u32: Option<Access<u32>>,
     pub racy_u64: Option<Access<u64>>,
+    pub shuffle: Option<Shuffle>,
     pub settled: Option<Load<u32>>,
     /// Gives the kernel the registers with which so many of its blocks fit on a multiprocessor.
     pub make_room: Option<fn(&Scope, u32)>,

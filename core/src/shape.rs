@@ -100,6 +100,12 @@ impl Shape {
         }
     }
 
+    /// Limits the lanes. A GPU's lane has 64 registers in a block of 1,024, and twice as many in one of 512.
+    pub fn with_most_lanes(self, most: u32) -> Self {
+        let lanes = self.lanes.min(most);
+        Self { lanes, ..self }
+    }
+
     /// Sets [`work`](Self::work).
     pub fn with_work(self, work: u64) -> Self {
         Self { work, ..self }

@@ -70,6 +70,7 @@ pub(super) struct Plan {
     pub(super) method: Method,
     pub(super) encoded: Encoded,
     elements: usize,
+    most_lanes: u32,
     work: u64,
     phases: u32,
 }
@@ -89,9 +90,8 @@ impl Plan {
             None => Method::BreadthFirst,
             Some(_) if is_negative => Method::BellmanFord,
             Some(sample) => {
-                let delta = options
-                    .delta
-                    .unwrap_or_else(|| policy.delta * usual_weight(sample) / degree);
+                let weights = (policy.delta / degree).max(policy.sparse_delta / degree.powi(4));
+                let delta = (options.delta).unwrap_or_else(|| weights * usual_weight(sample));
                 let (unit, scale) = match size.length {
                     Kind::F64 => (delta.recip().clamp(f64::MIN_POSITIVE, f64::MAX), 1.0),
                     _ => (
@@ -117,6 +117,11 @@ impl Plan {
                 peeks: degree >= policy.peeking_degree,
             },
             elements,
+            most_lanes: if degree < policy.peeking_degree {
+                policy.sparse_lanes
+            } else {
+                u32::MAX
+            },
             work: (size.arcs / if is_negative { 1 } else { ARCS_IN_A_UNIT }) as u64,
             phases: phases.min(options.most_phases),
         }
@@ -126,6 +131,7 @@ impl Plan {
     pub(super) fn shape(&self, backend: &impl Backend) -> Shape {
         (Shape::covering(backend, self.elements, self.phases))
             .with_coupling(Coupling::Consensus)
+            .with_most_lanes(self.most_lanes)
             .with_work(self.work)
     }
 }

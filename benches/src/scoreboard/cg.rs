@@ -86,8 +86,7 @@ fn measure_side(bench: &mut Bench, backend: &AnyBackend, side: usize) -> Result<
                 w,
                 s,
                 tolerance: 0.0,
-                shape: Shape::covering(backend, len, ITERATIONS + 1)
-                    .with_coupling(Coupling::Consensus),
+                shape: example::shape(backend, len, ITERATIONS + 1),
             })?;
         }
         Ok(runner.finish().map(drop)?)
@@ -95,7 +94,6 @@ fn measure_side(bench: &mut Bench, backend: &AnyBackend, side: usize) -> Result<
     run(1)?;
     check(&result.download()?)?;
     add(RESIDENT, false, time(run)?);
-    //TUNE
 
     if let Some(peer) = &bench.peer {
         let floats = [values, vec![DIAGONAL.recip(); len], vec![1.0; len]].concat();

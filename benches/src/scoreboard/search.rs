@@ -77,7 +77,6 @@ fn measure_on(bench: &mut Bench, backend: &AnyBackend, terrain: Terrain) -> Resu
             Ok(solver.finish().map(drop)?)
         })?,
     );
-    //TUNE
     let predecessors = backend.allocate(vertices)?;
     add(
         ROUTES,

@@ -87,7 +87,6 @@ fn measure_plate(bench: &mut Bench, backend: &AnyBackend, side: usize) -> Result
             check(&result.download()?, &exact)
         })?,
     );
-    //TUNE
 
     if let Some(peer) = &bench.peer {
         peer.set_words(bytemuck::cast_slice(&start))?;

@@ -7,6 +7,7 @@ use super::buffer::Task;
 use super::{Frontier, FrontierExpand};
 use crate::plane::{LaneGroup, LaneGroupExpand};
 use gridstep_core::StepExpand;
+use gridstep_core::collective::shuffle_word;
 use gridstep_core::loops::without_break;
 use gridstep_core::prelude::*;
 use std::marker::PhantomData;
@@ -156,13 +157,17 @@ impl Tasks {
         #[unroll]
         for level in 0..comptime!(group.lanes.ilog2()) {
             let distance = comptime!(1u32 << level);
-            so_far += select(lane >= distance, plane_shuffle_up(so_far, distance), 0u32);
+            so_far += select(
+                lane >= distance,
+                shuffle_word(so_far, max(lane, distance) - distance),
+                0u32,
+            );
         }
         Tasks {
             entry,
             end,
             so_far,
-            total: plane_shuffle(so_far, comptime!(group.lanes as u32 - 1)),
+            total: shuffle_word(so_far, comptime!(group.lanes as u32 - 1)),
         }
     }
 
@@ -175,12 +180,12 @@ impl Tasks {
         for level in 0..levels {
             let half = comptime!(1u32 << (levels - 1 - level));
             owner += select(
-                plane_shuffle(self.so_far, owner + comptime!(half - 1)) <= nth,
+                shuffle_word(self.so_far, owner + comptime!(half - 1)) <= nth,
                 half,
                 0u32,
             );
         }
-        let item = plane_shuffle(self.end - self.so_far, owner) + nth;
-        (plane_shuffle(self.entry, owner), item, nth < self.total)
+        let item = shuffle_word(self.end - self.so_far, owner) + nth;
+        (shuffle_word(self.entry, owner), item, nth < self.total)
     }
 }

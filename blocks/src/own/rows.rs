@@ -22,6 +22,7 @@ pub struct SparseMatrix<T> {
     values: DeviceBuffer<T>,
     /// They tell how much room a block's rows take.
     host_offsets: Vec<u32>,
+    last_column: u32,
     grouping: Grouping,
 }
 
@@ -71,6 +72,7 @@ impl<T: Number> SparseMatrix<T> {
             columns: scratch.upload(columns)?,
             values: scratch.upload(values)?,
             host_offsets: offsets.to_vec(),
+            last_column: columns.iter().copied().max().unwrap_or(0),
             grouping: Grouping {
                 width: if longest <= LONGEST_GROUP {
                     longest
@@ -102,7 +104,8 @@ pub struct RowsMemory<T: Numeric> {
     offsets: &[u32],
     columns: &[u32],
     values: &[T],
-    /// Of those three.
+    last_column: usize,
+    /// Of those three arrays.
     #[comptime]
     capacities: [usize; 3],
     /// The room for padded rows, which then stand for the columns and the values.
@@ -119,6 +122,8 @@ pub struct OwnRows<T: Numeric> {
     columns: Part<u32>,
     values: Part<T>,
     padded: Padded<T>,
+    #[allow(dead_code, reason = "a row's loop reads its expansion")]
+    last_column: usize,
     #[cube(comptime)]
     #[allow(dead_code, reason = "a row's loop reads its expansion")]
     grouping: Grouping,
@@ -179,17 +184,18 @@ impl<T: Numeric> Iterable for Row<T> {
             is_padded,
         };
         entries.expand(scope, &mut |scope, entry| {
-            if is_padded {
-                return code(scope, rows.padded.__expand_entry_method(scope, row, entry));
-            }
-            let column = usize::__expand_cast_from(
-                scope,
-                rows.columns.__expand_clamped_method(scope, entry),
-            );
-            code(
-                scope,
-                (column, rows.values.__expand_clamped_method(scope, entry)),
-            );
+            let (column, value) = match is_padded {
+                true => rows.padded.__expand_entry_method(scope, row, entry),
+                false => (
+                    usize::__expand_cast_from(
+                        scope,
+                        rows.columns.__expand_clamped_method(scope, entry),
+                    ),
+                    rows.values.__expand_clamped_method(scope, entry),
+                ),
+            };
+            // This changes no column, and lets the loop over the rows test their range once.
+            code(scope, (min::expand(scope, column, rows.last_column), value));
         });
     }
 
@@ -230,6 +236,7 @@ impl<T: Number> Supplied for OwnRows<T> {
             offsets: &matrix.offsets,
             columns: &matrix.columns,
             values: &matrix.values,
+            last_column: matrix.last_column as usize,
             capacities,
             padded_rows: usize::from(pads) * rounded(rows),
             grouping: matrix.grouping,
@@ -249,6 +256,7 @@ impl<T: Number> Resident for OwnRows<T> {
                 comptime!(args.padded_rows),
                 comptime!(args.grouping.width),
             ),
+            last_column: args.last_column,
             grouping: comptime!(args.grouping),
         }
     }

@@ -8,7 +8,8 @@
 
 use crate::checking::race::note_double;
 use crate::element::Element;
-use crate::loops::note_old_half;
+use crate::later::{Place, leave_for};
+use crate::loops::note_halves;
 use crate::prelude::*;
 use crate::{Queue, Result, check_range};
 use cubecl::ir::ElemType;
@@ -68,10 +69,28 @@ pub fn bind_double<T: Element>(buffer: &DoubleBuffer<T>, bind: &mut Binder) -> B
 pub fn begin_double<G: Grid, T: Numeric>(whole: &mut [T], at: &Step) -> DoubleSlice<T> {
     note_double::<T>(&*whole);
     let (len, is_back_old) = (whole.len() / 2, at.phase as usize % 2);
-    if at.block == 0 && G::lane() == 0 {
-        whole[2 * len] = T::cast_from(1 - is_back_old);
-    }
+    mark_when_saved::<G, T>(whole, at);
     halves::<T>(whole, is_back_old * len, len - is_back_old * len, len)
+}
+
+#[cube]
+#[allow(unused_variables, clippy::extra_unused_type_parameters)]
+fn mark_when_saved<G: Grid, T: Numeric>(whole: &mut [T], at: &Step) {
+    intrinsic!(|scope| {
+        let (mut whole, at) = ((*whole).clone_unchecked(), at.clone_unchecked());
+        leave_for(scope, Place::Save, move |scope| {
+            mark_newer::expand::<G, T>(scope, &mut whole, &at)
+        });
+    })
+}
+
+#[cube]
+#[allow(dead_code, reason = "the driver calls its expansion")]
+fn mark_newer<G: Grid, T: Numeric>(whole: &mut [T], at: &Step) {
+    if at.block == 0 && G::lane() == 0 {
+        let last = whole.len() - 1;
+        whole[last] = T::cast_from(1 - at.phase % 2);
+    }
 }
 
 #[cube]
@@ -80,11 +99,11 @@ fn halves<T: Numeric>(whole: &mut [T], old: usize, new: usize, len: usize) -> Do
     intrinsic!(|scope| {
         let list = whole.__extract_list(scope);
         let half = |start| cubecl::frontend::slice::from_raw_parts::<T>(scope, list, start, len);
-        let old = half(old);
-        note_old_half(scope, old.value(scope));
+        let (old, new) = (half(old), half(new));
+        note_halves(scope, old.value(scope), new.value(scope));
         DoubleSliceExpand {
             old: scope.create_kernel_ref(old),
-            new: half(new).expand.into(),
+            new: new.expand.into(),
         }
     })
 }

@@ -20,7 +20,6 @@ mod counter;
 mod flags;
 mod neighbour;
 mod order;
-pub(crate) mod overlap;
 mod pair;
 mod roll;
 mod seat;

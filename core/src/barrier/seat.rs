@@ -1,8 +1,9 @@
 //! A worker's place in a launch, from its arrival to its leaving.
 
-use super::{Barrier, Order, neighbour, overlap, roll};
+use super::{Barrier, Order, neighbour, roll};
 use crate::Grid;
 use crate::control::*;
+use crate::later::{Place, run_tasks};
 use cubecl::prelude::*;
 
 // Block-local words through which one lane speaks for its block.
@@ -246,7 +247,6 @@ fn reached(count: u32, goal: u32) -> bool {
 #[cube]
 pub(super) fn join<O: Order>(seat: &mut Seat) {
     O::prologue(comptime!(seat.waits));
-    overlap::forget_tasks();
     if comptime!(seat.waits || seat.votes) {
         if seat.lane == 0 {
             // Nothing is tested before all are asked for, so they share one trip to memory.
@@ -285,7 +285,7 @@ pub(super) fn join<O: Order>(seat: &mut Seat) {
 pub(super) fn wait_for_all<B: Barrier>(seat: &mut Seat) {
     seat.round += 1;
     B::Order::fence();
-    overlap::run_tasks();
+    run_tasks(comptime!(Place::Barrier));
     if seat.present > 1 {
         B::wait(seat);
     }

@@ -10,11 +10,13 @@ mod block;
 mod counters;
 mod partial;
 mod reduction;
+mod shares;
 pub(crate) mod slots;
 pub mod tally;
 
 pub use block::{block_prefix_sum, block_reduce, block_scan};
 pub use counters::{Counters, CountersExpand};
+pub use partial::shuffle_word;
 pub use reduction::{Reduction, ReductionExpand};
 
 use cubecl::prelude::*;

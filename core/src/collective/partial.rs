@@ -1,8 +1,11 @@
 //! Some values combined, or none. An operator need not have an identity, so a lane with none borrows a value.
 
-use super::{Operator, block_reduce};
+use super::{Operator, Sum, block_reduce};
 use crate::Grid;
+use crate::math::Shortcuts;
+use cubecl::ir::ContextExt;
 use cubecl::prelude::*;
+use std::any::TypeId;
 
 /// A word of a slot has a part of the value, and room for marks.
 const PART_BITS: u32 = 16;
@@ -46,11 +49,15 @@ impl<T: Numeric> Partial<T> {
         self.is_some = self.is_some || counts;
     }
 
-    /// Those of all lanes of a plane, which must not have diverged.
+    /// Those of all lanes of a plane.
     pub(super) fn of_plane<G: Grid, Op: Operator>(&self) -> Partial<T> {
         let lanes = G::plane_lanes();
+        sync_plane();
         let members = plane_ballot(self.is_some).extract(0usize);
-        let member = shuffled::<T>(self.value, max(u32::find_first_set(members), 1u32) - 1);
+        let mut member = self.value;
+        if comptime!(TypeId::of::<Op>() != TypeId::of::<Sum>()) {
+            member = shuffled::<T>(self.value, max(u32::find_first_set(members), 1u32) - 1);
+        }
         let mut value = select(self.is_some, self.value, Op::neutral::<T>(member));
         #[unroll]
         for level in 0..comptime!(lanes.ilog2() as usize) {
@@ -95,16 +102,19 @@ impl<T: Numeric> Partial<T> {
         part & PART | select(self.is_some, IS_SOME, 0u32) | marks
     }
 
-    pub(super) fn of_words(words: &Sequence<u32>) -> Partial<T> {
-        let low = words[0usize] & PART | words[1usize] << PART_BITS;
+    pub(super) fn of_words(words: &Sequence<u32>, #[comptime] first: usize) -> Partial<T> {
+        let low = words[first] & PART | words[comptime!(first + 1)] << PART_BITS;
         let value = if comptime!(size_of::<T>() == 8) {
-            joined::<T>(low, words[2usize] & PART | words[3usize] << PART_BITS)
+            joined::<T>(
+                low,
+                words[comptime!(first + 2)] & PART | words[comptime!(first + 3)] << PART_BITS,
+            )
         } else {
             T::reinterpret(low)
         };
         Partial::<T> {
             value,
-            is_some: words[0usize] & IS_SOME != 0,
+            is_some: words[first] & IS_SOME != 0,
         }
     }
 }
@@ -114,11 +124,23 @@ impl<T: Numeric> Partial<T> {
 fn shuffled<T: Numeric>(value: T, lane: u32) -> T {
     if comptime!(size_of::<T>() == 8) {
         let bits = u64::reinterpret(value);
-        let low = plane_shuffle(u32::cast_from(bits), lane);
-        joined::<T>(low, plane_shuffle(u32::cast_from(bits >> 32), lane))
+        let low = shuffle_word(u32::cast_from(bits), lane);
+        joined::<T>(low, shuffle_word(u32::cast_from(bits >> 32), lane))
     } else {
-        plane_shuffle(value, lane)
+        T::reinterpret(shuffle_word(u32::reinterpret(value), lane))
     }
+}
+
+/// The word of another lane of the plane. All of the plane's lanes must call it, which lets it be faster than `plane_shuffle`.
+#[cube]
+#[allow(unused_variables)]
+pub fn shuffle_word(word: u32, lane: u32) -> u32 {
+    intrinsic!(|scope| {
+        let own = scope.ctx().aux_ty::<Shortcuts>().shuffle;
+        // Assembly would take a variable's address for its value.
+        let [word, lane] = [word, lane].map(|own| own.read_value(scope).into());
+        own.unwrap_or(plane_shuffle::expand::<u32>)(scope, word, lane)
+    })
 }
 
 #[cube]

@@ -1,27 +1,22 @@
 //! A reduction over the grid, from one phase of a program to the next.
 //!
-//! Each block leaves its share in a slot, and in the next phase combines all slots in the same order. Where there
-//! are planes, one of them does that for the block, and each reduction of a program has another.
-//!
-//! That plane first tries while its block is still in the barrier, which hides the trip to memory. A mark in each
-//! word tells this phase's from the one that the slot held before.
+//! Each block publishes its share, and then combines those of all blocks in the same order. Where there are planes,
+//! one of them does that for the block, and each reduction of a program has another. It does so while a resident
+//! block is in the barrier, which hides both trips to memory.
 
-use super::partial::{FREE_MARK, Partial, by_planes, words};
+use super::partial::{Partial, by_planes};
+use super::shares::{self, FIRST_MARKED};
 use super::{Operator, Sum};
-use crate::barrier::overlap::while_waiting;
 use crate::fault::{self, UNREADY_TOTAL};
-use crate::{Binder, Grid, Resident, Step, Supplied, racy};
+use crate::later::{Place, leave_for};
+use crate::{Binder, Grid, Resident, Step, Supplied};
 use cubecl::prelude::*;
 use std::marker::PhantomData;
 
-/// The words of a line of the cache. The first words of all slots start one, and so do the second.
-const LINE: usize = 32;
-/// The lines before the slots, whose contents mean nothing.
-const IDLE_LINES: usize = 160;
-/// How often a plane looks for the slots in the barrier. A longer wait hides the later look too.
+/// How often a plane looks for the shares in the barrier. A longer wait hides a later look too.
 const EARLY_LOOKS: u32 = 32;
-/// The slots that a lane asks for at once. That is one trip to memory on a GPU of 160 multiprocessors.
-const SLOTS_AT_ONCE: usize = 5;
+/// The same after the barrier. Every block has then published its share, or waits for nothing before it does.
+const LATE_LOOKS: u32 = 1 << 26;
 
 /// Combines values from all lanes of all blocks by `Op`: a parameter of a [`program`](macro@crate::program).
 ///
@@ -63,8 +58,19 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
         self.earlier.value
     }
 
-    /// The slots of a phase, of which each of so many `lanes` takes its part, and whether those have been filled.
-    /// Every block fills its slot in every phase, so nothing that an earlier job left counts.
+    /// Combines the planes' shares, and publishes that.
+    fn publish<G: Grid>(&self, at: &Step) {
+        let lane = G::lane() % G::plane_lanes();
+        let plane = min(lane, comptime!(self.planes - 1));
+        let is_some = self.flags[plane] != 0;
+        let mut own = Partial::<T>::none();
+        own.add::<Op>(self.values[plane], is_some && lane == plane);
+        let of_block = own.of_plane::<G, Op>();
+        if lane == 0 {
+            shares::publish::<T>(&self.words, &of_block, at);
+        }
+    }
+
     fn gather(
         &self,
         phase: u32,
@@ -72,73 +78,45 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
         lane: usize,
         #[comptime] lanes: usize,
     ) -> (Partial<T>, bool) {
-        let mut earlier = Partial::<T>::none();
-        let mut stale = 0u32;
-        let all = blocks as usize;
-        for first in range_stepped(0usize, all, comptime!(SLOTS_AT_ONCE * lanes)) {
-            #[unroll]
-            for nth in 0..SLOTS_AT_ONCE {
-                let block = first + nth * lanes + lane;
-                let mut slot = Sequence::<u32>::new();
-                #[unroll]
-                for part in 0..comptime!(words(size_of::<T>())) {
-                    let place = place::<T>(phase, blocks, part) + min(block, all - 1);
-                    // SAFETY: `bind` has made room for two slots for each block.
-                    let word = unsafe { self.words.get_unchecked(place).load() };
-                    stale |= word ^ mark(phase);
-                    slot.push(word);
-                }
-                let own = Partial::<T>::of_words(&slot);
-                earlier.add::<Op>(own.value, own.is_some && block < all);
-            }
-        }
-        (earlier, stale & FREE_MARK == 0)
+        // SAFETY: `bind` has made room for the shares of all blocks.
+        unsafe { shares::gather::<T, Op>(&self.words, phase, blocks, lane, lanes) }
     }
 
-    fn publish(&mut self, own: &Partial<T>, at: &Step) {
-        #[unroll]
-        for part in 0..comptime!(words(size_of::<T>())) {
-            let place = place::<T>(at.phase, at.blocks, part) + at.block as usize;
-            racy::poke::<u32>(&self.words, place, own.word(part, mark(at.phase)));
-        }
-    }
-
-    /// Keeps the total of a phase for the next, if all its slots have been filled. Returns whether they have.
-    fn total_up<G: Grid>(&mut self, phase: u32, blocks: u32) -> bool {
+    /// Keeps the total of a phase for the next, or none if some share is still missing after so many looks.
+    fn total_up<G: Grid>(&mut self, phase: u32, blocks: u32, looks: u32) {
         let lanes = G::plane_lanes();
-        let (own, is_filled) = self.gather(phase, blocks, G::lane() % lanes, lanes);
-        let is_whole = plane_all(is_filled);
-        if is_whole {
-            self.keep::<G>(&own.of_plane::<G, Op>(), comptime!(self.planes).runtime());
-            self.flags[comptime!(self.planes + 1)] = phase + 1;
+        let mut looks_left = looks;
+        while looks_left > 0 {
+            let (own, has_own) = self.gather(phase, blocks, G::lane() % lanes, lanes);
+            let mut total = own.of_plane::<G, Op>();
+            let is_whole = plane_all(has_own);
+            total.is_some = total.is_some && is_whole;
+            self.keep::<G>(&total, comptime!(self.planes).runtime());
+            self.flags[comptime!(self.planes + 1)] = select(is_whole, phase + 1, 0u32);
+            looks_left = select(is_whole, 0u32, looks_left - 1);
         }
-        is_whole
     }
 
-    /// Each half of the slots has an earlier job's marks until it has been used once.
     #[allow(dead_code, reason = "the barrier calls its expansion")]
-    fn total_early<G: Grid>(&mut self, at: &Step) {
-        if self.is_own_plane::<G>() && at.phase >= 2 {
-            // A load of slots that are still being stored slows both. Two trips to memory let most stores land.
-            let idle = at.block as usize % IDLE_LINES * LINE + G::lane() % LINE;
-            let seen = self.words[idle].fetch_add(self.words[idle].fetch_add(1u32));
-            let mut looks = u32::cast_from(plane_any(seen == 0));
-            while looks < EARLY_LOOKS {
-                looks = select(
-                    self.total_up::<G>(at.phase, at.blocks),
-                    EARLY_LOOKS,
-                    looks + 1,
-                );
-            }
+    fn exchange<G: Grid>(&mut self, at: &Step) {
+        if self.is_own_plane::<G>() && at.phase >= FIRST_MARKED {
+            self.publish::<G>(at);
+            let word = shares::linger(&self.words, G::lane(), at);
+            sync_plane();
+            self.total_up::<G>(
+                at.phase,
+                at.blocks,
+                EARLY_LOOKS + u32::cast_from(plane_any(word == 0)),
+            );
         }
     }
 
     #[allow(unused_variables, clippy::extra_unused_type_parameters)]
-    fn total_in_barrier<G: Grid>(&self, at: &Step) {
+    fn exchange_in_barrier<G: Grid>(&self, at: &Step) {
         intrinsic!(|scope| {
             let (mut this, at) = (self.clone_unchecked(), at.clone_unchecked());
-            while_waiting(scope, move |scope| {
-                this.__expand_total_early_method::<G>(scope, &at)
+            leave_for(scope, Place::Barrier, move |scope| {
+                this.__expand_exchange_method::<G>(scope, &at)
             });
         })
     }
@@ -156,18 +134,6 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
     }
 }
 
-/// Where the slots of a phase have this part of their values.
-#[cube]
-fn place<T: Numeric>(phase: u32, blocks: u32, #[comptime] part: usize) -> usize {
-    let line = (phase % 2) as usize * comptime!(words(size_of::<T>())) + part;
-    (IDLE_LINES + line * (blocks as usize).div_ceil(LINE)) * LINE
-}
-
-#[cube]
-fn mark(phase: u32) -> u32 {
-    phase / 2 % 2 * FREE_MARK
-}
-
 impl<T: Numeric, Op: Operator> Supplied for Reduction<T, Op> {
     type Args = Box<[Atomic<u32>]>;
     type Host<'a> = ();
@@ -177,8 +143,7 @@ impl<T: Numeric, Op: Operator> Supplied for Reduction<T, Op> {
     fn bind((): &(), bind: &mut Binder) -> BufferArg {
         let shape = bind.shape();
         bind.require(shape.check_full_barrier("a reduction"));
-        let lines = 2 * words(size_of::<u64>()) * (shape.blocks as usize).div_ceil(LINE);
-        bind.scratch::<u32>((IDLE_LINES + lines) * LINE)
+        bind.scratch::<u32>(shares::len(shape.blocks))
     }
 }
 
@@ -209,12 +174,19 @@ impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
         }
     }
 
-    fn save<G: Grid>(_this: &Reduction<T, Op>, _words: &mut Box<[Atomic<u32>]>, _at: &Step) {}
+    /// A phase that no barrier of resident blocks follows is saved.
+    fn save<G: Grid>(this: &Reduction<T, Op>, _words: &mut Box<[Atomic<u32>]>, at: &Step) {
+        if comptime!(this.planes > 0) {
+            if this.is_own_plane::<G>() {
+                this.publish::<G>(at);
+            }
+        }
+    }
 
     fn open<G: Grid>(this: &mut Reduction<T, Op>, at: &Step) {
         if comptime!(this.planes > 0) {
             if this.is_own_plane::<G>() && this.flags[comptime!(this.planes + 1)] != at.phase {
-                this.total_up::<G>(at.phase - 1, at.blocks);
+                this.total_up::<G>(at.phase - 1, at.blocks, LATE_LOOKS);
             }
         }
     }
@@ -226,7 +198,7 @@ impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
         } else {
             let lanes = G::lanes();
             let blocks = select(at.phase > 0, at.blocks, 0u32);
-            let (own, _is_filled) = this.gather(at.phase - 1, blocks, G::lane(), lanes);
+            let (own, _has_own) = this.gather(at.phase - 1, blocks, G::lane(), lanes);
             let total = own.of_block::<G, Op>();
             this.earlier.value = total.value;
             this.earlier.is_some = total.is_some;
@@ -243,25 +215,17 @@ impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
         } else {
             let own = this.own.of_block::<G, Op>();
             if G::lane() == 0 {
-                this.publish(&own, at);
+                shares::publish::<T>(&this.words, &own, at);
             }
         }
     }
 
     fn close<G: Grid>(this: &mut Reduction<T, Op>, at: &mut Step) {
         if comptime!(this.planes > 0) {
-            if this.is_own_plane::<G>() {
-                let lane = G::lane() % G::plane_lanes();
-                let plane = min(lane, comptime!(this.planes - 1));
-                let is_some = this.flags[plane] != 0;
-                let mut own = Partial::<T>::none();
-                own.add::<Op>(this.values[plane], is_some && lane == plane);
-                let of_block = own.of_plane::<G, Op>();
-                if lane == 0 {
-                    this.publish(&of_block, &*at);
-                }
+            if this.is_own_plane::<G>() && at.phase < FIRST_MARKED {
+                this.publish::<G>(&*at);
             }
-            this.total_in_barrier::<G>(&*at);
+            this.exchange_in_barrier::<G>(&*at);
         }
     }
 }

@@ -12,12 +12,17 @@ use cubecl::ir::interfaces::side_effects::{MemoryEffect, MemoryEffectsOp};
 use cubecl::ir::prelude::*;
 use cubecl::prelude::*;
 
-/// The slices that nothing writes in this phase, though other parts of their buffers are written.
+/// The halves of double buffers. They lie inside their buffers, and nothing writes an old one in this phase.
 #[derive(Default)]
-pub(super) struct OldHalves(Vec<Value>);
+pub(super) struct Halves {
+    old: Vec<Value>,
+    pub(super) all: Vec<Value>,
+}
 
-pub(crate) fn note_old_half(scope: &Scope, slice: Value) {
-    scope.ctx_mut().aux_ty_mut::<OldHalves>().0.push(slice);
+pub(crate) fn note_halves(scope: &Scope, old: Value, new: Value) {
+    let halves = scope.ctx_mut().aux_ty_mut::<Halves>();
+    halves.old.push(old);
+    halves.all.extend([old, new]);
 }
 
 /// A buffer or an array.
@@ -48,7 +53,7 @@ pub(super) fn origin(ctx: &Context, pointer: Value) -> Option<Origin> {
         }
         origin.root = own.deref(ctx).get_operand(0);
         origin.is_cast |= is_cast;
-        origin.is_old_half |= ctx.aux_ty::<OldHalves>().0.contains(&origin.root);
+        origin.is_old_half |= ctx.aux_ty::<Halves>().old.contains(&origin.root);
     }
     global_position(ctx, origin.root).map(|_| origin)
 }

@@ -153,7 +153,7 @@ impl<'a> Lockstep<'a> {
         let mut mappings = Vec::from_iter(turns.iter().map(mapping));
         for (nth, wave) in waves(scope.ctx(), &self.together).into_iter().enumerate() {
             if nth > 0 {
-                end_wave(scope);
+                end_wave::expand(scope);
             }
             for statement in wave {
                 (mappings.iter_mut()).for_each(|mapping| _ = copy(scope, statement, mapping));

@@ -25,10 +25,10 @@ use cubecl::ir::ContextExt;
 use cubecl::prelude::*;
 use lockstep::{Lockstep, Turn};
 
-pub(crate) use effects::note_old_half;
+pub(crate) use effects::note_halves;
 pub(crate) use hoist::hoist_divisions;
 pub(crate) use strips::BOX_FITS;
-pub(crate) use waves::settle_waves;
+pub(crate) use waves::{end_wave, settle_waves};
 
 type Index = NativeExpand<usize>;
 
@@ -46,7 +46,7 @@ struct Rewrites {
 #[allow(unused_variables)]
 pub(crate) fn allow_rewrites(#[comptime] setting: Setting, #[comptime] is_checked: bool) {
     intrinsic!(|scope| {
-        scope.ctx_mut().set_aux_ty(effects::OldHalves::default());
+        scope.ctx_mut().set_aux_ty(effects::Halves::default());
         scope.ctx_mut().set_aux_ty(Rewrites {
             is_cpu: setting.is_cpu,
             overlaps: !setting.is_verified && !setting.is_cpu,

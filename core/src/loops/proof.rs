@@ -8,16 +8,17 @@
 use super::Index;
 use super::body::Body;
 use super::clamps::{Clamp, with_clamps};
-use super::effects::origin;
+use super::effects::{Halves, origin};
 use crate::bounds::access::{Access, Memory, accesses};
 use crate::ir::nested;
-use cubecl::ir::SliceMetadata;
+use cubecl::ir::dialect::bitwise::BitwiseAndOp;
 use cubecl::ir::dialect::branch::{RangeLoopOp, WhileOp};
 use cubecl::ir::dialect::cmp::{UMaxOp, UMinOp};
 use cubecl::ir::dialect::general::{BufferLenOp, CastOp};
 use cubecl::ir::dialect::math::{IAddOp, IMulOp, ISubOp, UDivOp, URemOp};
 use cubecl::ir::dialect::memory::IndexOp;
 use cubecl::ir::prelude::*;
+use cubecl::ir::{ContextExt, SliceMetadata};
 use cubecl::prelude::*;
 use std::collections::HashMap;
 
@@ -71,6 +72,10 @@ impl Interval {
 
     fn remainders(&self) -> Interval {
         Interval::between(0usize, self.low)
+    }
+
+    fn up_to(&self) -> Interval {
+        Interval::new(0usize, self.low, true)
     }
 
     fn least(&self, other: &Interval) -> Interval {
@@ -149,7 +154,7 @@ impl Proof {
             body,
             known: known.map(|(&own, &range)| (own, Some(range))).collect(),
         };
-        let (ctx, mut holds, mut are_parts) = (scope.ctx(), true.into(), true.into());
+        let (ctx, mut holds) = (scope.ctx(), true.into());
         let (mut covered, mut clamps) = (Vec::new(), Vec::<Clamp>::new());
         // A search that has left its buffer ends only if that is noted at once.
         let searches =
@@ -176,10 +181,14 @@ impl Proof {
                 holds,
                 interval.__expand_is_within_method(scope, start, len),
             );
-            are_parts = both::expand(scope, are_parts, is_part::expand(scope, start, len, whole));
+            // Without the start of a half, which changes with the phase, a resident block tests only once.
+            if access
+                .slice
+                .is_some_and(|own| !ctx.aux_ty::<Halves>().all.contains(&own))
+            {
+                holds = both::expand(scope, holds, is_part::expand(scope, start, len, whole));
+            }
         }
-        // The start of a double buffer's half changes with the phase. Apart from it, the rest is tested only once.
-        let holds = both::expand(scope, holds, are_parts);
         (covered.len() + clamps.len() > 0).then_some(Self {
             holds,
             covered,
@@ -278,6 +287,14 @@ impl Intervals<'_> {
         let [left_is_fixed, right_is_fixed] = [left, right].map(|own| !self.body.defines(ctx, own));
         if own.as_op::<URemOp>(ctx).is_some() && right_is_fixed {
             return Some(self.of(right)?.__expand_remainders_method(scope));
+        }
+        let is_limit =
+            own.as_op::<UMinOp>(ctx).is_some() || own.as_op::<BitwiseAndOp>(ctx).is_some();
+        if is_limit
+            && right_is_fixed
+            && (self.of(left).is_none() || own.as_op::<UMinOp>(ctx).is_none())
+        {
+            return Some(self.of(right)?.__expand_up_to_method(scope));
         }
         let (left, right) = (self.of(left)?, self.of(right)?);
         let is_product = own.as_op::<IMulOp>(ctx).is_some();

@@ -52,8 +52,9 @@ pub(super) fn waves(ctx: &Context, statements: &[Ptr<Operation>]) -> Vec<Vec<Ptr
     waves
 }
 
-pub(super) fn end_wave(scope: &Scope) {
-    scope.register(&CommentOp::new(scope.ctx_mut(), MARK.to_string()));
+#[cube]
+pub(crate) fn end_wave() {
+    intrinsic!(|scope| scope.register(&CommentOp::new(scope.ctx_mut(), MARK.to_string())))
 }
 
 fn is_mark(ctx: &Context, operation: Ptr<Operation>) -> bool {
