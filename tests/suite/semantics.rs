@@ -237,7 +237,8 @@ fn casts(out: &mut [u32], three: u32, _at: &Step) {
 expect!(every_cast_of_a_chain_is_made, Casts, [-4i32 as u32, 8, 8]);
 
 #[program]
-fn by_one<G: Grid>(out: &mut [u32], three: u32, _at: &Step) {
+#[allow(clippy::erasing_op, reason = "the compiler is to fold it")]
+fn by_one(out: &mut [u32], three: u32, _at: &Step) {
     let one = max(three * 0, 1u32);
     let mut variable = 1u32;
     variable *= one;

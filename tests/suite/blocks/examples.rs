@@ -135,8 +135,8 @@ fn check_heat(found: [Vec<f32>; 3], [side, edge]: [usize; 2]) {
         let right = (0..STEPS).fold(first, |old, _| {
             (0..old.len()).map(|cell| next(&old, cell)).collect()
         });
-        let wrong =
-            (0..right.len()).find(|&cell| !((f64::from(found[cell]) - right[cell]).abs() < 2e-6));
+        let wrong = (0..right.len())
+            .find(|&cell| !(..2e-6).contains(&(f64::from(found[cell]) - right[cell]).abs()));
         assert_eq!(wrong, None, "in {dimensions} dimensions");
     }
 }

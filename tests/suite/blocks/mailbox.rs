@@ -1,5 +1,10 @@
 //! Messages between neighbouring blocks.
 
+#![allow(
+    clippy::needless_range_loop,
+    reason = "device code has no iterators that unroll"
+)]
+
 use crate::harness::{Case, Outcome, tests};
 use gridstep::blocks::mailbox::Mailbox;
 use gridstep::prelude::*;
