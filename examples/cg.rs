@@ -2,6 +2,7 @@
 //! chip, an iteration has one barrier, and the device tests the convergence.
 
 use gridstep::blocks::own::{OwnInput, OwnRows, OwnSlice, SparseMatrix};
+use gridstep::math::reciprocal;
 use gridstep::prelude::*;
 
 /// The recurrences of Chronopoulos and Gear, which need both dot products at the same point. `z` is the residual,
@@ -51,7 +52,7 @@ pub(crate) fn cg<G: Grid, F: Real>(
         p[row] = old_z + beta * p[row];
         x[row] += alpha * p[row];
         z.new[row] = new_z;
-        w.new[row] = product / diagonal[row];
+        w.new[row] = product * reciprocal::<F>(diagonal[row]);
         s.new[row] = new_s;
         rz.add(new_z * new_z * diagonal[row]);
         zw.add(new_z * product);

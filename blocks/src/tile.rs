@@ -8,9 +8,9 @@
 //! - [`block_reduce`], [`block_scan`] and [`block_prefix_sum`] combine a value from each lane, in an order that does not
 //!   depend on timing. [`BlockSort`](crate::sort::BlockSort) sorts a tile. All lanes of a block call these together.
 //!
-//! [`block_reduce`]: gridstep_core::collective::block_reduce
-//! [`block_scan`]: gridstep_core::collective::block_scan
-//! [`block_prefix_sum`]: gridstep_core::collective::block_prefix_sum
+//! [`block_reduce`]: gridstep_core::collective::block_reduce()
+//! [`block_scan`]: gridstep_core::collective::block_scan()
+//! [`block_prefix_sum`]: gridstep_core::collective::block_prefix_sum()
 //!
 //! # Example
 //! ```
@@ -104,7 +104,7 @@ pub fn load_striped<T: Numeric>(
     }
 }
 
-/// Stores what [`load_striped`] would load, and nothing past the row's end.
+/// Stores what [`load_striped()`] would load, and nothing past the row's end.
 #[cube]
 pub fn store_striped<T: Numeric>(
     values: &mut [T],

@@ -1,7 +1,7 @@
 //! The one error of every call.
 
 use crate::device::DRIVER_LOCAL_BYTES;
-use crate::{AnyReason, Fault, Way, footprint};
+use crate::{AnyReason, Fault, Way, footprint, rule};
 use cubecl::CompilationError;
 use cubecl::server::{IoError, LaunchError, ResourceLimitError, ServerError};
 use std::time::Duration;
@@ -214,6 +214,10 @@ pub enum Error {
         phase: u32,
     },
 
+    /// A building block or a loop is used against its contract, as its code or its data show before the run.
+    #[error("{0}")]
+    Misuse(String),
+
     /// A program has an argument that needs a barrier across all blocks, and its coupling has none.
     #[error(
         "{what} needs all blocks to be in the same phase: use it with `Coupling::All`, `Vote` or `Consensus`"
@@ -323,7 +327,8 @@ impl Error {
             ServerError::Launch(LaunchError::CompilationError(CompilationError::Validation {
                 reason,
                 ..
-            })) => footprint::refusal(reason),
+            })) => footprint::refusal(reason)
+                .or_else(|| rule::refusal(reason).map(|line| Self::Misuse(line.into()))),
             _ => None,
         };
         typed.unwrap_or_else(|| Self::Device(root.to_string()))

@@ -1,6 +1,7 @@
 //! What the passes over a kernel need of CubeCL's IR.
 
 use crate::fault::{self, global_position};
+use cubecl::ir::dialect::asm::InlineAsmOp;
 use cubecl::ir::dialect::memory::{DeclareVariableOp, StoreOp};
 use cubecl::ir::interfaces::side_effects::{MemoryEffect, MemoryEffectsOp};
 use cubecl::ir::interfaces::{ScalarType, TypedExt};
@@ -58,7 +59,10 @@ pub(crate) fn is_inside(ctx: &Context, value: Value, outer: Ptr<Operation>) -> b
 pub(crate) fn is_collective(ctx: &Context, operation: Ptr<Operation>) -> bool {
     (std::iter::once(operation).chain(nested(ctx, operation))).any(|own| {
         let name = Operation::get_opid(own, ctx).to_string();
-        COLLECTIVE.iter().any(|start| name.starts_with(start))
+        let is_arithmetic = own
+            .as_op::<InlineAsmOp>(ctx)
+            .is_some_and(|own| own.pure(ctx));
+        COLLECTIVE.iter().any(|start| name.starts_with(start)) && !is_arithmetic
     })
 }
 

@@ -60,7 +60,7 @@ pub use kernel::{Group, GroupExpand, Kernel, KernelJob};
 pub use program::{ArgsOf, Job, Program, Stateless, Step, StepExpand};
 pub use queue::Queue;
 pub use reason::{AnyReason, Reason};
-pub use rule::Rule;
+pub use rule::{Rule, refuse};
 pub use run::{
     Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, watch, watch_if,
 };

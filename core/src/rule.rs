@@ -1,6 +1,7 @@
-//! Rules of a building block or a program that only the device can check.
+//! How a building block or a program reports its misuse, when it is compiled or when it runs.
 
 use crate::run::lock;
+use cubecl::prelude::Scope;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
@@ -32,4 +33,16 @@ impl Rule {
         let unknown = "it called `Step::fail` with a rule that has not been declared";
         lock(&TEXTS).get(&hash).unwrap_or(&unknown)
     }
+}
+
+/// Tells a refusal from the other text in a compiler's error.
+const REFUSAL: &str = "gridstep refuses this: ";
+
+/// Fails the compilation of the kernel with [`Error::Misuse`](crate::Error::Misuse). The line should name the cause and a remedy.
+pub fn refuse(scope: &Scope, line: &str) {
+    scope.push_error(format!("{REFUSAL}{line}"));
+}
+
+pub(crate) fn refusal(reason: &str) -> Option<&str> {
+    reason.split_once(REFUSAL)?.1.lines().next()
 }

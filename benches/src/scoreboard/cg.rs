@@ -22,6 +22,9 @@ pub(crate) const PEERS: [(usize, &str); 3] = [
 /// Neither problem has converged by then.
 const ITERATIONS: u32 = 300;
 const DIAGONAL: f32 = 4.0;
+/// As a part of the largest value. The peers add their blocks' sums one by one with atomics, which rounds more.
+const TOLERANCE: f64 = 2e-3;
+const PEER_TOLERANCE: f64 = 2e-2;
 
 pub(crate) fn name(side: usize) -> String {
     format!("an iteration of conjugate gradients, Poisson in CSR, {side} by {side}")
@@ -45,15 +48,18 @@ fn measure_side(bench: &mut Bench, backend: &AnyBackend, side: usize) -> Result<
     };
     let (offsets, columns, values) = csr::<f32>(&rows);
     let right = reference(&rows);
-    let check = |found: &[f32]| {
+    let check = |variant: &str, found: &[f32], tolerance: f64| -> Result<()> {
         let most = right.iter().copied().fold(0.0, f64::max);
-        match found
+        let errors = found
             .iter()
             .zip(&right)
-            .all(|(&found, right)| (f64::from(found) - right).abs() < 2e-3 * most)
-        {
-            true => Ok(()),
-            false => Result::Err("x differs from that of as many iterations in f64".into()),
+            .map(|(&found, right)| (f64::from(found) - right).abs() / most);
+        match errors.max_by(f64::total_cmp) {
+            Some(error) if error < tolerance => Ok(()),
+            error => Err(format!(
+                "{variant}: x is {error:?} from that of as many iterations in f64"
+            )
+            .into()),
         }
     };
 
@@ -92,7 +98,7 @@ fn measure_side(bench: &mut Bench, backend: &AnyBackend, side: usize) -> Result<
         Ok(runner.finish().map(drop)?)
     };
     run(1)?;
-    check(&result.download()?)?;
+    check(RESIDENT, &result.download()?, TOLERANCE)?;
     add(RESIDENT, false, time(run)?);
 
     if let Some(peer) = &bench.peer {
@@ -102,7 +108,7 @@ fn measure_side(bench: &mut Bench, backend: &AnyBackend, side: usize) -> Result<
             peer.set_words(&words)?;
             let (found, timing) =
                 peer.graph("cg", &[kernels, len, columns.len(), ITERATIONS as usize])?;
-            check(&found)?;
+            check(variant, &found, PEER_TOLERANCE)?;
             add(variant, true, timing);
         }
     }

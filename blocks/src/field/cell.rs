@@ -2,6 +2,7 @@
 
 use super::layout::{Layout, row_major};
 use gridstep_core::prelude::*;
+use gridstep_core::refuse;
 use std::rc::Rc;
 
 /// Values or variables that are chosen at compile time, and so stay in registers.
@@ -68,20 +69,6 @@ impl<T: Numeric> Cell<T> {
         })
     }
 
-    /// The same cell of another component. The loop gives component 0.
-    pub fn component(&self, #[comptime] component: usize) -> Cell<T> {
-        intrinsic!(|scope| {
-            let (mut other, count) = (self.clone_unchecked(), self.layout.components);
-            if component >= count {
-                scope.push_error(format!(
-                    "component {component} of a field that has {count} is used"
-                ));
-            }
-            other.component = component.min(count - 1);
-            other
-        })
-    }
-
     /// Its place along the last axis.
     pub fn column(&self) -> usize {
         self.column
@@ -109,14 +96,74 @@ impl<T: Numeric> Cell<T> {
     }
 }
 
+/// The number of a component, from a literal or a `usize`.
+#[doc(hidden)]
+pub struct Nth(usize);
+
+impl From<usize> for Nth {
+    fn from(nth: usize) -> Self {
+        Self(nth)
+    }
+}
+
+impl<I: Int> From<NativeExpand<I>> for Nth {
+    /// The counter of an unrolled loop. Any other number is refused as too large.
+    fn from(nth: NativeExpand<I>) -> Self {
+        Self(nth.constant().map_or(usize::MAX, |nth| nth.as_usize()))
+    }
+}
+
+impl From<i32> for Nth {
+    fn from(nth: i32) -> Self {
+        Self(nth as usize)
+    }
+}
+
+impl<T: Numeric> Cell<T> {
+    /// The same cell of another component, whose number is known at compile time. The loop gives component 0.
+    pub fn component(&self, _nth: impl Into<Nth>) -> Cell<T> {
+        cubecl::unexpanded!()
+    }
+}
+
 impl<T: Numeric> CellExpand<T> {
+    #[doc(hidden)]
+    pub fn __expand_component_method(&self, scope: &Scope, Nth(component): Nth) -> Self {
+        let count = self.layout.components;
+        if component == usize::MAX {
+            refuse(
+                scope,
+                "a cell's component must be known at compile time: use a literal, or a loop with `#[unroll]`",
+            );
+        } else if component >= count {
+            refuse(
+                scope,
+                &format!(
+                    "a cell's component {component} is used, and its field has {count}: raise `Domain::components`"
+                ),
+            );
+        }
+        Self {
+            component: component.min(count - 1),
+            ..self.clone_unchecked()
+        }
+    }
+
     fn neighbour(&self, scope: &Scope, mut offset: [i32; 3]) -> NativeExpand<T> {
         let (layout, axes) = (self.layout, self.layout.axes);
         if (0..3).any(|axis| offset[axis].unsigned_abs() as usize > axes[axis].halo) {
-            let halo = axes.map(|axis| axis.halo);
-            scope.push_error(format!(
-                "a cell reads at the offset {offset:?}, and its field's halo is {halo:?}: widen `Domain::halo`"
-            ));
+            let (halo, dimensions) = (
+                axes[2].halo,
+                axes.iter().filter(|axis| axis.halo > 0).count(),
+            );
+            let remedy = match offset[..3 - dimensions].iter().all(|&own| own == 0) {
+                true => format!("a halo of {halo}: widen `Domain::halo`"),
+                false => format!("no such axis: use `get_{dimensions}d`"),
+            };
+            refuse(
+                scope,
+                &format!("a cell reads at the offset {offset:?}, and its field has {remedy}"),
+            );
             offset = [0; 3];
         }
         let (offset, start) = (

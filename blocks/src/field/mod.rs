@@ -11,7 +11,8 @@
 //!   a phase, and then waits only for the blocks around it. Tiles that do not all fit on chip take turns, and
 //!   go through memory once in each phase. Phase 0 only reads the field.
 //! - The body of the loop may read buffers, change variables, add to a reduction and vote. That counts once for
-//!   each cell and step, however often ghosts are computed. A body that stores or syncs is refused.
+//!   each cell and step, however often ghosts are computed. A body that stores, syncs or breaks is refused,
+//!   and so is one that sets a cell from a variable which it changes.
 //! - Every plan gives the same result, except that a GPU may fuse other products and sums.
 //! - A kernel is compiled for each domain. Scratch for the tiles' faces is usually smaller than the field.
 //!

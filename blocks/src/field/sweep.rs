@@ -4,7 +4,7 @@ use super::cell::{CellExpand, Registers, of_lane};
 use super::layout::{Layout, Span, SpanExpand, local_index};
 use super::tile::FieldExpand;
 use gridstep_core::StepExpand;
-use gridstep_core::loops::counted_if;
+use gridstep_core::loops::Redundant;
 use gridstep_core::prelude::*;
 use std::marker::PhantomData;
 
@@ -22,6 +22,7 @@ pub struct Sweep<G, T: Numeric> {
 /// A cell's coordinate along one axis.
 #[derive(Clone, Copy)]
 struct Coordinate {
+    local: Index,
     shown: Index,
     is_updated: NativeExpand<bool>,
     is_own: NativeExpand<bool>,
@@ -62,6 +63,7 @@ impl<G: Grid, T: Numeric> Sweep<G, T> {
                     in_region::expand(scope, lane, axis, nth, layout),
                 );
                 Coordinate {
+                    local,
                     shown: span.__expand_shown_method(scope, local),
                     is_updated: span.__expand_is_updated_method(scope, local),
                     is_own: span.__expand_is_own_method(scope, local),
@@ -93,6 +95,14 @@ impl<G: Grid, T: Numeric> Sweep<G, T> {
                 .iter()
                 .map(|own| own.read_value(scope).into())
                 .collect();
+            let left = steps_after::expand(scope, step, end);
+            let are_needed = [0, 1, 2].map(|axis| {
+                let (start, end) = spans[axis].__expand_needed_method(scope, left);
+                Vec::from_iter(
+                    (coordinates[axis].iter())
+                        .map(|own| is_between::expand(scope, own.local, start, end)),
+                )
+            });
             for (cell, place) in layout.places().enumerate() {
                 let own = [0, 1, 2].map(|axis| coordinates[axis][place[axis]]);
                 let all = |flags: [_; 3]| all::expand(scope, flags[0], flags[1], flags[2]);
@@ -107,7 +117,14 @@ impl<G: Grid, T: Numeric> Sweep<G, T> {
                     place,
                     ..self.cell(lane, own.map(|own| own.shown), step, &results)
                 };
-                counted_if(scope, WHAT, counts, &results, |scope| code(scope, item));
+                let run = Redundant {
+                    what: WHAT,
+                    counts,
+                    is_real: all([0, 1, 2].map(|axis| are_needed[axis][place[axis]])),
+                    inputs: &old,
+                    results: &results,
+                };
+                run.expand(scope, |scope| code(scope, item));
                 for (nth, &result) in places.zip(&*results) {
                     patch[nth].__expand_assign_method(
                         scope,
@@ -154,21 +171,22 @@ impl<G: Grid, T: Numeric> Sweep<G, T> {
                     step,
                     &Registers::default(),
                 );
-                let value = |nth| {
-                    item.__expand_component_method(scope, nth)
+                let value = |nth: usize| {
+                    item.__expand_component_method(scope, nth.into())
                         .__expand_value_method(scope)
                 };
                 let results: Registers<T> = (0..layout.components)
                     .map(|nth| value(nth).into_mut(scope))
                     .collect();
                 item.results = results.clone();
-                counted_if(
-                    scope,
-                    WHAT,
-                    all::expand(scope, z, y, x),
-                    &results,
-                    |scope| code(scope, item),
-                );
+                let run = Redundant {
+                    what: WHAT,
+                    counts: all::expand(scope, z, y, x),
+                    is_real: true.into(),
+                    inputs: &[],
+                    results: &results,
+                };
+                run.expand(scope, |scope| code(scope, item));
                 let (mut local, index) = (
                     self.field.local.clone_unchecked(),
                     newer.__expand_add_method(scope, index),
@@ -238,6 +256,11 @@ fn set<T: Numeric>(local: &mut [T], index: usize, #[comptime] start: usize, valu
 #[cube]
 fn steps_after(step: u32, end: u32) -> usize {
     (end - step - 1) as usize
+}
+
+#[cube]
+fn is_between(local: usize, start: usize, end: usize) -> bool {
+    local >= start && local < end
 }
 
 #[cube]

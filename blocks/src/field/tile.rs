@@ -9,9 +9,7 @@ use super::sweep::Sweep;
 use super::{Cell, HostField};
 use gridstep_core::element::Number;
 use gridstep_core::prelude::*;
-use gridstep_core::{
-    ArgsOf, Argument, Resident, Rule, StepExpand, Supplied, check_length, check_range,
-};
+use gridstep_core::{ArgsOf, Argument, Error, Resident, Rule, StepExpand, Supplied, check_length};
 use std::marker::PhantomData;
 
 const ONE_LOOP: Rule = Rule::new(
@@ -263,18 +261,11 @@ impl<T: Number> Supplied for Field<T> {
             layout.cells() * layout.components,
         ));
         let (found, planned) = (bind.shape(), host.plan.shape());
-        let sizes = |shape: Shape| {
-            [shape.lanes, shape.phases]
-                .into_iter()
-                .chain(shape.layout())
-        };
-        for (found, planned) in sizes(found).zip(sizes(planned)) {
-            let what = "a size of the shape, which must be the `shape()` of the field's plan,";
-            bind.require(check_range(
-                what,
-                found.into(),
-                planned.into()..=planned.into(),
-            ));
+        let sizes = |shape: Shape| (shape.lanes, shape.phases, shape.layout());
+        if sizes(found) != sizes(planned) {
+            let text =
+                "the job's shape does not suit its field: use the `shape()` of the field's plan";
+            bind.require(Err(Error::Misuse(text.into())));
         }
         if let Coupling::Left { .. } = found.coupling {
             bind.require(found.check_full_barrier("a field"));
@@ -294,7 +285,7 @@ impl<T: Number> Resident for Field<T> {
     fn declare<G: Grid>(args: &FieldMemory<T>, #[comptime] _nth: usize) -> Field<T> {
         let (layout, lanes) = (comptime!(args.layout), G::lanes());
         let mut local = G::local::<T>(comptime!(layout.local_len()));
-        // Patches beyond the region are computed too, and a program may index with what they hold.
+        // Patches beyond the region are computed too, and must not read memory that was never written.
         if comptime!(!layout.has_rows) {
             for index in range_stepped(G::lane(), comptime!(layout.local_len()), lanes) {
                 local[index] = T::from_int(0);

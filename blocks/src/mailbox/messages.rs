@@ -3,6 +3,7 @@
 use super::Ring;
 use gridstep_core::element::Number;
 use gridstep_core::prelude::*;
+use gridstep_core::refuse;
 use gridstep_core::{ArgsOf, Argument, Resident, Supplied};
 
 #[doc(hidden)]
@@ -98,10 +99,13 @@ fn admit(#[comptime] offset: [i32; 3], #[comptime] around: Neighbourhood) {
     intrinsic!(|scope| {
         let is_left = offset == [0, 0, -1] && around.layout[..2] == [1, 1];
         if offset.iter().any(|own| own.abs() > 1) || (around.is_left_only && !is_left) {
-            scope.push_error(format!(
-                "a mailbox is read at the offset {offset:?}, for which the coupling does not wait: offsets \
+            refuse(
+                scope,
+                &format!(
+                    "a mailbox is read at the offset {offset:?}, for which the coupling does not wait: offsets \
                  are -1, 0 or 1, and only -1 in a row of blocks under `Coupling::Left`"
-            ));
+                ),
+            );
         }
     })
 }

@@ -7,7 +7,7 @@ use gridstep_core::element::Number;
 use gridstep_core::loops::Overlapped;
 use gridstep_core::prelude::*;
 use gridstep_core::{
-    ArgsOf, Argument, DeviceKind, Resident, Result, Supplied, check_length, check_range,
+    ArgsOf, Argument, DeviceKind, Error, Resident, Result, Supplied, check_length, check_range,
 };
 
 /// The most entries of a row whose loads overlap, and how many do where rows are longer.
@@ -49,20 +49,17 @@ impl<T: Number> SparseMatrix<T> {
             1..=u32::MAX.into(),
         )?;
         check_length("array of values", values.len(), columns.len())?;
-        let entries = columns.len() as u64;
-        check_range("the first offset", offsets[0].into(), 0..=0)?;
-        for row in offsets.windows(2) {
-            check_range(
-                "an offset, which may not fall,",
-                row[1].into(),
-                row[0].into()..=entries,
-            )?;
+        let (entries, last) = (columns.len(), offsets.len() - 1);
+        let is_bad = |&nth: &usize| {
+            let (before, own) = (offsets[nth.max(1) - 1], offsets[nth]);
+            own < before || (nth == 0 && own != 0) || (nth == last && own as usize != entries)
+        };
+        if let Some(nth) = (0..=last).find(is_bad) {
+            let text = format!(
+                "offset {nth} of the matrix is out of order: offsets must start at 0, never fall, and end at {entries}"
+            );
+            return Err(Error::Misuse(text));
         }
-        check_range(
-            "the last offset",
-            offsets[offsets.len() - 1].into(),
-            entries..=entries,
-        )?;
 
         let lens = offsets.windows(2).map(|row| (row[1] - row[0]) as usize);
         let (shortest, longest) = (lens.clone().min().unwrap_or(0), lens.max().unwrap_or(0));

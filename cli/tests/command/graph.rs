@@ -133,7 +133,7 @@ fn a_search_has_routes_or_errors(backend: &str) {
     );
     assert_eq!(
         std::fs::read_to_string(&path).unwrap(),
-        "id,distance\nAsh,0\nElm,0.1\nOak,0.3\nYew,inf\n"
+        "distance,id\n0,Ash\n0.1,Elm\n0.3,Oak\ninf,Yew\n"
     );
     let nearest = [
         "sssp",
@@ -209,7 +209,7 @@ fn check_search(backend: &str, text: &str) {
     );
     assert_eq!(fields(found, &["reachable"]), json!([right.len()]));
     for row in csv::Reader::from_path(path).unwrap().deserialize() {
-        let (id, found): (String, f64) = row.unwrap();
+        let (found, id): (f64, String) = row.unwrap();
         let right = right.get(&*id).copied().unwrap_or(f64::INFINITY);
         assert!(
             found == right || (found - right).abs() < 1e-9,

@@ -124,7 +124,9 @@ fn instrument(
 
 #[cube]
 fn report(memory: u32, index: usize, len: usize) {
-    fault::report(OUT_OF_RANGE, memory, index as u32, len as u32, 0u32, 0u32);
+    // The CPU's indices have 64 bits, whose lower half could look valid.
+    let shown = select((index as u32) < len as u32, u32::MAX, index as u32);
+    fault::report(OUT_OF_RANGE, memory, shown, len as u32, 0u32, 0u32);
 }
 
 #[cube]

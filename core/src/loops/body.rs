@@ -3,6 +3,7 @@
 use super::Index;
 use super::effects::{is_pure, written_variables};
 use crate::ir::{copy, is_inside, is_variable, nested};
+use crate::refuse;
 use cubecl::ir::dialect::memory::LoadOp;
 use cubecl::ir::pliron::basic_block::BasicBlock;
 use cubecl::ir::pliron::irbuild::cloning::IrMapping;
@@ -66,9 +67,10 @@ impl Body {
     ) -> Self {
         let never = || range_stepped::expand(scope, 0usize.into(), 0usize.into(), 1usize.into());
         let body = Self::of_loop(scope, never(), dimensions, code).or_else(|| {
-            scope.push_error(format!(
-                "{what} cannot have a `break`: put the rest of its body in an `if`"
-            ));
+            refuse(
+                scope,
+                &format!("{what} cannot have a `break`: put the rest of its body in an `if`"),
+            );
             Self::of_loop(scope, never(), dimensions, &mut |_, _| {})
         });
         body.expect("an empty body does not break")

@@ -10,13 +10,16 @@
 mod body;
 mod clamps;
 mod effects;
+mod flow;
 mod hoist;
 mod lockstep;
 mod proof;
+mod redundant;
 mod share;
 mod strips;
 mod waves;
 
+pub use redundant::Redundant;
 pub use share::{Share, Share2, Share3};
 
 use crate::grid::Setting;
@@ -135,26 +138,4 @@ impl Iterable for Overlapped {
 /// Expands `code` as the body of a loop that has to run to its end. `what` names that loop in the error.
 pub fn without_break(scope: &Scope, what: &str, code: impl FnOnce(&Scope)) {
     Body::of_code(scope, what, code).inline(scope);
-}
-
-/// Expands `code` so that it always runs, but changes the variables around it only if it `counts`. It may
-/// write nothing else that is declared outside it, except the variables in `results`, which it always sets.
-pub fn counted_if<T>(
-    scope: &Scope,
-    what: &str,
-    counts: NativeExpand<bool>,
-    results: &[NativeExpand<T>],
-    code: impl FnOnce(&Scope),
-) {
-    let body = Body::of_code(scope, what, code);
-    let effects = effects::Effects::of(scope.ctx(), &body);
-    if effects.has_others {
-        scope.push_error(format!(
-            "{what} may only read memory and change variables: move stores, atomics and syncs out of it"
-        ));
-    }
-    let results = Vec::from_iter(results.iter().map(|result| result.value(scope)));
-    let mut changed = effects.variables;
-    changed.retain(|variable| !results.contains(variable));
-    effects::undone_unless(scope, counts, &changed, || body.inline(scope));
 }

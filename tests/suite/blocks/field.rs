@@ -13,6 +13,7 @@ tests! {
         random_domains_match_a_plain_loop: Slow,
         what_does_not_fit_on_chip_streams: Slow,
         components_see_each_other,
+        a_body_that_can_fail_sees_only_real_values,
         a_reduction_counts_each_cell_once,
         it_passes_verify: Slow,
         what_cannot_work_is_refused,
@@ -261,7 +262,7 @@ fn a_vote_ends_the_steps(case: &Case) -> Outcome {
 #[program]
 fn cross<G: Grid>(#[resident] field: &mut Field<f32>, at: &Step) {
     for cell in field.cells::<G>(at) {
-        let other = cell.component(1usize);
+        let other = cell.component(1);
         cell.set(other.get_1d(2) + cell.component(2usize).value());
         other.set(cell.get_1d(-1));
     }
@@ -292,6 +293,42 @@ fn components_see_each_other(case: &Case) -> Outcome {
         start[value / len * len + (value + 5) % len] + if value < 2 * len { 5000.0 } else { 0.0 }
     };
     assert_eq!(values.download()?, Vec::from_iter((0..3 * len).map(moved)));
+    Ok(())
+}
+
+/// A zero would be divided by, index below the table, or never become odd.
+#[program]
+fn halve<G: Grid>(#[resident] field: &mut Field<u32>, table: &[u32], at: &Step) {
+    for cell in field.cells::<G>(at) {
+        let mut odd = cell.get_2d(-1, 1);
+        while odd % 2 == 0 {
+            odd /= 2;
+        }
+        #[unroll]
+        for nth in 0..2 {
+            let own = cell.component(nth);
+            own.set(table[own.get_2d(1, 0) as usize - 10] + 20 / own.get_1d(-1) + odd);
+        }
+    }
+}
+
+fn a_body_that_can_fail_sees_only_real_values(case: &Case) -> Outcome {
+    let backend = &case.backend;
+    let domain = Domain::new([19, 22])
+        .periodic_along([true, false])
+        .components(2);
+    let plan = FieldPlan::new(backend, &domain.tiles([2, 2]), 7)?;
+    let mut values = backend.upload(&[10; 2 * 19 * 22])?;
+    let (field, table, shape) = (plan.over(&mut values), &backend.upload(&[3])?, plan.shape());
+    backend.run(
+        &Halve {
+            field,
+            table,
+            shape,
+        },
+        &case.options(),
+    )?;
+    assert_eq!(values.download()?, [10; 2 * 19 * 22]);
     Ok(())
 }
 
@@ -342,8 +379,14 @@ fn misuse<G: Grid>(
     #[comptime] kind: u32,
     at: &Step,
 ) {
+    let mut count = 0u32;
     for cell in field.cells::<G>(at) {
-        if comptime!(kind == 0) {
+        count += 1;
+        if comptime!(kind == 4) {
+            cell.set(count);
+        } else if comptime!(kind == 5) {
+            cell.set(cell.get_2d(1, 0));
+        } else if comptime!(kind == 0) {
             cell.set(cell.get_1d(2));
         } else if comptime!(kind == 1) {
             log[0] = cell.value();
@@ -371,7 +414,9 @@ fn what_cannot_work_is_refused(case: &Case) -> Outcome {
     };
     run(3, 8, plan.shape())?;
     let planned = |domain: Domain<2>| FieldPlan::<u32>::new(backend, &domain, 1).unwrap_err();
-    let errors: [(Error, _); 8] = [
+    let errors: [(Error, _); 10] = [
+        (run(4, 8, plan.shape()).unwrap_err(), "cells have no order"),
+        (run(5, 8, plan.shape()).unwrap_err(), "use `get_1d`"),
         (run(0, 8, plan.shape()).unwrap_err(), "widen `Domain::halo`"),
         (run(1, 8, plan.shape()).unwrap_err(), "move stores"),
         (run(2, 8, plan.shape()).unwrap_err(), "twice in a phase"),
@@ -397,7 +442,10 @@ fn what_cannot_work_is_refused(case: &Case) -> Outcome {
         ),
     ];
     for (error, part) in errors {
-        assert!(error.to_string().contains(part), "{error}");
+        assert!(
+            error.to_string().contains(part) && !matches!(error, Error::Device(_)),
+            "{error}"
+        );
     }
     Ok(())
 }

@@ -139,12 +139,9 @@ fn another_blocks_element_is_refused(case: &Case) -> Outcome {
 }
 
 fn bad_offsets_are_refused(case: &Case) -> Outcome {
-    for offsets in [&[][..], &[1, 2], &[0, 2, 1, 2], &[0, 1], &[0, 3]] {
+    for offsets in [&[1, 2][..], &[0, 2, 1, 2], &[0, 1], &[0, 3]] {
         let outcome = SparseMatrix::new(&case.backend, offsets, &[0, 0], &[1.0f32; 2]);
-        assert!(
-            matches!(outcome, Err(Error::OutOfRange { .. })),
-            "{offsets:?}"
-        );
+        assert!(matches!(outcome, Err(Error::Misuse(_))), "{offsets:?}");
     }
     Ok(())
 }
