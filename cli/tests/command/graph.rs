@@ -133,7 +133,7 @@ fn a_search_has_routes_or_errors(backend: &str) {
     );
     assert_eq!(
         std::fs::read_to_string(&path).unwrap(),
-        "distance,id\n0,Ash\n0.1,Elm\n0.3,Oak\ninf,Yew\n"
+        "distance,id\n0.0,Ash\n0.1,Elm\n0.3,Oak\ninf,Yew\n"
     );
     let nearest = [
         "sssp",

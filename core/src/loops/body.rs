@@ -48,6 +48,8 @@ impl Body {
             found = (!state.may_break && !state.may_return).then_some((block, coordinates));
         });
         let (block, coordinates) = found?;
+        // The place of the next operation must not be given by the loop, which may be discarded.
+        scope.const_bool(true);
         let mut body = Self {
             hoisted: Vec::new(),
             holder: block.deref(scope.ctx()).get_parent_op(scope.ctx())?,
@@ -124,8 +126,6 @@ impl Body {
     }
 
     pub(super) fn discard(self, scope: &Scope) {
-        // The place of the next operation must not be given by the one that goes.
-        scope.const_bool(true);
         Operation::erase(self.holder, scope.ctx_mut());
     }
 
