@@ -81,6 +81,7 @@ impl PipelineStage {
             self.phases() as u32,
         )
         .with_coupling(coupling)
+        .with_at_once(1)
         .with_work((self.blocks * self.tile.len() * BATCH) as u64)
     }
 
