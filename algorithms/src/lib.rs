@@ -15,6 +15,7 @@ pub mod graph;
 pub mod knapsack;
 pub mod mst;
 pub mod ocean;
+mod ranked;
 pub mod scan;
 pub mod sort;
 pub mod sssp;

@@ -6,6 +6,7 @@ mod threads;
 
 use cubecl::device::DeviceId;
 use cubecl::prelude::*;
+use cubecl::server::Handle;
 use cubecl_cpu::CpuRuntime;
 use cubecl_runtime::runtime::Runtime;
 use gridstep_core::barrier::{AnyBarrier, Counter, Flags, Tree};
@@ -69,8 +70,14 @@ impl CpuBackend {
         // SAFETY: a block is a thread whose stack has room for its memory, and `Threads` uses the host's
         // own release and acquire.
         let queue = unsafe { Queue::new_trusted::<Threads>(client, info, barriers) };
+        let queue = queue.lending(lend);
         Ok(Self { queue })
     }
+}
+
+fn lend(client: &Client, handle: &Handle, write: &mut dyn FnMut(&mut [u8])) -> bool {
+    let memory = client.get_resource::<<CpuRuntime as Runtime>::Server>(handle.clone());
+    (memory.map(|mut memory| write(memory.resource_mut().write()))).is_ok()
 }
 
 impl Backend for CpuBackend {

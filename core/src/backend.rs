@@ -2,6 +2,7 @@
 
 use crate::{
     Buffer, DeviceBuffer, DeviceInfo, Job, KernelJob, Options, Pod, Queue, Report, Result, Runner,
+    kept,
 };
 
 /// A device that runs programs.
@@ -45,9 +46,7 @@ pub trait Backend: Send + Sync {
     where
         Self: Sized,
     {
-        let mut runner = Runner::new(self, options)?;
-        runner.enqueue(job)?;
-        runner.finish()
+        run_once(self.queue(), options, &|runner| runner.enqueue(job))
     }
 
     /// The same for a straight-line kernel.
@@ -55,10 +54,20 @@ pub trait Backend: Send + Sync {
     where
         Self: Sized,
     {
-        let mut runner = Runner::new(self, options)?;
-        runner.enqueue_kernel(job)?;
-        runner.finish()
+        run_once(self.queue(), options, &|runner| runner.enqueue_kernel(job))
     }
+}
+
+fn run_once(
+    queue: &Queue,
+    options: &Options,
+    enqueue: &dyn Fn(&mut Runner) -> Result<()>,
+) -> Result<Report> {
+    let plan = || Runner::new(queue, options);
+    kept::with(queue, options, options.clone(), plan, |runner| {
+        enqueue(runner)?;
+        runner.finish()
+    })
 }
 
 impl Backend for Queue {

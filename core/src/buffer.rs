@@ -38,8 +38,16 @@ pub trait Buffer<T: Pod> {
 
     /// Waits for the runs that wrote this buffer, and copies it to the host if they all succeeded.
     fn download(&self) -> Result<Vec<T>> {
-        let elements = self.device_buffer().read()?;
-        self.check().map(|()| elements)
+        let mut elements = transfer::destination(self.device_buffer().len);
+        self.download_into(&mut elements).map(|()| elements)
+    }
+
+    /// As [`download`](Self::download), into a slice that is as long. Memory that is used again is faster than a new `Vec`.
+    ///
+    /// If one of the runs failed, `elements` stay as they are.
+    fn download_into(&self, elements: &mut [T]) -> Result<()> {
+        self.device_buffer().read(elements)?;
+        self.check()
     }
 
     /// Waits for the runs that this buffer's contents came from, and fails if any of them did.
@@ -183,18 +191,19 @@ impl<T: Pod> DeviceBuffer<T> {
         })
     }
 
-    fn read(&self) -> Result<Vec<T>> {
+    fn read(&self, elements: &mut [T]) -> Result<()> {
         recorder::refuse("a download")?;
+        let len = self.len as u64;
+        check_range("the length of a download", elements.len() as u64, len..=len)?;
         gate::shared(|| {
             let mut history = self.allocation.lock();
             if self.bytes().is_empty() {
-                return history.check().map(|()| vec![T::zeroed(); self.len]);
+                return history.check();
             }
             history.order(&self.queue, false)?;
             let (words, inside) = self.words();
-            transfer::read_during(&self.queue, &words, inside.start, self.len, || {
-                history.check()
-            })
+            let into = bytemuck::cast_slice_mut(elements);
+            transfer::read_during(&self.queue, &words, inside.start, into, || history.check())
         })
     }
 

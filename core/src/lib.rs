@@ -25,6 +25,7 @@ mod fault;
 mod footprint;
 mod grid;
 mod ir;
+pub mod kept;
 mod kernel;
 mod later;
 pub mod loops;
@@ -65,3 +66,4 @@ pub use run::{
     Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, watch, watch_if,
 };
 pub use shape::{Coupling, Shape};
+pub use transfer::Lend;

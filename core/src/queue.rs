@@ -3,7 +3,7 @@
 use crate::barrier::{Alone, AnyBarrier, Order};
 use crate::footprint::STACK_LOCAL_BYTES;
 use crate::run::recorder;
-use crate::{DeviceInfo, DeviceKind, Error, Result, transfer};
+use crate::{DeviceInfo, DeviceKind, Error, Lend, Result, kept, transfer};
 use cubecl::MemoryScope;
 use cubecl::client::ProfileWindow;
 use cubecl::prelude::*;
@@ -35,6 +35,7 @@ struct Parts {
     alone: AnyBarrier,
     /// Whether the backend has vouched for `info` and the barriers.
     is_trusted: bool,
+    lend: Option<Lend>,
 }
 
 impl Queue {
@@ -85,7 +86,16 @@ impl Queue {
             barriers,
             alone: AnyBarrier::of::<Alone<O>>(),
             is_trusted,
+            lend: None,
         }))
+    }
+
+    /// The same, for a device whose memory the host can write. A long upload then makes one copy, and not two.
+    #[must_use]
+    pub fn lending(&self, lend: Lend) -> Self {
+        let mut parts = Parts::clone(&self.0);
+        parts.lend = Some(lend);
+        Self(Arc::new(parts))
     }
 
     /// The same device on a stream of its own, whose work may overlap this one's wherever the two do
@@ -123,6 +133,15 @@ impl Queue {
 
     pub(crate) fn own_client(&self) -> &Client {
         &self.0.client
+    }
+
+    pub(crate) fn lend(&self) -> Option<Lend> {
+        self.0.lend
+    }
+
+    /// Whether one is a clone of the other, so that they have the same stream and the same limits.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     pub(crate) fn is_trusted(&self) -> bool {
@@ -177,15 +196,29 @@ impl Queue {
             });
         }
         let client = self.own_client();
+        // wgpu binds no empty buffer, and copies whole words only.
+        let size = (bytes as usize).max(1).next_multiple_of(16);
+        let attempt = || {
+            let handle = client.empty(size);
+            (client.check([&handle])).map_err(|cause| Error::of_allocation(cause, bytes))?;
+            kept::note_allocation(size as u64);
+            Ok(handle)
+        };
         gate::shared(|| {
             if bytes >= u128::from(LARGE_ALLOCATION) && !self.has_room_to_spare(bytes as u64) {
-                client.memory_cleanup().map_err(Error::device)?;
+                kept::clear();
+                self.free_unused()?;
             }
-            // wgpu binds no empty buffer, and copies whole words only.
-            let handle = client.empty((bytes as usize).max(1).next_multiple_of(16));
-            (client.check([&handle])).map_err(|cause| Error::of_allocation(cause, bytes))?;
-            Ok(handle)
+            attempt().or_else(|error| match kept::clear() {
+                true => self.free_unused().and_then(|()| attempt()),
+                false => Err(error),
+            })
         })
+    }
+
+    /// Gives the device what CubeCL holds for reuse.
+    pub(crate) fn free_unused(&self) -> Result<()> {
+        gate::shared(|| self.own_client().memory_cleanup().map_err(Error::device))
     }
 
     /// The host never has, since its memory is everyone's, and may be capped.
@@ -222,7 +255,7 @@ impl Queue {
 
     pub(crate) fn shares_stream_with(&self, other: &Self) -> bool {
         let key = |own: &Self| (own.stream(), own.0.client.service_id());
-        Arc::ptr_eq(&self.0, &other.0) || key(self) == key(other)
+        self.is(other) || key(self) == key(other)
     }
 }
 

@@ -4,16 +4,33 @@
 //! whose memory is used again.
 
 use crate::queue::gate;
+use crate::run::lock;
 use crate::{DeviceKind, Error, Pod, Queue, Result};
 use cubecl::bytes::Bytes;
+use cubecl::prelude::Client;
 use cubecl::server::Handle;
 use cubecl_environment::future::reader::read_sync;
+use std::sync::Mutex;
+use std::thread;
 
 const PART_BYTES: usize = 1 << 20;
+/// From here on, a second copy costs more than the wait that lent memory needs.
+const LEAST_LENT_BYTES: usize = 256 << 10;
+/// A thread copies a huge page at a time, and is started for two or more. A few fill the memory's bandwidth.
+const HUGE_PAGE: usize = 2 << 20;
+const MOST_THREADS: usize = 8;
 
-/// Enqueues a copy of `data` to the start of `handle`, which has room for it.
+/// For a device whose memory is the host's. It passes the bytes of a handle to the closure, or else returns `false`.
+///
+/// All work on them has ended when it is called.
+pub type Lend = fn(&Client, &Handle, &mut dyn FnMut(&mut [u8])) -> bool;
+
+/// Copies `data` to the start of `handle`, which has room for it, in the order of the stream.
 pub(crate) fn write(queue: &Queue, handle: &Handle, data: &[u8]) {
     gate::shared(|| {
+        if data.len() >= LEAST_LENT_BYTES && write_in_place(queue, handle, data) {
+            return;
+        }
         for (part, chunk) in parts(handle, PART_BYTES).zip(data.chunks(PART_BYTES)) {
             // `from_bytes_vec` would copy it once more, for an alignment that nothing here needs.
             let bytes = Bytes::from_elems(chunk.to_vec());
@@ -25,22 +42,44 @@ pub(crate) fn write(queue: &Queue, handle: &Handle, data: &[u8]) {
     });
 }
 
-/// All that `handle` holds.
-pub(crate) fn read<T: Pod>(queue: &Queue, handle: &Handle) -> Result<Vec<T>> {
-    let len = handle.size_in_used() as usize / size_of::<T>();
-    read_during(queue, handle, 0, len, || Ok(()))
+/// It declines memory that CubeCL has marked with a failure, since only CubeCL's own write removes the mark.
+fn write_in_place(queue: &Queue, handle: &Handle, data: &[u8]) -> bool {
+    let client = queue.own_client();
+    queue.lend().is_some_and(|lend| {
+        // A read of such memory copies nothing, and waits for the handle's own stream too.
+        read_sync(client.read_async(vec![handle.clone()])).is_ok()
+            && lend(client, handle, &mut |memory| {
+                copy(queue, data, &mut memory[..data.len()]);
+            })
+    })
 }
 
-/// The `len` elements that follow the first `skipped` bytes of `handle`, which are less than a word.
+/// All that `handle` holds.
+pub(crate) fn read<T: Pod>(queue: &Queue, handle: &Handle) -> Result<Vec<T>> {
+    let mut elements = destination(handle.size_in_used() as usize / size_of::<T>());
+    let into = bytemuck::cast_slice_mut(&mut elements);
+    read_during(queue, handle, 0, into, || Ok(())).map(|()| elements)
+}
+
+/// Room for a download.
+pub(crate) fn destination<T: Pod>(len: usize) -> Vec<T> {
+    let mut elements = bytemuck::zeroed_vec(len);
+    if size_of::<T>() > 0 {
+        ask_for_huge_pages(bytemuck::cast_slice_mut(&mut elements));
+    }
+    elements
+}
+
+/// Fills `into` with what follows the first `skipped` bytes of `handle`, which are less than a word, unless `check` fails.
 ///
 /// The first part is enqueued before `check` waits for this stream, so that one wait serves both.
-pub(crate) fn read_during<T: Pod>(
+pub(crate) fn read_during(
     queue: &Queue,
     handle: &Handle,
     mut skipped: usize,
-    len: usize,
+    into: &mut [u8],
     check: impl FnOnce() -> Result<()>,
-) -> Result<Vec<T>> {
+) -> Result<()> {
     let part_bytes = match queue.device_info().limits.kind {
         // CubeCL lends the memory itself.
         DeviceKind::Cpu => usize::MAX,
@@ -50,24 +89,22 @@ pub(crate) fn read_during<T: Pod>(
         let mut copies =
             parts(handle, part_bytes).map(|part| queue.own_client().read_async(vec![part]));
         let mut next = copies.next();
-        let mut elements = bytemuck::zeroed_vec(len);
-        let mut rest: &mut [u8] = bytemuck::cast_slice_mut(&mut elements);
-        ask_for_huge_pages(rest);
-        let mut outcome = check();
-        while let Some(copy) = next {
+        let (mut rest, mut outcome) = (into, check());
+        while let Some(part) = next {
             next = outcome.is_ok().then(|| copies.next()).flatten();
             // Even after a failure, since the device may still be writing to the host's memory.
-            match read_sync(copy) {
-                Ok(arrived) => {
+            match read_sync(part) {
+                Ok(arrived) if outcome.is_ok() => {
                     let bytes = &arrived[0][std::mem::take(&mut skipped)..];
                     let len = bytes.len().min(rest.len());
-                    rest[..len].copy_from_slice(&bytes[..len]);
+                    copy(queue, &bytes[..len], &mut rest[..len]);
                     rest = &mut rest[len..];
                 }
+                Ok(_) => {}
                 Err(cause) => outcome = outcome.and(Err(Error::device(cause))),
             }
         }
-        outcome.map(|()| elements)
+        outcome
     })
 }
 
@@ -79,10 +116,28 @@ fn parts(handle: &Handle, part_bytes: usize) -> impl Iterator<Item = Handle> {
     })
 }
 
+/// Only the CPU's parts are long enough for several threads, and it may use as many as it has cores.
+fn copy(queue: &Queue, from: &[u8], to: &mut [u8]) {
+    let cores = queue.device_info().limits.multiprocessors as usize;
+    let threads = (from.len() / (2 * HUGE_PAGE)).min(cores).min(MOST_THREADS);
+    if threads < 2 {
+        return to.copy_from_slice(from);
+    }
+    let pages = Mutex::new(from.chunks(HUGE_PAGE).zip(to.chunks_mut(HUGE_PAGE)));
+    let next = || lock(&pages).next();
+    let work = || std::iter::from_fn(next).for_each(|(from, to)| to.copy_from_slice(from));
+    thread::scope(|scope| {
+        for _ in 1..threads {
+            // The others take the pages of a thread that cannot start.
+            _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+}
+
 /// Many systems give them only when asked. They halve the time of a long download.
 #[cfg(target_os = "linux")]
 fn ask_for_huge_pages(memory: &mut [u8]) {
-    const HUGE_PAGE: usize = 2 << 20;
     let start = memory.as_ptr().align_offset(HUGE_PAGE).min(memory.len());
     let pages = &mut memory[start..];
     let len = pages.len() / HUGE_PAGE * HUGE_PAGE;

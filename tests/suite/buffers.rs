@@ -3,6 +3,7 @@
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
 use crate::programs::census;
 use gridstep::prelude::*;
+use gridstep::scan::Scanner;
 use gridstep::{BackendKind, Error, Pod, bf16, f16};
 use std::ops::ControlFlow;
 
@@ -12,6 +13,7 @@ tests! {
         every_type_and_slice_round_trips,
         long_slices_round_trip_from_any_byte,
         a_long_download_reports_a_failure,
+        a_long_upload_follows_the_work_on_its_buffer,
         handles_are_shared_without_a_copy,
         bad_sizes_are_refused,
         a_full_device_says_so_and_works_again,
@@ -71,8 +73,36 @@ fn a_long_download_reports_a_failure(case: &Case) -> Outcome {
     let outcome = runner.enqueue_watched(&job, &mut |_| ControlFlow::Break(()));
     assert_eq!(outcome, Err(Error::Cancelled));
     assert_eq!(job.data.download().err(), Some(Error::Cancelled));
+    let mut found = vec![7; ones.len()];
+    assert_eq!(job.data.download_into(&mut found), Err(Error::Cancelled));
+    assert!(found.iter().all(|&word| word == 7));
     job.data.upload(&ones)?;
-    assert!(job.data.download()? == ones);
+    job.data.download_into(&mut found)?;
+    assert!(found == ones);
+    Ok(())
+}
+
+/// On the CPU, several threads write these into the buffer itself.
+fn a_long_upload_follows_the_work_on_its_buffer(case: &Case) -> Outcome {
+    let len = 2_500_001;
+    let (values, sums) = (
+        case.backend.upload(&vec![1u32; len])?,
+        case.backend.allocate(len)?,
+    );
+    let later = Vec::from_iter((0..len as u32).rev());
+    for queue in [
+        case.backend.queue().clone(),
+        case.backend.queue().on_new_stream(),
+    ] {
+        let mut scanner = Scanner::new(&queue, len, &Options::default())?;
+        values.upload(&vec![1; len])?;
+        scanner.enqueue_exclusive(&values, &sums)?;
+        values.upload(&later)?;
+        assert!(sums.download()?.into_iter().eq(0..len as u32));
+        scanner.enqueue_exclusive(&values, &sums)?;
+        sums.upload(&later)?;
+        assert!(sums.download()? == later && values.download()? == later);
+    }
     Ok(())
 }
 
@@ -95,6 +125,10 @@ fn bad_sizes_are_refused(case: &Case) -> Outcome {
     ));
     assert!(matches!(
         buffer.upload(&[1; 3]),
+        Err(Error::OutOfRange { .. })
+    ));
+    assert!(matches!(
+        buffer.download_into(&mut [1; 5]),
         Err(Error::OutOfRange { .. })
     ));
     assert!(matches!(

@@ -19,6 +19,7 @@ mod fft;
 mod graph;
 mod guide;
 mod harness;
+mod kept;
 mod knapsack;
 mod loops;
 mod ocean;
@@ -63,6 +64,7 @@ fn main() -> std::process::ExitCode {
     balance::register(&mut suite);
     ocean::register(&mut suite);
     uniform::register(&mut suite);
+    kept::register(&mut suite);
     pool::register(&mut suite);
     guide::register(&mut suite);
     soak::register(&mut suite);

@@ -38,7 +38,7 @@ pub use reason::Reason;
 pub use solver::{Ends, Transform};
 
 use gridstep_blocks::Extent;
-use gridstep_core::{Backend, Meter, Result};
+use gridstep_core::{Backend, Buffer, Meter, Result, kept};
 
 options! {
     /// How to transform.
@@ -49,7 +49,7 @@ options! {
 /// NumPy's `fft`.
 pub fn forward<F: Real>(backend: &impl Backend, points: &[Complex<F>]) -> Result<Vec<Complex<F>>> {
     let array = Array::new(&[points.len()]);
-    once(points, |options| {
+    once(backend, Call::Forward, points, |options| {
         Transform::forward(backend, &array, options)
     })
 }
@@ -57,13 +57,15 @@ pub fn forward<F: Real>(backend: &impl Backend, points: &[Complex<F>]) -> Result
 /// NumPy's `ifft`.
 pub fn inverse<F: Real>(backend: &impl Backend, bins: &[Complex<F>]) -> Result<Vec<Complex<F>>> {
     let array = Array::new(&[bins.len()]);
-    once(bins, |options| Transform::inverse(backend, &array, options))
+    once(backend, Call::Inverse, bins, |options| {
+        Transform::inverse(backend, &array, options)
+    })
 }
 
 /// NumPy's `rfft`: the first `len / 2 + 1` bins.
 pub fn forward_real<F: Real>(backend: &impl Backend, points: &[F]) -> Result<Vec<Complex<F>>> {
     let array = Array::new(&[points.len()]);
-    once(points, |options| {
+    once(backend, Call::Forward, points, |options| {
         Transform::forward_real(backend, &array, options)
     })
 }
@@ -75,7 +77,7 @@ pub fn inverse_real<F: Real>(
     len: usize,
 ) -> Result<Vec<F>> {
     let array = Array::new(&[len]);
-    once(bins, |options| {
+    once(backend, Call::InverseReal { len }, bins, |options| {
         Transform::inverse_real(backend, &array, options)
     })
 }
@@ -83,7 +85,10 @@ pub fn inverse_real<F: Real>(
 /// NumPy's `convolve`: all `signal.len() + filter.len() - 1` points.
 pub fn convolve<T: Sample>(backend: &impl Backend, signal: &[T], filter: &[T]) -> Result<Vec<T>> {
     let (count, len) = (1, signal.len());
-    once(signal, |options| {
+    let call = Call::Convolve {
+        filter: bytemuck::cast_slice(filter).to_vec(),
+    };
+    once(backend, call, signal, |options| {
         Transform::convolution(
             backend,
             Extent { count, len },
@@ -94,12 +99,44 @@ pub fn convolve<T: Sample>(backend: &impl Backend, signal: &[T], filter: &[T]) -
     })
 }
 
+/// What a one-line call's plan depends on, besides its types and the length of its input.
+#[derive(PartialEq)]
+enum Call {
+    Forward,
+    Inverse,
+    InverseReal { len: usize },
+    Convolve { filter: Vec<u8> },
+}
+
 fn once<I: Sample, O: Sample>(
-    input: &[I],
-    plan: impl FnOnce(&Options) -> Result<Transform<I, O>>,
+    backend: &impl Backend,
+    call: Call,
+    samples: &[I],
+    transform: impl FnOnce(&Options) -> Result<Transform<I, O>>,
 ) -> Result<Vec<O>> {
+    let (len, options) = (samples.len(), Options::default());
     // Planning may launch too, so the meter comes first.
-    let mut meter = Meter::new(input.len() as u64);
-    let mut transform = plan(&Options::default())?;
-    Ok(meter.part(input.len() as u64, || transform.run(input))?.0)
+    let mut meter = Meter::new(len as u64);
+    let plan = || {
+        let transform = transform(&options)?;
+        let arrays = (
+            backend.allocate(len)?,
+            backend.allocate(transform.output_len())?,
+        );
+        Ok((transform, arrays))
+    };
+    kept::with(
+        backend,
+        &options.run,
+        (call, len),
+        plan,
+        |(transform, (input, output))| {
+            input.upload(samples)?;
+            meter.part(len as u64, || {
+                transform.enqueue(input, output)?;
+                let output = output.download()?;
+                transform.finish().map(|_| output)
+            })
+        },
+    )
 }

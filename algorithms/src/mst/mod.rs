@@ -31,7 +31,7 @@ pub use crate::graph::Reason;
 pub use solver::{NO_EDGE, Solver, Summary};
 
 use crate::graph::{Graph, Weight};
-use gridstep_core::{Backend, Buffer, Report, Result};
+use gridstep_core::{Backend, Buffer, Report, Result, kept};
 
 /// A minimum spanning tree of each component.
 #[derive(Clone, Debug, PartialEq)]
@@ -83,24 +83,34 @@ pub fn solve_with<W: Weight>(
     graph: &Graph<W>,
     options: &Options,
 ) -> Result<Forest<W>> {
-    let vertices = graph.vertex_count();
-    let mut solver = Solver::new(backend, graph.layout, vertices, graph.edge_count(), options)?;
-    let chosen = backend.allocate(vertices.saturating_sub(1))?;
-    let labels = backend.allocate(vertices)?;
-    solver.enqueue(
-        &backend.upload(&graph.starts)?,
-        &backend.upload(&graph.targets)?,
-        &backend.upload(&graph.weights)?,
-        &chosen,
-        &labels,
-    )?;
-    let summary = solver.summary()?;
-    let edges = chosen.slice(..summary.edges)?.download()?;
-    Ok(Forest {
-        weight: W::total(edges.iter().map(|&edge| graph.weights[edge as usize])),
-        edges,
-        labels: labels.download()?,
-        components: summary.components,
-        report: summary.report,
+    let (vertices, edges) = (graph.vertex_count(), graph.edge_count());
+    let plan = || {
+        let solver = Solver::new(backend, graph.layout, vertices, edges, options)?;
+        let ends = [
+            backend.allocate(graph.starts.len())?,
+            backend.allocate(edges)?,
+        ];
+        let results = [
+            backend.allocate(vertices.saturating_sub(1))?,
+            backend.allocate(vertices)?,
+        ];
+        Ok((solver, ends, backend.allocate(edges)?, results))
+    };
+    let key = (graph.layout, vertices, edges, options.clone());
+    kept::with(backend, &options.run, key, plan, |plan| {
+        let (solver, [starts, targets], weights, [chosen, labels]) = plan;
+        starts.upload(&graph.starts)?;
+        targets.upload(&graph.targets)?;
+        weights.upload(&graph.weights)?;
+        solver.enqueue(starts, targets, weights, chosen, labels)?;
+        let summary = solver.summary()?;
+        let edges = chosen.slice(..summary.edges)?.download()?;
+        Ok(Forest {
+            weight: W::total(edges.iter().map(|&edge| graph.weights[edge as usize])),
+            edges,
+            labels: labels.download()?,
+            components: summary.components,
+            report: summary.report,
+        })
     })
 }

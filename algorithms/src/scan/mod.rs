@@ -24,7 +24,7 @@ mod solver;
 pub use solver::Scanner;
 
 use gridstep_core::element::Number;
-use gridstep_core::{Backend, Buffer, Options, Result};
+use gridstep_core::{Backend, Buffer, Options, Result, kept};
 
 /// The most values of an array.
 pub const MAX_VALUES: u64 = 4_000_000_000;
@@ -40,8 +40,15 @@ pub fn exclusive<T: Number>(backend: &impl Backend, values: &[T]) -> Result<Vec<
 }
 
 fn scan<T: Number>(backend: &impl Backend, values: &[T], is_inclusive: bool) -> Result<Vec<T>> {
-    let mut scanner = Scanner::new(backend, values.len(), &Options::default())?;
-    let sums = backend.allocate(values.len())?;
-    scanner.enqueue(&backend.upload(values)?, &sums, is_inclusive)?;
-    sums.download()
+    let (len, options) = (values.len(), Options::default());
+    let plan = || {
+        let scanner = Scanner::new(backend, len, &options)?;
+        Ok((scanner, backend.allocate(len)?, backend.allocate(len)?))
+    };
+    kept::with(backend, &options, len, plan, |(scanner, input, sums)| {
+        input.upload(values)?;
+        scanner.enqueue(input, sums, is_inclusive)?;
+        let sums = sums.download()?;
+        scanner.finish().map(|_| sums)
+    })
 }

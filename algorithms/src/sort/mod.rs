@@ -20,56 +20,58 @@
 mod options;
 mod solver;
 
+pub use crate::ranked::Ranked;
 pub use gridstep_blocks::Rows;
 pub use gridstep_core::element::Element;
 pub use options::{Method, Options};
 pub use solver::{Along, Indices, Nothing, Sorter};
 
-use gridstep_core::{Backend, Buffer, Report, Result};
+use crate::ranked::RankedArrays;
+use gridstep_core::{Backend, Buffer, Result, kept};
 
 /// The most values of all rows together, and the most rows.
 pub const MAX_VALUES: u64 = 2_000_000_000;
 
-/// Values in order, with where in their rows they came from.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Ranked<T> {
-    /// Those of all rows, one row after another.
-    pub values: Vec<T>,
-    /// The index of each.
-    pub indices: Vec<u32>,
-    /// How many each row has.
-    pub rows: Rows,
-    /// How the device ran.
-    pub report: Report,
-}
-
-impl<T> Ranked<T> {
-    /// The values and the indices of each row.
-    pub fn by_row(&self) -> impl Iterator<Item = (&[T], &[u32])> {
-        self.rows.lens().scan(0, |end, len| {
-            let row = *end..*end + len;
-            *end = row.end;
-            Some((self.values.get(row.clone())?, self.indices.get(row)?))
-        })
-    }
-}
-
 /// The keys in ascending order.
 pub fn sort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<K>> {
-    let mut sorter = Sorter::<K>::new(backend, &Rows::single(keys.len()), &Options::default())?;
-    let sorted = backend.allocate(keys.len())?;
-    sorter.enqueue(&backend.upload(keys)?, &sorted)?;
-    sorted.download()
+    let (len, options) = (keys.len(), Options::default());
+    let plan = || {
+        let sorter = Sorter::<K>::new(backend, &Rows::single(len), &options)?;
+        Ok((sorter, backend.allocate(len)?, backend.allocate(len)?))
+    };
+    kept::with(
+        backend,
+        &options.run,
+        len,
+        plan,
+        |(sorter, input, sorted)| {
+            input.upload(keys)?;
+            sorter.enqueue(input, sorted)?;
+            let sorted = sorted.download()?;
+            sorter.finish().map(|_| sorted)
+        },
+    )
 }
 
 /// The indices of the keys, from that of the least up.
 pub fn argsort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<u32>> {
-    let rows = Rows::single(keys.len());
-    let mut sorter = Sorter::<K, Indices>::new(backend, &rows, &Options::default())?;
-    let indices = backend.allocate(keys.len())?;
-    sorter.enqueue_argsort(&backend.upload(keys)?, &indices)?;
-    indices.download()
+    let (len, options) = (keys.len(), Options::default());
+    let plan = || {
+        let sorter = Sorter::<K, Indices>::new(backend, &Rows::single(len), &options)?;
+        Ok((sorter, backend.allocate(len)?, backend.allocate(len)?))
+    };
+    kept::with(
+        backend,
+        &options.run,
+        len,
+        plan,
+        |(sorter, input, indices)| {
+            input.upload(keys)?;
+            sorter.enqueue_argsort(input, indices)?;
+            let indices = indices.download()?;
+            sorter.finish().map(|_| indices)
+        },
+    )
 }
 
 /// The keys in ascending order, and the value that goes with each.
@@ -78,11 +80,27 @@ pub fn sort_pairs<K: Element, V: Element>(
     keys: &[K],
     values: &[V],
 ) -> Result<(Vec<K>, Vec<V>)> {
-    let mut sorter = Sorter::<K, V>::new(backend, &Rows::single(keys.len()), &Options::default())?;
-    let sorted = (backend.allocate(keys.len())?, backend.allocate(keys.len())?);
-    let pairs = (&backend.upload(keys)?, &backend.upload(values)?);
-    sorter.enqueue(pairs, (&sorted.0, &sorted.1))?;
-    Ok((sorted.0.download()?, sorted.1.download()?))
+    let (len, options) = (keys.len(), Options::default());
+    let plan = || {
+        let sorter = Sorter::<K, V>::new(backend, &Rows::single(len), &options)?;
+        let pairs = (backend.allocate(len)?, backend.allocate(values.len())?);
+        let sorted = (backend.allocate(len)?, backend.allocate(len)?);
+        Ok((sorter, pairs, sorted))
+    };
+    let key = (len, values.len());
+    kept::with(
+        backend,
+        &options.run,
+        key,
+        plan,
+        |(sorter, pairs, sorted)| {
+            pairs.0.upload(keys)?;
+            pairs.1.upload(values)?;
+            sorter.enqueue((&pairs.0, &pairs.1), (&sorted.0, &sorted.1))?;
+            let sorted = (sorted.0.download()?, sorted.1.download()?);
+            sorter.finish().map(|_| sorted)
+        },
+    )
 }
 
 /// Sorts each row by itself.
@@ -93,16 +111,15 @@ pub fn sort_rows<K: Element>(
     options: &Options,
 ) -> Result<Ranked<K>> {
     rows.check_array("keys", keys.len())?;
-    let mut sorter = Sorter::<K, Indices>::new(backend, rows, options)?;
-    let (values, indices) = (
-        backend.allocate(rows.elements())?,
-        backend.allocate(rows.elements())?,
-    );
-    sorter.enqueue(&backend.upload(keys)?, &values, &indices)?;
-    Ok(Ranked {
-        report: sorter.finish()?,
-        values: values.download()?,
-        indices: indices.download()?,
-        rows: rows.truncated(usize::MAX),
+    let plan = || {
+        let sorter = Sorter::<K, Indices>::new(backend, rows, options)?;
+        let arrays = RankedArrays::new(backend, keys.len(), &rows.truncated(usize::MAX))?;
+        Ok((sorter, arrays))
+    };
+    let key = (rows.clone(), keys.len(), options.clone());
+    kept::with(backend, &options.run, key, plan, |(sorter, arrays)| {
+        arrays.input.upload(keys)?;
+        sorter.enqueue(&arrays.input, &arrays.values, &arrays.indices)?;
+        arrays.download(|| sorter.finish())
     })
 }

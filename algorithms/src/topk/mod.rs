@@ -33,7 +33,8 @@ pub use options::{Method, Options};
 pub use reason::Reason;
 pub use solver::Selector;
 
-use gridstep_core::{Backend, Buffer, Result};
+use crate::ranked::RankedArrays;
+use gridstep_core::{Backend, Buffer, Result, kept};
 
 /// The most values of all rows together, and the most rows.
 pub const MAX_VALUES: u64 = 4_000_000_000;
@@ -64,17 +65,15 @@ pub fn select_rows<T: Element>(
     options: &Options,
 ) -> Result<Ranked<T>> {
     rows.check_array("input", input.len())?;
-    let mut selector = Selector::new(backend, rows, k, options)?;
-    let rows = selector.result_rows().clone();
-    let (values, indices) = (
-        backend.allocate(rows.elements())?,
-        backend.allocate(rows.elements())?,
-    );
-    selector.enqueue(&backend.upload(input)?, &values, &indices)?;
-    Ok(Ranked {
-        report: selector.finish()?,
-        values: values.download()?,
-        indices: indices.download()?,
-        rows,
+    let plan = || {
+        let selector = Selector::new(backend, rows, k, options)?;
+        let arrays = RankedArrays::new(backend, input.len(), selector.result_rows())?;
+        Ok((selector, arrays))
+    };
+    let key = (rows.clone(), input.len(), k, options.clone());
+    kept::with(backend, &options.run, key, plan, |(selector, arrays)| {
+        arrays.input.upload(input)?;
+        selector.enqueue(&arrays.input, &arrays.values, &arrays.indices)?;
+        arrays.download(|| selector.finish())
     })
 }

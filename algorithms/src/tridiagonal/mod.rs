@@ -46,7 +46,8 @@ pub use solver::{Factors, Solver};
 pub use view::{Matrix, View};
 
 use gridstep_core::element::Floating;
-use gridstep_core::{Backend, Buffer, Error, Result, check_length};
+use gridstep_core::{Backend, Buffer, Result, check_length, kept};
+use view::SliceBand;
 
 /// The most rows of all systems of a batch together, and the most systems.
 pub const MAX_ROWS: u64 = 4_000_000_000;
@@ -87,28 +88,30 @@ pub fn solve_batch<T: Floating>(
     rhs: &[T],
     options: &Options,
 ) -> Result<Solution<T>> {
-    let band = |array, values: &[T]| match values {
-        _ if values.len() == batch.elements() => Ok(View::packed(&backend.upload(values)?)),
-        _ if values.len() == batch.rows() => Ok(View::shared(&backend.upload(values)?)),
-        [value] => View::constant(backend, *value),
-        _ => Err(Error::WrongLength {
-            array,
-            len: values.len(),
-            needed: batch.elements(),
-        }),
-    };
     batch.check()?;
     check_length("rhs", rhs.len(), batch.elements())?;
-    let mut solver = Solver::new(backend, batch, options)?;
     let [lower, diag, upper] = bands;
-    let matrix = Matrix::new(
-        band("lower", lower)?,
-        band("diag", diag)?,
-        band("upper", upper)?,
-    );
-    let x = backend.upload(rhs)?;
-    solver.enqueue_in_place(&matrix, &View::packed(&x))?;
-    let (outcomes, mut x) = (solver.outcomes()?, x.download()?);
+    let plan = || {
+        let solver = Solver::new(backend, batch, options)?;
+        let band = |array, values: &[T]| SliceBand::new(backend, batch, array, values.len());
+        let bands = [
+            band("lower", lower)?,
+            band("diag", diag)?,
+            band("upper", upper)?,
+        ];
+        Ok((solver, bands, backend.allocate(rhs.len())?))
+    };
+    let key = (batch.clone(), bands.map(<[T]>::len), options.clone());
+    let (mut x, outcomes) = kept::with(backend, &options.run, key, plan, |(solver, own, x)| {
+        let matrix = Matrix::new(
+            own[0].upload(lower)?,
+            own[1].upload(diag)?,
+            own[2].upload(upper)?,
+        );
+        x.upload(rhs)?;
+        solver.enqueue_in_place(&matrix, &View::packed(x))?;
+        Ok((x.download()?, solver.outcomes()?))
+    })?;
     let (layout, step) = (&batch.layout, batch.layout.strides().element);
     for (outcome, (start, rows)) in outcomes
         .systems

@@ -4,7 +4,7 @@ use super::kernel::array::{HostInput, HostStrides};
 use super::{Batch, Reason};
 use gridstep_blocks::{Bytes, Rows};
 use gridstep_core::element::Floating;
-use gridstep_core::{Backend, Buffer, Error, Result};
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Error, Result};
 use std::marker::PhantomData;
 
 /// The most rows that a kernel loads at once.
@@ -43,6 +43,39 @@ enum Layout {
     Strided { offset: usize, strides: [usize; 3] },
     Shared,
     Constant,
+}
+
+/// Device memory for a band that comes as a slice, whose length tells its layout.
+pub(super) struct SliceBand<T> {
+    buffer: DeviceBuffer<T>,
+    layout: Layout,
+}
+
+impl<T: Floating> SliceBand<T> {
+    pub(super) fn new(
+        backend: &impl Backend,
+        batch: &Batch,
+        array: &'static str,
+        len: usize,
+    ) -> Result<Self> {
+        let needed = batch.elements();
+        let (layout, len) = match len {
+            _ if len == needed => (Layout::Packed, len),
+            _ if len == batch.rows() => (Layout::Shared, len),
+            1 => (Layout::Constant, PACKET_ROWS),
+            _ => return Err(Error::WrongLength { array, len, needed }),
+        };
+        let buffer = backend.allocate(len)?;
+        Ok(Self { buffer, layout })
+    }
+
+    pub(super) fn upload(&self, values: &[T]) -> Result<View<T>> {
+        match (self.layout, values) {
+            (Layout::Constant, &[value]) => self.buffer.upload(&[value; PACKET_ROWS])?,
+            _ => self.buffer.upload(values)?,
+        }
+        Ok(View::new(&self.buffer, self.layout))
+    }
 }
 
 impl<T: Floating> View<T> {

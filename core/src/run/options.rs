@@ -119,6 +119,10 @@ impl Options {
         self
     }
 
+    pub(crate) fn is_verified(&self) -> bool {
+        self.session.is_some()
+    }
+
     /// For a run of [`verify`](crate::verify), whose first has no seed.
     pub(crate) fn verified(self, checking: Option<u64>, session: &Session) -> Self {
         let session = Some(session.clone());
