@@ -125,6 +125,8 @@ impl Trial<'_> {
         mut call: impl FnMut() -> Result<T>,
         check: impl FnOnce(T) -> Result<()>,
     ) -> Result<Cost> {
+        // What earlier calls kept would hide this one's memory.
+        gridstep::kept::release()?;
         let (found, bytes) = self.with_peak_bytes(|| -> Result<T> {
             let found = call()?;
             let start = Instant::now();

@@ -3,6 +3,7 @@
 mod align;
 mod barrier;
 mod board;
+mod calls;
 mod cg;
 mod chart;
 mod cuda_peer;
@@ -14,6 +15,7 @@ mod joules;
 mod knapsack;
 mod ocean;
 mod order;
+mod page;
 mod paths;
 mod schedule;
 mod search;
@@ -36,6 +38,7 @@ const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
     barrier::measure,
     stencil::measure,
     cg::measure,
+    calls::measure,
     knapsack::measure,
     order::measure,
     forest::measure,
@@ -80,6 +83,9 @@ struct Arguments {
     /// Writes scoreboard.json and the charts to this folder
     #[arg(long, value_name = "FOLDER")]
     output: Option<PathBuf>,
+    /// Writes the page of the docs to this file
+    #[arg(long, value_name = "FILE")]
+    page: Option<PathBuf>,
 }
 
 /// What a benchmark needs besides its backend.
@@ -143,6 +149,9 @@ fn run(arguments: &Arguments) -> Result<()> {
     print!("{}", growth::table(&board));
     print!("{}", targets::table(&board));
     board.save()?;
+    if let Some(path) = &arguments.page {
+        std::fs::write(path, page::text(&board))?;
+    }
     match &arguments.output {
         Some(folder) => chart::draw_all(&board, folder),
         None => Ok(()),

@@ -3,7 +3,9 @@
 use crate::board::{Board, Figure, GRAPH, OURS, duration};
 use crate::order::{self, SORT_LOGS, TOP_LOGS, Top};
 use crate::tridiagonal::{self, Job};
-use crate::{align, barrier, cg, fft, forest, knapsack, ocean, paths, schedule, search, stencil};
+use crate::{
+    align, barrier, calls, cg, fft, forest, knapsack, ocean, paths, schedule, search, stencil,
+};
 use gridstep_benches::{Pattern, Terrain};
 use std::fmt::Write;
 
@@ -94,6 +96,7 @@ pub(crate) fn table(board: &Board) -> String {
         );
     }
     text + &author_targets(board)
+        + &call_targets(board)
         + &tridiagonal_targets(board)
         + &order_targets(board)
         + &graph_targets(board)
@@ -152,6 +155,26 @@ fn author_targets(board: &Board) -> String {
         text += &row(&name, NVRTC, [OURS, GRAPH], None, None);
     }
     text
+}
+
+fn call_targets(board: &Board) -> String {
+    let mut text = String::new();
+    for platform in [NVRTC, "cpu/llvm"] {
+        for (name, _) in calls::SHORT_CALLS {
+            if let Some(seconds) = board.seconds(name, platform, Some(OURS)) {
+                let [must, goal] =
+                    [60e-6, 25e-6].map(|most| verdict(duration(most), seconds <= most));
+                let time = duration(seconds);
+                _ = writeln!(text, "| {name}, {platform} | {time} | {must} | {goal} |");
+            }
+        }
+    }
+    for name in calls::COPIES {
+        text += &rate_row(board, name, (calls::COPIED_BYTES, "bytes"), [15e9, 30e9]);
+    }
+    let ratio = against_peer(board, calls::LONG_SYSTEM, "cpu/llvm", OURS);
+    let what = format!("{}: the CPU against Thomas on one core", calls::LONG_SYSTEM);
+    text + &speed_row(what, ratio, Some(2.0), Some(5.0))
 }
 
 fn tridiagonal_targets(board: &Board) -> String {
