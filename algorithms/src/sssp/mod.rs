@@ -39,7 +39,7 @@ pub use solver::Solver;
 
 use crate::graph::{Graph, Sealed, Weight};
 use gridstep_core::element::Element as _;
-use gridstep_core::{Backend, Buffer, Result};
+use gridstep_core::{Backend, Buffer, Meter, Result};
 
 /// The predecessor of a source, and of a vertex that is not reached.
 pub const NO_VERTEX: u32 = u32::MAX;
@@ -163,7 +163,7 @@ fn search_in<W: Weight, T: Element>(
     searches: &[&[u32]],
     options: &Options,
 ) -> Result<Vec<Paths<T>>> {
-    let vertices = graph.vertex_count();
+    let (vertices, mut meter) = (graph.vertex_count(), Meter::new(searches.len() as u64));
     let mut solver =
         Solver::<T>::new(backend, graph.layout, vertices, graph.edge_count(), options)?;
     let (starts, targets) = (
@@ -183,10 +183,10 @@ fn search_in<W: Weight, T: Element>(
     let predecessors = (options.routes.then(|| backend.allocate(vertices))).transpose()?;
     let from = |sources: &&[u32]| {
         let sources = backend.upload(sources)?;
-        match &predecessors {
-            Some(predecessors) => solver.enqueue_with_routes(&sources, &distances, predecessors)?,
-            None => solver.enqueue(&sources, &distances)?,
-        }
+        meter.part(1, || match &predecessors {
+            Some(predecessors) => solver.enqueue_with_routes(&sources, &distances, predecessors),
+            None => solver.enqueue(&sources, &distances),
+        })?;
         Ok(Paths {
             report: solver.finish()?,
             distances: distances.download()?,

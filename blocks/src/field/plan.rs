@@ -10,7 +10,7 @@ use gridstep_core::{
 use std::marker::PhantomData;
 
 const STEPS: [u32; 9] = [1, 2, 3, 4, 6, 8, 12, 16, 32];
-/// Local memory that is left to the program.
+/// Local memory that is left to the program, unless no tile would fit then.
 const SPARE_BYTES: usize = 3 << 10;
 const WARP: usize = 32;
 /// The registers of a lane, times the warps that share a scheduler, of which a multiprocessor has four.
@@ -138,7 +138,7 @@ struct Search<'a> {
 impl Search<'_> {
     fn best<const N: usize>(&self, domain: &Domain<N>, most_steps: u32) -> Result<Layout> {
         let (mut best, mut least_bytes) = (None, usize::MAX);
-        let available = self.limits.local_bytes.saturating_sub(SPARE_BYTES);
+        let available = self.limits.local_bytes;
         for &patch in self.policy.patches[N - 1] {
             let most = self.most_patches(patch.iter().product());
             for steps in STEPS.into_iter().filter(|&steps| steps <= most_steps) {
@@ -150,8 +150,12 @@ impl Search<'_> {
                     let layout = self.layout(axes, steps);
                     let bytes = layout.local_len() * self.bytes;
                     least_bytes = least_bytes.min(bytes);
-                    // What exceeds the policy is a last resort.
-                    let time = (bytes > self.policy.local_bytes, self.time_of_a_step(layout));
+                    // What exceeds either is a last resort.
+                    let exceeds = [
+                        bytes + SPARE_BYTES > available,
+                        bytes > self.policy.local_bytes,
+                    ];
+                    let time = (exceeds, self.time_of_a_step(layout));
                     if bytes <= available && best.is_none_or(|(least, _)| time < least) {
                         best = Some((time, layout));
                     }
