@@ -6,13 +6,11 @@ use pliron::builtin::op_interfaces::CallOpCallable;
 
 pub(crate) type HostFunction = extern "C" fn(u32) -> u32;
 
-/// Calls `function(argument)`. The address becomes part of the kernel, which is sound because
-/// CubeCL keeps CPU kernels in memory only.
+/// Calls the [`HostFunction`] at `address`. That must not be a constant, or the kernel would hold only in this process.
 #[cube]
 #[allow(unused_variables)]
-pub(crate) fn call_host(#[comptime] function: HostFunction, argument: u32) -> u32 {
+pub(crate) fn call_host(address: u64, argument: u32) -> u32 {
     intrinsic!(|scope| {
-        let address: NativeExpand<u64> = (function as usize as u64).into();
         let (address, argument) = (address.read_value(scope), argument.read_value(scope));
         let call = HostCallOp::new(scope.ctx_mut(), address, argument);
         scope.register_with_result(&call).into()

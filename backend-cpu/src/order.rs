@@ -7,7 +7,7 @@ use cubecl::prelude::*;
 use cubecl_llvm::cpu::ordered_atomic::{
     atomic_fetch_add_acq_rel, atomic_load_acquire, atomic_store_release,
 };
-use gridstep_core::barrier::Order;
+use gridstep_core::barrier::{Order, host_word};
 use std::time::{Duration, Instant};
 
 /// The unit in which a wait is counted.
@@ -49,8 +49,13 @@ impl Order for Threads {
         atomic_load_acquire(&words[at])
     }
     fn pause(waited: u32) -> u32 {
-        call_host(comptime!(back_off as HostFunction), waited)
+        call_host(host_word(), waited)
     }
+}
+
+/// The host word of a queue on which [`Threads`] wait.
+pub(crate) fn back_off_address() -> u64 {
+    back_off as HostFunction as usize as u64
 }
 
 /// Lets some time pass, more of it the longer the wait has been, and returns it in ticks.

@@ -15,7 +15,8 @@ pub(crate) fn start() -> Result<(), String> {
     let mut have_started = HAVE_STARTED.lock().unwrap_or_else(PoisonError::into_inner);
     if !*have_started {
         let (cores, stack) = (get_active_cores().count(), stack_bytes());
-        try_threads(std::iter::repeat_n(stack, cores).chain([OTHER_BYTES])).map_err(|error| {
+        // The server has such a stack too.
+        try_threads(std::iter::repeat_n(stack, cores + 1).chain([OTHER_BYTES])).map_err(|error| {
             format!(
                 "{cores} threads with stacks of {} MiB could not start ({error}); raise the limits of \
                  `ulimit -d`, `-v` and `-u`, set CUBECL_CPU_STACK_MB=16, or use fewer cores with `taskset`",
@@ -29,7 +30,7 @@ pub(crate) fn start() -> Result<(), String> {
 }
 
 /// By CubeCL's rule.
-fn stack_bytes() -> usize {
+pub(crate) fn stack_bytes() -> usize {
     let asked = |name: &str| std::env::var(name).ok()?.parse::<usize>().ok();
     let in_mebibytes = || Some(asked("CUBECL_CPU_STACK_MB")?.saturating_mul(1 << 20));
     let bytes = asked("CUBECL_CPU_STACK_SIZE").or_else(in_mebibytes);

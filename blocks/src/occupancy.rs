@@ -7,12 +7,17 @@ pub const MAX_BLOCKS: usize = 0xffff;
 /// Where the driver limits loops, the elements that a block can take with turns to spare.
 const SAFE_ELEMENTS: usize = 1 << 16;
 
+/// On the CPU, one core gets through fewer elements sooner than a second one starts.
+const LEAST_SHARED_ELEMENTS: usize = 8192;
+
 /// A device, and how programs will run on it.
 #[derive(Clone, Copy, Debug)]
 pub struct Occupancy<'a> {
     /// What fits on the device.
     pub limits: &'a Limits,
     must_all_fit: bool,
+    /// Not under `verify` or a forced way, which are there to try several blocks.
+    may_stay_on_one_core: bool,
 }
 
 impl<'a> Occupancy<'a> {
@@ -21,6 +26,7 @@ impl<'a> Occupancy<'a> {
         Self {
             limits,
             must_all_fit: run.forced_way() == Some(Way::Persistent),
+            may_stay_on_one_core: run.forced_way().is_none() && !run.is_verified(),
         }
     }
 
@@ -30,11 +36,18 @@ impl<'a> Occupancy<'a> {
     }
 
     /// The blocks that fill the device, if a GPU's multiprocessor holds `at_once` of them.
+    ///
+    /// On the CPU, a few `elements` get one block. Give zero if their number is not known.
     pub fn blocks(&self, at_once: usize, elements: usize) -> usize {
         let multiprocessors = self.limits.multiprocessors as usize;
         let blocks = match self.limits.kind {
             _ if self.limits.loop_turns.is_some() => multiprocessors.max(elements / SAFE_ELEMENTS),
             DeviceKind::Gpu if !self.must_all_fit => multiprocessors * at_once,
+            DeviceKind::Cpu
+                if self.may_stay_on_one_core && (1..LEAST_SHARED_ELEMENTS).contains(&elements) =>
+            {
+                1
+            }
             _ => multiprocessors,
         };
         blocks.min(MAX_BLOCKS)

@@ -108,7 +108,7 @@ impl<T: Pod> DeviceBuffer<T> {
     /// Fails if the handle is too short or belongs to another device.
     pub fn from_handle(backend: &impl Backend, handle: Handle, len: usize) -> Result<Self> {
         let queue = backend.queue();
-        if handle.service != queue.own_client().service_id() {
+        if handle.service != queue.service() {
             return Err(Error::ForeignBuffer);
         }
         let allocation = Allocation::of(&handle, Arc::default);

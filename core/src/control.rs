@@ -36,6 +36,9 @@ pub(crate) const FAULT_DETAILS: usize = 12;
 /// The number of words that the host reads.
 pub(crate) const REPORT_WORDS: usize = 16;
 
+/// The two halves of the backend's own word, the low one first. Only the host writes them.
+pub(crate) const HOST_WORD: usize = REPORT_WORDS;
+
 // The state of one launch, which its last worker restores for the next.
 /// Workers that have left in the low half, and those that asked to go on in the high half.
 pub(crate) const LEFT: usize = LINE;
@@ -58,8 +61,9 @@ pub(crate) const ORIGIN: u32 = u32::MAX - 4;
 pub(crate) const MAX_WORKERS: u32 = 0xffff;
 
 /// The words as a first launch of up to `workers` waiting workers must find them.
-pub(crate) fn fresh(workers: u32) -> Vec<u32> {
+pub(crate) fn fresh(workers: u32, host_word: u64) -> Vec<u32> {
     let mut words = vec![0; COMMON];
+    (words[HOST_WORD], words[HOST_WORD + 1]) = (host_word as u32, (host_word >> 32) as u32);
     words.resize(OWN + LINE * workers as usize, ORIGIN);
     words
 }

@@ -46,10 +46,15 @@ pub(crate) fn open_channel(control: &[Atomic<u32>], signature: u32) {
     })
 }
 
+/// The control words of the kernel that is being expanded.
+pub(crate) fn control_words(scope: &Scope) -> SliceExpand<Atomic<u32>> {
+    let Channel(control, _) = *scope.ctx().aux_ty();
+    control.into()
+}
+
 /// The position of the control words, which follow the job's buffers.
 pub(crate) fn control_position(scope: &Scope) -> usize {
-    let Channel(control, _) = *scope.ctx().aux_ty();
-    position_of::<Atomic<u32>>(scope, &control.into()) as usize
+    position_of(scope, &control_words(scope)) as usize
 }
 
 /// Reports a fault that concerns the buffer at position `memory`.

@@ -3,17 +3,7 @@
 //! A second call with the same backend, sizes and options plans nothing and allocates nothing on the device.
 //! The process keeps at most [`MOST_PLANS`] with [`MOST_BYTES`] in all, and no more than an eighth of a device's memory.
 //! The plans that were used longest ago go first, and all go when a device runs short of memory.
-//!
-//! ```
-//! # let backend = gridstep::AnyBackend::from_env()?;
-//! use gridstep::{kept, sort};
-//!
-//! assert_eq!(sort::sort(&backend, &[3u32, 1, 2])?, [1, 2, 3]);
-//! assert!(kept::bytes() > 0);
-//! kept::release()?;
-//! assert_eq!(kept::bytes(), 0);
-//! # Ok::<(), gridstep::Error>(())
-//! ```
+//! [`bytes`] says how much is kept, and [`release`] gives it back.
 
 use crate::run::lock;
 use crate::{Backend, Options, Queue, Result};

@@ -2,14 +2,18 @@
 
 use crate::barrier::{Alone, AnyBarrier, Order};
 use crate::footprint::STACK_LOCAL_BYTES;
+use crate::own_server::Call;
 use crate::run::recorder;
-use crate::{DeviceInfo, DeviceKind, Error, Lend, Result, kept, transfer};
+use crate::{DeviceInfo, DeviceKind, Error, Lend, OwnServer, Result, kept, transfer};
 use cubecl::MemoryScope;
+use cubecl::bytes::Bytes;
 use cubecl::client::ProfileWindow;
 use cubecl::prelude::*;
-use cubecl::server::{Handle, ProfilingToken};
+use cubecl::server::{CopyDescriptor, Handle, ProfilingToken, ServerError};
+use cubecl_common::device::ServiceId;
 use cubecl_environment::stream::StreamId;
 use std::cell::Cell;
+use std::pin::Pin;
 use std::sync::{Arc, PoisonError, RwLock};
 
 /// Before an allocation this large, memory that CubeCL holds for reuse may go back to the device.
@@ -36,6 +40,24 @@ struct Parts {
     /// Whether the backend has vouched for `info` and the barriers.
     is_trusted: bool,
     lend: Option<Lend>,
+    server: Option<OwnServer>,
+    host_word: u64,
+}
+
+type Arrived = std::result::Result<Vec<Bytes>, ServerError>;
+
+/// The client, for calls that reach its server.
+pub(crate) struct ActiveClient<'a> {
+    client: &'a Client,
+    _call: Option<Call<'a>>,
+}
+
+impl std::ops::Deref for ActiveClient<'_> {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        self.client
+    }
 }
 
 impl Queue {
@@ -87,6 +109,8 @@ impl Queue {
             alone: AnyBarrier::of::<Alone<O>>(),
             is_trusted,
             lend: None,
+            server: None,
+            host_word: 0,
         }))
     }
 
@@ -95,6 +119,24 @@ impl Queue {
     pub fn lending(&self, lend: Lend) -> Self {
         let mut parts = Parts::clone(&self.0);
         parts.lend = Some(lend);
+        Self(Arc::new(parts))
+    }
+
+    /// The same, with a value that the device's [`Order`] reads through [`host_word`](crate::barrier::host_word()).
+    /// It suits what differs between processes, such as an address, and so must not be compiled into a kernel.
+    ///
+    /// # Safety
+    /// The value must be one that the order and the barriers can rely on.
+    #[must_use]
+    pub unsafe fn with_host_word(&self, host_word: u64) -> Self {
+        let mut parts = Parts::clone(&self.0);
+        parts.host_word = host_word;
+        Self(Arc::new(parts))
+    }
+
+    pub(crate) fn served_by(&self, server: &OwnServer) -> Self {
+        let mut parts = Parts::clone(&self.0);
+        parts.server = Some(server.clone());
         Self(Arc::new(parts))
     }
 
@@ -122,6 +164,10 @@ impl Queue {
     /// it neither orders them with other streams nor records them: this call fails a recording.
     pub fn client(&self) -> &Client {
         _ = recorder::refuse("the use of CubeCL's client");
+        self.0
+            .server
+            .iter()
+            .for_each(OwnServer::note_outside_client);
         &self.0.client
     }
 
@@ -131,8 +177,44 @@ impl Queue {
         recorder::suspended(work)
     }
 
-    pub(crate) fn own_client(&self) -> &Client {
+    pub(crate) fn own_client(&self) -> ActiveClient<'_> {
+        ActiveClient {
+            client: &self.0.client,
+            _call: self.0.server.as_ref().map(OwnServer::call),
+        }
+    }
+
+    /// Only for its properties: the server may be suspended.
+    pub(crate) fn idle_client(&self) -> &Client {
         &self.0.client
+    }
+
+    pub(crate) fn service(&self) -> ServiceId {
+        self.0.client.service_id()
+    }
+
+    pub(crate) fn host_word(&self) -> u64 {
+        self.0.host_word
+    }
+
+    /// Enqueues a copy of all that `handle` holds to the host.
+    pub(crate) fn read(&self, handle: Handle) -> Pin<Box<dyn Future<Output = Arrived> + '_>> {
+        let (shape, stream) = ([handle.size_in_used() as usize].into(), self.stream());
+        let copies = vec![CopyDescriptor::new(handle.binding(), shape, [1].into(), 1)];
+        match &self.0.server {
+            Some(server) => (server.ask(move |server| server.read(copies, stream)))
+                .unwrap_or_else(|error| Box::pin(std::future::ready(Err(error)))),
+            None => Box::pin(self.0.client.read_tensor_async(copies)),
+        }
+    }
+
+    /// Fails if `handle` got no memory.
+    fn check(&self, handle: &Handle) -> std::result::Result<(), ServerError> {
+        let (buffers, stream) = (vec![handle.clone().binding()], self.stream());
+        match &self.0.server {
+            Some(server) => server.ask(move |server| server.check(buffers, stream))?,
+            None => self.0.client.check([handle]),
+        }
     }
 
     pub(crate) fn lend(&self) -> Option<Lend> {
@@ -200,7 +282,7 @@ impl Queue {
         let size = (bytes as usize).max(1).next_multiple_of(16);
         let attempt = || {
             let handle = client.empty(size);
-            (client.check([&handle])).map_err(|cause| Error::of_allocation(cause, bytes))?;
+            (self.check(&handle)).map_err(|cause| Error::of_allocation(cause, bytes))?;
             kept::note_allocation(size as u64);
             Ok(handle)
         };
@@ -254,7 +336,7 @@ impl Queue {
     }
 
     pub(crate) fn shares_stream_with(&self, other: &Self) -> bool {
-        let key = |own: &Self| (own.stream(), own.0.client.service_id());
+        let key = |own: &Self| (own.stream(), own.service());
         self.is(other) || key(self) == key(other)
     }
 }

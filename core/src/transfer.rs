@@ -47,8 +47,8 @@ fn write_in_place(queue: &Queue, handle: &Handle, data: &[u8]) -> bool {
     let client = queue.own_client();
     queue.lend().is_some_and(|lend| {
         // A read of such memory copies nothing, and waits for the handle's own stream too.
-        read_sync(client.read_async(vec![handle.clone()])).is_ok()
-            && lend(client, handle, &mut |memory| {
+        read_sync(queue.read(handle.clone())).is_ok()
+            && lend(&client, handle, &mut |memory| {
                 copy(queue, data, &mut memory[..data.len()]);
             })
     })
@@ -86,8 +86,7 @@ pub(crate) fn read_during(
         _ => PART_BYTES,
     };
     gate::shared(|| {
-        let mut copies =
-            parts(handle, part_bytes).map(|part| queue.own_client().read_async(vec![part]));
+        let mut copies = parts(handle, part_bytes).map(|part| queue.read(part));
         let mut next = copies.next();
         let (mut rest, mut outcome) = (into, check());
         while let Some(part) = next {

@@ -1,10 +1,11 @@
 //! What one-line calls keep. It is shared by the process, so these need the suite's single thread.
 
-use crate::harness::{Case, Outcome, tests};
+use crate::harness::{Case, Outcome, skip_unless, tests};
+use gridstep::cubecl::MemoryScope;
 use gridstep::fft::Complex;
 use gridstep::graph::Graph;
 use gridstep::tridiagonal::{Batch, Status};
-use gridstep::{AnyBackend, Backend, Error, Options, Result, kept};
+use gridstep::{AnyBackend, Backend, DeviceKind, Error, Options, Result, kept};
 use gridstep::{fft, mst, scan, sort, topk, tridiagonal};
 use std::cell::Cell;
 
@@ -15,6 +16,7 @@ tests! {
         calls_that_differ_share_no_plan: Slow,
         the_oldest_plans_go_first,
         a_failed_or_a_huge_call_keeps_nothing,
+        a_million_calls_take_no_more_memory: Full,
     ],
 }
 
@@ -66,6 +68,47 @@ fn a_second_call_allocates_nothing_and_sees_only_its_own_data(case: &Case) -> Ou
     }
     kept::release()?;
     assert_eq!(kept::bytes(), 0);
+    Ok(())
+}
+
+/// The process's resident memory, which includes what is pinned, and what CubeCL holds of the device's.
+fn memory(case: &Case) -> [u64; 2] {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find(|line| line.starts_with("VmRSS:"));
+    let kibibytes: u64 = line
+        .unwrap()
+        .split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse()
+        .unwrap();
+    let device = case
+        .backend
+        .queue()
+        .client()
+        .memory_report(MemoryScope::Device);
+    [kibibytes << 10, device.usage().bytes_reserved]
+}
+
+fn a_million_calls_take_no_more_memory(case: &Case) -> Outcome {
+    skip_unless(cfg!(target_os = "linux"), "it reads Linux's /proc")?;
+    skip_unless(
+        case.limits().kind != DeviceKind::Emulated,
+        "the device is too slow",
+    )?;
+    let soak = |calls: usize| {
+        for nth in 0..calls {
+            let by = 1 + (nth % 3) as u32;
+            assert!(CALLS[nth % CALLS.len()](&case.backend, by)?, "call {nth}");
+        }
+        Result::Ok(memory(case))
+    };
+    let (before, after) = (soak(50_000)?, soak(1_000_000)?);
+    // Less than two bytes a call.
+    assert!(
+        after[0] < before[0] + 2_000_000 && after[1] <= before[1],
+        "{before:?} {after:?}"
+    );
     Ok(())
 }
 

@@ -30,6 +30,8 @@ mod races;
 mod recording;
 mod running;
 mod semantics;
+#[cfg(feature = "cpu")]
+mod small_jobs;
 mod soak;
 mod soundness;
 mod straight_line;
@@ -65,6 +67,8 @@ fn main() -> std::process::ExitCode {
     ocean::register(&mut suite);
     uniform::register(&mut suite);
     kept::register(&mut suite);
+    #[cfg(feature = "cpu")]
+    small_jobs::register(&mut suite);
     pool::register(&mut suite);
     guide::register(&mut suite);
     soak::register(&mut suite);

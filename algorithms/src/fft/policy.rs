@@ -7,6 +7,9 @@ pub(super) struct Policy {
     pub(super) most_lanes: usize,
     /// The bytes of a packet, which has at least one point.
     pub(super) packet_bytes: usize,
+    /// With fewer points in all, a transform gets a kernel that compiles sooner: its packets have one point, and
+    /// it lacks the larger radices that are not used.
+    pub(super) small_points: usize,
     pub(super) tile_bytes: usize,
     /// The least to read or write in one place.
     pub(super) sector_bytes: usize,
@@ -19,6 +22,7 @@ pub(super) struct Policy {
 const GPU: Policy = Policy {
     most_lanes: 256,
     packet_bytes: 0,
+    small_points: 0,
     // On an H100, tiles of half and of twice this are slower at 2^20 points and above.
     tile_bytes: 32 << 10,
     sector_bytes: 32,
@@ -37,6 +41,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
     cpu: Policy {
         most_lanes: 1,
         packet_bytes: 64,
+        small_points: 1025,
         tile_bytes: 64 << 10,
         sector_bytes: 64,
         unrolls: false,

@@ -92,7 +92,7 @@ pub fn solve_batch<T: Floating>(
     check_length("rhs", rhs.len(), batch.elements())?;
     let [lower, diag, upper] = bands;
     let plan = || {
-        let solver = Solver::new(backend, batch, options)?;
+        let solver = Solver::new(backend, batch, options)?.allowed_to_wait();
         let band = |array, values: &[T]| SliceBand::new(backend, batch, array, values.len());
         let bands = [
             band("lower", lower)?,

@@ -11,6 +11,9 @@ pub(super) struct Policy {
     pub(super) overlaps_blocks: bool,
     /// Whether one lane loops over all slots of a tile, and the compiler vectorises that loop.
     pub(super) vectorises: bool,
+    /// Whether a call that waits anyway first looks if any system was declined, and else spares the stable
+    /// method's launch and its compiling.
+    pub(super) defers_repair: bool,
     /// The most slots of a lane, and the fewest of a tile.
     pub(super) lane_slots: usize,
     pub(super) least_slots: usize,
@@ -49,6 +52,7 @@ const GPU: Policy = Policy {
     },
     overlaps_blocks: true,
     vectorises: false,
+    defers_repair: false,
     lane_slots: 4,
     least_slots: 128,
     slots_log_step: 1,
@@ -97,7 +101,12 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
     gpu: GPU,
     emulated: EMULATED,
     cpu: Policy {
+        model: Model {
+            launch: 20e-6,
+            ..EMULATED.model
+        },
         vectorises: true,
+        defers_repair: true,
         lane_slots: usize::MAX,
         core_streams: Some(4),
         ..EMULATED

@@ -1,5 +1,7 @@
 //! Release and acquire, as each device spells them.
 
+use crate::control::HOST_WORD;
+use crate::fault::control_words;
 use cubecl::prelude::*;
 
 /// How a device makes one block's writes visible to another.
@@ -34,6 +36,18 @@ pub trait Order: Send + Sync + 'static {
     /// Follows a poll that failed, `waited` ticks into a wait. Returns how many more have passed,
     /// at least one. [`Pace::tick`](crate::Pace::tick) says how long a tick is.
     fn pause(waited: u32) -> u32;
+}
+
+/// The value of [`Queue::with_host_word`](crate::Queue::with_host_word), or else zero. It needs a device with `u64`.
+#[cube]
+pub fn host_word() -> u64 {
+    intrinsic!(|scope| read_host_word::expand(scope, &control_words(scope)))
+}
+
+#[cube]
+fn read_host_word(control: &[Atomic<u32>]) -> u64 {
+    u64::cast_from(control[HOST_WORD].load())
+        | u64::cast_from(control[HOST_WORD + 1].load()) << 32u64
 }
 
 /// Relaxed atomics between device-wide fences, which is all that CubeCL offers portably.

@@ -58,7 +58,7 @@ impl Runner {
             return Ok(own);
         }
 
-        let service = self.queue.own_client().service_id();
+        let service = self.queue.service();
         let mut builder = self.builder(&own, service, 0..1);
         let (aliased, bindings) = (self.binder(&own, service))
             .aliases(|binder| own.job.arguments.signature(binder, &builder));
@@ -98,7 +98,7 @@ impl Runner {
     ) -> LaunchBuilder<'a> {
         let slots = self.slots.as_ref().filter(|_| own.is_kernel);
         LaunchBuilder {
-            client: self.queue.own_client(),
+            client: self.queue.idle_client(),
             service,
             tracker: &self.tracker,
             launches: &own.launches,

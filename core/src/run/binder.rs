@@ -162,7 +162,7 @@ impl Binder {
         let clashes = |(other, other_written): &(Handle, bool)| {
             (written || *other_written) && overlap(handle, other)
         };
-        if handle.service != self.queue.own_client().service_id() {
+        if handle.service != self.queue.service() {
             Err(Error::ForeignBuffer)
         } else if self.bound.iter().any(clashes) {
             // Compilers are told that a kernel's buffers do not overlap.

@@ -119,7 +119,8 @@ impl Options {
         self
     }
 
-    pub(crate) fn is_verified(&self) -> bool {
+    /// Whether these are the options that [`verify`](crate::verify) hands out.
+    pub fn is_verified(&self) -> bool {
         self.session.is_some()
     }
 

@@ -20,7 +20,7 @@ pub(super) fn enqueue(queue: &Queue, control: &Handle, marks: Option<u32>, words
         ),
     };
     let (cubes, lanes) = (CubeCount::Static(cubes, 1, 1), CubeDim::new_1d(lanes));
-    let client = queue.own_client();
+    let client = &queue.own_client();
     poison::launch(
         client,
         cubes,

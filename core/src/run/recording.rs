@@ -196,12 +196,12 @@ impl Segment {
     }
 
     fn launch(&self, queue: &Queue) {
-        (self.launches.iter()).for_each(|launch| launch.launch(queue.own_client()));
+        (self.launches.iter()).for_each(|launch| launch.launch(&queue.own_client()));
     }
 
     /// Nothing runs: the launches are only captured. Their first run has compiled the kernels.
     fn make_graph(&mut self, queue: &Queue) -> Result<()> {
-        let client = queue.own_client();
+        let client = &queue.own_client();
         // CubeCL joins a stream of its own to a launch on another stream's memory, which ends a capture.
         if !(self.launches.iter()).all(|launch| launch.stays_on(client, queue.stream())) {
             return Ok(());

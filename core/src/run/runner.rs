@@ -277,7 +277,7 @@ impl Runner {
             is_recorded,
             service: match is_recorded {
                 true => capture::service(),
-                false => self.queue.own_client().service_id(),
+                false => self.queue.service(),
             },
             has_ended: false,
             accesses: Accesses::default(),
@@ -301,7 +301,7 @@ impl Runner {
             ..self.builder(admitted, run.service, turns)
         };
         let builder = || bound(&builder);
-        let (client, entries) = (self.queue.own_client(), [(self.tracker.clone(), entry)]);
+        let (client, entries) = (&self.queue.own_client(), [(self.tracker.clone(), entry)]);
         let mut enter = |launch: Box<dyn FnOnce() + '_>| {
             let count = || LaunchTracker::enter(&entries, &run.pending_checks, launch);
             (accesses.submit(&self.queue, count))

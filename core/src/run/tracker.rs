@@ -96,7 +96,7 @@ impl LaunchTracker {
         options: &Options,
         blank: Report,
     ) -> Result<Arc<Self>> {
-        let words = control::fresh(waiting_workers);
+        let words = control::fresh(waiting_workers, queue.host_word());
         let control = queue.reserve(size_of_val(&words[..]) as u128)?;
         transfer::write(queue, &control, bytemuck::cast_slice(&words));
         Ok(Arc::new(Self {
@@ -333,7 +333,7 @@ impl LaunchTracker {
     /// Clears the status. After a failure nothing in the words is trusted, so all are rewritten.
     fn clear(&self, failed: bool) {
         let words = match failed {
-            true => control::fresh(self.waiting_workers),
+            true => control::fresh(self.waiting_workers, self.queue.host_word()),
             false => vec![0; STATUS_WORDS],
         };
         let handle = self.first_words(words.len());

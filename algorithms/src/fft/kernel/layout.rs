@@ -4,6 +4,7 @@
 pub(crate) const BANK_POINTS: usize = 16;
 /// The powers of two come first.
 pub(crate) const RADICES: [usize; 9] = [16, 8, 4, 2, 3, 5, 7, 11, 13];
+pub(crate) const EVEN_RADICES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
@@ -12,8 +13,8 @@ pub(crate) struct Layout {
     pub(crate) width: usize,
     /// The points of a tile, in packets.
     pub(crate) tile: usize,
-    /// Whether there are odd radices, which take longer to compile than all the rest.
-    pub(crate) is_mixed: bool,
+    /// How many of [`RADICES`] it has. The odd ones take longer to compile than all the rest.
+    pub(crate) radices: usize,
     pub(crate) unrolls: bool,
     /// The numbers in a point of the input and of the output: one or two.
     pub(crate) parts: [usize; 2],
@@ -28,9 +29,5 @@ impl Layout {
     /// Stages go from one tile to another and back.
     pub(crate) fn local_bytes(self, number_bytes: usize) -> usize {
         4 * self.room() * self.width * number_bytes + 4 * super::records::RECORD_WORDS
-    }
-
-    pub(super) fn radices(self) -> usize {
-        if self.is_mixed { RADICES.len() } else { 4 }
     }
 }

@@ -18,7 +18,7 @@ mod points;
 pub(super) mod records;
 mod stage;
 
-pub(super) use layout::{BANK_POINTS, Layout, RADICES};
+pub(super) use layout::{BANK_POINTS, EVEN_RADICES, Layout, RADICES};
 pub(super) use map::MAP_RUN;
 pub(super) use memory::{HostMemory, INPUT_FACTORS, OUTPUT_FACTORS};
 

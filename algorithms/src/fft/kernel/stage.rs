@@ -47,7 +47,7 @@ pub(super) fn run<G: Grid>(
                 layout,
             };
             #[unroll]
-            for choice in 0..comptime!(layout.radices()) {
+            for choice in 0..comptime!(layout.radices) {
                 let radix = comptime!(RADICES[choice]);
                 if stage.radix == comptime!(radix as u32) {
                     run_stage::<G>(memory, &mut tiles, columns, &stage, &work, radix);

@@ -73,7 +73,13 @@ impl Plan {
                 ([points, output.points()], [filter.parts; 2])
             }
         };
-        let tiling = Tiling::new(limits, run, precision.bytes(), parts);
+        let tiling = Tiling::new(
+            limits,
+            run,
+            precision.bytes(),
+            parts,
+            lengths[0].max(lengths[1]),
+        );
         let mut list = PassList::new(tiling, spectrum);
         match operation {
             _ if lengths[0] == 0 => {}

@@ -282,7 +282,7 @@ impl<'a> PassList<'a> {
     fn stages(&mut self, len: usize, range: StageRange) -> Vec<Stage> {
         let mut done = 1;
         let stage = |radix: usize| {
-            self.tiling.layout.is_mixed |= radix % 2 == 1;
+            self.tiling.add_radix(radix);
             let (roots, fourths) = self.twiddles(range, done, radix);
             let [bin_step, root_step, filter_step] = match range.done {
                 1 => [1, 0, 0],

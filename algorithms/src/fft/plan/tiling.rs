@@ -1,6 +1,6 @@
 //! The tiles of a device, and how a pass is laid out in them.
 
-use crate::fft::kernel::{BANK_POINTS, Layout, RADICES, records::Stage};
+use crate::fft::kernel::{BANK_POINTS, EVEN_RADICES, Layout, RADICES, records::Stage};
 use crate::fft::policy::POLICY;
 use gridstep_blocks::{Occupancy, largest_fitting};
 use gridstep_core::{Limits, Options, Shape};
@@ -15,6 +15,7 @@ pub(super) struct Tiling<'a> {
     pub(super) point_bytes: usize,
     /// The fewest packets of a tile whose columns lie side by side.
     least_packets: usize,
+    is_small: bool,
 }
 
 impl<'a> Tiling<'a> {
@@ -23,15 +24,20 @@ impl<'a> Tiling<'a> {
         run: &Options,
         number_bytes: usize,
         parts: [usize; 2],
+        points: usize,
     ) -> Self {
         let (policy, occupancy) = (POLICY.of(limits), Occupancy::new(limits, run));
         let point_bytes = 2 * number_bytes;
-        let packet_bytes = policy.packet_bytes.max(point_bytes);
+        let is_small = points < policy.small_points;
+        let packet_bytes = match is_small {
+            true => point_bytes,
+            false => policy.packet_bytes.max(point_bytes),
+        };
         let with_tile = |tile: usize| Layout {
             lanes: occupancy.lanes((tile / RADICES[0]).max(32).min(policy.most_lanes)),
             width: packet_bytes / point_bytes,
             tile,
-            is_mixed: false,
+            radices: EVEN_RADICES,
             unrolls: policy.unrolls,
             parts,
         };
@@ -41,7 +47,18 @@ impl<'a> Tiling<'a> {
             occupancy,
             point_bytes,
             least_packets: policy.sector_bytes / packet_bytes,
+            is_small,
         }
+    }
+
+    /// Has the kernel compiled with this radix. Unless the transform is small, an odd one brings all the
+    /// others, so that one kernel serves every length.
+    pub(super) fn add_radix(&mut self, radix: usize) {
+        let needed = match RADICES.iter().position(|&own| own == radix) {
+            Some(nth) if self.is_small || nth < EVEN_RADICES => nth + 1,
+            _ => RADICES.len(),
+        };
+        self.layout.radices = self.layout.radices.max(needed);
     }
 
     /// The longest pass of an axis. One whose points are adjacent may fill a tile alone.
@@ -131,7 +148,7 @@ mod tests {
         for (local_bytes, number_bytes) in [(16_000, 8), (48_000, 4), (200_000, 4), (200_000, 8)] {
             let mut limits = Limits::default();
             limits.local_bytes = local_bytes;
-            let tiling = Tiling::new(&limits, &Options::default(), number_bytes, [2, 2]);
+            let tiling = Tiling::new(&limits, &Options::default(), number_bytes, [2, 2], 1 << 20);
             assert!(tiling.layout.local_bytes(number_bytes) <= local_bytes);
             for (inner, columns) in [(1, 1), (1, 1 << 20), (5, 5), (5, 1 << 20)] {
                 for len in 2..=tiling.longest(2, inner) {

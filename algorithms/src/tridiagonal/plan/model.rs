@@ -63,7 +63,8 @@ impl Model {
     /// The seconds of a call, with the launch that looks for declined systems.
     pub(super) fn predict(&self, config: &Config, group: &Group, limits: &Limits) -> f64 {
         let cost = Cost::of(config, group);
-        let launches = 1.0 + f64::from(config.method != Method::Stable);
+        let repairs = config.method != Method::Stable && !POLICY.of(limits).defers_repair;
+        let launches = 1.0 + f64::from(repairs);
         let busy = (cost.tiles / f64::from(limits.multiprocessors)).min(1.0);
         let is_double = group.precision.is_double();
         let slower = match is_double {

@@ -12,13 +12,14 @@ use super::kernel::data::PENDING_WORDS;
 use super::kernel::factors::Mode;
 use super::kernel::status::SOLVED;
 use super::plan::Role;
+use super::policy::POLICY;
 use super::view::{Array, Placed};
 use super::{Batch, Matrix, Method, Options, Outcome, Outcomes, Plan, Reason, View};
 use gridstep_blocks::Bytes;
 use gridstep_core::element::{Floating, Kind};
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Report, Result, Runner};
 use operands::Operands;
-use pass::{Pass, enqueue_all};
+use pass::{Pass, enqueue_all, enqueue_needed};
 use refinement::Refinement;
 use std::marker::PhantomData;
 
@@ -39,6 +40,12 @@ impl<T: Floating> Solver<T> {
             untyped: Untyped::new(backend.queue(), T::KIND, batch, options)?,
             element: PhantomData,
         })
+    }
+
+    /// Lets each solve wait for the device, where that can spare it work.
+    pub(super) fn allowed_to_wait(mut self) -> Self {
+        self.untyped.defers_repair = POLICY.of(&self.untyped.queue.info().limits).defers_repair;
+        self
     }
 
     /// Enqueues a solve, and returns. Only `x` is written, and it must have a buffer, or a slice of
@@ -88,6 +95,7 @@ struct Untyped {
     /// Made at the first solve in place that needs it.
     spare: Option<Bytes>,
     stored: Kind,
+    defers_repair: bool,
     /// The solves so far.
     solves: u64,
     queue: Queue,
@@ -131,6 +139,7 @@ impl Untyped {
             statuses,
             spare: None,
             stored,
+            defers_repair: false,
             solves: 0,
             queue: queue.clone(),
             runner: Runner::new(queue, &options.run)?,
@@ -158,6 +167,9 @@ impl Untyped {
             match &mut self.refinement {
                 Some(refinement) => {
                     refinement.enqueue(&self.passes, &mut self.runner, &operands)?
+                }
+                None if self.defers_repair => {
+                    enqueue_needed(&self.passes, &mut self.runner, &operands)?
                 }
                 None => enqueue_all(&self.passes, &mut self.runner, &operands)?,
             }

@@ -10,7 +10,9 @@ use crate::tridiagonal::kernel::stream::Stream;
 use crate::tridiagonal::plan::{Config, FactorSizes, Group, PassPlan, Role};
 use crate::tridiagonal::{Method, Options};
 use gridstep_blocks::{Bytes, Scratch};
-use gridstep_core::{Backend, Coupling, DeviceBuffer, Meter, Queue, Report, Result, Runner, Way};
+use gridstep_core::{
+    Backend, Buffer, Coupling, DeviceBuffer, Meter, Queue, Report, Result, Runner, Way,
+};
 use std::ops::Range;
 
 #[derive(Debug)]
@@ -33,10 +35,31 @@ pub(super) struct Outputs {
 }
 
 /// Enqueues passes in turn, with one scale of progress.
-pub(super) fn enqueue_all(passes: &[Pass], runner: &mut Runner, operands: &Operands) -> Result<()> {
-    let mut meter = Meter::new(passes.iter().map(|pass| pass.plan.all_rows()).sum());
-    (passes.iter())
+pub(super) fn enqueue_all<'a>(
+    passes: impl IntoIterator<Item = &'a Pass> + Clone,
+    runner: &mut Runner,
+    operands: &Operands,
+) -> Result<()> {
+    let rows = passes.clone().into_iter().map(|pass| pass.plan.all_rows());
+    let mut meter = Meter::new(rows.sum());
+    (passes.into_iter())
         .try_for_each(|pass| meter.part(pass.plan.all_rows(), || pass.enqueue(runner, operands)))
+}
+
+/// As [`enqueue_all`], but waits before the repairs, and enqueues them only if a system was declined.
+pub(super) fn enqueue_needed(
+    passes: &[Pass],
+    runner: &mut Runner,
+    operands: &Operands,
+) -> Result<()> {
+    let of = |role| passes.iter().filter(move |pass| pass.plan.role == role);
+    let mut meter = Meter::new(1);
+    meter.part(1, || enqueue_all(of(Role::Solve), runner, operands))?;
+    let is_declined = || Result::Ok(operands.statuses.slice(..1)?.download()? == [operands.number]);
+    if of(Role::Repair).next().is_some() && is_declined()? {
+        meter.part(0, || enqueue_all(of(Role::Repair), runner, operands))?;
+    }
+    Ok(())
 }
 
 impl Pass {

@@ -1,0 +1,156 @@
+//! Cheaper waits, and no cost while idle, for a CubeCL server that a backend has to itself.
+//!
+//! CubeCL's client parks its thread for every answer, which costs more than a small job. Its server's thread
+//! wakes every 150 µs for as long as the process lives.
+
+use crate::Queue;
+use crate::run::lock;
+use cubecl::prelude::Client;
+use cubecl_common::device::DeviceId;
+use cubecl_common::device_handle::DeviceHandle;
+use cubecl_environment::backtrace::BackTrace;
+use cubecl_runtime::server::{Server, ServerError, ServerStorage};
+use std::sync::mpsc::{self, TryRecvError};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// A wait spins so long, then offers its core to other threads, and after the second time it parks.
+const SPIN: Duration = Duration::from_micros(20);
+const YIELD: Duration = Duration::from_micros(200);
+/// The server is suspended once a whole period has passed without a call.
+const IDLE_PERIOD: Duration = Duration::from_millis(100);
+
+/// A CubeCL server that only gridstep's queues reach.
+///
+/// Their short waits for it do not park, and its thread is suspended while they are idle. The second ends
+/// for good when [`Queue::client`] hands out a client, whose calls gridstep cannot see.
+#[derive(Clone)]
+pub struct OwnServer(Arc<Shared>);
+
+struct Shared {
+    client: Client,
+    handle: DeviceHandle<dyn Server>,
+    activity: Mutex<Activity>,
+    resumed: Condvar,
+}
+
+#[derive(Default)]
+struct Activity {
+    /// The calls that are under way.
+    calls: usize,
+    /// Whether a call has started or ended in this period.
+    is_recent: bool,
+    has_outside_client: bool,
+    is_suspended: bool,
+}
+
+impl Activity {
+    fn is_idle(&self) -> bool {
+        self.calls == 0 && !self.is_recent && !self.has_outside_client
+    }
+}
+
+/// Keeps the server running while it lives.
+pub(crate) struct Call<'a>(&'a OwnServer);
+
+impl Drop for Call<'_> {
+    fn drop(&mut self) {
+        self.0.note(|activity| activity.calls -= 1);
+    }
+}
+
+impl OwnServer {
+    /// Starts a server of type `S`, which lives as long as the process.
+    ///
+    /// CubeCL has one thread for each `id`, so this one must be used for nothing else, and only once.
+    pub fn start<S: ServerStorage>(id: DeviceId) -> Self {
+        let server = Self(Arc::new(Shared {
+            client: Client::load::<S>(id),
+            handle: DeviceHandle::<S>::new(id).seen_as(|state| {
+                (state.downcast_mut::<S>()).expect("CubeCL keeps its services by type")
+            }),
+            activity: Mutex::default(),
+            resumed: Condvar::new(),
+        }));
+        let watched = server.clone();
+        // Without this thread the server only stays awake.
+        _ = thread::Builder::new()
+            .name("gridstep-idle".into())
+            .spawn(move || watched.suspend_when_idle());
+        server
+    }
+
+    /// The queue that `make` builds on a client of this server. It must not keep that client elsewhere.
+    pub fn queue(&self, make: impl FnOnce(Client) -> Queue) -> Queue {
+        let _call = self.call();
+        make(self.0.client.clone()).served_by(self)
+    }
+
+    pub(crate) fn call(&self) -> Call<'_> {
+        self.note(|activity| activity.calls += 1);
+        Call(self)
+    }
+
+    pub(crate) fn note_outside_client(&self) {
+        self.note(|activity| activity.has_outside_client = true);
+    }
+
+    /// Runs `task` on the server's thread, after all that it has been given, and waits for the answer.
+    pub(crate) fn ask<T: Send + 'static>(
+        &self,
+        task: impl FnOnce(&mut dyn Server) -> T + Send + 'static,
+    ) -> Result<T, ServerError> {
+        let _call = self.call();
+        let (sender, answer) = mpsc::sync_channel(1);
+        (self.0.handle).submit(move |server| _ = sender.send(task(server)));
+        self.0.handle.flush_queue();
+        let start = Instant::now();
+        let answer = loop {
+            match (answer.try_recv(), start.elapsed()) {
+                (Err(TryRecvError::Empty), waited) if waited < SPIN => std::hint::spin_loop(),
+                (Err(TryRecvError::Empty), waited) if waited < YIELD => thread::yield_now(),
+                (Ok(answer), _) => break Ok(answer),
+                (Err(_), _) => break answer.recv(),
+            }
+        };
+        answer.map_err(|_| ServerError::Generic {
+            reason: "CubeCL's server panicked".into(),
+            backtrace: BackTrace::capture(),
+        })
+    }
+
+    fn note(&self, change: impl FnOnce(&mut Activity)) {
+        let mut activity = lock(&self.0.activity);
+        change(&mut activity);
+        activity.is_recent = true;
+        if std::mem::take(&mut activity.is_suspended) {
+            self.0.resumed.notify_one();
+        }
+    }
+
+    fn suspend_when_idle(&self) {
+        loop {
+            lock(&self.0.activity).is_recent = false;
+            thread::sleep(IDLE_PERIOD);
+            let activity = lock(&self.0.activity);
+            match (activity.has_outside_client, activity.is_idle()) {
+                (true, _) => return,
+                (_, false) => continue,
+                _ => drop(activity),
+            }
+            // A call that has started since is seen here, and a later one ends the wait.
+            _ = self.0.handle.exclusive(|| {
+                let mut activity = lock(&self.0.activity);
+                activity.is_suspended = activity.is_idle();
+                drop((self.0.resumed).wait_while(activity, |activity| activity.is_suspended));
+            });
+        }
+    }
+}
+
+impl std::fmt::Debug for OwnServer {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "OwnServer({})", self.0.client.service_id())
+    }
+}
