@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::input::{self, Reading, reads};
 use crate::output::{Cell, Contents, Outputs, Table, render};
 use crate::progress::with_bar;
+use crate::size::Size;
 use gridstep::align::{self, Aligner, Alignment, Matrix, Scoring, Sequences};
 use gridstep::{Backend, Progress};
 use gridstep_io::{Names, sequences};
@@ -98,15 +99,24 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         arguments.gap_open,
         arguments.gap_extend,
     )?;
-    let backend = common.open()?;
+    let read = |path| {
+        let reader = |input| sequences::read(input, &arguments.reading.options());
+        input::read(common, path, reader).map(|(records, _)| records)
+    };
+    let queries = read(&arguments.query)?;
+    // Standard input can be read only once.
+    let others = (arguments.target != arguments.query)
+        .then(|| read(&arguments.target))
+        .transpose()?;
+    let sides = [&queries, others.as_ref().unwrap_or(&queries)];
+    let backend = common.open_for(Size::of_alignments(sides.map(|side| &side.letters[..])))?;
     let options = align::Options::default()
         .run(common.options())
         .paths(arguments.cigar);
     let mut aligner = Aligner::new(&backend, &scoring, &options)?;
-    let queries = &Side::read(common, &arguments.query, &arguments.reading, &aligner)?;
-    // Standard input can be read only once.
-    let others = (arguments.target != arguments.query)
-        .then(|| Side::read(common, &arguments.target, &arguments.reading, &aligner))
+    let queries = &Side::upload(queries, &arguments.query, &aligner)?;
+    let others = others
+        .map(|records| Side::upload(records, &arguments.target, &aligner))
         .transpose()?;
     let targets = others.as_ref().unwrap_or(queries);
 
@@ -223,10 +233,7 @@ impl Arguments {
 }
 
 impl Side {
-    fn read(common: &Common, path: &Path, reading: &Reading, aligner: &Aligner) -> Result<Self> {
-        let (records, _) = input::read(common, path, |input| {
-            sequences::read(input, &reading.options())
-        })?;
+    fn upload(records: sequences::Sequences, path: &Path, aligner: &Aligner) -> Result<Self> {
         let sequences = aligner
             .upload(&records.letters)
             .map_err(|error| match error.reason() {

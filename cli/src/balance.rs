@@ -4,6 +4,7 @@ use crate::common::Common;
 use crate::error::{Error, Result};
 use crate::input::{self, Reading, reads};
 use crate::output::{Cell, Contents, Float, Outputs, Table, render, write_shortened};
+use crate::size::Size;
 use gridstep::{Backend, balance};
 use gridstep_io::costs::{self, Costs};
 use serde::Serialize;
@@ -57,7 +58,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
     let (Costs { costs, names, .. }, _) = input::read(common, &arguments.file, |input| {
         costs::read(input, &arguments.reading.options())
     })?;
-    let backend = common.open()?;
+    let backend = common.open_for(Size::of_keys(costs.len() + speeds.len()))?;
     let start = Instant::now();
     let split = balance::split_with(
         &backend,

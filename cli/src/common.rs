@@ -1,14 +1,16 @@
 //! The options of every subcommand.
 
+use crate::error::complain;
+use crate::size::Size;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use gridstep::{AnyBackend, BackendKind, Options, Way};
+use gridstep::{AnyBackend, Backend, BackendKind, Options, Way};
 use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(next_help_heading = "Common options", next_display_order = 100)]
 pub(crate) struct Common {
-    /// Where to run; auto takes the best real GPU, or else the CPU
+    /// Where to run; auto takes the CPU for a small problem, and else the best real GPU if there is one
     #[arg(
         long,
         global = true,
@@ -26,7 +28,7 @@ pub(crate) struct Common {
     /// Writes the full result, as text or by the extension: .csv, .tsv, .json or .npy, each perhaps with .gz. - is standard output
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
-    /// Does not say on standard error what was read
+    /// Does not say on standard error what was read, or where it runs
     #[arg(long, short, global = true)]
     pub(crate) quiet: bool,
 }
@@ -70,6 +72,26 @@ impl Common {
         self.kind().map_or_else(AnyBackend::auto, BackendKind::open)
     }
 
+    /// As [`open`](Self::open), and says where `auto` runs. A small problem gets one core of the CPU.
+    pub(crate) fn open_for(&self, size: Size) -> gridstep::Result<AnyBackend> {
+        let may_choose = matches!(self.backend, Choice::Auto | Choice::Cpu) && self.way().is_none();
+        let (backend, why) = match (may_choose && size.is_small())
+            .then(open_one_core)
+            .flatten()
+        {
+            Some(backend) => (backend, ", since the problem is small"),
+            None => (self.open()?, ""),
+        };
+        if self.kind().is_none() && !self.quiet {
+            let info = backend.info();
+            complain(&format_args!(
+                "running on {} ({}){why}",
+                info.backend, info.name
+            ));
+        }
+        Ok(backend)
+    }
+
     /// The way that was forced, if one was.
     pub(crate) fn way(&self) -> Option<Way> {
         match self.sync {
@@ -85,6 +107,16 @@ impl Common {
             .into_iter()
             .fold(Options::default(), Options::way)
     }
+}
+
+#[cfg(feature = "cpu")]
+fn open_one_core() -> Option<AnyBackend> {
+    (gridstep::CpuBackend::open_for_small_jobs().ok()).map(AnyBackend::new)
+}
+
+#[cfg(not(feature = "cpu"))]
+fn open_one_core() -> Option<AnyBackend> {
+    None
 }
 
 /// Parses one of some choices, such as an algorithm's methods, by its name.

@@ -4,6 +4,7 @@ use crate::common::Common;
 use crate::error::{Error, Result};
 use crate::input::{self, Reading, holds_more, reads};
 use crate::output::{Cell, Contents, Float, Outputs, Table, render, write_shortened};
+use crate::size::Size;
 use gridstep::fft::{self, Complex, Real, Transform};
 use gridstep::{AnyBackend, Backend, Report};
 use gridstep_io::signal::{self, Sampling, Signal};
@@ -210,7 +211,7 @@ impl Request<'_> {
     where
         Complex<F>: npyz::AutoSerialize,
     {
-        let backend = self.common.open()?;
+        let backend = self.common.open_for(Size::of_transform(points.len()))?;
         let start = Instant::now();
         let Outcome {
             points,

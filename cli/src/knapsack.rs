@@ -5,6 +5,7 @@ use crate::error::{Error, Result, complain};
 use crate::input::{self, Reading, reads};
 use crate::output::{Cell, Contents, Outputs, Table, render, write_shortened};
 use crate::progress;
+use crate::size::Size;
 use gridstep::Backend;
 use gridstep::knapsack::{self, Decimal, Options, Scaled, Solution};
 use gridstep_io::knapsack::{Capacity, FORMATS, Instance};
@@ -68,7 +69,6 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         .collect::<std::result::Result<Vec<_>, _>>();
     let all = all.map_err(|cause| Error::in_file(&arguments.file, cause))?;
 
-    let backend = common.open()?;
     let mut options = Options::default()
         .run(common.options())
         .presolve(!arguments.no_presolve);
@@ -76,6 +76,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         options = options.table_budget(mebibytes.saturating_mul(1 << 20));
     }
     let problems = Vec::from_iter(all.iter().map(|own| own.scaled.problem().clone()));
+    let backend = common.open_for(Size::of_knapsacks(&problems))?;
     let start = Instant::now();
     let outcomes = progress::with_bar(|watch| {
         knapsack::solve_many(&backend, &problems, &options, Some(watch))

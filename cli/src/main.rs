@@ -18,6 +18,7 @@ mod output;
 mod progress;
 mod schedule;
 mod selftest;
+mod size;
 mod tridiagonal;
 
 use arguments::{Arguments, Command};

@@ -4,6 +4,7 @@ use crate::common::{Common, choice_parser};
 use crate::error::Result;
 use crate::input::{self, Reading, holds_more, reads};
 use crate::output::{Cell, Contents, Kind, Outputs, Table, Wanted, render, write_shortened};
+use crate::size::Size;
 use gridstep::Extent;
 use gridstep::sort::{self, Element, Ranked};
 use gridstep::{Backend, topk};
@@ -145,7 +146,7 @@ where
         }),
         Lens::Ragged(lens) => sort::Rows::ragged(lens),
     };
-    let backend = common.open()?;
+    let backend = common.open_for(Size::of_keys(values.len()))?;
     let start = Instant::now();
     let ranked = match request {
         Request::Top(k, options) => topk::select_rows(&backend, &rows, values, *k, options)?,

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::input::{self, Reading, reads};
 use crate::output::{Cell, Contents, Float, Kind, Outputs, Table, Wanted, render};
 use crate::progress::with_bar;
+use crate::size::Size;
 use bytemuck::{cast_slice, cast_slice_mut};
 use gridstep::ocean::{self, Ensemble, Lattice, Observation, Place, Problem, Real};
 use gridstep::{AnyBackend, Backend, Report, balance};
@@ -215,7 +216,8 @@ impl Request<'_> {
             }
             _ => error,
         };
-        let (backend, start) = (self.ranks.open(self.common)?, Instant::now());
+        let size = Size::of_analysis(ensemble.values().len(), fields.members, observations.len());
+        let (backend, start) = (self.ranks.open(self.common, size)?, Instant::now());
         let rms_before = ensemble.misfit(&observations).map(Float);
         let mut problem = Problem::new(ensemble, &observations, *radius_km)
             .map_err(|error| explain(error.into()))?;

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::input::{Reading, reads};
 use crate::output::{Cell, Contents, Kind, Outputs, Table, Wanted, render};
 use crate::progress::with_bar;
+use crate::size::Size;
 use gridstep::Backend;
 use gridstep::apsp::{self, Distances, Element, Reason};
 use gridstep_io::graph::{FORMATS, Id};
@@ -103,7 +104,8 @@ impl Question for Request<'_> {
             .memory
             .map(|mebibytes| mebibytes.saturating_mul(1 << 20));
         let options = bytes.into_iter().fold(options, apsp::Options::memory);
-        let (graph, backend) = (with_weights(&network.listing, weights)?, common.open()?);
+        let graph = with_weights(&network.listing, weights)?;
+        let backend = common.open_for(Size::of_all_pairs(&graph))?;
         let start = Instant::now();
         let distances = with_bar(|watch| apsp::solve_with(&backend, &graph, &options, Some(watch)))
             .map_err(|error| self.explained(error))?;

@@ -5,6 +5,7 @@ use crate::common::Common;
 use crate::error::Result;
 use crate::input::{Reading, reads};
 use crate::output::{Cell, Contents, Kind, Outputs, Table, Wanted, render, write_shortened};
+use crate::size::Size;
 use gridstep::graph::Weight;
 use gridstep::{Backend, mst};
 use gridstep_io::graph::{FORMATS, Graph as Listing, Weights};
@@ -67,10 +68,8 @@ fn answer<W: Weight<Total: Into<Cell<'static>>> + Into<Cell<'static>>>(
     weights: &[W],
     outputs: &Outputs,
 ) -> Result<()> {
-    let (graph, backend) = (
-        with_weights(listing, weights.iter().copied().map(Some))?,
-        common.open()?,
-    );
+    let graph = with_weights(listing, weights.iter().copied().map(Some))?;
+    let backend = common.open_for(Size::of_forest(&graph))?;
     let start = Instant::now();
     let forest = mst::solve_with(
         &backend,

@@ -6,6 +6,7 @@ use crate::common::Common;
 use crate::error::Result;
 use crate::input::{Reading, reads};
 use crate::output::{Cell, Contents, Kind, Outputs, Table, Wanted, render};
+use crate::size::Size;
 use gridstep::{Backend, sssp};
 use gridstep_io::graph::FORMATS;
 use serde::Serialize;
@@ -88,7 +89,8 @@ impl Question for Request<'_> {
             (arguments.from.iter().map(|id| network.vertex(id))).collect::<Result<Vec<_>>>()?;
         let to = (arguments.to.as_ref().map(|id| network.vertex(id))).transpose()?;
         let options = sssp::Options::default().run(common.options());
-        let (graph, backend) = (with_weights(&network.listing, weights)?, common.open()?);
+        let graph = with_weights(&network.listing, weights)?;
+        let backend = common.open_for(Size::of_search(&graph))?;
         let start = Instant::now();
         let paths = sssp::solve_with(&backend, &graph, &sources, &options.routes(to.is_some()))
             .map_err(|error| network.with_ids(error))?;

@@ -7,6 +7,7 @@ use crate::common::{Common, choice_parser};
 use crate::error::{Error, Result, complain};
 use crate::input::{self, Reading, reads};
 use crate::output::{Cell, Contents, Float, Outputs, Table, render, write_shortened};
+use crate::size::Size;
 use clap::ValueEnum;
 use gridstep::Extent;
 use gridstep::element::Floating;
@@ -128,7 +129,7 @@ fn solve<T: Number>(
         len: rows,
     })
     .periodic(arguments.periodic);
-    let backend = common.open()?;
+    let backend = common.open_for(Size::of_tridiagonal(len))?;
     let is_refined = arguments.precision == Some(Precision::Refined);
     let options = Options::default()
         .run(common.options())

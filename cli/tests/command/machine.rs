@@ -6,7 +6,7 @@ use serde_json::Value;
 use std::process::Command;
 use tempfile::TempDir;
 
-pub(crate) fn trials(devices: &[Value]) -> [Trial; 4] {
+pub(crate) fn trials(devices: &[Value]) -> [Trial; 5] {
     let has_spirv = devices.iter().any(|device| device["compiler"] == "spirv");
     let trial = |name: &str, lacks: Option<&'static str>, test: fn()| {
         Trial::ignorable_test(format!("machine::{name}"), move || {
@@ -41,6 +41,14 @@ pub(crate) fn trials(devices: &[Value]) -> [Trial; 4] {
                 "it needs Linux, CUDA, the cache, and kernels of SPIR-V to keep",
             ),
             each_driver_has_a_cache_of_its_own,
+        ),
+        trial(
+            "auto_opens_no_card_for_a_small_problem",
+            needs(
+                HAS_CUDA && cfg!(feature = "cpu"),
+                "it needs Linux, CUDA and the cpu feature",
+            ),
+            auto_opens_no_card_for_a_small_problem,
         ),
         trial(
             "each_rank_opens_only_its_own_card",
@@ -126,6 +134,37 @@ fn each_driver_has_a_cache_of_its_own() {
             .env("GRIDSTEP_CACHE", cache.path());
         assert_eq!(mock.run(command).status, Some(0));
         assert_eq!(cache.path().read_dir().unwrap().count(), folders);
+    }
+}
+
+fn auto_opens_no_card_for_a_small_problem() {
+    let mock = Mock::new();
+    let top = |file: &str, options: &[&str]| {
+        let mut command = Command::new(program());
+        command
+            .args(["topk", file, "-k", "1", "--json"])
+            .args(options);
+        mock.run(command)
+    };
+    let small = top("-", &[]);
+    assert_eq!(small.records()[0]["backend"], "cpu");
+    assert_eq!(small.records()[0]["values"][0], 3.0);
+    let says = |text| small.stderr.contains(text);
+    assert!(
+        says("running on cpu") && says("since the problem is small"),
+        "{small:?}"
+    );
+    assert!(!says("[context on"), "{small:?}");
+    assert_eq!(top("-", &["--quiet"]).stderr, "");
+
+    let long = mock.0.path().join("long");
+    std::fs::write(&long, "1\n".repeat(1 << 21)).unwrap();
+    for other in [
+        top(long.to_str().unwrap(), &[]),
+        top("-", &["--sync", "relaunch"]),
+    ] {
+        assert!(other.stderr.contains("[context on 0]"), "{other:?}");
+        assert!(!other.stderr.contains("is small"), "{other:?}");
     }
 }
 

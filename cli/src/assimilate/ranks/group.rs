@@ -2,6 +2,7 @@
 
 use crate::common::Common;
 use crate::error::{Error, Result};
+use crate::size::Size;
 use gridstep::AnyBackend;
 
 pub(crate) trait Ranks {
@@ -17,7 +18,10 @@ pub(crate) trait Ranks {
     fn fail(&self, error: Error) -> Error;
 
     /// The ranks of a machine take its devices in turn.
-    fn open(&self, common: &Common) -> Result<AnyBackend> {
+    fn open(&self, common: &Common, size: Size) -> Result<AnyBackend> {
+        if self.count() == 1 {
+            return Ok(common.open_for(size)?);
+        }
         Ok(match common.kind() {
             Some(kind) => kind.open_in_turn(self.local_rank()),
             None => AnyBackend::auto_in_turn(self.local_rank()),
