@@ -15,6 +15,7 @@ pub mod graph;
 pub mod knapsack;
 pub mod mst;
 pub mod ocean;
+mod one_line;
 mod ranked;
 pub mod scan;
 pub mod sort;

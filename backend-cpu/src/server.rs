@@ -65,7 +65,9 @@ impl<const OPTIMISES: bool> CpuServer<OPTIMISES> {
 
         // This fails for memory that a failed launch left unwritten, which CubeCL then passes on or clears.
         let resource = |buffer: &BufferBinding| {
-            self.inner.flush(buffer.stream).ok()?;
+            if buffer.stream != stream {
+                self.inner.flush(buffer.stream).ok()?;
+            }
             self.inner.get_resource(buffer.clone(), stream).ok()
         };
         let memory: Vec<_> = arguments.buffers().map(resource).collect::<Option<_>>()?;

@@ -50,9 +50,13 @@ impl Size {
     /// With negative weights, a search may pass over every edge once for each vertex.
     pub(crate) fn of_search<W: Weight + Element>(graph: &Graph<W>) -> Self {
         let [vertices, edges] = [graph.vertex_count(), graph.edge_count()].map(|own| own as f64);
-        let is_negative = graph.edges().any(|(_, _, weight)| weight.widened() < 0.0);
-        let passes = if is_negative { vertices } else { 0.0 };
-        Self((1000.0 + 5.0 * passes) * (vertices + edges))
+        let with_passes = |passes: f64| Self((1000.0 + 5.0 * passes) * (vertices + edges));
+        let is_negative = || graph.edges().any(|(_, _, weight)| weight.widened() < 0.0);
+        // A large graph's weights need not be looked at.
+        match with_passes(0.0).is_small() && is_negative() {
+            true => with_passes(vertices),
+            false => with_passes(0.0),
+        }
     }
 
     pub(crate) fn of_all_pairs<W: Weight>(graph: &Graph<W>) -> Self {

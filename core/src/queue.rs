@@ -114,12 +114,16 @@ impl Queue {
         }))
     }
 
+    fn changed(&self, change: impl FnOnce(&mut Parts)) -> Self {
+        let mut parts = Parts::clone(&self.0);
+        change(&mut parts);
+        Self(Arc::new(parts))
+    }
+
     /// The same, for a device whose memory the host can write. A long upload then makes one copy, and not two.
     #[must_use]
     pub fn lending(&self, lend: Lend) -> Self {
-        let mut parts = Parts::clone(&self.0);
-        parts.lend = Some(lend);
-        Self(Arc::new(parts))
+        self.changed(|parts| parts.lend = Some(lend))
     }
 
     /// The same, with a value that the device's [`Order`] reads through [`host_word`](crate::barrier::host_word()).
@@ -129,35 +133,31 @@ impl Queue {
     /// The value must be one that the order and the barriers can rely on.
     #[must_use]
     pub unsafe fn with_host_word(&self, host_word: u64) -> Self {
-        let mut parts = Parts::clone(&self.0);
-        parts.host_word = host_word;
-        Self(Arc::new(parts))
+        self.changed(|parts| parts.host_word = host_word)
     }
 
     pub(crate) fn served_by(&self, server: &OwnServer) -> Self {
-        let mut parts = Parts::clone(&self.0);
-        parts.server = Some(server.clone());
-        Self(Arc::new(parts))
+        self.changed(|parts| parts.server = Some(server.clone()))
     }
 
     /// The same device on a stream of its own, whose work may overlap this one's wherever the two do
     /// not use the same buffers. Slices of one allocation count as one buffer.
     #[must_use]
     pub fn on_new_stream(&self) -> Self {
-        let mut parts = Parts::clone(&self.0);
-        parts.no_profile.stream_id = StreamId::allocate();
-        // SAFETY: nothing has used the new stream, and each allocation orders the streams that use it.
-        unsafe { parts.client.set_stream(parts.no_profile.stream_id) };
-        Self(Arc::new(parts))
+        self.changed(|parts| {
+            parts.no_profile.stream_id = StreamId::allocate();
+            // SAFETY: nothing has used the new stream, and each allocation orders the streams that use it.
+            unsafe { parts.client.set_stream(parts.no_profile.stream_id) };
+        })
     }
 
     /// The same stream, with plans made for at most so many multiprocessors or cores.
     #[must_use]
     pub fn narrowed(&self, multiprocessors: u32) -> Self {
-        let mut parts = Parts::clone(&self.0);
-        let limits = &mut parts.info.limits;
-        limits.set_multiprocessors(multiprocessors.min(limits.multiprocessors));
-        Self(Arc::new(parts))
+        self.changed(|parts| {
+            let limits = &mut parts.info.limits;
+            limits.set_multiprocessors(multiprocessors.min(limits.multiprocessors));
+        })
     }
 
     /// The CubeCL client, for kernels of one's own on the same stream. gridstep does not see those, so

@@ -37,8 +37,9 @@ pub use gridstep_core::element::{Complex, Real, Sample};
 pub use reason::Reason;
 pub use solver::{Ends, Transform};
 
+use crate::one_line;
 use gridstep_blocks::Extent;
-use gridstep_core::{Backend, Buffer, Meter, Result, kept};
+use gridstep_core::{Backend, Meter, Result};
 
 options! {
     /// How to transform.
@@ -114,29 +115,20 @@ fn once<I: Sample, O: Sample>(
     samples: &[I],
     transform: impl FnOnce(&Options) -> Result<Transform<I, O>>,
 ) -> Result<Vec<O>> {
-    let (len, options) = (samples.len(), Options::default());
+    let units = samples.len() as u64;
     // Planning may launch too, so the meter comes first.
-    let mut meter = Meter::new(len as u64);
+    let mut meter = Meter::new(units);
     let plan = || {
-        let transform = transform(&options)?;
-        let arrays = (
-            backend.allocate(len)?,
-            backend.allocate(transform.output_len())?,
-        );
-        Ok((transform, arrays))
+        let transform = transform(&Options::default())?;
+        let output_len = transform.output_len();
+        Ok((transform, output_len))
     };
-    kept::with(
+    one_line::call(
         backend,
-        &options.run,
-        (call, len),
+        call,
+        samples,
         plan,
-        |(transform, (input, output))| {
-            input.upload(samples)?;
-            meter.part(len as u64, || {
-                transform.enqueue(input, output)?;
-                let output = output.download()?;
-                transform.finish().map(|_| output)
-            })
-        },
+        |transform, input, output| meter.part(units, || transform.enqueue(input, output)),
+        Transform::finish,
     )
 }

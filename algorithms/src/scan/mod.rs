@@ -23,8 +23,9 @@ mod solver;
 
 pub use solver::Scanner;
 
+use crate::one_line;
 use gridstep_core::element::Number;
-use gridstep_core::{Backend, Buffer, Options, Result, kept};
+use gridstep_core::{Backend, Options, Result};
 
 /// The most values of an array.
 pub const MAX_VALUES: u64 = 4_000_000_000;
@@ -41,14 +42,12 @@ pub fn exclusive<T: Number>(backend: &impl Backend, values: &[T]) -> Result<Vec<
 
 fn scan<T: Number>(backend: &impl Backend, values: &[T], is_inclusive: bool) -> Result<Vec<T>> {
     let (len, options) = (values.len(), Options::default());
-    let plan = || {
-        let scanner = Scanner::new(backend, len, &options)?;
-        Ok((scanner, backend.allocate(len)?, backend.allocate(len)?))
-    };
-    kept::with(backend, &options, len, plan, |(scanner, input, sums)| {
-        input.upload(values)?;
-        scanner.enqueue(input, sums, is_inclusive)?;
-        let sums = sums.download()?;
-        scanner.finish().map(|_| sums)
-    })
+    one_line::call(
+        backend,
+        (),
+        values,
+        || Ok((Scanner::new(backend, len, &options)?, len)),
+        |scanner, values, sums| scanner.enqueue(values, sums, is_inclusive),
+        Scanner::finish,
+    )
 }

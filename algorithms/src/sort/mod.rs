@@ -26,6 +26,7 @@ pub use gridstep_core::element::Element;
 pub use options::{Method, Options};
 pub use solver::{Along, Indices, Nothing, Sorter};
 
+use crate::one_line;
 use crate::ranked::RankedArrays;
 use gridstep_core::{Backend, Buffer, Result, kept};
 
@@ -35,42 +36,28 @@ pub const MAX_VALUES: u64 = 2_000_000_000;
 /// The keys in ascending order.
 pub fn sort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<K>> {
     let (len, options) = (keys.len(), Options::default());
-    let plan = || {
-        let sorter = Sorter::<K>::new(backend, &Rows::single(len), &options)?;
-        Ok((sorter, backend.allocate(len)?, backend.allocate(len)?))
-    };
-    kept::with(
+    let rows = Rows::single(len);
+    one_line::call(
         backend,
-        &options.run,
-        len,
-        plan,
-        |(sorter, input, sorted)| {
-            input.upload(keys)?;
-            sorter.enqueue(input, sorted)?;
-            let sorted = sorted.download()?;
-            sorter.finish().map(|_| sorted)
-        },
+        (),
+        keys,
+        || Ok((Sorter::<K>::new(backend, &rows, &options)?, len)),
+        |sorter, keys, sorted| sorter.enqueue(keys, sorted),
+        Sorter::finish,
     )
 }
 
 /// The indices of the keys, from that of the least up.
 pub fn argsort<K: Element>(backend: &impl Backend, keys: &[K]) -> Result<Vec<u32>> {
     let (len, options) = (keys.len(), Options::default());
-    let plan = || {
-        let sorter = Sorter::<K, Indices>::new(backend, &Rows::single(len), &options)?;
-        Ok((sorter, backend.allocate(len)?, backend.allocate(len)?))
-    };
-    kept::with(
+    let rows = Rows::single(len);
+    one_line::call(
         backend,
-        &options.run,
-        len,
-        plan,
-        |(sorter, input, indices)| {
-            input.upload(keys)?;
-            sorter.enqueue_argsort(input, indices)?;
-            let indices = indices.download()?;
-            sorter.finish().map(|_| indices)
-        },
+        (),
+        keys,
+        || Ok((Sorter::<K, Indices>::new(backend, &rows, &options)?, len)),
+        |sorter, keys, indices| sorter.enqueue_argsort(keys, indices),
+        Sorter::finish,
     )
 }
 

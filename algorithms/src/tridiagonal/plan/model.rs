@@ -60,7 +60,7 @@ impl Model {
         }
     }
 
-    /// The seconds of a call, with the launch that looks for declined systems.
+    /// The seconds of a call, with the launch that looks for declined systems unless the device defers it.
     pub(super) fn predict(&self, config: &Config, group: &Group, limits: &Limits) -> f64 {
         let cost = Cost::of(config, group);
         let repairs = config.method != Method::Stable && !POLICY.of(limits).defers_repair;
