@@ -16,7 +16,7 @@ pub struct Occupancy<'a> {
     /// What fits on the device.
     pub limits: &'a Limits,
     must_all_fit: bool,
-    /// Not under `verify` or a forced way, which are there to try several blocks.
+    /// Not in checked runs or under a forced way, which are there to try several blocks.
     may_stay_on_one_core: bool,
 }
 
@@ -26,7 +26,7 @@ impl<'a> Occupancy<'a> {
         Self {
             limits,
             must_all_fit: run.forced_way() == Some(Way::Persistent),
-            may_stay_on_one_core: run.forced_way().is_none() && !run.is_verified(),
+            may_stay_on_one_core: run.forced_way().is_none() && !run.is_checked(),
         }
     }
 

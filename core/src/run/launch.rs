@@ -99,7 +99,7 @@ impl Launches {
             return Err(Error::OneBlock { blocks, reason });
         }
         // So few are always present, and then every run adds its floats in the same order.
-        let is_checked = options.checking.is_some() || options.session.is_some();
+        let is_checked = options.is_checked();
         if is_checked {
             shape.blocks = blocks
                 .min(CHECKED_BLOCKS)
@@ -162,7 +162,7 @@ impl Launches {
                     local_bytes: limits.local_bytes,
                     is_cpu,
                     is_emulated: limits.kind == DeviceKind::Emulated,
-                    is_verified: options.checking.is_some() || options.session.is_some(),
+                    is_verified: options.is_checked(),
                     is_spirv: info.compiler.contains("spirv"),
                     poison,
                 },

@@ -119,8 +119,12 @@ impl Options {
         self
     }
 
-    /// Whether these are the options that [`verify`](crate::verify) hands out.
-    pub fn is_verified(&self) -> bool {
+    /// Whether runs look for a program's faults, under [`checking`](Self::checking) or [`verify`](crate::verify).
+    pub fn is_checked(&self) -> bool {
+        self.checking.is_some() || self.is_verified()
+    }
+
+    pub(crate) fn is_verified(&self) -> bool {
         self.session.is_some()
     }
 

@@ -64,7 +64,7 @@ impl Runner {
 
         let blank = Report::blank(&queue, options)?;
         let waits = blank.way != Way::Relaunch;
-        let is_checked = options.checking.is_some() || options.session.is_some();
+        let is_checked = options.is_checked();
         let can_wait =
             !matches!(info.waiting, Waiting::Unsafe(_)) && options.way != Some(Way::Relaunch);
         let kernels_wait = waits || (is_checked && can_wait);
