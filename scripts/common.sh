@@ -7,12 +7,8 @@ export PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 # Under RUST_BACKTRACE, the kernel compiler spends a third of its time on traces of errors that it handles.
 export RUST_LIB_BACKTRACE=0
 
-# All backends. NVRTC is CUDA's faster compiler, but needs the toolkit at run time.
-if [ -d "${CUDA_PATH:-/usr/local/cuda}/include" ]; then
-    features=${GRIDSTEP_FEATURES:-cpu,wgpu,cuda-nvrtc}
-else
-    features=${GRIDSTEP_FEATURES:-cpu,wgpu,cuda}
-fi
+# All backends, and both of CUDA's compilers.
+features=${GRIDSTEP_FEATURES:-cpu,wgpu,cuda,cuda-nvrtc}
 build=(--locked --workspace --exclude gridstep-burn --features "$features")
 # One set of packages and features for all checks, so that they share what they compile.
 checked=(--locked --workspace --features "$features,flex,mpi,netcdf")
@@ -113,7 +109,7 @@ prepare_build() {
         say "installing Rust with rustup"
         curl --proto '=https' -fsS https://sh.rustup.rs | sh -s -- -y --no-modify-path >&2
     fi
-    case $features in *cpu* | *cuda*) provide_llvm ;; esac
+    case ,$features, in *,cpu,* | *,cuda,*) provide_llvm ;; esac
 }
 
 # What the command's mpi and netcdf features need.

@@ -68,7 +68,7 @@ impl KernelCache {
             file.len(),
             file.modified().ok(),
             // Machines that share a home folder may have other drivers, which refuse each other's PTX.
-            #[cfg(feature = "cuda")]
+            #[cfg(any(feature = "cuda", feature = "cuda-nvrtc"))]
             crate::CudaBackend::toolchain(),
         ));
 

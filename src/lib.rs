@@ -17,13 +17,16 @@ pub use select::{AnyBackend, BackendKind};
 pub use cache::KernelCache;
 #[cfg(feature = "cpu")]
 pub use gridstep_backend_cpu::CpuBackend;
-#[cfg(feature = "cuda")]
+#[cfg(any(feature = "cuda", feature = "cuda-nvrtc"))]
 pub use gridstep_backend_cuda::CudaBackend;
 #[cfg(feature = "wgpu")]
 pub use gridstep_backend_wgpu::WgpuBackend;
 
 /// The CubeCL that gridstep is built on. Its macros need this name in scope.
 pub use cubecl;
+/// CubeCL's own CUDA runtime, whose clients [`CudaBackend::from_client`] takes.
+#[cfg(feature = "cubecl-cuda")]
+pub use cubecl_cuda;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -36,7 +36,7 @@ impl BackendKind {
     /// How many devices it has. Fails, and says why, if it has none.
     pub fn count(self) -> Result<usize> {
         match self {
-            #[cfg(feature = "cuda")]
+            #[cfg(any(feature = "cuda", feature = "cuda-nvrtc"))]
             Self::Cuda => crate::CudaBackend::count(),
             #[cfg(feature = "wgpu")]
             Self::Wgpu => crate::WgpuBackend::count(),
@@ -56,7 +56,7 @@ impl BackendKind {
     pub fn open_device(self, index: usize) -> Result<AnyBackend> {
         let count = self.count()?;
         match self {
-            #[cfg(feature = "cuda")]
+            #[cfg(any(feature = "cuda", feature = "cuda-nvrtc"))]
             Self::Cuda => crate::CudaBackend::open_device(index).map(AnyBackend::new),
             #[cfg(feature = "wgpu")]
             Self::Wgpu => crate::WgpuBackend::open_device(index).map(AnyBackend::new),
@@ -123,7 +123,7 @@ impl AnyBackend {
     pub fn from_client(client: Client) -> Result<Self> {
         let runtime = client.name().split('<').next().unwrap_or_default();
         match runtime.parse::<BackendKind>()? {
-            #[cfg(feature = "cuda")]
+            #[cfg(any(feature = "cuda", feature = "cuda-nvrtc"))]
             BackendKind::Cuda => crate::CudaBackend::from_client(client).map(Self::new),
             #[cfg(feature = "wgpu")]
             BackendKind::Wgpu => crate::WgpuBackend::from_client(client).map(Self::new),

@@ -1,28 +1,35 @@
 //! gridstep on NVIDIA GPUs, through CUDA.
 //!
-//! CubeCL compiles kernels with LLVM, which needs only the driver, or with NVRTC, which needs the
-//! toolkit at run time and has the fastest barrier. The `nvrtc` feature asks for the second.
-//! CubeCL's choice is global to an application, so this crate follows whichever is in the build.
+//! Kernels are compiled with LLVM, which needs only the driver, or with NVRTC, which needs that library at run time
+//! and makes faster code. The features `llvm` and `nvrtc` put them in the build.
 
+mod compile;
+mod driver;
 mod order;
-mod shortcuts;
+mod pinned;
+mod properties;
+mod server;
+mod staging;
 mod toolchain;
 
-use cubecl::prelude::*;
-use cubecl_cuda::compiler::CudaBackend as Compiler;
-use cubecl_cuda::{CudaDevice, CudaRuntime};
-use cubecl_runtime::runtime::Runtime;
-use gridstep_core::barrier::{AnyBarrier, Counter, Flags, Order, Pair, Storage, Tree};
-use gridstep_core::{Backend, DeviceInfo, DeviceKind, Error, Queue, Result, Waiting};
-use order::{Fenced, Ptx};
+use compile::Target;
+use cubecl::prelude::Client;
+use driver::{Card, describe};
+use gridstep_core::{Backend, DeviceBuffer, Error, Loan, Pod, Queue, Result};
+use server::Link;
+use std::ffi::c_void;
+use std::sync::Arc;
+use toolchain::{Compiler, Toolchain, Version};
 
-/// Enough for the widest vector load.
-const SLICE_ALIGNMENT: u64 = 32;
+/// CUDA's `CU_STREAM_PER_THREAD`.
+const PER_THREAD_STREAM: usize = 2;
 
 /// A CUDA device as a [`Backend`].
 #[derive(Clone, Debug)]
 pub struct CudaBackend {
     queue: Queue,
+    /// Absent on a client from elsewhere.
+    link: Option<Arc<Link>>,
 }
 
 impl CudaBackend {
@@ -31,19 +38,21 @@ impl CudaBackend {
 
     /// How many devices there are. Fails, and says why, if none can be used.
     pub fn count() -> Result<usize> {
-        if !toolchain::has_driver() {
-            return Err(unavailable("the NVIDIA driver's libcuda was not found"));
-        }
+        Toolchain::find().map_err(unavailable)?;
         match cudarc::driver::CudaContext::device_count() {
             Ok(0) => Err(unavailable("the driver lists no device")),
-            Ok(count) => toolchain::check_toolkit().map(|()| count as usize),
-            Err(error) => Err(unavailable(format!("the driver failed to start: {error}"))),
+            Ok(count) => Ok(count as usize),
+            Err(error) => Err(unavailable(format!(
+                "the driver failed to start: {}",
+                describe(error)
+            ))),
         }
     }
 
-    /// Names the driver and the toolkit, on which compiled kernels depend, if there is a driver.
+    /// Names the driver and the toolkit, on which compiled kernels depend, if they can be used.
     pub fn toolchain() -> Option<String> {
-        toolchain::describe()
+        let toolchain = Toolchain::find().ok()?;
+        Some(format!("{toolchain}, {:?}", toolchain.folder))
     }
 
     /// Opens the first device.
@@ -51,8 +60,10 @@ impl CudaBackend {
         Self::open_device(0)
     }
 
-    /// Opens the device of this index, below [`count`](Self::count). With NVRTC, a card before Volta,
-    /// or one that the toolkit does not know, is refused.
+    /// Opens the device of this index, below [`count`](Self::count), in its primary context. With NVRTC, a card
+    /// before Volta, or one that the toolkit does not know, is refused.
+    ///
+    /// It has a client of its own. To share handles with other users of CubeCL, use [`from_client`](Self::from_client).
     pub fn open_device(index: usize) -> Result<Self> {
         let count = Self::count()?;
         if index >= count {
@@ -60,14 +71,30 @@ impl CudaBackend {
                 "there is no device {index} among {count}"
             )));
         }
-        toolchain::check_card(index)?;
-        // CubeCL panics if it cannot have a context, as on a device that is full or taken.
-        let _context = cudarc::driver::CudaContext::new(index)
-            .map_err(|error| unavailable(format!("device {index} cannot be used: {error}")))?;
-        Self::from_client(CudaRuntime::client(&CudaDevice { index }))
+        let card = card(index)?;
+        let (toolchain, capability) = (Toolchain::find().map_err(unavailable)?, card.capability());
+        if matches!(toolchain.compiler, Compiler::Nvrtc(_)) {
+            toolchain::check_nvrtc(index, capability).map_err(unavailable)?;
+        }
+        let link = Link::open(
+            index,
+            card,
+            Target {
+                toolchain,
+                capability,
+            },
+        )
+        .map_err(|reason| unusable(index, reason))?;
+        let queue = (link.server).queue(|client| order::queue_on(client, capability));
+        Ok(Self {
+            queue: queue.copying(link.clone()),
+            link: Some(link),
+        })
     }
 
-    /// Uses a client of CubeCL's CUDA runtime, on the stream that it has now.
+    /// Uses a client of CubeCL's CUDA runtime, on the stream that it has now, and with the compiler that it has.
+    ///
+    /// Waits and copies are slower there, and it takes no foreign memory or stream.
     pub fn from_client(client: Client) -> Result<Self> {
         if client.name() != Self::NAME {
             let runtime = client.name();
@@ -75,30 +102,86 @@ impl CudaBackend {
                 "the client is of the {runtime} runtime"
             )));
         }
-        toolchain::check_card(client.service_id().device.index_id.into())?;
-        let mut info = DeviceInfo::of(&client, Self::NAME, DeviceKind::Gpu);
-        // A block that has started keeps its multiprocessor until it ends.
-        info.waiting = Waiting::Preferred;
-        info.trust_planes(&client);
-        info.limits.alignment = SLICE_ALIGNMENT;
-        // CubeCL lists only what HIP and Metal have too. CUDA has had these since compute capability 5.0.
-        info.limits.atomic64 = true;
-        let queue = match Compiler::default() {
-            Compiler::Cpp => {
-                info.compiler = "nvrtc";
-                let mut barriers = vec![AnyBarrier::of::<Pair<Ptx>>().named("ptx")];
-                barriers.extend(fenced_barriers::<Fenced>());
-                // SAFETY: the limits are the driver's or CUDA's own, and both orders release and acquire
-                // at the scope of the device.
-                unsafe { Queue::new_trusted::<Fenced>(client, info, barriers) }
+        let index = client.service_id().device.index_id.into();
+        let capability = card(index)?.capability();
+        if order::uses_nvrtc(&client) {
+            let (nvrtc, driver) = (Version::of_nvrtc().zip(Version::of_driver()))
+                .ok_or_else(|| unavailable("the client's NVRTC, libnvrtc, was not found"))?;
+            // CubeCL gives the driver PTX.
+            if nvrtc > driver {
+                let reason = toolchain::too_new(nvrtc, driver, &driver.to_string());
+                return Err(unavailable(reason));
             }
-            Compiler::Llvm => {
-                info.compiler = "llvm";
-                // SAFETY: the same holds of the limits, and this compiler's fences span the device.
-                unsafe { Queue::new_trusted::<Storage>(client, info, fenced_barriers::<Storage>()) }
-            }
-        };
-        Ok(Self { queue })
+            toolchain::check_nvrtc(index, capability).map_err(unavailable)?;
+        }
+        let (queue, link) = (order::queue_on(client, capability), None);
+        Ok(Self { queue, link })
+    }
+
+    /// The same device, with its work on a `CUstream` or `cudaStream_t` of the caller's. Null is the default stream.
+    ///
+    /// Work is in the stream when the call that gave it returns, so the caller's own may come before and after
+    /// with no wait. `owner` is dropped when nothing refers to this backend any more. Its buffers do, and so do
+    /// the plans that one-line calls [keep](gridstep_core::kept).
+    ///
+    /// It fails for a stream of another device or context, and for the per-thread default stream.
+    ///
+    /// # Safety
+    /// The stream must not be destroyed while `owner` lives.
+    pub unsafe fn on_stream(
+        &self,
+        stream: *mut c_void,
+        owner: impl Send + Sync + 'static,
+    ) -> Result<Self> {
+        let link = self.link("a foreign stream")?;
+        if stream.addr() == PER_THREAD_STREAM {
+            return Err(self.unsupported("the per-thread default stream: create a stream"));
+        }
+        // SAFETY: the caller vouches for it.
+        let (id, guard) = (unsafe { link.adopt(stream, Box::new(owner)) }.map_err(failed)?)
+            .ok_or_else(|| self.unsupported("a stream from outside its primary context"))?;
+        Ok(Self {
+            queue: self.queue.on_foreign_stream(id, guard),
+            link: self.link.clone(),
+        })
+    }
+
+    /// A buffer over `len` elements of the caller's device memory, with no copy. The address must be a multiple of 32.
+    ///
+    /// When the loan is dropped, this backend's stream is behind all work on the memory. The drop waits for that
+    /// stream, unless it is the [caller's own](Self::on_stream).
+    ///
+    /// # Safety
+    /// The memory must stay allocated, in the order of this backend's stream, until the loan has been dropped.
+    /// The caller's own work on it must be on that stream, or be ordered with it by waits. Loans that overlap must
+    /// only be read.
+    pub unsafe fn borrow<T: Pod>(&self, address: u64, len: usize) -> Result<Loan<T>> {
+        let link = self.link("foreign memory")?;
+        let bytes = len as u128 * size_of::<T>() as u128;
+        let alignment = self.info().limits.alignment;
+        if bytes > 0 && !link.can_use(address, bytes) {
+            return Err(Error::NotDeviceMemory { address, bytes });
+        }
+        if bytes > 0 && !address.is_multiple_of(alignment) {
+            let offset = address;
+            return Err(Error::MisalignedBuffer { offset, alignment });
+        }
+        let (handle, end) = (link.borrow(&self.queue, address, bytes as u64)).map_err(failed)?;
+        Ok(Loan::new(
+            DeviceBuffer::from_handle(self, handle, len)?,
+            end,
+        ))
+    }
+
+    fn link(&self, what: &str) -> Result<&Arc<Link>> {
+        let refusal =
+            || self.unsupported(&format!("{what} on a client from elsewhere: use `open`"));
+        self.link.as_ref().ok_or_else(refusal)
+    }
+
+    fn unsupported(&self, what: &str) -> Error {
+        let (what, device) = (what.into(), self.info().name.clone());
+        Error::Unsupported { what, device }
     }
 }
 
@@ -108,12 +191,16 @@ impl Backend for CudaBackend {
     }
 }
 
-fn fenced_barriers<O: Order>() -> Vec<AnyBarrier> {
-    vec![
-        AnyBarrier::of::<Counter<O>>(),
-        AnyBarrier::of::<Tree<O>>(),
-        AnyBarrier::of::<Flags<O>>(),
-    ]
+fn card(index: usize) -> Result<Card> {
+    Card::new(index).map_err(|error| unusable(index, describe(error)))
+}
+
+fn unusable(index: usize, reason: String) -> Error {
+    unavailable(format!("device {index} cannot be used: {reason}"))
+}
+
+fn failed(cause: cubecl::server::ServerError) -> Error {
+    Error::Device(cause.to_string())
 }
 
 fn unavailable(reason: impl Into<String>) -> Error {

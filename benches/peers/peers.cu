@@ -1,5 +1,6 @@
-// What gridstep is measured against on CUDA: cooperative groups' grid.sync().
+// What gridstep is measured against on CUDA: a launch, and cooperative groups' grid.sync().
 //
+//   peers launch BLOCKS LANES CALLS SAMPLES
 //   peers step BLOCKS LANES STEPS CALLS SAMPLES
 //   peers knapsack FILE CALLS SAMPLES      FILE holds "n capacity", then "profit weight" lines
 //
@@ -12,6 +13,12 @@
 #include <string>
 
 namespace cg = cooperative_groups;
+
+__global__ void mark(unsigned *done) {
+    if (blockIdx.x + threadIdx.x == 0) {
+        *done = 1;
+    }
+}
 
 __global__ void empty_steps(unsigned steps, unsigned *done) {
     cg::grid_group grid = cg::this_grid();
@@ -47,6 +54,12 @@ template <typename Call> static void report(Call call, int calls, int samples, c
     unsigned value = 0;
     check(cudaMemcpy(&value, result, sizeof value, cudaMemcpyDeviceToHost));
     std::printf("%u %.9g %.9g\n", value, timing.seconds, timing.latency);
+}
+
+static void time_launch(unsigned blocks, unsigned lanes, int calls, int samples) {
+    unsigned *done;
+    check(cudaMalloc(&done, sizeof *done));
+    report([&] { mark<<<blocks, lanes>>>(done); }, calls, samples, done);
 }
 
 static void time_steps(unsigned blocks, unsigned lanes, unsigned steps, int calls, int samples) {
@@ -105,12 +118,14 @@ static void time_knapsack(const char *path, int calls, int samples) {
 int main(int count, char **words) {
     const std::string mode = count > 1 ? words[1] : "";
     const auto number = [&](int at) { return std::atoi(words[at]); };
-    if (mode == "step" && count == 7) {
+    if (mode == "launch" && count == 6) {
+        time_launch(number(2), number(3), number(4), number(5));
+    } else if (mode == "step" && count == 7) {
         time_steps(number(2), number(3), number(4), number(5), number(6));
     } else if (mode == "knapsack" && count == 5) {
         time_knapsack(words[2], number(3), number(4));
     } else {
-        std::fprintf(stderr, "usage: peers step BLOCKS LANES STEPS CALLS SAMPLES | knapsack FILE CALLS SAMPLES\n");
+        std::fprintf(stderr, "usage: peers (launch BLOCKS LANES | step BLOCKS LANES STEPS | knapsack FILE) CALLS SAMPLES\n");
         return 2;
     }
 }

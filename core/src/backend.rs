@@ -1,8 +1,8 @@
 //! The host's view of a device.
 
 use crate::{
-    Buffer, DeviceBuffer, DeviceInfo, Job, KernelJob, Options, Pod, Queue, Report, Result, Runner,
-    kept,
+    Buffer, DeviceBuffer, DeviceInfo, HostBuffer, Job, KernelJob, Options, Pod, Queue, Report,
+    Result, Runner, kept,
 };
 
 /// A device that runs programs.
@@ -39,6 +39,14 @@ pub trait Backend: Send + Sync {
         Self: Sized,
     {
         DeviceBuffer::allocate(self.queue(), len)
+    }
+
+    /// `len` zeros on the host, in the memory that this device copies from and to fastest.
+    fn host_buffer<T: Pod>(&self, len: usize) -> Result<HostBuffer<T>>
+    where
+        Self: Sized,
+    {
+        HostBuffer::new(self.queue(), len)
     }
 
     /// Runs a job once and waits for it. A [`Runner`] does so repeatedly, and need not wait.

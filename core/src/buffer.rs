@@ -1,7 +1,7 @@
 //! Typed device memory.
 
 use crate::error::check_range;
-use crate::queue::gate;
+use crate::gate;
 use crate::run::{Allocation, Command, recorder};
 use crate::{Backend, Error, Pod, Queue, Result, transfer};
 use cubecl::server::Handle;
@@ -48,6 +48,31 @@ pub trait Buffer<T: Pod> {
     fn download_into(&self, elements: &mut [T]) -> Result<()> {
         self.device_buffer().read(elements)?;
         self.check()
+    }
+
+    /// Replaces the contents with what `fill` leaves in a slice, whose values it must not rely on.
+    ///
+    /// On the CPU the slice is the buffer's own memory, so nothing is copied. Until `fill` returns, other uses
+    /// of that memory fail there with [`Error::Lent`].
+    fn write_with<R>(&self, fill: impl FnOnce(&mut [T]) -> R) -> Result<R>
+    where
+        Self: Sized,
+    {
+        (self.device_buffer().lend(true, fill)?).or_else(|fill| {
+            let mut elements = transfer::destination(self.len());
+            let result = fill(&mut elements);
+            self.upload(&elements).map(|()| result)
+        })
+    }
+
+    /// As [`download`](Self::download), for a caller that only looks. It copies as little as [`write_with`](Self::write_with).
+    fn read_with<R>(&self, look: impl FnOnce(&[T]) -> R) -> Result<R>
+    where
+        Self: Sized,
+    {
+        self.check()?;
+        (self.device_buffer().lend(false, |own| look(own))?)
+            .or_else(|look| Ok(look(&mut self.download()?)))
     }
 
     /// Waits for the runs that this buffer's contents came from, and fails if any of them did.
@@ -234,6 +259,41 @@ impl<T: Pod> DeviceBuffer<T> {
             recorder::push(Command::Upload(self.as_bytes(), data.to_vec()));
         }
         Ok(())
+    }
+
+    /// Calls `work` on the elements where they lie, or hands it back if the device or a recording does not allow that.
+    fn lend<R, Work>(&self, writes: bool, work: Work) -> Result<std::result::Result<R, Work>>
+    where
+        Work: FnOnce(&mut [T]) -> R,
+    {
+        /// Also after a panic of `work`.
+        struct Return<'a>(&'a Allocation);
+        impl Drop for Return<'_> {
+            fn drop(&mut self) {
+                gate::shared(|| self.0.lock().refusal = None);
+            }
+        }
+
+        let is_empty = self.bytes().is_empty();
+        if self.queue.lend().is_none() || is_empty || recorder::admit(&self.queue)? {
+            return Ok(Err(work));
+        }
+        // The lock is not held meanwhile, or `work` would hang on a use of the buffer.
+        gate::shared(|| {
+            let mut history = self.allocation.lock();
+            history.order(&self.queue, true)?;
+            if writes {
+                history.forget_reported();
+            }
+            history.refusal = Some(Error::Lent);
+            Result::Ok(())
+        })?;
+        let (_return, mut work) = (Return(&self.allocation), Some(work));
+        let result = transfer::in_place(&self.queue, &self.window(self.bytes()), |bytes| {
+            let elements = bytemuck::try_cast_slice_mut(bytes).ok()?;
+            work.take().map(|work| work(elements))
+        });
+        Ok((result.flatten()).ok_or_else(|| work.expect("it has not been called")))
     }
 
     fn guard(&self) -> Result<()> {

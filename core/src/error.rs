@@ -109,6 +109,35 @@ pub enum Error {
         needed: u128,
     },
 
+    /// The host cannot provide a [`HostBuffer`](crate::HostBuffer).
+    #[error("the host has no room left for a buffer of {}: copy in smaller parts", bytes(*needed))]
+    HostFull {
+        /// The bytes that it takes.
+        needed: u128,
+    },
+
+    /// A [`Loan`](crate::Loan) was asked for memory that the device's kernels cannot use.
+    #[error(
+        "the {bytes} bytes at {address:#x} do not lie in one allocation of this device: check the \
+         length, and open the device that holds them"
+    )]
+    NotDeviceMemory {
+        /// Where they start.
+        address: u64,
+        /// How many there are.
+        bytes: u128,
+    },
+
+    /// A buffer has outlived the [`Loan`](crate::Loan) of its memory.
+    #[error("the loan of the buffer's memory has ended: keep the `Loan` for as long as it is used")]
+    LoanEnded,
+
+    /// A buffer was used during its own [`read_with`](crate::Buffer::read_with) or [`write_with`](crate::Buffer::write_with).
+    #[error(
+        "the buffer's memory is lent to a closure of `read_with` or `write_with`: use it after that has returned"
+    )]
+    Lent,
+
     /// A buffer was given to a backend that did not make it.
     #[error("the buffer belongs to another device")]
     ForeignBuffer,

@@ -61,7 +61,7 @@ impl Drop for Call<'_> {
 }
 
 impl OwnServer {
-    /// Starts a server of type `S`, which lives as long as the process.
+    /// Starts a server of type `S`, or takes over the one that `Client::init` was given. It lives as long as the process.
     ///
     /// CubeCL has one thread for each `id`, so this one must be used for nothing else, and only once.
     pub fn start<S: ServerStorage>(id: DeviceId) -> Self {
@@ -97,7 +97,7 @@ impl OwnServer {
     }
 
     /// Runs `task` on the server's thread, after all that it has been given, and waits for the answer.
-    pub(crate) fn ask<T: Send + 'static>(
+    pub fn ask<T: Send + 'static>(
         &self,
         task: impl FnOnce(&mut dyn Server) -> T + Send + 'static,
     ) -> Result<T, ServerError> {

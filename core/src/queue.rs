@@ -4,17 +4,17 @@ use crate::barrier::{Alone, AnyBarrier, Order};
 use crate::footprint::STACK_LOCAL_BYTES;
 use crate::own_server::Call;
 use crate::run::recorder;
-use crate::{DeviceInfo, DeviceKind, Error, Lend, OwnServer, Result, kept, transfer};
+use crate::{Copies, DeviceInfo, DeviceKind, Error, Lend, OwnServer, Result, gate, kept, transfer};
 use cubecl::MemoryScope;
 use cubecl::bytes::Bytes;
 use cubecl::client::ProfileWindow;
+use cubecl::ir::PhysicalDevice;
 use cubecl::prelude::*;
 use cubecl::server::{CopyDescriptor, Handle, ProfilingToken, ServerError};
 use cubecl_common::device::ServiceId;
 use cubecl_environment::stream::StreamId;
-use std::cell::Cell;
 use std::pin::Pin;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
 /// Before an allocation this large, memory that CubeCL holds for reuse may go back to the device.
 const LARGE_ALLOCATION: u64 = 256 << 20;
@@ -40,7 +40,10 @@ struct Parts {
     /// Whether the backend has vouched for `info` and the barriers.
     is_trusted: bool,
     lend: Option<Lend>,
+    copies: Option<Arc<dyn Copies>>,
     server: Option<OwnServer>,
+    /// Present if others enqueue work on the stream too. It keeps the stream alive.
+    foreign_stream: Option<Arc<dyn Send + Sync>>,
     host_word: u64,
 }
 
@@ -48,7 +51,7 @@ type Arrived = std::result::Result<Vec<Bytes>, ServerError>;
 
 /// The client, for calls that reach its server.
 pub(crate) struct ActiveClient<'a> {
-    client: &'a Client,
+    parts: &'a Parts,
     _call: Option<Call<'a>>,
 }
 
@@ -56,7 +59,16 @@ impl std::ops::Deref for ActiveClient<'_> {
     type Target = Client;
 
     fn deref(&self) -> &Client {
-        self.client
+        &self.parts.client
+    }
+}
+
+/// On a foreign stream, what the caller enqueues next must not overtake what is on its way to the server.
+impl Drop for ActiveClient<'_> {
+    fn drop(&mut self) {
+        if let (Some(server), Some(_)) = (&self.parts.server, &self.parts.foreign_stream) {
+            _ = server.ask(|_| ());
+        }
     }
 }
 
@@ -109,7 +121,9 @@ impl Queue {
             alone: AnyBarrier::of::<Alone<O>>(),
             is_trusted,
             lend: None,
+            copies: None,
             server: None,
+            foreign_stream: None,
             host_word: 0,
         }))
     }
@@ -124,6 +138,12 @@ impl Queue {
     #[must_use]
     pub fn lending(&self, lend: Lend) -> Self {
         self.changed(|parts| parts.lend = Some(lend))
+    }
+
+    /// The same, for a backend that makes long copies itself.
+    #[must_use]
+    pub fn copying(&self, copies: Arc<dyn Copies>) -> Self {
+        self.changed(|parts| parts.copies = Some(copies))
     }
 
     /// The same, with a value that the device's [`Order`] reads through [`host_word`](crate::barrier::host_word()).
@@ -144,11 +164,27 @@ impl Queue {
     /// not use the same buffers. Slices of one allocation count as one buffer.
     #[must_use]
     pub fn on_new_stream(&self) -> Self {
+        self.on_stream(StreamId::allocate(), None)
+    }
+
+    /// For a backend whose [`OwnServer`] maps `stream` to one on which others enqueue work too. All work is in that
+    /// stream when the call that gave it returns. `guard` is dropped with the last queue on it.
+    #[must_use]
+    pub fn on_foreign_stream(&self, stream: StreamId, guard: impl Send + Sync + 'static) -> Self {
+        self.on_stream(stream, Some(Arc::new(guard)))
+    }
+
+    fn on_stream(&self, stream: StreamId, foreign: Option<Arc<dyn Send + Sync>>) -> Self {
         self.changed(|parts| {
-            parts.no_profile.stream_id = StreamId::allocate();
-            // SAFETY: nothing has used the new stream, and each allocation orders the streams that use it.
-            unsafe { parts.client.set_stream(parts.no_profile.stream_id) };
+            (parts.no_profile.stream_id, parts.foreign_stream) = (stream, foreign);
+            // SAFETY: each allocation orders the streams that use it.
+            unsafe { parts.client.set_stream(stream) };
         })
+    }
+
+    /// The card behind the device, as far as its driver says.
+    pub fn card(&self) -> Option<&PhysicalDevice> {
+        self.0.client.properties().identity.physical.as_ref()
     }
 
     /// The same stream, with plans made for at most so many multiprocessors or cores.
@@ -179,7 +215,7 @@ impl Queue {
 
     pub(crate) fn own_client(&self) -> ActiveClient<'_> {
         ActiveClient {
-            client: &self.0.client,
+            parts: &self.0,
             _call: self.0.server.as_ref().map(OwnServer::call),
         }
     }
@@ -189,7 +225,8 @@ impl Queue {
         &self.0.client
     }
 
-    pub(crate) fn service(&self) -> ServiceId {
+    /// The server that handles of this queue name.
+    pub fn service(&self) -> ServiceId {
         self.0.client.service_id()
     }
 
@@ -219,6 +256,14 @@ impl Queue {
 
     pub(crate) fn lend(&self) -> Option<Lend> {
         self.0.lend
+    }
+
+    pub(crate) fn copies(&self) -> Option<&dyn Copies> {
+        self.0.copies.as_deref()
+    }
+
+    pub(crate) fn server(&self) -> Option<&OwnServer> {
+        self.0.server.as_ref()
     }
 
     /// Whether one is a clone of the other, so that they have the same stream and the same limits.
@@ -316,7 +361,7 @@ impl Queue {
     /// CubeCL holds calls back until it has 32 or someone waits. Abandoning a profile is its one
     /// call that passes them on without a wait, and for an unknown profile it does nothing else.
     pub(crate) fn hand_over(&self) {
-        if self.0.info.limits.kind == DeviceKind::Gpu {
+        if self.0.info.limits.kind == DeviceKind::Gpu && self.0.foreign_stream.is_none() {
             gate::shared(|| self.own_client().profile_abandon(self.0.no_profile));
         }
     }
@@ -331,7 +376,8 @@ impl Queue {
         Ok(())
     }
 
-    pub(crate) fn stream(&self) -> StreamId {
+    /// CubeCL's name for the stream.
+    pub fn stream(&self) -> StreamId {
         self.0.no_profile.stream_id
     }
 
@@ -345,37 +391,5 @@ impl std::fmt::Debug for Queue {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let info = &self.0.info;
         write!(formatter, "Queue({}: {})", info.backend, info.name)
-    }
-}
-
-/// Keeps other threads off the streams while one captures a graph, which would capture their work.
-///
-/// The gate is taken before any other lock. A thread that has passed it passes again freely.
-pub(crate) mod gate {
-    use super::*;
-
-    static GATE: RwLock<()> = RwLock::new(());
-    thread_local!(static INSIDE: Cell<bool> = const { Cell::new(false) });
-
-    pub(crate) fn shared<T>(work: impl FnOnce() -> T) -> T {
-        pass(|| GATE.read().unwrap_or_else(PoisonError::into_inner), work)
-    }
-
-    pub(crate) fn exclusive<T>(work: impl FnOnce() -> T) -> T {
-        pass(
-            || GATE.write().unwrap_or_else(PoisonError::into_inner),
-            work,
-        )
-    }
-
-    fn pass<Guard, T>(lock: impl FnOnce() -> Guard, work: impl FnOnce() -> T) -> T {
-        struct Leave;
-        impl Drop for Leave {
-            fn drop(&mut self) {
-                INSIDE.set(false);
-            }
-        }
-        let _held = (!INSIDE.replace(true)).then(|| (lock(), Leave));
-        work()
     }
 }

@@ -3,12 +3,12 @@
 //! Fresh pages of the host cost several times the copy that fills them, so long copies go in parts
 //! whose memory is used again.
 
-use crate::queue::gate;
+use crate::gate;
 use crate::run::lock;
-use crate::{DeviceKind, Error, Pod, Queue, Result};
+use crate::{DeviceKind, Error, HostMemory, Pod, Queue, Result};
 use cubecl::bytes::Bytes;
 use cubecl::prelude::Client;
-use cubecl::server::Handle;
+use cubecl::server::{Handle, ServerError};
 use cubecl_environment::future::reader::read_sync;
 use std::sync::Mutex;
 use std::thread;
@@ -25,10 +25,35 @@ const MOST_THREADS: usize = 8;
 /// All work on them has ended when it is called.
 pub type Lend = fn(&Client, &Handle, &mut dyn FnMut(&mut [u8])) -> bool;
 
+/// A backend's own way to make long copies, in the order of a queue's stream.
+pub trait Copies: Send + Sync {
+    /// Shorter copies go through the client.
+    fn least_bytes(&self) -> usize;
+
+    /// Copies `data` to the start of `handle`. It may return before they have arrived.
+    fn write(&self, queue: &Queue, handle: &Handle, data: &[u8]) -> Copied;
+
+    /// Fills `into` from the start of `handle`.
+    fn read(&self, queue: &Queue, handle: &Handle, into: &mut [u8]) -> Copied;
+
+    /// Zeroed memory that these two need not stage, or `None` if the host has too little.
+    fn pinned(&self, bytes: usize) -> Option<HostMemory>;
+}
+
+type Copied = std::result::Result<(), ServerError>;
+
+fn own_copies(queue: &Queue, bytes: usize) -> Option<&dyn Copies> {
+    queue.copies().filter(|own| bytes >= own.least_bytes())
+}
+
 /// Copies `data` to the start of `handle`, which has room for it, in the order of the stream.
 pub(crate) fn write(queue: &Queue, handle: &Handle, data: &[u8]) {
     gate::shared(|| {
-        if data.len() >= LEAST_LENT_BYTES && write_in_place(queue, handle, data) {
+        let write = |memory: &mut [u8]| copy(queue, data, &mut memory[..data.len()]);
+        // The client's write marks the memory with the cause of a failure, which the next read reports.
+        if own_copies(queue, data.len()).is_some_and(|own| own.write(queue, handle, data).is_ok())
+            || (data.len() >= LEAST_LENT_BYTES && in_place(queue, handle, write).is_some())
+        {
             return;
         }
         for (part, chunk) in parts(handle, PART_BYTES).zip(data.chunks(PART_BYTES)) {
@@ -42,16 +67,22 @@ pub(crate) fn write(queue: &Queue, handle: &Handle, data: &[u8]) {
     });
 }
 
+/// Calls `work` on the memory itself, once all work on it has ended, if the device lends it.
+///
 /// It declines memory that CubeCL has marked with a failure, since only CubeCL's own write removes the mark.
-fn write_in_place(queue: &Queue, handle: &Handle, data: &[u8]) -> bool {
-    let client = queue.own_client();
-    queue.lend().is_some_and(|lend| {
-        // A read of such memory copies nothing, and waits for the handle's own stream too.
-        read_sync(queue.read(handle.clone())).is_ok()
-            && lend(&client, handle, &mut |memory| {
-                copy(queue, data, &mut memory[..data.len()]);
-            })
-    })
+pub(crate) fn in_place<R>(
+    queue: &Queue,
+    handle: &Handle,
+    work: impl FnOnce(&mut [u8]) -> R,
+) -> Option<R> {
+    let (lend, client) = (queue.lend()?, queue.own_client());
+    // A read of such memory copies nothing, and waits for the handle's own stream too.
+    read_sync(queue.read(handle.clone())).ok()?;
+    let (mut work, mut result) = (Some(work), None);
+    lend(&client, handle, &mut |memory| {
+        result = work.take().map(|work| work(memory));
+    });
+    result
 }
 
 /// All that `handle` holds.
@@ -80,6 +111,10 @@ pub(crate) fn read_during(
     into: &mut [u8],
     check: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
+    if let Some(copies) = own_copies(queue, into.len()) {
+        let handle = handle.clone().offset_start(skipped as u64);
+        return check().and_then(|()| copies.read(queue, &handle, into).map_err(Error::device));
+    }
     let part_bytes = match queue.device_info().limits.kind {
         // CubeCL lends the memory itself.
         DeviceKind::Cpu => usize::MAX,

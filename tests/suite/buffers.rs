@@ -14,6 +14,9 @@ tests! {
         long_slices_round_trip_from_any_byte,
         a_long_download_reports_a_failure,
         a_long_upload_follows_the_work_on_its_buffer,
+        copies_of_every_length_round_trip,
+        host_buffers_round_trip,
+        closures_fill_and_read_buffers,
         handles_are_shared_without_a_copy,
         bad_sizes_are_refused,
         a_full_device_says_so_and_works_again,
@@ -204,5 +207,63 @@ fn a_buffer_of_another_device_is_refused(case: &Case) -> Outcome {
     );
     let wrapped = DeviceBuffer::<u32>::from_handle(&case.backend, job.data.handle(), 1);
     assert_eq!(wrapped.err(), Some(Error::ForeignBuffer));
+    Ok(())
+}
+
+/// Around the lengths at which a backend changes its way of copying, and long enough for all its threads.
+fn copies_of_every_length_round_trip(case: &Case) -> Outcome {
+    let longest = if case.is_gpu() { 90_000_001 } else { 5_000_001 };
+    for len in [32_764, 32_768, 32_769, 32_772, (1 << 20) + 1, longest] {
+        let mut data = Vec::from_iter((0..len).map(|nth| (nth % 251) as u8));
+        let buffer = case.backend.upload(&data)?;
+        // The first upload may still be on its way.
+        data.reverse();
+        let reversed = case.backend.upload(&data)?;
+        assert!(reversed.download()? == data, "{len}");
+        assert!(buffer.download()?.iter().eq(data.iter().rev()), "{len}");
+    }
+    Ok(())
+}
+
+fn host_buffers_round_trip(case: &Case) -> Outcome {
+    for len in [0, 5, 3_000_000] {
+        let mut host = case.backend.host_buffer::<u32>(len)?;
+        assert_eq!(host.is_pinned(), case.kind == BackendKind::Cuda && len > 0);
+        assert!(host.len() == len && host.iter().all(|&own| own == 0));
+        (host.iter_mut().zip(1..)).for_each(|(own, nth)| *own = nth);
+        let buffer = case.backend.upload(&host)?;
+        // The upload must have taken all of it by now.
+        host.iter_mut().rev().for_each(|own| *own = 0);
+        buffer.download_into(&mut host)?;
+        assert!(host.iter().copied().eq(1..=len as u32), "{len}");
+    }
+    let needed = 8 * usize::MAX as u128;
+    let refusal = case.backend.host_buffer::<u64>(usize::MAX).err();
+    assert_eq!(refusal, Some(Error::HostFull { needed }));
+    Ok(())
+}
+
+fn closures_fill_and_read_buffers(case: &Case) -> Outcome {
+    let job = census(&case.backend, 2, 1, 1)?;
+    Runner::new(&case.backend, &case.options())?.enqueue(&job)?;
+    assert_eq!(job.data.read_with(|data| data[..2].to_vec())?, [2; 2]);
+
+    let buffer = case.backend.upload(&[1u16; 9])?;
+    let middle = buffer.slice(1..8)?;
+    let (filled_at, inside) = middle.write_with(|own| {
+        own.fill(7);
+        (own.as_ptr().addr(), buffer.download())
+    })?;
+    assert_eq!(buffer.download()?, [1, 7, 7, 7, 7, 7, 7, 7, 1]);
+    if case.kind == BackendKind::Cpu {
+        assert_eq!(inside, Err(Error::Lent));
+        assert_eq!(buffer.read_with(|own| own[1..].as_ptr().addr())?, filled_at);
+    }
+
+    let cancelled = Runner::new(&case.backend, &Options::default().window(1))?
+        .enqueue_watched(&job, &mut |_| ControlFlow::Break(()));
+    assert_eq!(job.data.read_with(|_| ()), cancelled);
+    job.data.write_with(|own| own.fill(3))?;
+    assert_eq!(job.data.read_with(|own| own[0])?, 3);
     Ok(())
 }

@@ -15,6 +15,8 @@ mod bounds;
 mod buffers;
 mod checking;
 mod conformance;
+#[cfg(any(feature = "cuda", feature = "cuda-nvrtc"))]
+mod cuda;
 mod fft;
 mod graph;
 mod guide;
@@ -57,6 +59,8 @@ fn main() -> std::process::ExitCode {
     checking::register(&mut suite);
     races::register(&mut suite);
     conformance::register(&mut suite);
+    #[cfg(any(feature = "cuda", feature = "cuda-nvrtc"))]
+    cuda::register(&mut suite);
     knapsack::register(&mut suite);
     tridiagonal::register(&mut suite);
     order::register(&mut suite);

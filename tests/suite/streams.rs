@@ -21,17 +21,17 @@ const ALLOCATIONS: usize = 4;
 const PARTS: usize = 3;
 
 #[derive(CubeLaunch, CubeType)]
-struct MixArgs {
+pub(crate) struct MixArgs {
     input: Box<[u32]>,
     output: Box<[u32]>,
     delay: u32,
 }
 
 /// Mixes the input into the output, so that any two launches give another result if they swap.
-struct Mix {
-    input: DeviceBuffer<u32>,
-    output: DeviceBuffer<u32>,
-    delay: u32,
+pub(crate) struct Mix {
+    pub(crate) input: DeviceBuffer<u32>,
+    pub(crate) output: DeviceBuffer<u32>,
+    pub(crate) delay: u32,
 }
 
 #[cube]
@@ -164,7 +164,10 @@ fn on_another_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 fn random_chains_match_a_serial_run(case: &Case) -> Outcome {
-    let streams = streams(case)?;
+    chains(case, &streams(case)?)
+}
+
+pub(crate) fn chains(case: &Case, streams: &[Queue; 3]) -> Outcome {
     (0..case.sized(8, 60)).try_for_each(|seed| chain(case, &streams[..2 + seed % 2], seed as u64))
 }
 

@@ -1,17 +1,20 @@
-//! The host's side of a call: one-line calls from slices to a result, and long copies.
+//! The host's side of a call: an empty launch, one-line calls from slices to a result, and long copies.
 
 use crate::Bench;
 use crate::board::OURS;
-use crate::timing::{Timing, time_calls};
+use crate::timing::{Timing, calls_on, time_calls};
 use gridstep::tridiagonal::{self, Batch};
-use gridstep::{AnyBackend, Backend, Buffer, DeviceKind, fft, sort, topk};
+use gridstep::{AnyBackend, Backend, Buffer, DeviceKind, Job, Options, Runner, fft, sort, topk};
 use gridstep_benches::{
-    Pattern, Result, Systems, check_signal, exact_result, plain_thomas, random_signal,
+    IdleJob, Pattern, Result, Systems, check_signal, exact_result, plain_thomas, random_signal,
 };
 
 const SHORT: usize = 1000;
 const LONG: usize = 1 << 22;
 const COPIED_WORDS: usize = 64_000_000;
+
+pub(crate) const LAUNCH: &str = "an empty launch";
+pub(crate) const PINNED: &str = "gridstep, pinned";
 
 type Measure = fn(&AnyBackend) -> Result<Timing>;
 pub(crate) const SHORT_CALLS: [(&str, Measure); 4] = [
@@ -27,6 +30,19 @@ pub(crate) const COPIES: [&str; 2] = ["upload of 256 MB", "download of 256 MB"];
 pub(crate) const COPIED_BYTES: usize = COPIED_WORDS * size_of::<u32>();
 
 pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
+    if bench.wants(LAUNCH) {
+        let job = IdleJob::new(backend, 1);
+        let mut runner = Runner::new(backend, &Options::default())?;
+        let timing = time_calls(calls_on(backend), |calls| {
+            (0..calls).try_for_each(|_| runner.enqueue(&job))?;
+            Ok(runner.finish().map(drop)?)
+        })?;
+        bench.board.add(LAUNCH, backend, OURS, false, timing);
+        if let Some(peer) = &bench.peer {
+            let timing = peer.launch(job.shape())?;
+            bench.board.add(LAUNCH, backend, "CUDA", true, timing);
+        }
+    }
     for (name, measure) in SHORT_CALLS {
         if bench.wants(name) {
             (bench.board).add(name, backend, OURS, false, measure(backend)?);
@@ -47,8 +63,15 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         }
     }
     if COPIES.iter().any(|name| bench.wants(name)) {
-        for (name, timing) in COPIES.into_iter().zip(of_copies(backend)?) {
-            bench.board.add(name, backend, OURS, false, timing);
+        let mut add = |variant, timings: [Timing; 2]| {
+            for (name, timing) in COPIES.into_iter().zip(timings) {
+                bench.board.add(name, backend, variant, false, timing);
+            }
+        };
+        add(OURS, of_copies(backend, &mut vec![0; COPIED_WORDS])?);
+        let mut host = backend.host_buffer(COPIED_WORDS)?;
+        if host.is_pinned() {
+            add(PINNED, of_copies(backend, &mut host)?);
         }
     }
     Ok(())
@@ -106,14 +129,15 @@ fn of_tridiagonal(backend: &AnyBackend, systems: &Systems<f32>) -> Result<Timing
     )
 }
 
-fn of_copies(backend: &AnyBackend) -> Result<[Timing; 2]> {
+fn of_copies(backend: &AnyBackend, host: &mut [u32]) -> Result<[Timing; 2]> {
     let words = Vec::from_iter(0..COPIED_WORDS as u32);
+    host.copy_from_slice(&words);
     let buffer = backend.allocate(COPIED_WORDS)?;
     let last = buffer.slice(COPIED_WORDS - 1..)?;
     // The download of one word waits for the upload.
-    let upload = || buffer.upload(&words).and_then(|()| last.download());
+    let upload = || buffer.upload(host).and_then(|()| last.download());
     let up = time_call(upload, |found| same(&found, &words[COPIED_WORDS - 1..]))?;
-    let mut found = vec![0; COPIED_WORDS];
-    let down = time_calls(1, |_| Ok(buffer.download_into(&mut found)?))?;
-    same(&found, &words).map(|()| [up, down])
+    host.fill(0);
+    let down = time_calls(1, |_| Ok(buffer.download_into(host)?))?;
+    same(host, &words).map(|()| [up, down])
 }

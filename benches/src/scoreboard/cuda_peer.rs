@@ -43,6 +43,13 @@ impl CudaPeer {
         Ok(Self { folder })
     }
 
+    pub(crate) fn launch(&self, shape: Shape) -> Result<Timing> {
+        let [blocks, lanes] = [shape.blocks, shape.lanes].map(|count| count.to_string());
+        let peer = self.compiled("peers", &[])?;
+        let (found, timing) = self.time(peer, &["launch", &blocks, &lanes], SHORT_CALLS)?;
+        expect(found.parse()?, 1).map(|()| timing)
+    }
+
     pub(crate) fn steps(&self, shape: Shape) -> Result<Timing> {
         let [blocks, lanes, steps] =
             [shape.blocks, shape.lanes, shape.phases].map(|count| count.to_string());

@@ -1,7 +1,7 @@
 //! The scoreboard of the docs: for each job and device, gridstep beside its fastest peer.
 
 use crate::board::{Board, OURS, Row, duration};
-use crate::{align, barrier, knapsack, order, stencil};
+use crate::{align, barrier, calls, knapsack, order, stencil};
 use std::fmt::Write;
 
 const HEAD: &str = "# Scoreboard
@@ -71,7 +71,7 @@ fn shown<'a>(benchmark: &str, rows: &[&'a Row]) -> Vec<&'a Row> {
             Vec::from_iter(own.max_by(|one, other| one.latency.total_cmp(&other.latency)))
         }
         align::SHORT_PAIR | align::SMALL_SEARCH => named(&[align::PATHS]),
-        _ => named(&[OURS, stencil::PLAIN, stencil::FIELD]),
+        _ => named(&[OURS, stencil::PLAIN, stencil::FIELD, calls::PINNED]),
     }
 }
 

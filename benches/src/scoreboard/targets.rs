@@ -158,7 +158,22 @@ fn author_targets(board: &Board) -> String {
 }
 
 fn call_targets(board: &Board) -> String {
-    let mut text = String::new();
+    let one_call = |name: &str, must, goal| {
+        let latency = |variant| Some(board.row(name, NVRTC, variant)?.latency);
+        let ratio = (latency(None).zip(latency(Some(OURS)))).map(|(peer, own)| peer / own);
+        let what = format!("{name}: one call against the peer's");
+        speed_row(what, ratio, Some(must), Some(goal))
+    };
+    let mut text = one_call(calls::LAUNCH, 1.0 / 1.3, 1.0);
+    for (log, transform) in SORT_LOGS.into_iter().zip(fft::TRANSFORMS) {
+        text += &one_call(&Top::single(log, false).name(), 1.0, 1.5);
+        text += &one_call(
+            &order::sort_name(log),
+            if log < 24 { 1.0 } else { 0.85 },
+            1.5,
+        );
+        text += &one_call(&transform.name(), 1.0 / 1.5, 1.0);
+    }
     for platform in [NVRTC, "cpu/llvm"] {
         for (name, _) in calls::SHORT_CALLS {
             if let Some(seconds) = board.seconds(name, platform, Some(OURS)) {

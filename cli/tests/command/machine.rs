@@ -6,7 +6,7 @@ use serde_json::Value;
 use std::process::Command;
 use tempfile::TempDir;
 
-pub(crate) fn trials(devices: &[Value]) -> [Trial; 5] {
+pub(crate) fn trials(devices: &[Value]) -> [Trial; 6] {
     let has_spirv = devices.iter().any(|device| device["compiler"] == "spirv");
     let trial = |name: &str, lacks: Option<&'static str>, test: fn()| {
         Trial::ignorable_test(format!("machine::{name}"), move || {
@@ -33,6 +33,14 @@ pub(crate) fn trials(devices: &[Value]) -> [Trial; 5] {
                 "it needs Linux and the cuda-nvrtc feature",
             ),
             old_and_unknown_cards_are_refused,
+        ),
+        trial(
+            "a_toolkit_newer_than_the_driver_is_refused",
+            needs(
+                cfg!(feature = "cuda-nvrtc"),
+                "it needs Linux and the cuda-nvrtc feature",
+            ),
+            a_toolkit_newer_than_the_driver_is_refused,
         ),
         trial(
             "each_driver_has_a_cache_of_its_own",
@@ -76,7 +84,6 @@ impl Mock {
         assert_eq!(built.status, Some(0), "{built:?}");
         let path = |name| folder.path().join(name);
         std::fs::copy(path("libcuda.so"), path("libnvrtc.so")).unwrap();
-        std::fs::create_dir(path("include")).unwrap();
         Self(folder)
     }
 
@@ -84,7 +91,6 @@ impl Mock {
         let folder = self.0.path();
         let others = std::env::var("LD_LIBRARY_PATH").unwrap_or_default();
         command.env("LD_LIBRARY_PATH", format!("{}:{others}", folder.display()));
-        command.env("CUDA_PATH", folder);
         spawn(command, b"3\n1\n2\n").finish()
     }
 }
@@ -121,6 +127,24 @@ fn old_and_unknown_cards_are_refused() {
     ] {
         let mut command = sort("cuda");
         command.env("MOCK_CAPABILITY", capability);
+        mock.run(command).assert_fails(1, refusal);
+    }
+}
+
+fn a_toolkit_newer_than_the_driver_is_refused() {
+    let mock = Mock::new();
+    for (driver, refusal) in [
+        ("11040", "the driver is for CUDA 11.4; update it to 11.8"),
+        (
+            "12080",
+            "NVRTC 13.2 is newer than the driver, which is for CUDA 12.8",
+        ),
+        // A driver loads the cubins of all toolkits of its major version.
+        ("13000", "[context on 0]"),
+    ] {
+        let mut command = sort("cuda");
+        command.env("MOCK_DRIVER", driver);
+        command.env("GRIDSTEP_CUDA_COMPILER", "nvrtc");
         mock.run(command).assert_fails(1, refusal);
     }
 }

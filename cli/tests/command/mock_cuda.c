@@ -9,15 +9,15 @@ static int give(int *result, int value) {
     return SUCCESS;
 }
 
-static int setting(const char *name) { return getenv(name) ? atoi(getenv(name)) : 90; }
+static int setting(const char *name, int usual) { return getenv(name) ? atoi(getenv(name)) : usual; }
 
 int cuInit(unsigned flags) { return SUCCESS; }
-int cuDriverGetVersion(int *version) { return give(version, setting("MOCK_DRIVER")); }
+int cuDriverGetVersion(int *version) { return give(version, setting("MOCK_DRIVER", 13000)); }
 int cuDeviceGetCount(int *count) { return give(count, 2); }
 int cuDeviceGet(int *device, int ordinal) { return give(device, ordinal); }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-    int capability = setting("MOCK_CAPABILITY");
+    int capability = setting("MOCK_CAPABILITY", 90);
     return give(value, attribute == CAPABILITY_MAJOR ? capability / 10 : capability % 10);
 }
 
@@ -31,6 +31,6 @@ int cuGetErrorString(int error, const char **text) {
     return SUCCESS;
 }
 
-int nvrtcVersion(int *major, int *minor) { return give(major, 13) | give(minor, 0); }
+int nvrtcVersion(int *major, int *minor) { return give(major, 13) | give(minor, 2); }
 int nvrtcGetNumSupportedArchs(int *count) { return give(count, 2); }
 int nvrtcGetSupportedArchs(int *targets) { return give(targets, 61) | give(targets + 1, 90); }

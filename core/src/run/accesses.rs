@@ -2,7 +2,7 @@
 
 use super::allocation::Allocation;
 use super::tracker::PendingCheck;
-use crate::queue::gate;
+use crate::gate;
 use crate::{Queue, Result};
 use std::sync::Arc;
 
@@ -37,6 +37,7 @@ impl Accesses {
                 Vec::from_iter((self.0.iter()).map(|(own, writes)| (own.lock(), *writes)));
             let mut followed: Vec<&Queue> = Vec::new();
             for (history, writes) in &histories {
+                history.admit()?;
                 for other in history.conflicts(queue, *writes) {
                     if !followed.iter().any(|done| done.shares_stream_with(other)) {
                         queue.follow(other)?;

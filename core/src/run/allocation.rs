@@ -2,7 +2,7 @@
 
 use super::lock;
 use super::tracker::PendingCheck;
-use crate::{Queue, Result};
+use crate::{Error, Queue, Result};
 use cubecl::server::Handle;
 use cubecl_runtime::memory_management::{ManagedMemoryId, WeakMemoryBinding};
 use std::collections::BTreeMap;
@@ -24,6 +24,8 @@ pub(crate) struct History {
     pending_checks: Vec<PendingCheck>,
     /// The stream that wrote last, and then those that have read since. All are behind the first.
     streams: Vec<Queue>,
+    /// Why no work may be enqueued on the memory.
+    pub(crate) refusal: Option<Error>,
 }
 
 /// The allocations whose handles have left or entered gridstep, and may come back in another buffer.
@@ -90,9 +92,14 @@ impl History {
 
     /// Puts the next work of `queue` behind all work of other streams that it could conflict with.
     pub(crate) fn order(&mut self, queue: &Queue, writes: bool) -> Result<()> {
+        self.admit()?;
         (self.conflicts(queue, writes)).try_for_each(|other| queue.follow(other))?;
         self.note(queue, writes);
         Ok(())
+    }
+
+    pub(super) fn admit(&self) -> Result<()> {
+        self.refusal.clone().map_or(Ok(()), Err)
     }
 
     /// The other streams that an access from `queue` must wait for.

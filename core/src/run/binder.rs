@@ -4,7 +4,7 @@ use super::accesses::Accesses;
 use super::launch::Launches;
 use super::scratch::{Cursor, Pool};
 use crate::bounds::MAX_ELEMENT_BYTES;
-use crate::queue::gate;
+use crate::gate;
 use crate::{Buffer, DeviceInfo, Error, Pod, Queue, Result, Shape};
 use cubecl::prelude::BufferArg;
 use cubecl::server::Handle;

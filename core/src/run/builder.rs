@@ -15,11 +15,15 @@ use crate::driver::{Shuffle, program_kernel::ProgramKernel};
 use crate::grid::AnyGrid;
 use crate::kernel::grid_kernel::GridKernel;
 use crate::{ArgsOf, Bounds, Job, Kernel, KernelJob, Program};
+use cubecl::ir::DeviceProperties;
 use cubecl::prelude::*;
 use cubecl::server::Handle;
 use cubecl_common::device::ServiceId;
 use std::any::TypeId;
+use std::cell::Cell;
 use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
 
 pub(super) struct LaunchBuilder<'a> {
     pub(super) client: &'a Client,
@@ -164,7 +168,8 @@ impl LaunchBuilder<'_> {
         let settings =
             KernelSettings::new(units.into(), ExecutionMode::Unchecked, AddressType::U32);
         let mut launcher = KernelLauncher::new(settings);
-        launcher.with_scope(|scope| scope.device_properties(self.client.properties()));
+        let properties = local_copy(self.client.properties_shared());
+        launcher.with_scope(|scope| scope.state_mut().device_properties = Some(properties.clone()));
         launcher
     }
 
@@ -200,4 +205,14 @@ impl LaunchBuilder<'_> {
             cubes: self.launches.dimensions().0,
         }
     }
+}
+
+/// CubeCL's own call would copy the properties for each launch, which takes longer than all the rest.
+fn local_copy(shared: Arc<DeviceProperties>) -> Rc<DeviceProperties> {
+    type Copied = (Arc<DeviceProperties>, Rc<DeviceProperties>);
+    thread_local!(static LAST: Cell<Option<Copied>> = const { Cell::new(None) });
+    let last = LAST.take().filter(|(last, _)| Arc::ptr_eq(last, &shared));
+    let copy = last.map_or_else(|| Rc::new((*shared).clone()), |(_, copy)| copy);
+    LAST.set(Some((shared, copy.clone())));
+    copy
 }

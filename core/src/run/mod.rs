@@ -6,6 +6,7 @@ mod allocation;
 mod binder;
 mod builder;
 mod capture;
+mod graph;
 pub(crate) mod inspection;
 mod launch;
 mod names;

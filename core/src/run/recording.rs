@@ -2,11 +2,10 @@
 
 use super::accesses::Accesses;
 use super::capture::Captured;
+use super::graph::Graph;
 use super::tracker::{Entry, LaunchTracker, PendingCheck};
 use super::{Runner, recorder};
-use crate::queue::gate;
 use crate::{Buffer, DeviceBuffer, DeviceKind, Error, Queue, Result};
-use cubecl::client::Graph;
 use std::sync::Arc;
 
 /// What [`Runner::record`] has captured. It keeps all memory of that work alive, so it may outlive
@@ -206,13 +205,7 @@ impl Segment {
         if !(self.launches.iter()).all(|launch| launch.stays_on(client, queue.stream())) {
             return Ok(());
         }
-        let graph = gate::exclusive(|| {
-            client.graph_prepare()?;
-            let started = client.start_capture().map(|()| self.launch(queue));
-            // Also after a failure, since it ends the stream's capture.
-            let graph = client.stop_capture();
-            started.and(graph)
-        });
+        let graph = Graph::capture(queue, || self.launch(queue));
         self.graph = Some(graph.map_err(Error::device)?);
         Ok(())
     }

@@ -5,7 +5,7 @@ use super::{Options, Report, Way, lock, poison};
 use crate::checking::race::LANE_BITS;
 use crate::control::{self, *};
 use crate::fault::{self, DECLARED, SLICE};
-use crate::queue::gate;
+use crate::gate;
 use crate::{Error, Fault, Queue, Race, Result, transfer};
 use cubecl::server::Handle;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -17,14 +17,7 @@ pub(super) fn of(backend: &impl Backend) -> Result<Box<dyn Sensor>, Error> {
     if backend.info().limits.kind != DeviceKind::Gpu {
         return Ok(Box::new(Rapl::open(POWERCAP.as_ref())?));
     }
-    let card = backend
-        .queue()
-        .client()
-        .properties()
-        .identity
-        .physical
-        .clone();
-    let address = card
+    let address = (backend.queue().card())
         .and_then(|card| card.pci_address)
         .ok_or_else(|| unavailable("the GPU has no PCI address"))?;
     let nvml = Nvml::init().map_err(|cause| unavailable(format!("NVML cannot start: {cause}")))?;

@@ -159,17 +159,8 @@ fn is_gpu(queue: &Queue) -> bool {
 
 fn is_same(one: &Queue, other: &Queue) -> bool {
     let are_cpus = [one, other].map(|queue| queue.info().limits.kind == DeviceKind::Cpu);
-    // The CPU's server would never be suspended again once its client has been asked for.
-    if are_cpus.contains(&true) {
-        return are_cpus == [true; 2];
-    }
-    let [one, other] = [one.client(), other.client()];
-    let cards = one
-        .properties()
-        .identity
-        .physical
-        .as_ref()
-        .zip(other.properties().identity.physical.as_ref());
-    one.service_id() == other.service_id()
+    let cards = one.card().zip(other.card());
+    are_cpus == [true; 2]
+        || one.service() == other.service()
         || cards.is_some_and(|(one, other)| one.is_same_card(other))
 }

@@ -1,6 +1,6 @@
 //! Release and acquire for kernels that NVRTC compiles.
 
-use crate::shortcuts::adopt_shortcuts;
+use super::shortcuts::adopt_shortcuts;
 use cubecl::ir::attributes::{ATTR_BUFFER_BINDING, FuncInterface};
 use cubecl::prelude::*;
 use gridstep_core::barrier::{Order, Storage};

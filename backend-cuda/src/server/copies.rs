@@ -1,0 +1,123 @@
+//! Copies between the host and the server's memory.
+
+use super::mailbox::{self, Delivery, Mailbox};
+use super::{CudaServer, Link};
+use crate::driver::{Outcome, call, failure};
+use crate::staging::Place;
+use cubecl_environment::backtrace::BackTrace;
+use cubecl_environment::stream::StreamId;
+use cubecl_runtime::server::{BufferBinding, CopyDescriptor, Handle, IoError};
+use gridstep_core::{Copies, HostMemory, Queue};
+
+/// A read that the server has started.
+pub(super) enum Read {
+    Short(Delivery),
+    Done(Vec<u8>),
+}
+
+impl Read {
+    pub(super) fn take(self) -> Outcome<Vec<u8>> {
+        match self {
+            Self::Short(mut delivery) => delivery.take(),
+            Self::Done(bytes) => Ok(bytes),
+        }
+    }
+}
+
+impl CudaServer {
+    /// Where the first `bytes` of a binding are.
+    fn place(&mut self, binding: &BufferBinding, bytes: usize, id: StreamId) -> Outcome<Place> {
+        if bytes as u64 > binding.size_in_used() {
+            return Err(failure("a copy is longer than its buffer"));
+        }
+        let user = self.streams.key(id)?;
+        Ok(Place {
+            address: self.memory.address(binding, user, &self.streams)?,
+            stream: self.streams.get(user).clone(),
+        })
+    }
+
+    pub(super) fn start_read(&mut self, copy: &CopyDescriptor, id: StreamId) -> Outcome<Read> {
+        self.memory.check(&copy.handle)?;
+        let bytes = self.admit_copy(copy, id)?;
+        let from = self.place(&copy.handle, bytes, id)?;
+        // SAFETY: the place holds so many bytes, and is freed behind this stream.
+        unsafe {
+            if Mailbox::takes(&from, bytes) {
+                return self.mailbox.ask(from, bytes).map(Read::Short);
+            }
+            let mut into = vec![0; bytes];
+            self.staging
+                .read(&from, &mut into)
+                .map(|()| Read::Done(into))
+        }
+    }
+
+    pub(super) fn try_write(&mut self, to: &BufferBinding, data: &[u8], id: StreamId) -> Outcome {
+        let to = self.place(to, data.len(), id)?;
+        // SAFETY: the place has room, and is freed behind this stream. The driver has taken a copy of so few bytes
+        // when the call returns, unless they are pinned, which those of a new vector are not.
+        unsafe {
+            if data.len() > mailbox::MOST_BYTES {
+                return self.staging.write(&to, data);
+            }
+            let (copy, stream) = (data.to_vec(), to.stream.raw);
+            call!(cuMemcpyHtoDAsync_v2(
+                to.address,
+                copy.as_ptr().cast(),
+                copy.len(),
+                stream
+            ))
+        }
+    }
+
+    /// The bytes of a copy. This server lays out no tensor with gaps, and captures only launches.
+    pub(super) fn admit_copy(&mut self, copy: &CopyDescriptor, id: StreamId) -> Outcome<usize> {
+        if let Some(capture) = self.captures.get_mut(&id) {
+            capture.outcome = Err(failure("a graph cannot hold a copy of the host's"));
+            capture.outcome.clone()?;
+        }
+        let mut dense = 1;
+        for (&len, &stride) in copy.shape.iter().zip(copy.strides.iter()).rev() {
+            if len > 1 && stride != dense {
+                let backtrace = BackTrace::capture();
+                return Err(IoError::UnsupportedStrides { backtrace }.into());
+            }
+            dense *= len;
+        }
+        Ok(dense * copy.elem_size)
+    }
+}
+
+/// Long copies run on the caller's threads, so they hold up no other stream's launches.
+impl Copies for Link {
+    fn least_bytes(&self) -> usize {
+        mailbox::MOST_BYTES + 1
+    }
+
+    fn write(&self, queue: &Queue, handle: &Handle, data: &[u8]) -> Outcome {
+        let (bytes, id) = (data.len(), queue.stream());
+        let rest = handle.size_in_used().saturating_sub(bytes as u64);
+        let binding = handle.clone().offset_end(rest).binding();
+        let to = self.ask(move |server| {
+            server.memory.note_write(&binding, &Ok(()));
+            server.place(&binding, bytes, id)
+        })??;
+        // SAFETY: the place has room, and `handle` keeps it until the copy is in the stream behind which it is freed.
+        unsafe { self.staging.write(&to, data) }
+    }
+
+    fn read(&self, queue: &Queue, handle: &Handle, into: &mut [u8]) -> Outcome {
+        let (binding, bytes, id) = (handle.clone().binding(), into.len(), queue.stream());
+        let from = self.ask(move |server| {
+            server.memory.check(&binding)?;
+            server.place(&binding, bytes, id)
+        })??;
+        // SAFETY: the place holds so many bytes, and `handle` keeps it.
+        unsafe { self.staging.read(&from, into) }
+    }
+
+    fn pinned(&self, bytes: usize) -> Option<HostMemory> {
+        Some(Box::new(self.staging.pinned(bytes).ok()?))
+    }
+}

@@ -1,0 +1,90 @@
+//! From CubeCL's arguments to a launch, and from a graph to its replay.
+
+use super::kernels::Loaded;
+use super::{CudaServer, copy_of};
+use crate::driver::{Outcome, failure};
+use cubecl::prelude::CubeCount;
+use cubecl_environment::future::reader::read_sync;
+use cubecl_environment::stream::StreamId;
+use cubecl_runtime::id::GraphId;
+use cubecl_runtime::server::{BufferBinding, Handle, KernelArguments, KernelResource, Server};
+
+impl CudaServer {
+    /// A kernel that would read what failed work has left unwritten does not run, and passes the failure on.
+    pub(super) fn try_launch(
+        &mut self,
+        kernel: &Loaded,
+        count: CubeCount,
+        arguments: &KernelArguments,
+        id: StreamId,
+    ) -> Outcome {
+        let io = kernel.io.as_deref();
+        (arguments.buffers_read(io)).try_for_each(|binding| self.memory.check(binding))?;
+        if (arguments.resources.iter()).any(|own| matches!(own, KernelResource::TensorMap(_))) {
+            return Err(failure(
+                "tensor maps need CubeCL's own client: open the backend with `from_client`",
+            ));
+        }
+        let count = match count {
+            CubeCount::Static(x, y, z) => [x, y, z],
+            CubeCount::Dynamic(binding) => self.read_count(binding, id)?,
+        };
+        if count.contains(&0) {
+            return Ok(());
+        }
+
+        // Scalars and lengths are passed by value where the card allows, and the rest in a buffer after the others.
+        let (info, is_by_value) = (&arguments.info, self.kernels.target.has_grid_constants());
+        let in_buffer = &info.data[usize::from(is_by_value) * info.dynamic_metadata_offset..];
+        let table = (!in_buffer.is_empty()).then(|| self.upload_table(in_buffer, id));
+        let table = table.transpose()?;
+        let user = self.streams.key(id)?;
+        let mut addresses = (arguments.buffers().chain(&table))
+            .map(|binding| self.memory.address(binding, user, &self.streams))
+            .collect::<Outcome<Vec<u64>>>()?;
+        let mut parameters = Vec::with_capacity(addresses.len() + 1);
+        parameters.extend(addresses.iter_mut().map(|own| (&raw mut *own).cast()));
+        parameters.extend(is_by_value.then(|| info.data.as_ptr().cast_mut().cast()));
+
+        let stream = match self.captures.get_mut(&id) {
+            Some(capture) => {
+                (arguments.buffers().chain(&table)).for_each(|own| capture.note(own, false));
+                (arguments.buffers_written(io)).for_each(|own| capture.note(own, true));
+                &capture.stream
+            }
+            None => self.streams.get(user),
+        };
+        // SAFETY: that is the order of CubeCL's parameters, and memory is freed behind all streams that have used it.
+        unsafe { kernel.launch(count, &mut parameters, stream) }
+    }
+
+    pub(super) fn try_replay(&mut self, graph: GraphId, id: StreamId) -> Outcome {
+        let graph = (self.graphs.get(&graph)).ok_or_else(|| failure("there is no such graph"))?;
+        let outcome = self.streams.key(id).and_then(|user| {
+            for (binding, writes) in graph.uses.values() {
+                self.memory.address(binding, user, &self.streams)?;
+                if !writes {
+                    self.memory.check(binding)?;
+                }
+            }
+            // SAFETY: the graph holds its memory, all of which has just been found, with this stream among its users.
+            unsafe { graph.launch(self.streams.get(user)) }
+        });
+        let written = graph.uses.values().filter(|(_, writes)| *writes);
+        written.for_each(|(binding, _)| self.memory.note_write(binding, &outcome));
+        outcome
+    }
+
+    fn read_count(&mut self, binding: BufferBinding, id: StreamId) -> Outcome<[u32; 3]> {
+        let read = read_sync(self.read(vec![copy_of(binding, size_of::<[u32; 3]>())], id))?;
+        Ok(bytemuck::pod_read_unaligned(&read[0]))
+    }
+
+    fn upload_table(&mut self, words: &[u64], id: StreamId) -> Outcome<BufferBinding> {
+        let bytes: &[u8] = bytemuck::cast_slice(words);
+        let handle = Handle::new(self.utilities.service, id, bytes.len() as u64);
+        self.initialize_memory(handle.memory.clone(), handle.size(), id)?;
+        let binding = handle.binding();
+        self.try_write(&binding, bytes, id).map(|()| binding)
+    }
+}
