@@ -1,8 +1,8 @@
-//! A one-line call from a slice to a `Vec`, with the default options.
+//! What one-line calls share.
 
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Options, Pod, Report, Result, kept};
 
-/// Runs a solver on `input`, and keeps it with both arrays for the next call.
+/// Runs a solver with the default options on `input`, and keeps it with both arrays for the next call.
 ///
 /// `plan` gives the solver and the length of its output. `key` holds all that they depend on, besides their types
 /// and the length of the input.
@@ -27,4 +27,17 @@ pub(crate) fn call<S: Send + 'static, I: Pod, O: Pod>(
         let output = to.download()?;
         finish(solver).map(|_| output)
     })
+}
+
+/// As [`kept::memory`], unless the caller has set a `budget`. What is kept could exceed that.
+pub(crate) fn within<T>(
+    backend: &impl Backend,
+    budget: Option<u64>,
+    key: impl PartialEq + Send + 'static,
+    call: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    match budget {
+        Some(_) => call(),
+        None => kept::memory(backend, key, call),
+    }
 }

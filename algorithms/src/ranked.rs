@@ -50,9 +50,13 @@ impl<T: Element> RankedArrays<T> {
 
     /// `finish` comes last, since the first download's wait then serves it too.
     pub(crate) fn download(&self, finish: impl FnOnce() -> Result<Report>) -> Result<Ranked<T>> {
+        let (values, indices) = (
+            self.values.start_download()?,
+            self.indices.start_download()?,
+        );
         Ok(Ranked {
-            values: self.values.download()?,
-            indices: self.indices.download()?,
+            values: values.wait()?,
+            indices: indices.wait()?,
             rows: self.rows.clone(),
             report: finish()?,
         })

@@ -3,7 +3,7 @@
 use crate::error::check_range;
 use crate::gate;
 use crate::run::{Allocation, Command, recorder};
-use crate::{Backend, Error, Pod, Queue, Result, transfer};
+use crate::{Backend, DeviceKind, Download, Error, Pod, Queue, Result, transfer};
 use cubecl::server::Handle;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 /// Copies between host and device move whole words.
 const WORD: u64 = 4;
+/// A longer download takes far longer than a wait.
+const MOST_STARTED_BYTES: u64 = 32 << 10;
 
 /// Device memory that holds elements of type `T`.
 ///
@@ -48,6 +50,12 @@ pub trait Buffer<T: Pod> {
     fn download_into(&self, elements: &mut [T]) -> Result<()> {
         self.device_buffer().read(elements)?;
         self.check()
+    }
+
+    /// Starts a [`download`](Self::download). Short ones that are started together share one wait for a GPU, also with a
+    /// `finish` before theirs. One of more than 32 KiB, or on the CPU, ends before this returns.
+    fn start_download(&self) -> Result<Download<'_, T>> {
+        self.device_buffer().start_read()
     }
 
     /// Replaces the contents with what `fill` leaves in a slice, whose values it must not rely on.
@@ -229,6 +237,29 @@ impl<T: Pod> DeviceBuffer<T> {
             let (words, inside) = self.words();
             let into = bytemuck::cast_slice_mut(elements);
             transfer::read_during(&self.queue, &words, inside.start, into, || history.check())
+        })
+    }
+
+    fn start_read(&self) -> Result<Download<'_, T>> {
+        let (words, inside) = self.words();
+        // The CPU's reads lend the memory, and take no copy of it.
+        let is_copied = self.queue.device_info().limits.kind != DeviceKind::Cpu;
+        let is_short = !inside.is_empty() && words.size_in_used() <= MOST_STARTED_BYTES;
+        let (under_way, elements) = match is_copied && is_short {
+            true => {
+                recorder::refuse("a download")?;
+                let read = gate::shared(|| {
+                    let mut history = self.allocation.lock();
+                    (history.order(&self.queue, false)).map(|()| self.queue.read(words))
+                })?;
+                (Some((read, inside)), transfer::destination(self.len))
+            }
+            false => (None, self.download()?),
+        };
+        Ok(Download {
+            buffer: self,
+            under_way,
+            elements,
         })
     }
 

@@ -1,14 +1,15 @@
 //! The plans and the device memory that one-line calls keep for their next call.
 //!
-//! A second call with the same backend, sizes and options plans nothing and allocates nothing on the device.
+//! A second call with the same backend, sizes and options allocates nothing on the device.
 //! The process keeps at most [`MOST_PLANS`] with [`MOST_BYTES`] in all, and no more than an eighth of a device's memory.
 //! The plans that were used longest ago go first, and all go when a device runs short of memory.
 //! [`bytes`] says how much is kept, and [`release`] gives it back.
 
 use crate::run::lock;
 use crate::{Backend, Options, Queue, Result};
+use cubecl::server::Handle;
 use std::any::Any;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Mutex;
 
 /// The most device memory that is kept. A call that needs more keeps nothing.
@@ -17,10 +18,21 @@ pub const MOST_BYTES: u64 = 1 << 30;
 pub const MOST_PLANS: usize = 64;
 /// At most one in so many bytes of a device is kept.
 const DEVICE_SHARE: u64 = 8;
+/// A [`memory`] call with more allocations keeps none, since each would search them all.
+const MOST_REUSED: usize = 256;
 
 /// The one that was used last comes last. A plan is taken out while a call uses it, so threads never share one.
 static PLANS: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
 thread_local!(static ALLOCATED: Cell<u64> = const { Cell::new(0) });
+thread_local!(static REUSE: RefCell<Option<Reuse>> = const { RefCell::new(None) });
+
+/// The allocations of a [`memory`] call that is under way.
+struct Reuse {
+    queue: Queue,
+    /// Those of the last call that this one has not asked for yet.
+    spare: Vec<Handle>,
+    used: Vec<Handle>,
+}
 
 struct Entry {
     queue: Queue,
@@ -60,13 +72,7 @@ where
         return call(&mut plan()?);
     }
     let (queue, allocated) = (backend.queue(), ALLOCATED.get());
-    let is_meant = |keyed: &dyn Any| {
-        let own = keyed.downcast_ref::<(Key, Plan)>();
-        own.is_some_and(|(own, _)| *own == key)
-    };
-    let found = take(queue, &is_meant)
-        .and_then(|entry| Some((entry.keyed.downcast::<(Key, Plan)>().ok()?, entry.bytes)));
-    let (mut keyed, bytes) = match found {
+    let (mut keyed, bytes) = match take_plan::<Key, Plan>(queue, &key) {
         Some(found) => found,
         None => (Box::new((key, plan()?)), 0),
     };
@@ -79,13 +85,101 @@ where
     Ok(result)
 }
 
-pub(crate) fn note_allocation(bytes: u64) {
-    ALLOCATED.set(ALLOCATED.get().wrapping_add(bytes));
+/// For a call whose plan depends on its data. Each allocation that `call` makes on the backend's stream takes one of
+/// the same size that the last call with this `key` made. `call` must use them on that stream alone.
+///
+/// They are kept if it succeeds. Until then none goes back to the device, unless that runs short.
+pub fn memory<Key: PartialEq + Send + 'static, T>(
+    backend: &impl Backend,
+    key: Key,
+    call: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    /// Also after a panic of `call`.
+    struct Restore(Option<Reuse>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            REUSE.set(self.0.take());
+        }
+    }
+
+    let queue = backend.queue().clone();
+    let spare =
+        take_plan::<Key, Vec<Handle>>(&queue, &key).map_or(Vec::new(), |(keyed, _)| keyed.1);
+    let used = Vec::new();
+    let _restore = Restore(REUSE.replace(Some(Reuse { queue, spare, used })));
+    let result = call()?;
+    if let Some(Reuse { queue, used, .. }) = REUSE.take().filter(|own| !own.used.is_empty()) {
+        let bytes = total(&used);
+        let keyed = Box::new((key, used));
+        put(Entry {
+            queue,
+            keyed,
+            bytes,
+        });
+    }
+    Ok(result)
+}
+
+/// A handle of this size that the [`memory`] call under way holds and nobody uses.
+pub(crate) fn reused(queue: &Queue, bytes: u64) -> Option<Handle> {
+    reusing(queue, |Reuse { spare, used, .. }| {
+        let suits = |own: &Handle| own.size_in_used() == bytes && own.can_mut();
+        if let Some(free) = used.iter().find(|own| suits(own)) {
+            return Some(free.clone());
+        }
+        let nth = spare.iter().position(suits)?;
+        Some(used.push_mut(spare.swap_remove(nth)).clone())
+    })?
+}
+
+pub(crate) fn note_allocation(queue: &Queue, handle: &Handle) {
+    ALLOCATED.set(ALLOCATED.get().wrapping_add(handle.size_in_used()));
+    let is_within = reusing(queue, |Reuse { spare, used, .. }| {
+        used.push(handle.clone());
+        total(spare) + total(used) <= most_bytes(queue) && used.len() <= MOST_REUSED
+    });
+    if is_within == Some(false) {
+        REUSE.take();
+    }
 }
 
 /// Drops all that is kept, and says whether there was any.
 pub(crate) fn clear() -> bool {
-    !take_all().is_empty()
+    let reuse = REUSE.try_with(RefCell::take).unwrap_or(None);
+    !take_all().is_empty() || reuse.is_some()
+}
+
+fn reusing<T>(queue: &Queue, work: impl FnOnce(&mut Reuse) -> T) -> Option<T> {
+    // A buffer may be allocated by the destructor of another thread-local value.
+    let reuse = REUSE.try_with(|reuse| {
+        let mut reuse = reuse.borrow_mut();
+        (reuse
+            .as_mut()
+            .filter(|own| own.queue.shares_stream_with(queue)))
+        .map(work)
+    });
+    reuse.unwrap_or(None)
+}
+
+fn total(handles: &[Handle]) -> u64 {
+    handles.iter().map(Handle::size_in_used).sum()
+}
+
+fn most_bytes(queue: &Queue) -> u64 {
+    MOST_BYTES.min(queue.info().limits.memory_bytes / DEVICE_SHARE)
+}
+
+/// What is kept under this key, and its bytes.
+fn take_plan<Key: PartialEq + 'static, Plan: 'static>(
+    queue: &Queue,
+    key: &Key,
+) -> Option<(Box<(Key, Plan)>, u64)> {
+    let is_meant = |keyed: &dyn Any| {
+        let own = keyed.downcast_ref::<(Key, Plan)>();
+        own.is_some_and(|(own, _)| own == key)
+    };
+    let entry = take(queue, &is_meant)?;
+    Some((entry.keyed.downcast().ok()?, entry.bytes))
 }
 
 fn take_all() -> Vec<Entry> {
@@ -100,7 +194,7 @@ fn take(queue: &Queue, is_meant: &dyn Fn(&dyn Any) -> bool) -> Option<Entry> {
 }
 
 fn put(entry: Entry) {
-    let most_bytes = MOST_BYTES.min(entry.queue.info().limits.memory_bytes / DEVICE_SHARE);
+    let most_bytes = most_bytes(&entry.queue);
     if entry.bytes > most_bytes {
         return;
     }

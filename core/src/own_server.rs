@@ -9,8 +9,8 @@ use cubecl::prelude::Client;
 use cubecl_common::device::DeviceId;
 use cubecl_common::device_handle::DeviceHandle;
 use cubecl_environment::backtrace::BackTrace;
+use cubecl_environment::future::channel::oneshot;
 use cubecl_runtime::server::{Server, ServerError, ServerStorage};
-use std::sync::mpsc::{self, TryRecvError};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -60,6 +60,33 @@ impl Drop for Call<'_> {
     }
 }
 
+/// The answer to a task that the server has been given.
+pub(crate) struct Answer<'a, T> {
+    call: Call<'a>,
+    receiver: oneshot::Receiver<T>,
+}
+
+impl<T> Answer<'_, T> {
+    pub(crate) fn wait(self) -> Result<T, ServerError> {
+        let has_ended = || self.receiver.has_message() || self.receiver.is_closed();
+        if !has_ended() {
+            self.call.0.0.handle.flush_queue();
+        }
+        let start = Instant::now();
+        while !has_ended() {
+            match start.elapsed() {
+                waited if waited < SPIN => std::hint::spin_loop(),
+                waited if waited < YIELD => thread::yield_now(),
+                _ => break,
+            }
+        }
+        self.receiver.recv().map_err(|_| ServerError::Generic {
+            reason: "CubeCL's server panicked".into(),
+            backtrace: BackTrace::capture(),
+        })
+    }
+}
+
 impl OwnServer {
     /// Starts a server of type `S`, or takes over the one that `Client::init` was given. It lives as long as the process.
     ///
@@ -101,23 +128,17 @@ impl OwnServer {
         &self,
         task: impl FnOnce(&mut dyn Server) -> T + Send + 'static,
     ) -> Result<T, ServerError> {
-        let _call = self.call();
-        let (sender, answer) = mpsc::sync_channel(1);
+        self.submit(task).wait()
+    }
+
+    /// As [`ask`](Self::ask) without the wait. The task may not start before that, so that several travel together.
+    pub(crate) fn submit<T: Send + 'static>(
+        &self,
+        task: impl FnOnce(&mut dyn Server) -> T + Send + 'static,
+    ) -> Answer<'_, T> {
+        let (call, (sender, receiver)) = (self.call(), oneshot::channel());
         (self.0.handle).submit(move |server| _ = sender.send(task(server)));
-        self.0.handle.flush_queue();
-        let start = Instant::now();
-        let answer = loop {
-            match (answer.try_recv(), start.elapsed()) {
-                (Err(TryRecvError::Empty), waited) if waited < SPIN => std::hint::spin_loop(),
-                (Err(TryRecvError::Empty), waited) if waited < YIELD => thread::yield_now(),
-                (Ok(answer), _) => break Ok(answer),
-                (Err(_), _) => break answer.recv(),
-            }
-        };
-        answer.map_err(|_| ServerError::Generic {
-            reason: "CubeCL's server panicked".into(),
-            backtrace: BackTrace::capture(),
-        })
+        Answer { call, receiver }
     }
 
     fn note(&self, change: impl FnOnce(&mut Activity)) {

@@ -47,6 +47,8 @@ struct Parts {
     host_word: u64,
 }
 
+/// A copy to the host that has been enqueued.
+pub(crate) type Read<'a> = Pin<Box<dyn Future<Output = Arrived> + 'a>>;
 type Arrived = std::result::Result<Vec<Bytes>, ServerError>;
 
 /// The client, for calls that reach its server.
@@ -235,12 +237,15 @@ impl Queue {
     }
 
     /// Enqueues a copy of all that `handle` holds to the host.
-    pub(crate) fn read(&self, handle: Handle) -> Pin<Box<dyn Future<Output = Arrived> + '_>> {
+    pub(crate) fn read(&self, handle: Handle) -> Read<'_> {
         let (shape, stream) = ([handle.size_in_used() as usize].into(), self.stream());
         let copies = vec![CopyDescriptor::new(handle.binding(), shape, [1].into(), 1)];
         match &self.0.server {
-            Some(server) => (server.ask(move |server| server.read(copies, stream)))
-                .unwrap_or_else(|error| Box::pin(std::future::ready(Err(error)))),
+            Some(server) => {
+                let _client = self.0.foreign_stream.is_some().then(|| self.own_client());
+                let answer = server.submit(move |server| server.read(copies, stream));
+                Box::pin(async { answer.wait()?.await })
+            }
             None => Box::pin(self.0.client.read_tensor_async(copies)),
         }
     }
@@ -322,13 +327,16 @@ impl Queue {
                 available: limit,
             });
         }
-        let client = self.own_client();
         // wgpu binds no empty buffer, and copies whole words only.
         let size = (bytes as usize).max(1).next_multiple_of(16);
+        if let Some(handle) = kept::reused(self, size as u64) {
+            return Ok(handle);
+        }
+        let client = self.own_client();
         let attempt = || {
             let handle = client.empty(size);
             (self.check(&handle)).map_err(|cause| Error::of_allocation(cause, bytes))?;
-            kept::note_allocation(size as u64);
+            kept::note_allocation(self, &handle);
             Ok(handle)
         };
         gate::shared(|| {

@@ -39,7 +39,7 @@ pub use scoring::Scoring;
 pub use sequences::Sequences;
 pub use solver::Aligner;
 
-use gridstep_core::{Backend, Result};
+use gridstep_core::{Backend, Result, kept};
 
 /// The most that the shorter of two lengths, times the matrix's highest score, may be.
 pub const MAX_SCORE: u32 = 250_000_000;
@@ -76,7 +76,10 @@ pub fn pair(
     target: impl AsRef<[u8]>,
     scoring: &Scoring,
 ) -> Result<Alignment> {
-    let mut aligner = Aligner::new(backend, scoring, &Options::default().paths(true))?;
-    let both = aligner.upload(&[query.as_ref(), target.as_ref()])?;
-    Ok(aligner.pairs(&both, &both, &[(0, 1)], None)?.remove(0))
+    let sequences = [query.as_ref(), target.as_ref()];
+    kept::memory(backend, ("align", sequences.map(<[u8]>::len)), || {
+        let mut aligner = Aligner::new(backend, scoring, &Options::default().paths(true))?;
+        let both = aligner.upload(&sequences)?;
+        Ok(aligner.pairs(&both, &both, &[(0, 1)], None)?.remove(0))
+    })
 }

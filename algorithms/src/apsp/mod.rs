@@ -37,6 +37,7 @@ pub use distances::Distances;
 pub use solver::Solver;
 
 use crate::graph::{Graph, Weight};
+use crate::one_line;
 use gridstep_core::{Backend, Result, Watch, watch_if};
 
 options! {
@@ -84,5 +85,11 @@ pub fn solve_many<W: Weight>(
     options: &Options,
     watch: Option<Watch<'_>>,
 ) -> Result<Vec<Result<Distances<W::Distance>>>> {
-    watch_if(watch, || batch::solve(backend.queue(), graphs, options))
+    let key = (
+        "apsp",
+        graphs.len(),
+        graphs.first().map(Graph::vertex_count),
+    );
+    let solve = || watch_if(watch, || batch::solve(backend.queue(), graphs, options));
+    one_line::within(backend, options.memory, key, solve)
 }

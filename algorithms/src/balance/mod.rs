@@ -37,7 +37,7 @@ pub use model::CostModel;
 pub use reason::Reason;
 pub use solver::Splitter;
 
-use gridstep_core::{Backend, Report, Result, check_range};
+use gridstep_core::{Backend, Report, Result, check_range, kept};
 use std::ops::Range;
 
 /// The most parts of a split.
@@ -106,7 +106,8 @@ pub fn split_with(
     speeds: &[f64],
     options: &Options,
 ) -> Result<Split> {
-    Splitter::new(backend, costs, speeds, options)?.split()
+    let split = || Splitter::new(backend, costs, speeds, options)?.split();
+    kept::memory(backend, ("balance", costs.len(), speeds.len()), split)
 }
 
 fn check_parts(parts: usize) -> Result<()> {

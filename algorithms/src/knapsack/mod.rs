@@ -39,6 +39,7 @@ pub use problem::{Problem, Solution};
 pub use reason::Reason;
 pub use solver::Solver;
 
+use crate::one_line;
 use gridstep_core::{Backend, Result, Runner, Watch, watch_if};
 use presolve::Reduced;
 use solver::{divide, many};
@@ -68,10 +69,13 @@ pub fn solve_with(
     watch: Option<Watch<'_>>,
 ) -> Result<Solution> {
     let queue = backend.queue();
-    let mut runner = Runner::new(queue, &options.run)?;
-    let reduced = Reduced::of(problem, options)?;
-    watch_if(watch, || {
-        divide::solve(queue, &mut runner, problem, &reduced, options)
+    let key = ("knapsack", problem.weights().len(), problem.capacity());
+    one_line::within(queue, options.table_budget, key, || {
+        let mut runner = Runner::new(queue, &options.run)?;
+        let reduced = Reduced::of(problem, options)?;
+        watch_if(watch, || {
+            divide::solve(queue, &mut runner, problem, &reduced, options)
+        })
     })
 }
 
@@ -85,5 +89,11 @@ pub fn solve_many(
     options: &Options,
     watch: Option<Watch<'_>>,
 ) -> Result<Vec<Result<Solution>>> {
-    watch_if(watch, || many::solve(backend.queue(), problems, options))
+    let solve = || watch_if(watch, || many::solve(backend.queue(), problems, options));
+    one_line::within(
+        backend,
+        options.table_budget,
+        ("knapsacks", problems.len()),
+        solve,
+    )
 }

@@ -50,7 +50,7 @@ pub use solver::{Filter, Size};
 pub use sphere::{EARTH_RADIUS_KM, Place};
 
 use crate::balance::Policy;
-use gridstep_core::{Backend, Result};
+use gridstep_core::{Backend, Result, kept};
 
 /// The most members of an ensemble.
 pub const MAX_MEMBERS: usize = 64;
@@ -88,6 +88,8 @@ pub fn analyse<F: Real>(
     options: &Options,
 ) -> Result<Ensemble<F>> {
     let mut problem = Problem::new(ensemble.clone(), observations, radius_km)?;
-    problem.analyse(backend, 0..problem.points().len(), options, None)?;
+    let points = problem.points().len();
+    let analyse = || problem.analyse(backend, 0..points, options, None);
+    kept::memory(backend, ("ocean", points, observations.len()), analyse)?;
     Ok(problem.into_ensemble())
 }

@@ -84,7 +84,8 @@ pub fn sort_pairs<K: Element, V: Element>(
             pairs.0.upload(keys)?;
             pairs.1.upload(values)?;
             sorter.enqueue((&pairs.0, &pairs.1), (&sorted.0, &sorted.1))?;
-            let sorted = (sorted.0.download()?, sorted.1.download()?);
+            let (keys, values) = (sorted.0.start_download()?, sorted.1.start_download()?);
+            let sorted = (keys.wait()?, values.wait()?);
             sorter.finish().map(|_| sorted)
         },
     )

@@ -39,7 +39,7 @@ pub use solver::Solver;
 
 use crate::graph::{Graph, Sealed, Weight};
 use gridstep_core::element::Element as _;
-use gridstep_core::{Backend, Buffer, Meter, Result};
+use gridstep_core::{Backend, Buffer, Meter, Result, kept};
 
 /// The predecessor of a source, and of a vertex that is not reached.
 pub const NO_VERTEX: u32 = u32::MAX;
@@ -97,7 +97,8 @@ pub fn solve_with<W: Weight>(
     sources: &[u32],
     options: &Options,
 ) -> Result<Paths<W::Distance>> {
-    Ok(search(backend, graph, &[sources], options)?.remove(0))
+    let key = ("sssp", graph.vertex_count(), graph.edge_count());
+    Ok(kept::memory(backend, key, || search(backend, graph, &[sources], options))?.remove(0))
 }
 
 /// The shortest paths from each of the `sources` by itself. The graph goes to the device once.
@@ -107,7 +108,9 @@ pub fn solve_each<W: Weight>(
     sources: &[u32],
     options: &Options,
 ) -> Result<Vec<Paths<W::Distance>>> {
-    search(backend, graph, &Vec::from_iter(sources.chunks(1)), options)
+    let key = ("sssp", graph.vertex_count(), graph.edge_count());
+    let searches = Vec::from_iter(sources.chunks(1));
+    kept::memory(backend, key, || search(backend, graph, &searches, options))
 }
 
 fn search<W: Weight>(

@@ -110,7 +110,8 @@ pub fn solve_batch<T: Floating>(
         );
         x.upload(rhs)?;
         solver.enqueue_in_place(&matrix, &View::packed(x))?;
-        Ok((x.download()?, solver.outcomes()?))
+        let (x, outcomes) = (x.start_download()?, solver.outcomes()?);
+        Ok((x.wait()?, outcomes))
     })?;
     let (layout, step) = (&batch.layout, batch.layout.strides().element);
     for (outcome, (start, rows)) in outcomes

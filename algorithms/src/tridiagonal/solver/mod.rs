@@ -182,6 +182,7 @@ impl Untyped {
         if self.solves == 0 {
             return Err(Reason::NotStarted.into());
         }
+        let words = self.statuses.start_download();
         let report = self.runner.finish()?;
         let mut methods = vec![Method::Stable; self.batch.systems()];
         for part in &self.plan.parts {
@@ -191,7 +192,7 @@ impl Untyped {
                 members => (members.iter()).for_each(|member| methods[member[0] as usize] = method),
             }
         }
-        let words = self.statuses.download()?.into_iter().skip(PENDING_WORDS);
+        let words = words?.wait()?.into_iter().skip(PENDING_WORDS);
         let systems = words.zip(methods).map(|(word, own)| Outcome::of(word, own));
         Ok(Outcomes {
             systems: systems.collect(),
