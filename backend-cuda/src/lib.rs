@@ -87,7 +87,7 @@ impl CudaBackend {
         .map_err(|reason| unusable(index, reason))?;
         let queue = (link.server).queue(|client| order::queue_on(client, capability));
         Ok(Self {
-            queue: queue.copying(link.clone()),
+            queue: queue.with_direct(link.clone()),
             link: Some(link),
         })
     }

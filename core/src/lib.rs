@@ -18,6 +18,7 @@ mod checking;
 pub mod collective;
 mod control;
 mod device;
+mod direct;
 mod download;
 mod driver;
 pub mod element;
@@ -58,6 +59,7 @@ pub use buffer::{Buffer, DeviceBuffer};
 pub use bytemuck::Pod;
 pub use checking::{Fault, Race, verify};
 pub use device::{DeviceInfo, DeviceKind, Limits, Pace, Waiting};
+pub use direct::Direct;
 pub use download::Download;
 pub use error::{Error, Result, check_length, check_range};
 pub use grid::{Grid, kernels_compiled};
@@ -72,7 +74,8 @@ pub use queue::Queue;
 pub use reason::{AnyReason, Reason};
 pub use rule::{Rule, refuse};
 pub use run::{
-    Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, watch, watch_if,
+    Binder, Meter, Mirrored, Options, Progress, Recording, Report, Runner, Watch, Way, watch,
+    watch_if,
 };
 pub use shape::{Coupling, Shape};
-pub use transfer::{Copies, Lend};
+pub use transfer::Lend;

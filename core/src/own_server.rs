@@ -11,6 +11,7 @@ use cubecl_common::device_handle::DeviceHandle;
 use cubecl_environment::backtrace::BackTrace;
 use cubecl_environment::future::channel::oneshot;
 use cubecl_runtime::server::{Server, ServerError, ServerStorage};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -24,7 +25,8 @@ const IDLE_PERIOD: Duration = Duration::from_millis(100);
 /// A CubeCL server that only gridstep's queues reach.
 ///
 /// Their short waits for it do not park, and its thread is suspended while they are idle. The second ends
-/// for good when [`Queue::client`] hands out a client, whose calls gridstep cannot see.
+/// for good when [`Queue::client`] hands out a client, whose calls gridstep cannot see. From then on, each
+/// [`Direct`](crate::Direct) call first waits for that thread too.
 #[derive(Clone)]
 pub struct OwnServer(Arc<Shared>);
 
@@ -33,6 +35,10 @@ struct Shared {
     handle: DeviceHandle<dyn Server>,
     activity: Mutex<Activity>,
     resumed: Condvar,
+    /// The calls that have gone through the client, and how many of them the server is known to have run.
+    submitted: AtomicU64,
+    drained: AtomicU64,
+    has_outside_client: AtomicBool,
 }
 
 #[derive(Default)]
@@ -41,13 +47,12 @@ struct Activity {
     calls: usize,
     /// Whether a call has started or ended in this period.
     is_recent: bool,
-    has_outside_client: bool,
     is_suspended: bool,
 }
 
 impl Activity {
     fn is_idle(&self) -> bool {
-        self.calls == 0 && !self.is_recent && !self.has_outside_client
+        self.calls == 0 && !self.is_recent
     }
 }
 
@@ -99,6 +104,9 @@ impl OwnServer {
             }),
             activity: Mutex::default(),
             resumed: Condvar::new(),
+            submitted: AtomicU64::new(0),
+            drained: AtomicU64::new(0),
+            has_outside_client: AtomicBool::new(false),
         }));
         let watched = server.clone();
         // Without this thread the server only stays awake.
@@ -111,7 +119,9 @@ impl OwnServer {
     /// The queue that `make` builds on a client of this server. It must not keep that client elsewhere.
     pub fn queue(&self, make: impl FnOnce(Client) -> Queue) -> Queue {
         let _call = self.call();
-        make(self.0.client.clone()).served_by(self)
+        let queue = make(self.0.client.clone()).served_by(self);
+        self.note_submission();
+        queue
     }
 
     pub(crate) fn call(&self) -> Call<'_> {
@@ -120,11 +130,37 @@ impl OwnServer {
     }
 
     pub(crate) fn note_outside_client(&self) {
-        self.note(|activity| activity.has_outside_client = true);
+        self.0.has_outside_client.store(true, SeqCst);
+        self.note(|_| ());
+    }
+
+    pub(crate) fn note_submission(&self) {
+        self.0.submitted.fetch_add(1, SeqCst);
+    }
+
+    /// Waits until the server has run all that its client has been given.
+    pub fn drain(&self) {
+        let submitted = self.0.submitted.load(SeqCst);
+        if self.may_be_behind(submitted) {
+            _ = self.ask(|_| ());
+            self.0.drained.fetch_max(submitted, SeqCst);
+        }
+    }
+
+    /// Lets it start on that.
+    pub(crate) fn flush(&self) {
+        if self.may_be_behind(self.0.submitted.load(SeqCst)) {
+            let _call = self.call();
+            self.0.handle.flush_queue();
+        }
+    }
+
+    fn may_be_behind(&self, submitted: u64) -> bool {
+        self.0.has_outside_client.load(SeqCst) || self.0.drained.load(SeqCst) < submitted
     }
 
     /// Runs `task` on the server's thread, after all that it has been given, and waits for the answer.
-    pub fn ask<T: Send + 'static>(
+    pub(crate) fn ask<T: Send + 'static>(
         &self,
         task: impl FnOnce(&mut dyn Server) -> T + Send + 'static,
     ) -> Result<T, ServerError> {
@@ -155,7 +191,7 @@ impl OwnServer {
             lock(&self.0.activity).is_recent = false;
             thread::sleep(IDLE_PERIOD);
             let activity = lock(&self.0.activity);
-            match (activity.has_outside_client, activity.is_idle()) {
+            match (self.0.has_outside_client.load(SeqCst), activity.is_idle()) {
                 (true, _) => return,
                 (_, false) => continue,
                 _ => drop(activity),
@@ -163,7 +199,8 @@ impl OwnServer {
             // A call that has started since is seen here, and a later one ends the wait.
             _ = self.0.handle.exclusive(|| {
                 let mut activity = lock(&self.0.activity);
-                activity.is_suspended = activity.is_idle();
+                activity.is_suspended =
+                    activity.is_idle() && !self.0.has_outside_client.load(SeqCst);
                 drop((self.0.resumed).wait_while(activity, |activity| activity.is_suspended));
             });
         }

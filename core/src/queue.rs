@@ -4,7 +4,7 @@ use crate::barrier::{Alone, AnyBarrier, Order};
 use crate::footprint::STACK_LOCAL_BYTES;
 use crate::own_server::Call;
 use crate::run::recorder;
-use crate::{Copies, DeviceInfo, DeviceKind, Error, Lend, OwnServer, Result, gate, kept, transfer};
+use crate::{DeviceInfo, DeviceKind, Direct, Error, Lend, OwnServer, Result, gate, kept, transfer};
 use cubecl::MemoryScope;
 use cubecl::bytes::Bytes;
 use cubecl::client::ProfileWindow;
@@ -40,7 +40,7 @@ struct Parts {
     /// Whether the backend has vouched for `info` and the barriers.
     is_trusted: bool,
     lend: Option<Lend>,
-    copies: Option<Arc<dyn Copies>>,
+    direct: Option<Arc<dyn Direct>>,
     server: Option<OwnServer>,
     /// Present if others enqueue work on the stream too. It keeps the stream alive.
     foreign_stream: Option<Arc<dyn Send + Sync>>,
@@ -65,11 +65,14 @@ impl std::ops::Deref for ActiveClient<'_> {
     }
 }
 
-/// On a foreign stream, what the caller enqueues next must not overtake what is on its way to the server.
 impl Drop for ActiveClient<'_> {
     fn drop(&mut self) {
-        if let (Some(server), Some(_)) = (&self.parts.server, &self.parts.foreign_stream) {
-            _ = server.ask(|_| ());
+        if let Some(server) = &self.parts.server {
+            server.note_submission();
+            // What the caller enqueues next must not overtake what is on its way to the server.
+            if self.parts.foreign_stream.is_some() {
+                server.drain();
+            }
         }
     }
 }
@@ -123,7 +126,7 @@ impl Queue {
             alone: AnyBarrier::of::<Alone<O>>(),
             is_trusted,
             lend: None,
-            copies: None,
+            direct: None,
             server: None,
             foreign_stream: None,
             host_word: 0,
@@ -142,10 +145,10 @@ impl Queue {
         self.changed(|parts| parts.lend = Some(lend))
     }
 
-    /// The same, for a backend that makes long copies itself.
+    /// The same, for a queue of an [`OwnServer`] that the calling thread can reach too.
     #[must_use]
-    pub fn copying(&self, copies: Arc<dyn Copies>) -> Self {
-        self.changed(|parts| parts.copies = Some(copies))
+    pub fn with_direct(&self, direct: Arc<dyn Direct>) -> Self {
+        self.changed(|parts| parts.direct = Some(direct))
     }
 
     /// The same, with a value that the device's [`Order`] reads through [`host_word`](crate::barrier::host_word()).
@@ -240,22 +243,34 @@ impl Queue {
     pub(crate) fn read(&self, handle: Handle) -> Read<'_> {
         let (shape, stream) = ([handle.size_in_used() as usize].into(), self.stream());
         let copies = vec![CopyDescriptor::new(handle.binding(), shape, [1].into(), 1)];
-        match &self.0.server {
-            Some(server) => {
-                let _client = self.0.foreign_stream.is_some().then(|| self.own_client());
+        match (self.direct(), &self.0.server) {
+            (Some(direct), _) => direct.call(|server| server.read(copies, stream)),
+            (_, Some(server)) => {
                 let answer = server.submit(move |server| server.read(copies, stream));
                 Box::pin(async { answer.wait()?.await })
             }
-            None => Box::pin(self.0.client.read_tensor_async(copies)),
+            _ => Box::pin(self.0.client.read_tensor_async(copies)),
         }
+    }
+
+    /// A failure stays with the handle.
+    pub(crate) fn empty(&self, bytes: usize) -> Handle {
+        let Some(direct) = self.direct() else {
+            return self.own_client().empty(bytes);
+        };
+        let handle = Handle::new(self.service(), self.stream(), bytes as u64);
+        let memory = handle.memory.clone();
+        _ = direct.call(|server| server.initialize_memory(memory, handle.size(), handle.stream));
+        handle
     }
 
     /// Fails if `handle` got no memory.
     fn check(&self, handle: &Handle) -> std::result::Result<(), ServerError> {
         let (buffers, stream) = (vec![handle.clone().binding()], self.stream());
-        match &self.0.server {
-            Some(server) => server.ask(move |server| server.check(buffers, stream))?,
-            None => self.0.client.check([handle]),
+        match (self.direct(), &self.0.server) {
+            (Some(direct), _) => direct.call(|server| server.check(buffers, stream)),
+            (_, Some(server)) => server.ask(move |server| server.check(buffers, stream))?,
+            _ => self.0.client.check([handle]),
         }
     }
 
@@ -263,12 +278,15 @@ impl Queue {
         self.0.lend
     }
 
-    pub(crate) fn copies(&self) -> Option<&dyn Copies> {
-        self.0.copies.as_deref()
+    pub(crate) fn is_direct(&self) -> bool {
+        self.0.direct.is_some()
     }
 
-    pub(crate) fn server(&self) -> Option<&OwnServer> {
-        self.0.server.as_ref()
+    /// It waits until the server has run what was given to its client.
+    pub(crate) fn direct(&self) -> Option<&dyn Direct> {
+        let direct = self.0.direct.as_deref()?;
+        self.0.server.iter().for_each(OwnServer::drain);
+        Some(direct)
     }
 
     /// Whether one is a clone of the other, so that they have the same stream and the same limits.
@@ -332,9 +350,8 @@ impl Queue {
         if let Some(handle) = kept::reused(self, size as u64) {
             return Ok(handle);
         }
-        let client = self.own_client();
         let attempt = || {
-            let handle = client.empty(size);
+            let handle = self.empty(size);
             (self.check(&handle)).map_err(|cause| Error::of_allocation(cause, bytes))?;
             kept::note_allocation(self, &handle);
             Ok(handle)
@@ -369,8 +386,10 @@ impl Queue {
     /// CubeCL holds calls back until it has 32 or someone waits. Abandoning a profile is its one
     /// call that passes them on without a wait, and for an unknown profile it does nothing else.
     pub(crate) fn hand_over(&self) {
-        if self.0.info.limits.kind == DeviceKind::Gpu && self.0.foreign_stream.is_none() {
-            gate::shared(|| self.own_client().profile_abandon(self.0.no_profile));
+        match &self.0.server {
+            _ if self.0.info.limits.kind != DeviceKind::Gpu => {}
+            Some(server) => server.flush(),
+            None => gate::shared(|| self.0.client.profile_abandon(self.0.no_profile)),
         }
     }
 

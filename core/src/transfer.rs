@@ -5,10 +5,10 @@
 
 use crate::gate;
 use crate::run::lock;
-use crate::{DeviceKind, Error, HostMemory, Pod, Queue, Result};
+use crate::{DeviceKind, Error, Pod, Queue, Result};
 use cubecl::bytes::Bytes;
 use cubecl::prelude::Client;
-use cubecl::server::{Handle, ServerError};
+use cubecl::server::Handle;
 use cubecl_environment::future::reader::read_sync;
 use std::sync::Mutex;
 use std::thread;
@@ -25,35 +25,14 @@ const MOST_THREADS: usize = 8;
 /// All work on them has ended when it is called.
 pub type Lend = fn(&Client, &Handle, &mut dyn FnMut(&mut [u8])) -> bool;
 
-/// A backend's own way to make long copies, in the order of a queue's stream.
-pub trait Copies: Send + Sync {
-    /// Shorter copies go through the client.
-    fn least_bytes(&self) -> usize;
-
-    /// Copies `data` to the start of `handle`. It may return before they have arrived.
-    fn write(&self, queue: &Queue, handle: &Handle, data: &[u8]) -> Copied;
-
-    /// Fills `into` from the start of `handle`.
-    fn read(&self, queue: &Queue, handle: &Handle, into: &mut [u8]) -> Copied;
-
-    /// Zeroed memory that these two need not stage, or `None` if the host has too little.
-    fn pinned(&self, bytes: usize) -> Option<HostMemory>;
-}
-
-type Copied = std::result::Result<(), ServerError>;
-
-fn own_copies(queue: &Queue, bytes: usize) -> Option<&dyn Copies> {
-    queue.copies().filter(|own| bytes >= own.least_bytes())
-}
-
 /// Copies `data` to the start of `handle`, which has room for it, in the order of the stream.
 pub(crate) fn write(queue: &Queue, handle: &Handle, data: &[u8]) {
     gate::shared(|| {
+        if let Some(direct) = queue.direct() {
+            return direct.write(handle.clone().binding(), data, queue.stream());
+        }
         let write = |memory: &mut [u8]| copy(queue, data, &mut memory[..data.len()]);
-        // The client's write marks the memory with the cause of a failure, which the next read reports.
-        if own_copies(queue, data.len()).is_some_and(|own| own.write(queue, handle, data).is_ok())
-            || (data.len() >= LEAST_LENT_BYTES && in_place(queue, handle, write).is_some())
-        {
+        if data.len() >= LEAST_LENT_BYTES && in_place(queue, handle, write).is_some() {
             return;
         }
         for (part, chunk) in parts(handle, PART_BYTES).zip(data.chunks(PART_BYTES)) {
@@ -111,9 +90,12 @@ pub(crate) fn read_during(
     into: &mut [u8],
     check: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
-    if let Some(copies) = own_copies(queue, into.len()) {
-        let handle = handle.clone().offset_start(skipped as u64);
-        return check().and_then(|()| copies.read(queue, &handle, into).map_err(Error::device));
+    if let Some(direct) = (queue.direct()).filter(|own| into.len() >= own.least_read_bytes()) {
+        let from = handle.clone().offset_start(skipped as u64).binding();
+        check()?;
+        return direct
+            .read(from, into, queue.stream())
+            .map_err(Error::device);
     }
     let part_bytes = match queue.device_info().limits.kind {
         // CubeCL lends the memory itself.

@@ -99,6 +99,17 @@ impl Argument {
         }
     }
 
+    /// The element, if it is launched as a slice.
+    pub(crate) fn element(&self) -> Option<&Type> {
+        match &self.kind {
+            Kind::Slice { element, .. }
+            | Kind::Scratch(element, _)
+            | Kind::Double(element)
+            | Kind::State(element, _) => Some(element),
+            _ => None,
+        }
+    }
+
     /// The type of its field on the host, unless the runner supplies it.
     pub(crate) fn host_type(&self) -> Option<TokenStream> {
         Some(match &self.kind {

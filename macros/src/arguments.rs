@@ -89,9 +89,11 @@ impl Arguments {
             let (field, value) = (&own.name, format_ident!("own_{}", own.name));
             let (at_launch, at_compilation) = match own.launch_type() {
                 Some(launch) => {
-                    registrations.push(
-                        quote!(let #value = <#launch as #launch_arg>::register(#value, launcher);),
-                    );
+                    let element = own.element().into_iter();
+                    registrations.push(quote! {
+                        #(__gridstep::note_buffer::<#element>(&#value, launcher);)*
+                        let #value = <#launch as #launch_arg>::register(#value, launcher);
+                    });
                     expansions.push((
                         field,
                         quote!(<#launch as #launch_arg>::expand(&rest.value, builder)),

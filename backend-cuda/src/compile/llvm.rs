@@ -29,7 +29,7 @@ pub(super) fn compile(
     let compiler = PlironCompiler {
         target: LlvmTarget::Nvptx,
     };
-    let compiled = translate(kernel, compiler, &options, logger)?;
+    let (compiled, parameters) = translate(kernel, compiler, &options, logger)?;
     let Some(PlironArtifact::NvptxCode(module)) = compiled.repr else {
         return Err(refusal("a kernel given as source needs NVRTC".into()));
     };
@@ -38,5 +38,6 @@ pub(super) fn compile(
         entry: compiled.entrypoint_name,
         shared_bytes: module.shared_memory_size,
         io: Some(module.io),
+        parameters,
     })
 }

@@ -28,6 +28,14 @@ pub(crate) struct Image {
     pub(crate) entry: String,
     pub(crate) shared_bytes: usize,
     pub(crate) io: Option<Vec<BufferIOAttr>>,
+    pub(crate) parameters: Parameters,
+}
+
+/// How many of each kind a kernel takes.
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Parameters {
+    pub(crate) buffers: usize,
+    pub(crate) scalars: usize,
 }
 
 impl Target {
@@ -77,12 +85,16 @@ fn translate<C: CubeCompiler>(
     mut compiler: C,
     options: &C::CompilationOptions,
     logger: &ServerLogger,
-) -> Result<CompiledKernel<C>, LaunchError> {
+) -> Result<(CompiledKernel<C>, Parameters), LaunchError> {
     let definition = cubecl::define_kernel(kernel)?;
+    let parameters = Parameters {
+        buffers: definition.info.metadata.num_meta(),
+        scalars: definition.info.scalars.iter().map(|own| own.count).sum(),
+    };
     let mut compiled = CompiledKernel::compile(kernel, definition, &mut compiler, options)?;
     compiled.debug_info = Some(DebugInformation::new(compiler.extension(), kernel.id()));
     logger.log_compilation(&compiled);
-    Ok(compiled)
+    Ok((compiled, parameters))
 }
 
 fn refusal(reason: String) -> LaunchError {

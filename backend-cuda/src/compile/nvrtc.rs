@@ -31,7 +31,8 @@ pub(super) fn compile(
         },
         ..CompilationOptions::default()
     };
-    let compiled = translate(kernel, CppCompiler::<Cuda>::default(), &options, logger)?;
+    let (compiled, parameters) =
+        translate(kernel, CppCompiler::<Cuda>::default(), &options, logger)?;
 
     // From Hopper on, the suffix allows the instructions that only this architecture has.
     let suffix = if capability >= 90 { "a" } else { "" };
@@ -57,6 +58,7 @@ pub(super) fn compile(
         entry: compiled.entrypoint_name,
         shared_bytes: compiled.repr.map_or(0, |own| own.shared_memory_size),
         io: compiled.io,
+        parameters,
     })
 }
 

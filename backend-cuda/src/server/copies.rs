@@ -1,13 +1,12 @@
 //! Copies between the host and the server's memory.
 
 use super::mailbox::{self, Delivery, Mailbox};
-use super::{CudaServer, Link};
+use super::state::State;
 use crate::driver::{Outcome, call, failure};
 use crate::staging::Place;
 use cubecl_environment::backtrace::BackTrace;
 use cubecl_environment::stream::StreamId;
-use cubecl_runtime::server::{BufferBinding, CopyDescriptor, Handle, IoError};
-use gridstep_core::{Copies, HostMemory, Queue};
+use cubecl_runtime::server::{BufferBinding, CopyDescriptor, IoError};
 
 /// A read that the server has started.
 pub(super) enum Read {
@@ -24,9 +23,14 @@ impl Read {
     }
 }
 
-impl CudaServer {
+impl State {
     /// Where the first `bytes` of a binding are.
-    fn place(&mut self, binding: &BufferBinding, bytes: usize, id: StreamId) -> Outcome<Place> {
+    pub(super) fn place(
+        &mut self,
+        binding: &BufferBinding,
+        bytes: usize,
+        id: StreamId,
+    ) -> Outcome<Place> {
         if bytes as u64 > binding.size_in_used() {
             return Err(failure("a copy is longer than its buffer"));
         }
@@ -89,35 +93,9 @@ impl CudaServer {
     }
 }
 
-/// Long copies run on the caller's threads, so they hold up no other stream's launches.
-impl Copies for Link {
-    fn least_bytes(&self) -> usize {
-        mailbox::MOST_BYTES + 1
-    }
-
-    fn write(&self, queue: &Queue, handle: &Handle, data: &[u8]) -> Outcome {
-        let (bytes, id) = (data.len(), queue.stream());
-        let rest = handle.size_in_used().saturating_sub(bytes as u64);
-        let binding = handle.clone().offset_end(rest).binding();
-        let to = self.ask(move |server| {
-            server.memory.note_write(&binding, &Ok(()));
-            server.place(&binding, bytes, id)
-        })??;
-        // SAFETY: the place has room, and `handle` keeps it until the copy is in the stream behind which it is freed.
-        unsafe { self.staging.write(&to, data) }
-    }
-
-    fn read(&self, queue: &Queue, handle: &Handle, into: &mut [u8]) -> Outcome {
-        let (binding, bytes, id) = (handle.clone().binding(), into.len(), queue.stream());
-        let from = self.ask(move |server| {
-            server.memory.check(&binding)?;
-            server.place(&binding, bytes, id)
-        })??;
-        // SAFETY: the place holds so many bytes, and `handle` keeps it.
-        unsafe { self.staging.read(&from, into) }
-    }
-
-    fn pinned(&self, bytes: usize) -> Option<HostMemory> {
-        Some(Box::new(self.staging.pinned(bytes).ok()?))
-    }
+/// The first `bytes` of a buffer, or all if it is shorter.
+pub(super) fn start_of(mut binding: BufferBinding, bytes: usize) -> BufferBinding {
+    let rest = binding.size_in_used().saturating_sub(bytes as u64);
+    *binding.offset_end.get_or_insert(0) += rest;
+    binding
 }

@@ -1,6 +1,6 @@
 //! The kernels that are loaded, and the store of those that earlier runs have compiled.
 
-use crate::compile::{Image, Target};
+use crate::compile::{Image, Parameters, Target};
 use crate::driver::{Outcome, Stream, call, failure};
 use cubecl::prelude::CubeDim;
 use cubecl_environment::collections::HashMap;
@@ -43,6 +43,7 @@ pub(super) struct Loaded {
     function: Function,
     lanes: CubeDim,
     shared_bytes: u32,
+    pub(super) parameters: Parameters,
     /// What it does with each buffer, if its compiler says.
     pub(super) io: Option<Arc<[BufferIOAttr]>>,
 }
@@ -91,14 +92,19 @@ impl Kernels {
         }
     }
 
+    pub(super) fn loaded(&self, id: &KernelId) -> Option<Loaded> {
+        self.loaded.get(id).cloned()
+    }
+
+    /// Compiles the kernel if it must.
     pub(super) fn get(
         &mut self,
         kernel: &dyn CubeKernel,
         utilities: &ServerUtilities,
     ) -> Outcome<Loaded> {
         let id = kernel.id();
-        if let Some(loaded) = self.loaded.get(&id) {
-            return Ok(loaded.clone());
+        if let Some(loaded) = self.loaded(&id) {
+            return Ok(loaded);
         }
         let key = KernelCacheKey::new(&id, build_id_hash());
         let stored = self.store.as_mut().and_then(|store| store.remove(&key));
@@ -108,6 +114,7 @@ impl Kernels {
             function: Function::load(&image.code, &image.entry, image.shared_bytes)?,
             lanes: id.cube_dim.into(),
             shared_bytes: image.shared_bytes as u32,
+            parameters: image.parameters,
             io: image.io.as_deref().map(Arc::from),
         };
         if let Some(store) = self.store.as_mut().filter(|_| is_new) {

@@ -1,17 +1,37 @@
 //! From CubeCL's arguments to a launch, and from a graph to its replay.
 
 use super::kernels::Loaded;
-use super::{CudaServer, copy_of};
+use super::state::State;
 use crate::driver::{Outcome, failure};
 use cubecl::prelude::CubeCount;
-use cubecl_environment::future::reader::read_sync;
 use cubecl_environment::stream::StreamId;
 use cubecl_runtime::id::GraphId;
-use cubecl_runtime::server::{BufferBinding, Handle, KernelArguments, KernelResource, Server};
+use cubecl_runtime::server::{
+    BufferBinding, CopyDescriptor, Handle, KernelArguments, KernelResource,
+};
 
-impl CudaServer {
+impl State {
+    /// A failure stays with the memory that the launch was to write, or with the graph that is being captured.
+    pub(super) fn launch(
+        &mut self,
+        kernel: Outcome<Loaded>,
+        count: CubeCount,
+        arguments: &KernelArguments,
+        id: StreamId,
+    ) {
+        let outcome = (kernel.as_ref().map_err(Clone::clone))
+            .and_then(|kernel| self.try_launch(kernel, count, arguments, id));
+        if let Some(capture) = self.captures.get_mut(&id) {
+            capture.outcome = capture.outcome.clone().and(outcome);
+            return;
+        }
+        let io = kernel.as_ref().ok().and_then(|own| own.io.as_deref());
+        (arguments.buffers_written(io)).for_each(|own| self.memory.note_write(own, &outcome));
+        outcome.unwrap_or_else(|cause| self.profiler.failure(&cause));
+    }
+
     /// A kernel that would read what failed work has left unwritten does not run, and passes the failure on.
-    pub(super) fn try_launch(
+    fn try_launch(
         &mut self,
         kernel: &Loaded,
         count: CubeCount,
@@ -58,7 +78,7 @@ impl CudaServer {
         unsafe { kernel.launch(count, &mut parameters, stream) }
     }
 
-    pub(super) fn try_replay(&mut self, graph: GraphId, id: StreamId) -> Outcome {
+    pub(super) fn replay(&mut self, graph: GraphId, id: StreamId) -> Outcome {
         let graph = (self.graphs.get(&graph)).ok_or_else(|| failure("there is no such graph"))?;
         let outcome = self.streams.key(id).and_then(|user| {
             for (binding, writes) in graph.uses.values() {
@@ -76,14 +96,16 @@ impl CudaServer {
     }
 
     fn read_count(&mut self, binding: BufferBinding, id: StreamId) -> Outcome<[u32; 3]> {
-        let read = read_sync(self.read(vec![copy_of(binding, size_of::<[u32; 3]>())], id))?;
-        Ok(bytemuck::pod_read_unaligned(&read[0]))
+        let copy = CopyDescriptor::new(binding, [3].into(), [1].into(), size_of::<u32>());
+        Ok(bytemuck::pod_read_unaligned(
+            &self.start_read(&copy, id)?.take()?,
+        ))
     }
 
     fn upload_table(&mut self, words: &[u64], id: StreamId) -> Outcome<BufferBinding> {
         let bytes: &[u8] = bytemuck::cast_slice(words);
         let handle = Handle::new(self.utilities.service, id, bytes.len() as u64);
-        self.initialize_memory(handle.memory.clone(), handle.size(), id)?;
+        self.allocate(handle.memory.clone(), handle.size(), id)?;
         let binding = handle.binding();
         self.try_write(&binding, bytes, id).map(|()| binding)
     }

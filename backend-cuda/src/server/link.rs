@@ -1,16 +1,18 @@
-//! The way from a backend to its device's server, for what CubeCL's client has no call for.
+//! The way from a caller's own thread to its device's server.
 
-use super::CudaServer;
-use crate::compile::Target;
+use super::copies::start_of;
+use super::mailbox;
+use super::state::{Shared, State};
+use crate::compile::{Parameters, Target};
 use crate::driver::{Card, Context, Outcome, Stream, describe, lock};
 use crate::pinned::Mapping;
 use crate::staging::Staging;
-use cubecl::prelude::Client;
-use cubecl_common::device::DeviceId;
+use cubecl::prelude::{Client, CubeCount};
+use cubecl_common::device::{DeviceId, ServiceId};
 use cubecl_environment::stream::StreamId;
-use cubecl_runtime::server::Handle;
-use gridstep_core::{OwnServer, Queue};
-use std::any::Any;
+use cubecl_runtime::kernel::CubeKernel;
+use cubecl_runtime::server::{BufferBinding, Handle, Server};
+use gridstep_core::{Direct, HostMemory, Mirrored, OwnServer, Queue};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
@@ -20,7 +22,8 @@ const OWN_TYPE: u16 = 0x6702;
 
 pub(crate) struct Link {
     pub(crate) server: OwnServer,
-    pub(super) staging: Arc<Staging>,
+    shared: Shared,
+    staging: Arc<Staging>,
     context: Context,
     index: usize,
 }
@@ -31,7 +34,7 @@ pub(crate) struct Adopted(Arc<Link>, StreamId);
 impl Drop for Adopted {
     fn drop(&mut self) {
         let id = self.1;
-        _ = self.0.ask(move |server| server.streams.retire(id));
+        drop(self.0.in_turn(|own| own.streams.retire(id)));
     }
 }
 
@@ -45,28 +48,24 @@ impl Link {
         }
         let context = Context::new(card).map_err(describe)?;
         let id = DeviceId::new(OWN_TYPE, index as u16);
-        let server = CudaServer::new(id, card, context, target).map_err(|own| own.to_string())?;
-        let staging = server.staging.clone();
-        Client::init(id, server);
+        let state = State::new(ServiceId::of::<Shared>(id), card, context, target)
+            .map_err(|cause| cause.to_string())?;
+        let (staging, shared) = (state.staging.clone(), Shared::new(state));
+        Client::init(id, shared.clone());
         let link = Arc::new(Self {
-            server: OwnServer::start::<CudaServer>(id),
+            server: OwnServer::start::<Shared>(id),
+            shared,
             staging,
             context,
             index,
         });
-        // The server's thread keeps the context for good.
-        (link.ask(move |_| std::mem::forget(context.enter()))).map_err(|own| own.to_string())?;
         Ok(open.entry(index).or_insert(link).clone())
     }
 
-    pub(super) fn ask<T: Send + 'static>(
-        &self,
-        task: impl FnOnce(&mut CudaServer) -> T + Send + 'static,
-    ) -> Outcome<T> {
-        self.server.ask(|server| {
-            let own = (server as &mut dyn Any).downcast_mut();
-            task(own.expect("the link has started this server"))
-        })
+    /// Runs `task` after all that the client has been given.
+    fn in_turn<T>(&self, task: impl FnOnce(&mut State) -> T) -> T {
+        self.server.drain();
+        self.shared.with(task)
     }
 
     /// Gives the stream an id, unless it is of another context.
@@ -85,7 +84,7 @@ impl Link {
             return Ok(None);
         }
         let id = StreamId::allocate();
-        self.ask(move |server| server.streams.adopt(id, stream))?;
+        self.shared.with(|own| own.streams.adopt(id, stream));
         Ok(Some((id, Adopted(self.clone(), id))))
     }
 
@@ -106,16 +105,16 @@ impl Link {
     ) -> Outcome<(Handle, impl FnOnce() + Send + Sync + use<>)> {
         let handle = Handle::new(queue.service(), queue.stream(), bytes);
         let (memory, stream) = (handle.memory.clone(), queue.stream());
-        self.ask(move |server| {
-            let lender = server.streams.key(stream);
-            lender.map(|lender| server.memory.borrow(memory, address, lender))
-        })??;
+        self.shared.with(|own| {
+            let lender = own.streams.key(stream);
+            lender.map(|lender| own.memory.borrow(memory, address, lender))
+        })?;
         let (link, memory, queue) = (self.clone(), handle.memory.clone(), queue.clone());
         let end = move || {
             let id = memory.descriptor().id;
-            let lender = link.ask(move |server| server.memory.end_loan(id, &server.streams));
+            let lender = link.in_turn(|own| own.memory.end_loan(id, &own.streams));
             // Only on a foreign stream can the owner order its own work behind ours.
-            if let Some(lender) = lender.ok().flatten().filter(|own| !own.is_foreign()) {
+            if let Some(lender) = lender.filter(|own| !own.is_foreign()) {
                 let _entered = link.context.enter();
                 _ = lender.wait();
             }
@@ -123,6 +122,63 @@ impl Link {
             drop(queue);
         };
         Ok((handle, end))
+    }
+}
+
+/// Long copies run without the server's lock, so they hold up no other stream's launches.
+impl Direct for Link {
+    fn with_server(&self, task: &mut dyn FnMut(&mut dyn Server)) {
+        task(&mut self.shared.clone());
+    }
+
+    unsafe fn launch(
+        &self,
+        kernel: &dyn CubeKernel,
+        cubes: u32,
+        Mirrored { arguments, scalars }: &Mirrored,
+        stream: StreamId,
+    ) -> bool {
+        let (id, buffers, scalars) = (kernel.id(), arguments.resources.len(), *scalars);
+        self.shared.with(|own| {
+            // CubeCL's client does the profiling that its configuration asks for.
+            let is_profiled = own.utilities.logger.profile_level().is_some();
+            let loaded = (own.kernels.loaded(&id)).filter(|kernel| {
+                kernel.parameters == Parameters { buffers, scalars } && !is_profiled
+            });
+            let count = CubeCount::Static(cubes, 1, 1);
+            (loaded.map(|kernel| own.launch(Ok(kernel), count, arguments, stream))).is_some()
+        })
+    }
+
+    fn write(&self, to: BufferBinding, data: &[u8], stream: StreamId) {
+        let to = start_of(to, data.len());
+        if data.len() <= mailbox::MOST_BYTES {
+            return self.shared.with(|own| {
+                let outcome = own.try_write(&to, data, stream);
+                own.memory.note_write(&to, &outcome);
+            });
+        }
+        let place = self.shared.with(|own| own.place(&to, data.len(), stream));
+        // SAFETY: the place has room, and `to` keeps it until the copy is in the stream behind which it is freed.
+        let outcome = place.and_then(|place| unsafe { self.staging.write(&place, data) });
+        self.shared.with(|own| own.memory.note_write(&to, &outcome));
+    }
+
+    fn least_read_bytes(&self) -> usize {
+        mailbox::MOST_BYTES + 1
+    }
+
+    fn read(&self, from: BufferBinding, into: &mut [u8], stream: StreamId) -> Outcome {
+        let place = self.shared.with(|own| {
+            own.memory.check(&from)?;
+            own.place(&from, into.len(), stream)
+        })?;
+        // SAFETY: the place holds so many bytes, and `from` keeps it.
+        unsafe { self.staging.read(&place, into) }
+    }
+
+    fn pinned(&self, bytes: usize) -> Option<HostMemory> {
+        Some(Box::new(self.staging.pinned(bytes).ok()?))
     }
 }
 

@@ -56,12 +56,11 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
             repeat(&mut runner, |runner| runner.replay(&recording))?,
         );
     }
-    let (job, client) = (IdleJob::new(backend, 1), backend.queue().client());
+    let job = IdleJob::new(backend, 1);
     let launch_and_wait = |runner: &mut Runner| {
         (0..LAUNCHES).try_for_each(|_| {
             runner.enqueue(&job)?;
-            cubecl::future::block_on(client.sync())
-                .map_err(|error| gridstep::Error::Device(error.to_string()))
+            runner.finish().map(drop)
         })
     };
     add(

@@ -1,6 +1,7 @@
 //! Carries a number, an index or a flag to a kernel.
 
 use super::Argument;
+use crate::run::mirror;
 use crate::{Binder, check_range};
 use cubecl::prelude::*;
 use std::marker::PhantomData;
@@ -36,6 +37,7 @@ impl<T: ScalarArgSettings> LaunchArg for Uniform<T> {
     type CompilationArg = ();
 
     fn register(value: T, launcher: &mut KernelLauncher) {
+        mirror::note_scalar(value, launcher);
         value.register(launcher);
     }
 
@@ -63,6 +65,7 @@ macro_rules! carried_in_a_word {
             type CompilationArg = ();
 
             fn register(word: u32, launcher: &mut KernelLauncher) {
+                mirror::note_words(&[word]);
                 launcher.register_scalar(word);
             }
 

@@ -154,7 +154,7 @@ impl Binder {
     /// comes from the size in the handle, and a server binds all of the memory.
     fn stand_in(&mut self, queue: &Queue) -> Handle {
         self.empty_buffers += 1;
-        let room = gate::shared(|| queue.own_client().empty(MAX_ELEMENT_BYTES));
+        let room = gate::shared(|| queue.empty(MAX_ELEMENT_BYTES));
         Handle::from_memory(room.memory, room.service, room.stream, 0)
     }
 

@@ -7,11 +7,12 @@
 use super::binder::{Binder, words};
 use super::capture::Prepared;
 use super::launch::Launches;
+use super::mirror;
 use super::names::Signature;
 use super::tracker::LaunchTracker;
-use crate::barrier::LaunchParams;
+use crate::barrier::{LaunchParams, LaunchParamsLaunch};
 use crate::checking::race::Shadow;
-use crate::driver::{Shuffle, program_kernel::ProgramKernel};
+use crate::driver::{Shuffle, ShuffleLaunch, program_kernel::ProgramKernel};
 use crate::grid::AnyGrid;
 use crate::kernel::grid_kernel::GridKernel;
 use crate::{ArgsOf, Bounds, Job, Kernel, KernelJob, Program};
@@ -33,6 +34,8 @@ pub(super) struct LaunchBuilder<'a> {
     pub(super) turns: Range<u32>,
     pub(super) bounds: Bounds,
     pub(super) empty_buffers: u32,
+    /// Whether the launch could be made from this thread.
+    pub(super) is_mirrored: bool,
     /// The shadow in which races are looked for.
     pub(super) shadow: Option<Handle>,
     /// For a straight-line kernel, with room for each worker that may be present.
@@ -121,8 +124,8 @@ impl LaunchBuilder<'_> {
             self.client.target_properties_shared(),
             args,
             control,
-            LaunchParams::register(params, &mut launcher),
-            Shuffle::register(launches.shuffle(self.turns.start), &mut launcher),
+            register_params(params, &mut launcher),
+            register_shuffle(launches.shuffle(self.turns.start), &mut launcher),
             self.register_shadow(&mut launcher),
             launches.blueprint,
             self.bounds,
@@ -148,7 +151,7 @@ impl LaunchBuilder<'_> {
             args,
             control,
             slots,
-            LaunchParams::register(params, &mut launcher),
+            register_params(params, &mut launcher),
             self.register_shadow(&mut launcher),
             launches.blueprint,
             self.bounds,
@@ -168,6 +171,9 @@ impl LaunchBuilder<'_> {
         let settings =
             KernelSettings::new(units.into(), ExecutionMode::Unchecked, AddressType::U32);
         let mut launcher = KernelLauncher::new(settings);
+        if self.is_mirrored {
+            mirror::open();
+        }
         let properties = local_copy(self.client.properties_shared());
         launcher.with_scope(|scope| scope.state_mut().device_properties = Some(properties.clone()));
         launcher
@@ -188,7 +194,9 @@ impl LaunchBuilder<'_> {
     }
 
     fn register_words(&self, own: &Handle, launcher: &mut KernelLauncher) -> BufferCompilationArg {
-        <[u32]>::register(words(own, self.service), launcher)
+        let words = words(own, self.service);
+        mirror::note_buffer::<u32>(&words, launcher);
+        <[u32]>::register(words, launcher)
     }
 
     fn register_shadow(&self, launcher: &mut KernelLauncher) -> Option<BufferCompilationArg> {
@@ -202,9 +210,28 @@ impl LaunchBuilder<'_> {
         Prepared {
             launcher,
             kernel,
+            mirrored: self.is_mirrored.then(mirror::close).flatten(),
             cubes: self.launches.dimensions().0,
         }
     }
+}
+
+fn register_params(
+    words: [u32; 8],
+    launcher: &mut KernelLauncher,
+) -> <LaunchParams as LaunchArg>::CompilationArg {
+    let [a, b, c, d, e, f, g, h] = words;
+    mirror::note_words(&words);
+    LaunchParams::register(LaunchParamsLaunch::new(a, b, c, d, e, f, g, h), launcher)
+}
+
+fn register_shuffle(
+    words: [u32; 4],
+    launcher: &mut KernelLauncher,
+) -> <Shuffle as LaunchArg>::CompilationArg {
+    let [start, stride, lag, phases] = words;
+    mirror::note_words(&words);
+    Shuffle::register(ShuffleLaunch::new(start, stride, lag, phases), launcher)
 }
 
 /// CubeCL's own call would copy the properties for each launch, which takes longer than all the rest.

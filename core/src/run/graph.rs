@@ -1,28 +1,26 @@
 //! Launches that a device has captured, and replays as one.
 
-use crate::gate;
-use crate::{OwnServer, Queue};
+use crate::{Queue, gate};
 use cubecl::server::ServerError;
-use cubecl_environment::stream::StreamId;
 use cubecl_runtime::id::GraphId;
 
 pub(super) enum Graph {
     Client(cubecl::client::Graph),
     /// The client's own replay would park the thread.
-    Own(OwnServer, GraphId, StreamId),
+    Direct(Queue, GraphId),
 }
 
 impl Graph {
     /// Captures what `launch` enqueues. Nothing runs.
     pub(super) fn capture(queue: &Queue, launch: impl FnOnce()) -> Result<Self, ServerError> {
-        let (client, stream) = (queue.own_client(), queue.stream());
+        let client = queue.own_client();
         gate::exclusive(|| {
             client.graph_prepare()?;
             let started = client.start_capture().map(|()| launch());
             // Also after a failure, since it ends the stream's capture.
-            let graph = match queue.server() {
-                Some(server) => (server.ask(move |own| own.end_capture(stream)).flatten())
-                    .map(|id| Self::Own(server.clone(), id, stream)),
+            let graph = match queue.direct() {
+                Some(direct) => (direct.call(|server| server.end_capture(queue.stream())))
+                    .map(|id| Self::Direct(queue.clone(), id)),
                 None => client.stop_capture().map(Self::Client),
             };
             started.and(graph)
@@ -32,18 +30,21 @@ impl Graph {
     /// # Safety
     /// The memory of its launches must be alive, and no other stream may be working on it.
     pub(super) unsafe fn replay(&self) -> Result<(), ServerError> {
-        match *self {
+        match self {
             // SAFETY: the caller vouches for it.
-            Self::Client(ref graph) => unsafe { graph.replay() },
-            Self::Own(ref server, id, stream) => server.ask(move |own| own.replay(id, stream))?,
+            Self::Client(graph) => unsafe { graph.replay() },
+            Self::Direct(queue, id) => (queue.direct().into_iter())
+                .try_for_each(|direct| direct.call(|server| server.replay(*id, queue.stream()))),
         }
     }
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        if let Self::Own(ref server, id, stream) = *self {
-            _ = server.ask(move |own| own.graph_destroy(id, stream));
+        if let Self::Direct(queue, id) = self
+            && let Some(direct) = queue.direct()
+        {
+            direct.call(|server| server.graph_destroy(*id, queue.stream()));
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use super::tracker::Entry;
 use super::{Options, Report, Way};
-use crate::barrier::{AnyBarrier, LaunchParamsLaunch};
+use crate::barrier::AnyBarrier;
 use crate::control::MAX_WORKERS;
-use crate::driver::{Blueprint, ShuffleLaunch};
+use crate::driver::Blueprint;
 use crate::error::check_range;
 use crate::grid::Setting;
 use crate::{Bounds, Coupling, DeviceInfo, DeviceKind, Error, Result, Shape, Waiting};
@@ -250,13 +250,9 @@ impl Launches {
         (cubes, CubeDim::new_1d(units))
     }
 
-    pub(super) fn params(
-        &self,
-        turns: &Range<u32>,
-        signature: u32,
-        empty: u32,
-    ) -> LaunchParamsLaunch {
-        LaunchParamsLaunch::new(
+    /// The fields of `LaunchParams`.
+    pub(super) fn params(&self, turns: &Range<u32>, signature: u32, empty: u32) -> [u32; 8] {
+        [
             self.shape.blocks,
             self.required,
             turns.start,
@@ -265,10 +261,11 @@ impl Launches {
             self.timeout,
             signature,
             empty,
-        )
+        ]
     }
 
-    pub(super) fn shuffle(&self, turn: u32) -> ShuffleLaunch {
+    /// The fields of `Shuffle`.
+    pub(super) fn shuffle(&self, turn: u32) -> [u32; 4] {
         let blocks = self.shape.blocks;
         let (mut start, mut stride) = (0, 1);
         if let Some(seed) = self.checking {
@@ -278,7 +275,7 @@ impl Launches {
                 stride += 1;
             }
         }
-        ShuffleLaunch::new(start, stride, self.lag, self.shape.phases)
+        [start, stride, self.lag, self.shape.phases]
     }
 
     /// About how long a launch of these turns takes.

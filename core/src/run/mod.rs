@@ -9,6 +9,7 @@ mod capture;
 mod graph;
 pub(crate) mod inspection;
 mod launch;
+pub(crate) mod mirror;
 mod names;
 mod options;
 mod poison;
@@ -21,6 +22,7 @@ mod scratch;
 mod tracker;
 
 pub use binder::Binder;
+pub use mirror::Mirrored;
 pub use options::{Options, Way};
 pub use progress::{Meter, Progress, Watch, watch, watch_if};
 pub use recording::Recording;

@@ -298,23 +298,25 @@ impl Runner {
         let (accesses, empty_buffers) = binder.finish()?;
         let builder = LaunchBuilder {
             empty_buffers,
+            // Asking for a direct launch waits for those that have gone through the client.
+            is_mirrored: self.queue.is_direct() && admitted.job.is_typed && !run.is_recorded,
             ..self.builder(admitted, run.service, turns)
         };
         let builder = || bound(&builder);
-        let (client, entries) = (&self.queue.own_client(), [(self.tracker.clone(), entry)]);
+        let entries = [(self.tracker.clone(), entry)];
         let mut enter = |launch: Box<dyn FnOnce() + '_>| {
             let count = || LaunchTracker::enter(&entries, &run.pending_checks, launch);
             (accesses.submit(&self.queue, count))
                 .map(|pending_checks| run.pending_checks = pending_checks)
         };
         if run.is_recorded {
-            let captured = builder().capture(client);
+            let captured = builder().capture(self.queue.idle_client());
             if !run.has_ended {
-                enter(Box::new(|| captured.launch(client)))?;
+                enter(Box::new(|| captured.launch(&self.queue.own_client())))?;
             }
             recorder::push_launch(captured, &self.tracker, entry, &accesses);
         } else {
-            enter(Box::new(|| builder().launch(client)))?;
+            enter(Box::new(|| builder().launch(&self.queue)))?;
         }
         run.accesses = accesses;
         Ok(())
