@@ -85,11 +85,8 @@ impl CudaBackend {
             },
         )
         .map_err(|reason| unusable(index, reason))?;
-        let queue = (link.server).queue(|client| order::queue_on(client, capability));
-        Ok(Self {
-            queue: queue.with_direct(link.clone()),
-            link: Some(link),
-        })
+        let (queue, link) = (link.queue(), Some(link));
+        Ok(Self { queue, link })
     }
 
     /// Uses a client of CubeCL's CUDA runtime, on the stream that it has now, and with the compiler that it has.

@@ -38,6 +38,10 @@ impl Pinned {
     pub(crate) fn start(&self) -> *mut u8 {
         self.start
     }
+
+    pub(crate) fn leak(self) -> *mut u8 {
+        std::mem::ManuallyDrop::new(self).start
+    }
 }
 
 impl Deref for Pinned {

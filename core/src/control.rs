@@ -19,6 +19,8 @@ pub(crate) const FOUND: usize = 4;
 pub(crate) const REQUIRED: usize = 5;
 /// Set by the first lane to report a fault of the program: twice its kind, plus one.
 pub(crate) const FAULT: usize = 6;
+/// The workers that have come to their [signal](crate::signal). The last sets it back to zero.
+pub(crate) const ENDED: usize = 7;
 /// The number of words that the host clears.
 pub(crate) const STATUS_WORDS: usize = 8;
 

@@ -1,10 +1,34 @@
 //! Calls that reach a server from the caller's own thread.
 
-use crate::{HostMemory, Mirrored};
-use cubecl::server::{BufferBinding, ServerError};
+use crate::{HostMemory, Signals, ir};
+use cubecl::server::{BufferBinding, MetadataBindingInfo, ServerError};
 use cubecl_environment::stream::StreamId;
-use cubecl_runtime::kernel::CubeKernel;
+use cubecl_runtime::id::KernelId;
+use cubecl_runtime::kernel::KernelDefinition;
 use cubecl_runtime::server::Server;
+use std::sync::Arc;
+
+/// What a kernel takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameters {
+    /// For each buffer, the bytes of an element.
+    pub elements: Arc<[u32]>,
+    /// How many scalars there are.
+    pub scalars: usize,
+}
+
+impl Parameters {
+    /// Those of a kernel that has not been compiled yet, unless it takes more than slices and scalars.
+    pub fn of(kernel: &KernelDefinition) -> Option<Self> {
+        let (info, scope) = (&kernel.info, &kernel.body);
+        let bytes = |position| Some(ir::element_bytes(scope, position)? as u32);
+        let elements = (0..info.metadata.num_meta())
+            .map(bytes)
+            .collect::<Option<_>>()?;
+        let scalars = info.scalars.iter().map(|own| own.count).sum();
+        (!info.has_dynamic_meta).then_some(Self { elements, scalars })
+    }
+}
 
 /// For an [`OwnServer`](crate::OwnServer) whose state all threads share. A queue makes these calls once the server
 /// has run all that it was given through its client.
@@ -12,18 +36,23 @@ pub trait Direct: Send + Sync {
     /// Calls `task` once, on this thread.
     fn with_server(&self, task: &mut dyn FnMut(&mut dyn Server));
 
-    /// Launches so many cubes as [`Server::launch`] would, unless the kernel is not loaded yet or has more
-    /// parameters than were mirrored. It says whether it has.
+    /// A number for [`launch`](Self::launch), if the kernel is loaded. This call may come at any time.
+    fn loaded(&self, kernel: &KernelId) -> Option<(usize, Parameters)>;
+
+    /// Launches so many cubes of a loaded kernel, as [`Server::launch`] would.
     ///
     /// # Safety
     /// As for that call.
     unsafe fn launch(
         &self,
-        kernel: &dyn CubeKernel,
+        kernel: usize,
         cubes: u32,
-        mirrored: &Mirrored,
+        arguments: (&[BufferBinding], &MetadataBindingInfo),
         stream: StreamId,
-    ) -> bool;
+    );
+
+    /// Present if the device's kernels have a [`SignalCode`](crate::SignalCode).
+    fn signals(&self) -> Option<&Signals>;
 
     /// Copies `data` to the start of a buffer. It may return before they have arrived. A failure stays with the buffer.
     fn write(&self, to: BufferBinding, data: &[u8], stream: StreamId);

@@ -12,6 +12,7 @@ use crate::loops::{allow_rewrites, hoist_divisions, settle_waves};
 use crate::math::make_room;
 use crate::repair::repair;
 use crate::run::inspection::note_buffers;
+use crate::signal::signal;
 use crate::{Bounds, Coupling, Grid, Program, Step};
 use cubecl::prelude::*;
 
@@ -103,6 +104,7 @@ pub(crate) fn leave(
     check_races();
     perform(comptime!(blueprint.barrier.leave), seat);
     check_indices(bad_index, can_run, control, params, bounds);
+    signal(control, params.token);
     settle_waves();
     check_private(comptime!(blueprint.setting.is_cpu));
     repair(params.planned);

@@ -130,17 +130,8 @@ pub(crate) fn is_variable(ctx: &Context, pointer: Value) -> bool {
 /// The job's buffers by their positions, which are those before the control words.
 pub(crate) fn job_buffers(scope: &Scope) -> Vec<JobBuffer> {
     let (ctx, kernel) = (scope.ctx(), scope.state().entry_func);
-    let arguments = Vec::from_iter(kernel.get_entry_block(ctx).deref(ctx).arguments());
     let declared = (0..fault::control_position(scope)).map(|position| {
-        let pointer = (arguments.iter()).find(|&&own| global_position(ctx, own) == Some(position));
-        let element = pointer.and_then(|&pointer| {
-            Some(
-                pointee(ctx, pointer)
-                    .deref(ctx)
-                    .downcast_ref::<RuntimeArrayType>()?
-                    .inner,
-            )
-        });
+        let element = element_at(scope, position);
         JobBuffer {
             number: element.and_then(|element| number_of(ctx, element)),
             bytes: element.map_or(1, |element| element.size(ctx)),
@@ -178,4 +169,17 @@ fn number_of(ctx: &Context, element: TypeHandle) -> Option<ElemType> {
         .map(|atomic| atomic.inner);
     let scalar = atomic.unwrap_or(element).scalar_ty(ctx);
     type_cast::<dyn ScalarType>(&*scalar.deref(ctx)).map(|scalar| scalar.elem_type(ctx))
+}
+
+/// The bytes of an element of the kernel's buffer at this position.
+pub(crate) fn element_bytes(scope: &Scope, position: usize) -> Option<usize> {
+    element_at(scope, position).map(|element| element.size(scope.ctx()))
+}
+
+fn element_at(scope: &Scope, position: usize) -> Option<TypeHandle> {
+    let (ctx, kernel) = (scope.ctx(), scope.state().entry_func);
+    let pointer = (kernel.get_entry_block(ctx).deref(ctx).arguments())
+        .find(|&own| global_position(ctx, own) == Some(position))?;
+    let array = pointee(ctx, pointer);
+    Some(array.deref(ctx).downcast_ref::<RuntimeArrayType>()?.inner)
 }

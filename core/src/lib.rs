@@ -46,6 +46,7 @@ mod repair;
 mod rule;
 mod run;
 mod shape;
+mod signal;
 mod transfer;
 mod value;
 
@@ -59,7 +60,7 @@ pub use buffer::{Buffer, DeviceBuffer};
 pub use bytemuck::Pod;
 pub use checking::{Fault, Race, verify};
 pub use device::{DeviceInfo, DeviceKind, Limits, Pace, Waiting};
-pub use direct::Direct;
+pub use direct::{Direct, Parameters};
 pub use download::Download;
 pub use error::{Error, Result, check_length, check_range};
 pub use grid::{Grid, kernels_compiled};
@@ -74,8 +75,8 @@ pub use queue::Queue;
 pub use reason::{AnyReason, Reason};
 pub use rule::{Rule, refuse};
 pub use run::{
-    Binder, Meter, Mirrored, Options, Progress, Recording, Report, Runner, Watch, Way, watch,
-    watch_if,
+    Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, watch, watch_if,
 };
 pub use shape::{Coupling, Shape};
+pub use signal::{SignalCode, Signals};
 pub use transfer::Lend;

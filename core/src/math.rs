@@ -45,6 +45,7 @@ pub struct Shortcuts {
     pub take_registers: Option<fn(&Scope)>,
     /// Keeps the compiler from moving later instructions before this point.
     pub keep_order: Option<fn(&Scope)>,
+    pub signal: Option<crate::SignalCode>,
 }
 
 impl Shortcuts {

@@ -16,7 +16,7 @@ pub mod __gridstep {
     pub use crate::argument::state::*;
     pub use crate::argument::{Counted, Field, Flag, Index, Uniform};
     pub use crate::kernel::admit_kernel;
-    pub use crate::run::mirror::note_buffer;
+    pub use crate::run::mirror::register_buffer;
     pub use crate::*;
 
     pub mod value {

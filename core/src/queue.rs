@@ -4,7 +4,9 @@ use crate::barrier::{Alone, AnyBarrier, Order};
 use crate::footprint::STACK_LOCAL_BYTES;
 use crate::own_server::Call;
 use crate::run::recorder;
-use crate::{DeviceInfo, DeviceKind, Direct, Error, Lend, OwnServer, Result, gate, kept, transfer};
+use crate::{
+    DeviceInfo, DeviceKind, Direct, Error, Lend, OwnServer, Result, Signals, gate, kept, transfer,
+};
 use cubecl::MemoryScope;
 use cubecl::bytes::Bytes;
 use cubecl::client::ProfileWindow;
@@ -278,13 +280,18 @@ impl Queue {
         self.0.lend
     }
 
-    pub(crate) fn is_direct(&self) -> bool {
-        self.0.direct.is_some()
+    pub(crate) fn signals(&self) -> Option<&Signals> {
+        self.idle_direct()?.signals()
+    }
+
+    /// Only for the calls that need no order.
+    pub(crate) fn idle_direct(&self) -> Option<&dyn Direct> {
+        self.0.direct.as_deref()
     }
 
     /// It waits until the server has run what was given to its client.
     pub(crate) fn direct(&self) -> Option<&dyn Direct> {
-        let direct = self.0.direct.as_deref()?;
+        let direct = self.idle_direct()?;
         self.0.server.iter().for_each(OwnServer::drain);
         Some(direct)
     }

@@ -89,11 +89,11 @@ impl Arguments {
             let (field, value) = (&own.name, format_ident!("own_{}", own.name));
             let (at_launch, at_compilation) = match own.launch_type() {
                 Some(launch) => {
-                    let element = own.element().into_iter();
-                    registrations.push(quote! {
-                        #(__gridstep::note_buffer::<#element>(&#value, launcher);)*
-                        let #value = <#launch as #launch_arg>::register(#value, launcher);
-                    });
+                    let register = match own.element() {
+                        Some(element) => quote!(__gridstep::register_buffer::<#element>),
+                        None => quote!(<#launch as #launch_arg>::register),
+                    };
+                    registrations.push(quote!(let #value = #register(#value, launcher);));
                     expansions.push((
                         field,
                         quote!(<#launch as #launch_arg>::expand(&rest.value, builder)),

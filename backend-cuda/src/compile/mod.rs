@@ -12,6 +12,7 @@ use cubecl_runtime::kernel::{BufferIOAttr, CubeKernel};
 use cubecl_runtime::logging::ServerLogger;
 use cubecl_runtime::server::{LaunchError, ResourceLimitError};
 use cubecl_server::kernel::{CompiledKernel, DebugInformation};
+use gridstep_core::Parameters;
 
 /// A compiler, and the card that it compiles for.
 #[derive(Clone, Debug)]
@@ -28,15 +29,11 @@ pub(crate) struct Image {
     pub(crate) entry: String,
     pub(crate) shared_bytes: usize,
     pub(crate) io: Option<Vec<BufferIOAttr>>,
-    pub(crate) parameters: Parameters,
+    /// The fields of its [`Parameters`], if it has such.
+    pub(crate) parameters: StoredParameters,
 }
 
-/// How many of each kind a kernel takes.
-#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Parameters {
-    pub(crate) buffers: usize,
-    pub(crate) scalars: usize,
-}
+type StoredParameters = Option<(Vec<u32>, usize)>;
 
 impl Target {
     /// All that a kernel's code depends on, but the kernel and the build.
@@ -85,12 +82,9 @@ fn translate<C: CubeCompiler>(
     mut compiler: C,
     options: &C::CompilationOptions,
     logger: &ServerLogger,
-) -> Result<(CompiledKernel<C>, Parameters), LaunchError> {
+) -> Result<(CompiledKernel<C>, StoredParameters), LaunchError> {
     let definition = cubecl::define_kernel(kernel)?;
-    let parameters = Parameters {
-        buffers: definition.info.metadata.num_meta(),
-        scalars: definition.info.scalars.iter().map(|own| own.count).sum(),
-    };
+    let parameters = Parameters::of(&definition).map(|own| (own.elements.to_vec(), own.scalars));
     let mut compiled = CompiledKernel::compile(kernel, definition, &mut compiler, options)?;
     compiled.debug_info = Some(DebugInformation::new(compiler.extension(), kernel.id()));
     logger.log_compilation(&compiled);

@@ -6,6 +6,7 @@
 use cubecl::ir::attributes::EntrypointInterface;
 use cubecl::prelude::*;
 use cubecl_cpp::cuda::ptx::generic_to_shared;
+use gridstep_core::SignalCode;
 use gridstep_core::math::{Shortcut, Shortcuts};
 use gridstep_core::racy::Access;
 
@@ -38,6 +39,11 @@ pub(crate) fn adopt_shortcuts() {
         shortcuts.make_room = Some(widen_launch_bounds);
         shortcuts.take_registers = Some(take_registers::expand);
         shortcuts.keep_order = Some(keep_order::expand);
+        shortcuts.signal = Some(SignalCode {
+            count: count_in::expand,
+            load: load_status::expand,
+            store: store_to_host::expand,
+        });
         shortcuts.adopt(scope);
     })
 }
@@ -135,6 +141,28 @@ fn poke<W: Int>(words: &[Atomic<W>], at: usize, value: W) {
     } else {
         gpu_asm!("st.relaxed.gpu.u32 [{}], {};", in(_) word, in(_) value);
     }
+}
+
+// The signal's instructions say `nomem`, or CubeCL would take every buffer of the kernel for written.
+#[cube]
+fn count_in(words: &[Atomic<u32>], at: usize, last: u32) -> u32 {
+    let word = words[at..at + 1].as_ptr();
+    let before: u32;
+    gpu_asm!("atom.acq_rel.gpu.inc.u32 {}, [{}], {};", out(_) before, in(_) word, in(_) last, options(nomem));
+    before
+}
+
+#[cube]
+fn load_status(words: &[Atomic<u32>], at: usize) -> u32 {
+    let word = words[at..at + 1].as_ptr();
+    let seen: u32;
+    gpu_asm!("ld.relaxed.gpu.u32 {}, [{}];", out(_) seen, in(_) word, options(nomem));
+    seen
+}
+
+#[cube]
+fn store_to_host(address: u64, word: u32) {
+    gpu_asm!("st.relaxed.sys.global.u32 [{}], {};", in(_) address, in(_) word, options(nomem));
 }
 
 #[cube]

@@ -1,6 +1,6 @@
 //! The kernels that are loaded, and the store of those that earlier runs have compiled.
 
-use crate::compile::{Image, Parameters, Target};
+use crate::compile::{Image, Target};
 use crate::driver::{Outcome, Stream, call, failure};
 use cubecl::prelude::CubeDim;
 use cubecl_environment::collections::HashMap;
@@ -11,6 +11,7 @@ use cubecl_runtime::server::{LaunchError, ServerUtilities};
 use cubecl_server::compiler::{KernelCacheKey, build_id_hash, compilation_store, store_compiled};
 use cubecl_server::validation::{validate_cube_dim, validate_units};
 use cudarc::driver::sys;
+use gridstep_core::Parameters;
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -21,6 +22,8 @@ pub(super) struct Function(pub(super) sys::CUfunction);
 
 // SAFETY: any thread may launch a function.
 unsafe impl Send for Function {}
+// SAFETY: several may at once.
+unsafe impl Sync for Function {}
 
 impl Function {
     /// `code` is a cubin, or PTX that ends in a zero.
@@ -38,14 +41,13 @@ impl Function {
     }
 }
 
-#[derive(Clone)]
 pub(super) struct Loaded {
     function: Function,
     lanes: CubeDim,
     shared_bytes: u32,
-    pub(super) parameters: Parameters,
+    pub(super) parameters: Option<Parameters>,
     /// What it does with each buffer, if its compiler says.
-    pub(super) io: Option<Arc<[BufferIOAttr]>>,
+    pub(super) io: Option<Vec<BufferIOAttr>>,
 }
 
 impl Loaded {
@@ -78,7 +80,9 @@ impl Loaded {
 
 pub(super) struct Kernels {
     pub(super) target: Target,
-    loaded: HashMap<KernelId, Loaded>,
+    pub(super) loaded: Vec<Arc<Loaded>>,
+    /// Where in that list each is.
+    pub(super) numbers: HashMap<KernelId, usize>,
     /// Present if CubeCL is configured to keep kernels.
     store: Option<Store<KernelCacheKey, Image>>,
 }
@@ -88,12 +92,9 @@ impl Kernels {
         Self {
             store: compilation_store("cuda", target.fingerprint()),
             target,
-            loaded: HashMap::default(),
+            loaded: Vec::new(),
+            numbers: HashMap::default(),
         }
-    }
-
-    pub(super) fn loaded(&self, id: &KernelId) -> Option<Loaded> {
-        self.loaded.get(id).cloned()
     }
 
     /// Compiles the kernel if it must.
@@ -101,10 +102,10 @@ impl Kernels {
         &mut self,
         kernel: &dyn CubeKernel,
         utilities: &ServerUtilities,
-    ) -> Outcome<Loaded> {
+    ) -> Outcome<Arc<Loaded>> {
         let id = kernel.id();
-        if let Some(loaded) = self.loaded(&id) {
-            return Ok(loaded);
+        if let Some(&number) = self.numbers.get(&id) {
+            return Ok(self.loaded[number].clone());
         }
         let key = KernelCacheKey::new(&id, build_id_hash());
         let stored = self.store.as_mut().and_then(|store| store.remove(&key));
@@ -114,14 +115,17 @@ impl Kernels {
             function: Function::load(&image.code, &image.entry, image.shared_bytes)?,
             lanes: id.cube_dim.into(),
             shared_bytes: image.shared_bytes as u32,
-            parameters: image.parameters,
-            io: image.io.as_deref().map(Arc::from),
+            parameters: (image.parameters.clone()).map(|(elements, scalars)| Parameters {
+                elements: elements.into(),
+                scalars,
+            }),
+            io: image.io.clone(),
         };
         if let Some(store) = self.store.as_mut().filter(|_| is_new) {
             store_compiled(store, key, image);
         }
-        self.loaded.insert(id, loaded.clone());
-        Ok(loaded)
+        self.numbers.insert(id, self.loaded.len());
+        Ok(self.loaded.push_mut(Arc::new(loaded)).clone())
     }
 
     fn compile(

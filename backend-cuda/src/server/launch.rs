@@ -6,27 +6,43 @@ use crate::driver::{Outcome, failure};
 use cubecl::prelude::CubeCount;
 use cubecl_environment::stream::StreamId;
 use cubecl_runtime::id::GraphId;
-use cubecl_runtime::server::{
-    BufferBinding, CopyDescriptor, Handle, KernelArguments, KernelResource,
-};
+use cubecl_runtime::kernel::BufferIOAttr;
+use cubecl_runtime::server::{BufferBinding, CopyDescriptor, Handle, MetadataBindingInfo};
+
+#[derive(Clone, Copy)]
+pub(super) struct Arguments<'a> {
+    pub(super) buffers: &'a [BufferBinding],
+    /// What the kernel does with each. It may do anything with those beyond.
+    pub(super) io: &'a [BufferIOAttr],
+    pub(super) info: &'a MetadataBindingInfo,
+}
+
+impl<'a> Arguments<'a> {
+    fn those(self, uses: fn(&BufferIOAttr) -> bool) -> impl Iterator<Item = &'a BufferBinding> {
+        let numbered = self.buffers.iter().enumerate();
+        numbered.filter_map(move |(nth, own)| self.io.get(nth).is_none_or(uses).then_some(own))
+    }
+}
 
 impl State {
     /// A failure stays with the memory that the launch was to write, or with the graph that is being captured.
     pub(super) fn launch(
         &mut self,
-        kernel: Outcome<Loaded>,
+        kernel: Outcome<&Loaded>,
         count: CubeCount,
-        arguments: &KernelArguments,
+        arguments: Arguments<'_>,
         id: StreamId,
     ) {
-        let outcome = (kernel.as_ref().map_err(Clone::clone))
-            .and_then(|kernel| self.try_launch(kernel, count, arguments, id));
+        let compiled = kernel.as_ref().ok().and_then(|own| own.io.as_deref());
+        let io = compiled.unwrap_or(arguments.io);
+        let arguments = Arguments { io, ..arguments };
+        let outcome = kernel.and_then(|kernel| self.try_launch(kernel, count, arguments, id));
         if let Some(capture) = self.captures.get_mut(&id) {
             capture.outcome = capture.outcome.clone().and(outcome);
             return;
         }
-        let io = kernel.as_ref().ok().and_then(|own| own.io.as_deref());
-        (arguments.buffers_written(io)).for_each(|own| self.memory.note_write(own, &outcome));
+        let written = arguments.those(BufferIOAttr::is_writable);
+        written.for_each(|own| self.memory.note_write(own, &outcome));
         outcome.unwrap_or_else(|cause| self.profiler.failure(&cause));
     }
 
@@ -35,15 +51,12 @@ impl State {
         &mut self,
         kernel: &Loaded,
         count: CubeCount,
-        arguments: &KernelArguments,
+        arguments: Arguments<'_>,
         id: StreamId,
     ) -> Outcome {
-        let io = kernel.io.as_deref();
-        (arguments.buffers_read(io)).try_for_each(|binding| self.memory.check(binding))?;
-        if (arguments.resources.iter()).any(|own| matches!(own, KernelResource::TensorMap(_))) {
-            return Err(failure(
-                "tensor maps need CubeCL's own client: open the backend with `from_client`",
-            ));
+        if self.memory.has_seen_failure {
+            (arguments.those(BufferIOAttr::is_readable))
+                .try_for_each(|own| self.memory.check(own))?;
         }
         let count = match count {
             CubeCount::Static(x, y, z) => [x, y, z],
@@ -54,22 +67,24 @@ impl State {
         }
 
         // Scalars and lengths are passed by value where the card allows, and the rest in a buffer after the others.
-        let (info, is_by_value) = (&arguments.info, self.kernels.target.has_grid_constants());
+        let (info, is_by_value) = (arguments.info, self.kernels.target.has_grid_constants());
         let in_buffer = &info.data[usize::from(is_by_value) * info.dynamic_metadata_offset..];
         let table = (!in_buffer.is_empty()).then(|| self.upload_table(in_buffer, id));
         let table = table.transpose()?;
         let user = self.streams.key(id)?;
-        let mut addresses = (arguments.buffers().chain(&table))
-            .map(|binding| self.memory.address(binding, user, &self.streams))
-            .collect::<Outcome<Vec<u64>>>()?;
+        let mut addresses = Vec::with_capacity(arguments.buffers.len() + 1);
+        for binding in arguments.buffers.iter().chain(&table) {
+            addresses.push(self.memory.address(binding, user, &self.streams)?);
+        }
         let mut parameters = Vec::with_capacity(addresses.len() + 1);
         parameters.extend(addresses.iter_mut().map(|own| (&raw mut *own).cast()));
         parameters.extend(is_by_value.then(|| info.data.as_ptr().cast_mut().cast()));
 
         let stream = match self.captures.get_mut(&id) {
             Some(capture) => {
-                (arguments.buffers().chain(&table)).for_each(|own| capture.note(own, false));
-                (arguments.buffers_written(io)).for_each(|own| capture.note(own, true));
+                (arguments.buffers.iter().chain(&table)).for_each(|own| capture.note(own, false));
+                (arguments.those(BufferIOAttr::is_writable))
+                    .for_each(|own| capture.note(own, true));
                 &capture.stream
             }
             None => self.streams.get(user),

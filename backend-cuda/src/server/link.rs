@@ -1,18 +1,21 @@
 //! The way from a caller's own thread to its device's server.
 
 use super::copies::start_of;
+use super::launch::Arguments;
 use super::mailbox;
 use super::state::{Shared, State};
-use crate::compile::{Parameters, Target};
+use crate::compile::Target;
 use crate::driver::{Card, Context, Outcome, Stream, describe, lock};
-use crate::pinned::Mapping;
+use crate::order;
+use crate::pinned::{Mapping, Pinned};
 use crate::staging::Staging;
+use crate::toolchain::Compiler;
 use cubecl::prelude::{Client, CubeCount};
 use cubecl_common::device::{DeviceId, ServiceId};
 use cubecl_environment::stream::StreamId;
-use cubecl_runtime::kernel::CubeKernel;
-use cubecl_runtime::server::{BufferBinding, Handle, Server};
-use gridstep_core::{Direct, HostMemory, Mirrored, OwnServer, Queue};
+use cubecl_runtime::id::KernelId;
+use cubecl_runtime::server::{BufferBinding, Handle, MetadataBindingInfo, Server};
+use gridstep_core::{Direct, HostMemory, OwnServer, Parameters, Queue, Signals};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
@@ -21,9 +24,13 @@ use std::sync::{Arc, Mutex};
 const OWN_TYPE: u16 = 0x6702;
 
 pub(crate) struct Link {
-    pub(crate) server: OwnServer,
+    server: OwnServer,
     shared: Shared,
     staging: Arc<Staging>,
+    signals: Option<Signals>,
+    /// The address of their words.
+    host_word: u64,
+    capability: u32,
     context: Context,
     index: usize,
 }
@@ -48,6 +55,13 @@ impl Link {
         }
         let context = Context::new(card).map_err(describe)?;
         let id = DeviceId::new(OWN_TYPE, index as u16);
+        let (capability, can_signal) = (
+            target.capability,
+            matches!(target.toolchain.compiler, Compiler::Nvrtc(_)),
+        );
+        let words = (Pinned::zeroed(context, size_of::<u32>() * Signals::WORDS))
+            .map_err(|cause| cause.to_string())?
+            .leak();
         let state = State::new(ServiceId::of::<Shared>(id), card, context, target)
             .map_err(|cause| cause.to_string())?;
         let (staging, shared) = (state.staging.clone(), Shared::new(state));
@@ -56,10 +70,25 @@ impl Link {
             server: OwnServer::start::<Shared>(id),
             shared,
             staging,
+            // SAFETY: the words are zeroed, start at a page, and are never freed.
+            signals: can_signal.then(|| Signals::new(unsafe { &*words.cast() })),
+            host_word: words as u64,
+            capability,
             context,
             index,
         });
         Ok(open.entry(index).or_insert(link).clone())
+    }
+
+    /// A queue on this thread's stream.
+    pub(crate) fn queue(self: &Arc<Self>) -> Queue {
+        let queue = (self.server).queue(|client| order::queue_on(client, self.capability));
+        // SAFETY: only signals use it, and under unified addressing kernels reach those words at this address.
+        unsafe {
+            queue
+                .with_direct(self.clone())
+                .with_host_word(self.host_word)
+        }
     }
 
     /// Runs `task` after all that the client has been given.
@@ -92,8 +121,7 @@ impl Link {
     pub(crate) fn can_use(&self, address: u64, bytes: u128) -> bool {
         let _entered = self.context.enter();
         let mapping = Mapping::at(address);
-        (mapping.is_on(self.index) || mapping.is_pinned())
-            && mapping.reaches(u128::from(address) + bytes)
+        mapping.is_on(self.index) && mapping.reaches(u128::from(address) + bytes)
     }
 
     /// A handle of foreign memory, and the call that ends its loan.
@@ -131,23 +159,34 @@ impl Direct for Link {
         task(&mut self.shared.clone());
     }
 
+    fn loaded(&self, kernel: &KernelId) -> Option<(usize, Parameters)> {
+        let own = self.shared.lock();
+        // CubeCL's client does the profiling that its configuration asks for.
+        own.utilities
+            .logger
+            .profile_level()
+            .is_none()
+            .then_some(())?;
+        let number = *own.kernels.numbers.get(kernel)?;
+        Some((number, own.kernels.loaded[number].parameters.clone()?))
+    }
+
     unsafe fn launch(
         &self,
-        kernel: &dyn CubeKernel,
+        kernel: usize,
         cubes: u32,
-        Mirrored { arguments, scalars }: &Mirrored,
+        (buffers, info): (&[BufferBinding], &MetadataBindingInfo),
         stream: StreamId,
-    ) -> bool {
-        let (id, buffers, scalars) = (kernel.id(), arguments.resources.len(), *scalars);
+    ) {
+        let (count, io) = (CubeCount::Static(cubes, 1, 1), &[]);
         self.shared.with(|own| {
-            // CubeCL's client does the profiling that its configuration asks for.
-            let is_profiled = own.utilities.logger.profile_level().is_some();
-            let loaded = (own.kernels.loaded(&id)).filter(|kernel| {
-                kernel.parameters == Parameters { buffers, scalars } && !is_profiled
-            });
-            let count = CubeCount::Static(cubes, 1, 1);
-            (loaded.map(|kernel| own.launch(Ok(kernel), count, arguments, stream))).is_some()
-        })
+            let kernel = own.kernels.loaded[kernel].clone();
+            own.launch(Ok(&kernel), count, Arguments { buffers, io, info }, stream);
+        });
+    }
+
+    fn signals(&self) -> Option<&Signals> {
+        self.signals.as_ref()
     }
 
     fn write(&self, to: BufferBinding, data: &[u8], stream: StreamId) {

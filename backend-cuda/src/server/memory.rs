@@ -20,6 +20,8 @@ pub(super) struct Memory {
     pool: Option<sys::CUmemoryPool>,
     blocks: HashMap<ManagedMemoryId, Block>,
     looks: usize,
+    /// Until then, nothing is unwritten.
+    pub(super) has_seen_failure: bool,
 }
 
 // SAFETY: any thread may use a pool.
@@ -45,6 +47,7 @@ impl Memory {
             pool: pool.transpose()?,
             blocks: HashMap::default(),
             looks: 0,
+            has_seen_failure: false,
         })
     }
 
@@ -118,7 +121,9 @@ impl Memory {
 
     /// Notes whether the work that was to write these bytes has been enqueued.
     pub(super) fn note_write(&mut self, binding: &BufferBinding, outcome: &Outcome) {
-        let Some(block) = self.blocks.get_mut(&binding.memory.id()) else {
+        self.has_seen_failure |= outcome.is_err();
+        let block = (self.has_seen_failure).then(|| self.blocks.get_mut(&binding.memory.id()));
+        let Some(block) = block.flatten() else {
             return;
         };
         let written = binding.range();

@@ -31,12 +31,13 @@ use cubecl_runtime::memory_management::{
     MemoryUsage, StreamMemoryReport,
 };
 use cubecl_runtime::server::{
-    BufferBinding, CopyDescriptor, KernelArguments, ProfileError, ProfilingToken, Server,
-    ServerCommunication, ServerStorage, ServerUtilities,
+    BufferBinding, CopyDescriptor, KernelArguments, KernelResource, ProfileError, ProfilingToken,
+    Server, ServerCommunication, ServerStorage, ServerUtilities,
 };
 use cubecl_runtime::storage::ManagedResource;
 use cubecl_server::storage::{BytesResource, BytesStorage};
 use graph::Capture;
+use launch::Arguments;
 use state::Shared;
 use std::sync::Arc;
 
@@ -49,10 +50,20 @@ impl Server for Shared {
         id: StreamId,
         mode: LaunchMode,
     ) {
+        let buffers = &Vec::from_iter(arguments.buffers().cloned());
+        let has_map =
+            (arguments.resources.iter()).any(|own| matches!(own, KernelResource::TensorMap(_)));
+        let (io, info) = (&arguments.declared_io[..], &arguments.info);
         self.with(|own| {
-            let kernel = own.kernels.get(&*kernel, &own.utilities);
+            let kernel = match has_map {
+                true => Err(failure(
+                    "tensor maps need CubeCL's own client: use `from_client`",
+                )),
+                false => own.kernels.get(&*kernel, &own.utilities),
+            };
             if !mode.is_skipped() {
-                own.launch(kernel, count, &arguments, id);
+                let kernel = kernel.as_deref().map_err(Clone::clone);
+                own.launch(kernel, count, Arguments { buffers, io, info }, id);
             }
         });
     }

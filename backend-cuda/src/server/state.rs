@@ -17,7 +17,7 @@ use cubecl_runtime::memory_management::ManagedMemoryHandle;
 use cubecl_runtime::server::ServerUtilities;
 use cubecl_server::allocator::ContiguousMemoryLayoutPolicy;
 use cubecl_server::timestamp_profiler::TimestampProfiler;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The server as CubeCL sees it.
 #[derive(Clone)]
@@ -87,9 +87,14 @@ impl Shared {
         Self(Arc::new(Mutex::new(state)))
     }
 
+    /// For what needs no call of the driver.
+    pub(super) fn lock(&self) -> MutexGuard<'_, State> {
+        lock(&self.0)
+    }
+
     /// Calls `work` in the device's context.
     pub(super) fn with<T>(&self, work: impl FnOnce(&mut State) -> T) -> T {
-        let mut state = lock(&self.0);
+        let mut state = self.lock();
         let _entered = state.context.enter();
         work(&mut state)
     }

@@ -37,8 +37,7 @@ impl<T: ScalarArgSettings> LaunchArg for Uniform<T> {
     type CompilationArg = ();
 
     fn register(value: T, launcher: &mut KernelLauncher) {
-        mirror::note_scalar(value, launcher);
-        value.register(launcher);
+        mirror::register_scalar(value, launcher);
     }
 
     fn expand(_: &(), builder: &mut KernelBuilder) -> NativeExpand<T> {
@@ -65,8 +64,7 @@ macro_rules! carried_in_a_word {
             type CompilationArg = ();
 
             fn register(word: u32, launcher: &mut KernelLauncher) {
-                mirror::note_words(&[word]);
-                launcher.register_scalar(word);
+                mirror::register_scalar(word, launcher);
             }
 
             fn expand(_: &(), builder: &mut KernelBuilder) -> NativeExpand<$own> {

@@ -39,6 +39,8 @@ pub(crate) struct LaunchParams {
     /// How many of those buffers are empty.
     #[allow(dead_code, reason = "the bounds pass reads its expansion")]
     pub(crate) empty_buffers: u32,
+    /// What the launch signals when it ends, or zero.
+    pub(crate) token: u32,
 }
 
 /// A block's place among those that are present, and the counters that a [`Barrier`] may use.

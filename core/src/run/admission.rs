@@ -105,7 +105,7 @@ impl Runner {
             turns,
             bounds: own.launches.bounds(own.job.bounds),
             empty_buffers: 0,
-            is_mirrored: false,
+            token: 0,
             shadow: own.shadow.clone(),
             slots: slots.map(|slots| slots.window(slots.bytes())),
         }

@@ -9,6 +9,11 @@ use crate::{Buffer, DeviceInfo, Error, Pod, Queue, Result, Shape};
 use cubecl::prelude::BufferArg;
 use cubecl::server::Handle;
 use cubecl_common::device::ServiceId;
+use cubecl_runtime::memory_management::ManagedMemoryId;
+use std::ops::Range;
+
+/// Few jobs have more buffers.
+const USUAL_BUFFERS: usize = 24;
 
 /// Turns a job's buffers into the arguments of a launch.
 ///
@@ -20,8 +25,8 @@ pub struct Binder {
     queue: Queue,
     /// The server that gets the launch: the device's, unless it is being recorded.
     service: ServiceId,
-    /// Each buffer's memory, and whether it is written.
-    bound: Vec<(Handle, bool)>,
+    /// Each buffer's memory, its bytes there, and whether it is written.
+    bound: Vec<(ManagedMemoryId, Range<u64>, bool)>,
     accesses: Accesses,
     empty_buffers: u32,
     scratch: Cursor,
@@ -90,7 +95,9 @@ impl Binder {
 
     /// Refuses the launch if `outcome` is an error.
     pub fn require(&mut self, outcome: Result<()>) {
-        self.refusal = self.refusal.take().or(outcome.err());
+        if let Err(refusal) = outcome {
+            self.refusal.get_or_insert(refusal);
+        }
     }
 
     pub(super) fn new(
@@ -106,7 +113,7 @@ impl Binder {
             scratch: scratch.cursor(),
             queue: queue.clone(),
             service,
-            bound: Vec::new(),
+            bound: Vec::with_capacity(USUAL_BUFFERS),
             accesses: Accesses::default(),
             empty_buffers: 0,
             refusal: None,
@@ -145,8 +152,8 @@ impl Binder {
             true => self.stand_in(&buffer.queue),
             false => buffer.window(buffer.bytes()),
         };
-        self.require(self.admit(&handle, written));
-        self.bound.push((handle.clone(), written));
+        let admitted = self.admit(&handle, written);
+        self.require(admitted);
         whole(handle, self.service, buffer.len())
     }
 
@@ -158,13 +165,19 @@ impl Binder {
         Handle::from_memory(room.memory, room.service, room.stream, 0)
     }
 
-    fn admit(&self, handle: &Handle, written: bool) -> Result<()> {
-        let clashes = |(other, other_written): &(Handle, bool)| {
-            (written || *other_written) && overlap(handle, other)
-        };
+    fn admit(&mut self, handle: &Handle, written: bool) -> Result<()> {
+        let (id, start) = (
+            handle.memory.descriptor().id,
+            handle.offset_start.unwrap_or(0),
+        );
+        let end = start + handle.size_in_used();
+        let clashes = self.bound.iter().any(|(other, bytes, other_written)| {
+            (written || *other_written) && *other == id && start < bytes.end && bytes.start < end
+        });
+        self.bound.push((id, start..end, written));
         if handle.service != self.queue.service() {
             Err(Error::ForeignBuffer)
-        } else if self.bound.iter().any(clashes) {
+        } else if clashes {
             // Compilers are told that a kernel's buffers do not overlap.
             Err(Error::AliasedBuffer)
         } else {
@@ -185,12 +198,4 @@ pub(super) fn whole(mut handle: Handle, service: ServiceId, len: usize) -> Buffe
 pub(super) fn words(handle: &Handle, service: ServiceId) -> BufferArg {
     let len = handle.size_in_used() as usize / size_of::<u32>();
     whole(handle.clone(), service, len)
-}
-
-fn overlap(one: &Handle, other: &Handle) -> bool {
-    let start = |handle: &Handle| handle.offset_start.unwrap_or(0);
-    let end = |handle: &Handle| start(handle) + handle.size_in_used();
-    one.memory.descriptor().id == other.memory.descriptor().id
-        && start(one) < end(other)
-        && start(other) < end(one)
 }

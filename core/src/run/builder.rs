@@ -34,8 +34,7 @@ pub(super) struct LaunchBuilder<'a> {
     pub(super) turns: Range<u32>,
     pub(super) bounds: Bounds,
     pub(super) empty_buffers: u32,
-    /// Whether the launch could be made from this thread.
-    pub(super) is_mirrored: bool,
+    pub(super) token: u32,
     /// The shadow in which races are looked for.
     pub(super) shadow: Option<Handle>,
     /// For a straight-line kernel, with room for each worker that may be present.
@@ -117,7 +116,7 @@ impl LaunchBuilder<'_> {
         let (launches, mut launcher) = (self.launches, self.launcher());
         let (args, signature) = self.register::<P::Args>(args, &mut launcher);
         let control = self.register_words(self.tracker.control(), &mut launcher);
-        let params = launches.params(&self.turns, signature, self.empty_buffers);
+        let params = launches.params(&self.turns, [signature, self.empty_buffers, self.token]);
         let kernel = ProgramKernel::<P, AnyGrid>::new(
             launcher.settings.clone(),
             self.client.properties_shared(),
@@ -143,7 +142,7 @@ impl LaunchBuilder<'_> {
             .as_ref()
             .expect("the runner allocates them for its first kernel");
         let slots = self.register_words(slots, &mut launcher);
-        let params = launches.params(&self.turns, signature, self.empty_buffers);
+        let params = launches.params(&self.turns, [signature, self.empty_buffers, self.token]);
         let kernel = GridKernel::<K, AnyGrid>::new(
             launcher.settings.clone(),
             self.client.properties_shared(),
@@ -171,9 +170,6 @@ impl LaunchBuilder<'_> {
         let settings =
             KernelSettings::new(units.into(), ExecutionMode::Unchecked, AddressType::U32);
         let mut launcher = KernelLauncher::new(settings);
-        if self.is_mirrored {
-            mirror::open();
-        }
         let properties = local_copy(self.client.properties_shared());
         launcher.with_scope(|scope| scope.state_mut().device_properties = Some(properties.clone()));
         launcher
@@ -194,9 +190,7 @@ impl LaunchBuilder<'_> {
     }
 
     fn register_words(&self, own: &Handle, launcher: &mut KernelLauncher) -> BufferCompilationArg {
-        let words = words(own, self.service);
-        mirror::note_buffer::<u32>(&words, launcher);
-        <[u32]>::register(words, launcher)
+        mirror::register_buffer::<u32>(words(own, self.service), launcher)
     }
 
     fn register_shadow(&self, launcher: &mut KernelLauncher) -> Option<BufferCompilationArg> {
@@ -210,19 +204,18 @@ impl LaunchBuilder<'_> {
         Prepared {
             launcher,
             kernel,
-            mirrored: self.is_mirrored.then(mirror::close).flatten(),
             cubes: self.launches.dimensions().0,
         }
     }
 }
 
 fn register_params(
-    words: [u32; 8],
+    words: [u32; 9],
     launcher: &mut KernelLauncher,
 ) -> <LaunchParams as LaunchArg>::CompilationArg {
-    let [a, b, c, d, e, f, g, h] = words;
+    let [a, b, c, d, e, f, g, h, i] = words;
     mirror::note_words(&words);
-    LaunchParams::register(LaunchParamsLaunch::new(a, b, c, d, e, f, g, h), launcher)
+    LaunchParams::register(LaunchParamsLaunch::new(a, b, c, d, e, f, g, h, i), launcher)
 }
 
 fn register_shuffle(

@@ -3,8 +3,7 @@
 //! A launch consumes its arguments, and CubeCL shows them in their final form only to a server. So a
 //! recorded launch goes to a server that runs nothing and keeps them.
 
-use super::{Mirrored, lock};
-use crate::Queue;
+use super::lock;
 use cubecl::bytes::Bytes;
 use cubecl::future::DynFut;
 use cubecl::ir::ElemType;
@@ -41,7 +40,6 @@ const ID: DeviceId = DeviceId {
 pub(super) struct Prepared {
     pub(super) launcher: KernelLauncher,
     pub(super) kernel: Box<dyn CubeKernel>,
-    pub(super) mirrored: Option<Mirrored>,
     pub(super) cubes: u32,
 }
 
@@ -61,17 +59,8 @@ pub(super) fn service() -> ServiceId {
 }
 
 impl Prepared {
-    pub(super) fn launch(self, queue: &Queue) {
-        let launch_here = |mirrored| {
-            let (kernel, stream) = (&*self.kernel, queue.stream());
-            // SAFETY: it is the launch that the client would make.
-            (queue.direct())
-                .is_some_and(|own| unsafe { own.launch(kernel, self.cubes, mirrored, stream) })
-        };
-        match self.mirrored.as_ref().is_some_and(launch_here) {
-            true => self.launcher.discard(),
-            false => _ = self.send(&queue.own_client()),
-        }
+    pub(super) fn launch(self, client: &Client) {
+        self.send(client);
     }
 
     /// `like` is any client, whose properties the server reports.

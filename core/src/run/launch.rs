@@ -251,7 +251,11 @@ impl Launches {
     }
 
     /// The fields of `LaunchParams`.
-    pub(super) fn params(&self, turns: &Range<u32>, signature: u32, empty: u32) -> [u32; 8] {
+    pub(super) fn params(
+        &self,
+        turns: &Range<u32>,
+        [signature, empty, token]: [u32; 3],
+    ) -> [u32; 9] {
         [
             self.shape.blocks,
             self.required,
@@ -261,6 +265,7 @@ impl Launches {
             self.timeout,
             signature,
             empty,
+            token,
         ]
     }
 
@@ -288,6 +293,7 @@ impl Launches {
         Entry {
             workers: self.workers,
             votes: self.blueprint.votes(),
+            token: 0,
             report: Report {
                 planned: self.shape.blocks,
                 present: self.shape.blocks,

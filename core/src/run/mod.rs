@@ -22,7 +22,6 @@ mod scratch;
 mod tracker;
 
 pub use binder::Binder;
-pub use mirror::Mirrored;
 pub use options::{Options, Way};
 pub use progress::{Meter, Progress, Watch, watch, watch_if};
 pub use recording::Recording;

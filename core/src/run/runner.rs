@@ -5,6 +5,7 @@ use super::admission::Admitted;
 use super::builder::{AnyJob, LaunchBuilder, OfKernel, OfProgram};
 use super::capture;
 use super::launch::{Launches, Policy, WINDOW_TIME};
+use super::mirror::DirectLaunch;
 use super::scratch::Pool;
 use super::tracker::{Entry, LaunchTracker, PendingCheck};
 use super::{Options, Progress, Report, Watch, Way, progress, recorder};
@@ -293,32 +294,58 @@ impl Runner {
         turns: Range<u32>,
         entry: Entry,
     ) -> Result<()> {
-        let mut binder = self.binder(admitted, run.service);
-        let bound = admitted.job.arguments.bind(&mut binder);
-        let (accesses, empty_buffers) = binder.finish()?;
-        let builder = LaunchBuilder {
-            empty_buffers,
-            // Asking for a direct launch waits for those that have gone through the client.
-            is_mirrored: self.queue.is_direct() && admitted.job.is_typed && !run.is_recorded,
-            ..self.builder(admitted, run.service, turns)
+        let entry = match run.is_recorded {
+            true => entry,
+            false => self.tracker.with_token(entry),
         };
-        let builder = || bound(&builder);
-        let entries = [(self.tracker.clone(), entry)];
-        let mut enter = |launch: Box<dyn FnOnce() + '_>| {
+        let (service, entries) = (run.service, [(self.tracker.clone(), entry)]);
+        let bind = || {
+            let mut binder = self.binder(admitted, service);
+            let bound = admitted.job.arguments.bind(&mut binder);
+            let (accesses, empty_buffers) = binder.finish()?;
+            let builder = LaunchBuilder {
+                empty_buffers,
+                token: entry.token,
+                ..self.builder(admitted, service, turns.clone())
+            };
+            Result::Ok((accesses, move || bound(&builder)))
+        };
+        let (queue, is_recorded, has_ended) = (&self.queue, run.is_recorded, run.has_ended);
+        let mut enter = |accesses: Accesses, launch: &mut dyn FnMut()| {
             let count = || LaunchTracker::enter(&entries, &run.pending_checks, launch);
-            (accesses.submit(&self.queue, count))
-                .map(|pending_checks| run.pending_checks = pending_checks)
+            run.pending_checks = accesses.submit(queue, count)?;
+            run.accesses = accesses;
+            Ok(())
         };
-        if run.is_recorded {
-            let captured = builder().capture(self.queue.idle_client());
-            if !run.has_ended {
-                enter(Box::new(|| captured.launch(&self.queue.own_client())))?;
+
+        // Only the attribute's jobs have arguments that a mirror takes.
+        if let Some(direct) = queue
+            .idle_direct()
+            .filter(|_| admitted.job.is_typed && !is_recorded)
+        {
+            let (accesses, prepare) = bind()?;
+            if let Some(launch) = DirectLaunch::of(direct, prepare) {
+                return enter(accesses, &mut || launch.launch(queue));
             }
-            recorder::push_launch(captured, &self.tracker, entry, &accesses);
-        } else {
-            enter(Box::new(|| builder().launch(&self.queue)))?;
         }
-        run.accesses = accesses;
+        let (accesses, prepare) = bind()?;
+        if !is_recorded {
+            let mut prepare = Some(prepare);
+            let mut launch = || {
+                prepare
+                    .take()
+                    .into_iter()
+                    .for_each(|own| own().launch(&queue.own_client()))
+            };
+            return enter(accesses, &mut launch);
+        }
+        let captured = prepare().capture(queue.idle_client());
+        if !has_ended {
+            enter(accesses.clone(), &mut || {
+                captured.launch(&queue.own_client())
+            })?;
+        }
+        recorder::push_launch(captured, &self.tracker, entry, &accesses);
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use crate::checking::race::LANE_BITS;
 use crate::control::{self, *};
 use crate::fault::{self, DECLARED, SLICE};
 use crate::gate;
-use crate::{Error, Fault, Queue, Race, Result, transfer};
+use crate::{Error, Fault, Queue, Race, Result, Signals, transfer};
 use cubecl::server::Handle;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
@@ -57,6 +57,8 @@ pub(super) struct Entry {
     /// Whether the last launch was of a program that votes.
     pub(super) votes: bool,
     pub(super) report: Report,
+    /// That of the [signal](crate::signal) of an only launch, or zero.
+    pub(super) token: u32,
 }
 
 impl Entry {
@@ -70,6 +72,7 @@ impl Entry {
                 self.votes
             },
             report: earlier.report.then(self.report),
+            token: 0,
         })
     }
 }
@@ -176,6 +179,15 @@ impl LaunchTracker {
         }
     }
 
+    /// Asks for a signal if the entry is of the first launch after a wait, and nothing but its success is of interest.
+    pub(super) fn with_token(&self, entry: Entry) -> Entry {
+        let is_short = entry.workers <= self.queue.device_info().limits.max_present;
+        let is_first = || gate::shared(|| lock(&self.state).unchecked.is_none());
+        let signals = (self.queue.signals()).filter(|_| is_short && !entry.votes && is_first());
+        let token = signals.map_or(0, Signals::token);
+        Entry { token, ..entry }
+    }
+
     /// Whether there has been a launch since the last [`close`](Self::close).
     pub(super) fn has_launches(&self) -> bool {
         let state = lock(&self.state);
@@ -225,6 +237,10 @@ impl LaunchTracker {
     }
 
     fn read_status(&self, entry: Entry, earlier_marks: u32) -> Result<Report> {
+        let signals = self.queue.signals().filter(|_| entry.token != 0);
+        if signals.is_some_and(|own| own.has_succeeded(entry.token)) {
+            return Ok(entry.report);
+        }
         let words: Vec<u32> = transfer::read(&self.queue, &self.first_words(REPORT_WORDS))?;
         if words[CUT] != 0 {
             return Err(Error::LoopsCut);
