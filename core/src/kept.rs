@@ -86,7 +86,7 @@ where
 }
 
 /// For a call whose plan depends on its data. Each allocation that `call` makes on the backend's stream takes one of
-/// the same size that the last call with this `key` made. `call` must use them on that stream alone.
+/// the same size that the last call with this `key` made. `call` must use them on that stream alone, and record nothing.
 ///
 /// They are kept if it succeeds. Until then none goes back to the device, unless that runs short.
 pub fn memory<Key: PartialEq + Send + 'static, T>(

@@ -256,7 +256,7 @@ impl Queue {
     }
 
     /// A failure stays with the handle.
-    pub(crate) fn empty(&self, bytes: usize) -> Handle {
+    fn empty(&self, bytes: usize) -> Handle {
         let Some(direct) = self.direct() else {
             return self.own_client().empty(bytes);
         };

@@ -4,7 +4,7 @@ use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
 use crate::programs::census;
 use gridstep::prelude::*;
 use gridstep::scan::Scanner;
-use gridstep::{BackendKind, Error, Pod, bf16, f16};
+use gridstep::{BackendKind, Download, Error, Pod, bf16, f16};
 use std::ops::ControlFlow;
 
 tests! {
@@ -16,6 +16,7 @@ tests! {
         a_long_upload_follows_the_work_on_its_buffer,
         copies_of_every_length_round_trip,
         host_buffers_round_trip,
+        a_started_download_has_the_contents_of_its_moment,
         closures_fill_and_read_buffers,
         handles_are_shared_without_a_copy,
         bad_sizes_are_refused,
@@ -265,5 +266,20 @@ fn closures_fill_and_read_buffers(case: &Case) -> Outcome {
     assert_eq!(job.data.read_with(|_| ()), cancelled);
     job.data.write_with(|own| own.fill(3))?;
     assert_eq!(job.data.read_with(|own| own[0])?, 3);
+    Ok(())
+}
+
+fn a_started_download_has_the_contents_of_its_moment(case: &Case) -> Outcome {
+    for len in [0, 7, 100_000] {
+        let buffer = case.backend.upload(&vec![1u8; len + 1])?.slice(1..)?;
+        let (first, _dropped) = (buffer.start_download()?, buffer.start_download()?);
+        buffer.upload(&vec![2; len])?;
+        assert!(buffer.start_download()?.wait()? == vec![2; len] && first.wait()? == vec![1; len]);
+    }
+    let job = census(&case.backend, 2, 1, 4)?;
+    let cancelled = Runner::new(&case.backend, &Options::default().window(1))?
+        .enqueue_watched(&job, &mut |_| ControlFlow::Break(()));
+    let download = job.data.start_download().and_then(Download::wait);
+    assert_eq!(download.map(drop), cancelled);
     Ok(())
 }

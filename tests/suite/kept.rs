@@ -1,18 +1,21 @@
 //! What one-line calls keep. It is shared by the process, so these need the suite's single thread.
 
 use crate::harness::{Case, Outcome, skip_unless, tests};
+use crate::soak;
 use gridstep::cubecl::MemoryScope;
 use gridstep::fft::Complex;
 use gridstep::graph::Graph;
 use gridstep::tridiagonal::{Batch, Status};
-use gridstep::{AnyBackend, Backend, DeviceKind, Error, Options, Result, kept};
-use gridstep::{fft, mst, scan, sort, topk, tridiagonal};
+use gridstep::{AnyBackend, Backend, Buffer, DeviceKind, Error, Options, Result, kept};
+use gridstep::{fft, mst, scan, sort, sssp, topk, tridiagonal};
 use std::cell::Cell;
 
 tests! {
     every_way: [],
     once: [
         a_second_call_allocates_nothing_and_sees_only_its_own_data: Slow,
+        no_algorithm_allocates_in_its_second_call: Slow,
+        memory_that_is_in_use_is_not_given_out_again,
         calls_that_differ_share_no_plan: Slow,
         the_oldest_plans_go_first,
         a_failed_or_a_huge_call_keeps_nothing,
@@ -68,6 +71,36 @@ fn a_second_call_allocates_nothing_and_sees_only_its_own_data(case: &Case) -> Ou
     }
     kept::release()?;
     assert_eq!(kept::bytes(), 0);
+    Ok(())
+}
+
+fn no_algorithm_allocates_in_its_second_call(case: &Case) -> Outcome {
+    let queue = case.backend.queue();
+    let graph = Graph::from_edges(3, [(0, 1, 1u32), (1, 2, 5)])?;
+    let search = || sssp::solve(queue, &graph, &[0]).is_ok();
+    let jobs = soak::JOBS.map(|job| move || job(queue, 5000).unwrap());
+    let calls = (jobs.iter().map(|job| job as &dyn Fn() -> bool)).chain([&search as _]);
+    for (nth, call) in calls.enumerate() {
+        kept::release()?;
+        assert!(call(), "call {nth}");
+        let first = kept::bytes();
+        // This empty plan is charged with all that the call allocates.
+        let charged = kept::with(queue, &Options::default(), (), || Ok(()), |()| Ok(call()));
+        assert!(charged? && first > 0, "call {nth}");
+        assert_eq!(kept::bytes(), first, "call {nth}");
+    }
+    Ok(())
+}
+
+fn memory_that_is_in_use_is_not_given_out_again(case: &Case) -> Outcome {
+    let backend = &case.backend;
+    let upload = |value: u32| backend.upload(&[value; 64]);
+    let call =
+        |first: u32| kept::memory(backend, "test", || Ok([upload(first)?, upload(first + 1)?]));
+    let (earlier, later) = (call(1)?, call(3)?);
+    for (buffer, value) in earlier.iter().chain(&later).zip(1..) {
+        assert_eq!(buffer.download()?, [value; 64]);
+    }
     Ok(())
 }
 

@@ -16,10 +16,10 @@ tests! {
     once: [all_algorithms_run_at_once: Slow],
 }
 
-type Checked = Result<bool, Box<dyn std::error::Error>>;
+pub(crate) type Checked = Result<bool, Box<dyn std::error::Error>>;
 
 /// Each makes a problem of about `n` elements, whose answer is known.
-const JOBS: [fn(&Queue, u32) -> Checked; 10] = [
+pub(crate) const JOBS: [fn(&Queue, u32) -> Checked; 10] = [
     |queue, n| Ok(sort::sort(queue, &shuffled(n))?.into_iter().eq(0..n)),
     |queue, n| {
         Ok(topk::smallest(queue, &shuffled(n), 300)?

@@ -209,5 +209,24 @@ fn kernels_that_declare_too_much_are_refused(case: &Case) -> Outcome {
         )
     );
     assert_eq!(run::<Greedy<4, 4>>(case), Ok(7));
+
+    // The failure does not stay with the runner's own memory, which stands in for the empty buffers here.
+    let (mut runner, shape) = (
+        Runner::new(&case.backend, &case.options())?,
+        Shape::new(1, 1, 1),
+    );
+    let outcome = runner.enqueue(&TestJob::<Greedy<{ 1 << 26 }, 4>>::new(
+        &case.backend,
+        shape,
+        0,
+        0,
+    )?);
+    assert!(outcome.and(runner.finish()).is_err());
+    runner.enqueue(&TestJob::<Greedy<4, 4>>::new(&case.backend, shape, 0, 0)?)?;
+    let outcome = runner.finish();
+    assert!(
+        matches!(outcome, Err(Error::IndexOutOfRange { .. })),
+        "{outcome:?}"
+    );
     Ok(())
 }

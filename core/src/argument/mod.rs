@@ -6,12 +6,14 @@ mod field;
 pub(crate) mod resident;
 mod scalar;
 pub(crate) mod state;
+mod words;
 
 pub use declared::{Declared, DeclaredSize};
 pub use double::{DoubleBuffer, DoubleSlice, DoubleSliceExpand};
 pub use field::Field;
 pub use resident::{Resident, Supplied};
 pub use scalar::{Counted, Flag, Index, Uniform};
+pub(crate) use words::Words;
 
 use crate::{Binder, Pod, bf16, f16};
 use cubecl::prelude::*;

@@ -7,10 +7,10 @@
 use super::partial::{Partial, by_planes};
 use super::shares::{self, FIRST_MARKED};
 use super::{Operator, Sum};
+use crate::argument::Words;
 use crate::fault::{self, UNREADY_TOTAL};
 use crate::later::{Place, leave_for};
-use crate::prelude::__gridstep;
-use crate::{ArgsOf, Argument, Binder, Grid, Resident, Step, Supplied, arguments};
+use crate::{Binder, Grid, Resident, Step, Supplied};
 use cubecl::prelude::*;
 use std::marker::PhantomData;
 
@@ -135,36 +135,26 @@ impl<T: Numeric, Op: Operator> Reduction<T, Op> {
     }
 }
 
-/// The words through which the blocks of a [`Reduction`] share their parts.
-#[doc(hidden)]
-#[arguments]
-pub struct ReductionMemory {
-    #[host(u32)]
-    #[scratch]
-    words: &mut [Atomic<u32>],
-}
-
 impl<T: Numeric, Op: Operator> Supplied for Reduction<T, Op> {
-    type Args = ReductionMemory;
+    type Args = Words;
     type Host<'a> = ();
 
     const NEEDS_ALL_BLOCKS: bool = true;
 
-    fn bind((): &(), bind: &mut Binder) -> ArgsOf<ReductionMemory> {
+    fn bind((): &(), bind: &mut Binder) -> BufferArg {
         let shape = bind.shape();
         bind.require(shape.check_full_barrier("a reduction"));
-        let words = shares::len(shape.blocks);
-        ReductionMemory::bind(&HostReductionMemory { words }, bind)
+        bind.scratch::<u32>(shares::len(shape.blocks))
     }
 }
 
 #[cube]
 impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
-    fn declare<G: Grid>(memory: &ReductionMemory, #[comptime] nth: usize) -> Reduction<T, Op> {
+    fn declare<G: Grid>(words: &Words, #[comptime] nth: usize) -> Reduction<T, Op> {
         let planes = by_planes::<G>();
         Reduction::<T, Op> {
             // SAFETY: a kernel's arguments live as long as the kernel, and only this reduction uses these.
-            words: unsafe { memory.words.as_boxed_unchecked() },
+            words: unsafe { words.as_boxed_unchecked() },
             values: G::local::<T>(comptime!(planes + 1)),
             flags: G::local::<u32>(comptime!(planes + 2)),
             phase: 0u32,
@@ -185,7 +175,7 @@ impl<T: Numeric, Op: Operator> Resident for Reduction<T, Op> {
     }
 
     /// A phase that no barrier of resident blocks follows is saved.
-    fn save<G: Grid>(this: &Reduction<T, Op>, _memory: &mut ReductionMemory, at: &Step) {
+    fn save<G: Grid>(this: &Reduction<T, Op>, _words: &mut Words, at: &Step) {
         if comptime!(this.planes > 0) {
             if this.is_own_plane::<G>() {
                 this.publish::<G>(at);

@@ -87,7 +87,7 @@ impl Runner {
     }
 
     pub(super) fn binder(&self, own: &Admitted<'_>, service: ServiceId) -> Binder {
-        Binder::new(&self.queue, service, &self.scratch, &own.launches)
+        Binder::new(&self.queue, service, self.tracker.pools(), &own.launches)
     }
 
     pub(super) fn builder<'a>(

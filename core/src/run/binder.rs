@@ -4,7 +4,6 @@ use super::accesses::Accesses;
 use super::launch::Launches;
 use super::scratch::{Cursor, Pool};
 use crate::bounds::MAX_ELEMENT_BYTES;
-use crate::gate;
 use crate::{Buffer, DeviceInfo, Error, Pod, Queue, Result, Shape};
 use cubecl::prelude::BufferArg;
 use cubecl::server::Handle;
@@ -30,6 +29,7 @@ pub struct Binder {
     accesses: Accesses,
     empty_buffers: u32,
     scratch: Cursor,
+    stand_ins: Cursor,
     shape: Shape,
     /// The local memory that has not been claimed.
     local_bytes: usize,
@@ -70,7 +70,7 @@ impl Binder {
             .take(&self.queue, bytes)
             .unwrap_or_else(|refusal| {
                 self.refusal.get_or_insert(refusal);
-                self.stand_in(&self.queue.clone())
+                self.stand_in(self.queue.service())
             });
         whole(handle, self.service, len)
     }
@@ -103,7 +103,7 @@ impl Binder {
     pub(super) fn new(
         queue: &Queue,
         service: ServiceId,
-        scratch: &Pool,
+        [scratch, stand_ins]: &[Pool; 2],
         launches: &Launches,
     ) -> Self {
         Self {
@@ -111,6 +111,7 @@ impl Binder {
             local_bytes: launches.resident_bytes(),
             aliased: None,
             scratch: scratch.cursor(),
+            stand_ins: stand_ins.cursor(),
             queue: queue.clone(),
             service,
             bound: Vec::with_capacity(USUAL_BUFFERS),
@@ -149,7 +150,7 @@ impl Binder {
         }
         self.accesses.add(&buffer.allocation, written);
         let handle = match buffer.bytes().is_empty() {
-            true => self.stand_in(&buffer.queue),
+            true => self.stand_in(buffer.queue.service()),
             false => buffer.window(buffer.bytes()),
         };
         let admitted = self.admit(&handle, written);
@@ -159,10 +160,14 @@ impl Binder {
 
     /// Not every device can bind nothing, and an index that is out of range needs somewhere to go. A kernel's length
     /// comes from the size in the handle, and a server binds all of the memory.
-    fn stand_in(&mut self, queue: &Queue) -> Handle {
+    fn stand_in(&mut self, service: ServiceId) -> Handle {
         self.empty_buffers += 1;
-        let room = gate::shared(|| queue.empty(MAX_ELEMENT_BYTES));
-        Handle::from_memory(room.memory, room.service, room.stream, 0)
+        let room = self.stand_ins.take(&self.queue, MAX_ELEMENT_BYTES as u128);
+        let memory = room.map(|room| room.memory).unwrap_or_else(|refusal| {
+            self.refusal.get_or_insert(refusal);
+            Default::default()
+        });
+        Handle::from_memory(memory, service, self.queue.stream(), 0)
     }
 
     fn admit(&mut self, handle: &Handle, written: bool) -> Result<()> {

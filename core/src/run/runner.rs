@@ -6,7 +6,6 @@ use super::builder::{AnyJob, LaunchBuilder, OfKernel, OfProgram};
 use super::capture;
 use super::launch::{Launches, Policy, WINDOW_TIME};
 use super::mirror::DirectLaunch;
-use super::scratch::Pool;
 use super::tracker::{Entry, LaunchTracker, PendingCheck};
 use super::{Options, Progress, Report, Watch, Way, progress, recorder};
 use crate::argument::double::Halves;
@@ -46,7 +45,6 @@ pub struct Runner {
     pub(super) kernels_wait: bool,
     /// Where the collectives of straight-line kernels meet.
     pub(super) slots: Option<DeviceBuffer<u32>>,
-    pub(super) scratch: Pool,
     /// About how long the work takes that was enqueued since the host last waited.
     backlog: Duration,
     /// The same for the work that CubeCL may not have passed to the device yet.
@@ -87,7 +85,6 @@ impl Runner {
             kernel_barrier,
             kernels_wait,
             slots: None,
-            scratch: Pool::default(),
             backlog: Duration::ZERO,
             held_back: Duration::ZERO,
             handed_over: Duration::ZERO,

@@ -17,6 +17,10 @@ pub(super) struct Cursor {
 }
 
 impl Pool {
+    pub(super) fn clear(&self) {
+        lock(&self.0).clear();
+    }
+
     pub(super) fn cursor(&self) -> Cursor {
         Cursor {
             pool: self.clone(),

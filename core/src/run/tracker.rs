@@ -1,6 +1,7 @@
 //! A runner's control words, and what the host expects to find in them.
 
 use super::names::Signatures;
+use super::scratch::Pool;
 use super::{Options, Report, Way, lock, poison};
 use crate::checking::race::LANE_BITS;
 use crate::control::{self, *};
@@ -26,6 +27,8 @@ pub(crate) struct LaunchTracker {
     state: Mutex<State>,
     signatures: Mutex<Signatures>,
     is_claimed: AtomicBool,
+    /// What the jobs ask for, and what stands in for their empty buffers.
+    pools: [Pool; 2],
 }
 
 /// The right to enqueue a job of several launches, which share the control words and their scratch.
@@ -118,11 +121,16 @@ impl LaunchTracker {
             }),
             signatures: Mutex::default(),
             is_claimed: AtomicBool::new(false),
+            pools: Default::default(),
         }))
     }
 
     pub(super) fn control(&self) -> &Handle {
         &self.control
+    }
+
+    pub(super) fn pools(&self) -> &[Pool; 2] {
+        &self.pools
     }
 
     pub(super) fn blank(&self) -> Report {
@@ -348,6 +356,10 @@ impl LaunchTracker {
 
     /// Clears the status. After a failure nothing in the words is trusted, so all are rewritten.
     fn clear(&self, failed: bool) {
+        // A server skips launches that read what a failed one was to write.
+        if failed {
+            self.pools.iter().for_each(Pool::clear);
+        }
         let words = match failed {
             true => control::fresh(self.waiting_workers, self.queue.host_word()),
             false => vec![0; STATUS_WORDS],

@@ -3,7 +3,7 @@
 use super::system::{Kind, Number, System, forward_error, solve};
 use super::{needs_f64, options, variants};
 use crate::harness::{Case, Outcome, tests};
-use gridstep::tridiagonal::{self, Batch, Reason, Status};
+use gridstep::tridiagonal::{self, Batch, Method, Reason, Status};
 use rand::prelude::*;
 
 const NAN: f64 = f64::NAN;
@@ -154,7 +154,7 @@ fn singular_systems_never_pass_as_solved(case: &Case) -> Outcome {
             for options in variants(case)
                 .iter()
                 .filter(|_| len < 128)
-                .chain([&options(case)])
+                .chain([&options(case), &options(case).method(Method::Segments)])
             {
                 for (number, (_, outcome)) in
                     solve::<T>(case, &systems, options)?.iter().enumerate()

@@ -11,7 +11,7 @@ use gridstep::{Backend, Buffer, DeviceKind, bf16, f16};
 use rand::prelude::*;
 
 tests! {
-    every_way: [long_systems_take_several_levels: Slow, refinement_reaches_f64_accuracy: Slow],
+    every_way: [segments_solve_long_systems, long_systems_take_several_levels: Slow, refinement_reaches_f64_accuracy: Slow],
     once: [
         a_calibration_finds_plausible_speeds: Slow,
         every_method_solves_every_size: Full,
@@ -135,6 +135,24 @@ fn long_systems_take_several_levels(case: &Case) -> Outcome {
     let fewest = if longest >= 1 << 19 { 2 } else { 1 };
     assert_eq!(report.launches == fewest, case.waits(), "{report:?}");
     assert!(solver.device_bytes() < longest * 4 * size_of::<f32>() / 100);
+    Ok(())
+}
+
+fn segments_solve_long_systems(case: &Case) -> Outcome {
+    let mut rng = StdRng::seed_from_u64(9);
+    let segments = options(case).method(Method::Segments);
+    for len in [1, 255, 257, 513, 4101] {
+        check_mixed::<f32>(case, &mut rng, [1, 3, len], 2, &segments)?;
+    }
+    check_mixed::<f32>(case, &mut rng, [1, 1001, 5], 1, &segments)?;
+    // Nothing fades along weakly dominant rows, so each segment depends on all others.
+    let mut systems =
+        Vec::from_iter([50_001, 256].map(|len| System::random::<f32>(&mut rng, Kind::Weak, len)));
+    systems.push(System::random::<f32>(&mut rng, Kind::Dominant, 70_000));
+    for (system, (x, outcome)) in systems.iter().zip(solve::<f32>(case, &systems, &segments)?) {
+        system.assert_solved_by::<f32>(&x, &outcome);
+        assert_eq!(outcome.method, Method::Segments);
+    }
     Ok(())
 }
 

@@ -106,6 +106,22 @@ impl Equation {
         }
     }
 
+    pub(super) fn load(words: &[Real], at: usize) -> Equation {
+        Equation {
+            before: words[at],
+            after: words[at + 1],
+            rhs: words[at + 2],
+            growth: words[at + 3],
+        }
+    }
+
+    pub(super) fn save(&self, words: &mut [Real], at: usize) {
+        words[at] = self.before;
+        words[at + 1] = self.after;
+        words[at + 2] = self.rhs;
+        words[at + 3] = self.growth;
+    }
+
     pub(super) fn write(&self, table: &mut Table, record: usize) {
         table.set(0usize, record, self.before);
         table.set(1usize, record, self.after);

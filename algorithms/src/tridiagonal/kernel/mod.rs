@@ -1,4 +1,4 @@
-//! Device code. `partition`, `stream` and `stable` hold the solvers, and the rest serves all three.
+//! Device code. `partition`, `stream`, `segments` and `stable` hold the solvers, and the rest serves them all.
 //!
 //! A block works on a tile of *slots*, each with a few rows of one system. On a GPU a slot is a
 //! lane. On the CPU the one lane loops over them, and the compiler vectorises that loop.
@@ -14,6 +14,7 @@ pub(super) mod microbenchmark;
 pub(super) mod partition;
 pub(super) mod real;
 pub(super) mod refine;
+pub(super) mod segments;
 pub(super) mod stable;
 pub(super) mod status;
 pub(super) mod stream;

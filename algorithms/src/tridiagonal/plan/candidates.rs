@@ -3,6 +3,7 @@
 use super::config::log_above;
 use super::{Config, Group};
 use crate::tridiagonal::Method;
+use crate::tridiagonal::kernel::segments::SEGMENT_ROWS;
 use crate::tridiagonal::kernel::tile::Tile;
 use crate::tridiagonal::policy::{POLICY, Policy};
 use gridstep_core::Limits;
@@ -62,6 +63,7 @@ pub(super) fn candidates(method: Method, group: &Group, limits: &Limits) -> Vec<
                 add(stream_slots(&policy, group, 0), rows, 0);
             }
         }
+        Method::Segments => add(PLANE.min(1 << limits.max_lanes.ilog2()), 8, 0),
         Method::Streaming | Method::WangMou => {
             for depth in 1..=MAX_DEPTH {
                 add(stream_slots(&policy, group, depth), 4, depth);
@@ -100,7 +102,9 @@ fn fits(config: &Config, group: &Group, limits: &Limits) -> bool {
     let has_turns = |turns: u32| 4 * config.windows(group) < turns as usize;
     let can_stream =
         || config.blocks_with_scratch(group, limits) > 0 && limits.loop_turns.is_none_or(has_turns);
-    has_room && (!config.streams() || can_stream())
+    // One lane passes over all segments of a system.
+    let can_join = |turns: u32| 4 * config.segments(group) + SEGMENT_ROWS < turns as usize;
+    has_room && limits.loop_turns.is_none_or(can_join) && (!config.streams() || can_stream())
 }
 
 fn stream_slots(policy: &Policy, group: &Group, depth: usize) -> usize {

@@ -2,6 +2,7 @@
 
 use super::Group;
 use crate::tridiagonal::Method;
+use crate::tridiagonal::kernel::segments::SEGMENT_ROWS;
 use crate::tridiagonal::kernel::stable::{self, Level};
 use crate::tridiagonal::kernel::status::NORMS_BYTES;
 use crate::tridiagonal::kernel::stream::{self, SCRATCH_WORDS};
@@ -35,7 +36,7 @@ impl Config {
 
     /// The tiles that it takes to hold a row of every system.
     pub(crate) fn tiles(&self, group: &Group) -> usize {
-        group.systems.div_ceil(self.systems())
+        (group.systems * self.segments(group)).div_ceil(self.systems())
     }
 
     pub(crate) fn streams(&self) -> bool {
@@ -43,6 +44,14 @@ impl Config {
             self.method,
             Method::Thomas | Method::Streaming | Method::WangMou
         )
+    }
+
+    /// The segments of the longest system. Other methods than that of segments have one.
+    pub(crate) fn segments(&self, group: &Group) -> usize {
+        match self.method {
+            Method::Segments => group.rows.div_ceil(SEGMENT_ROWS),
+            _ => 1,
+        }
     }
 
     /// The positions of a stream's window.
@@ -66,7 +75,9 @@ impl Config {
 
     /// Whether its blocks wait for each other.
     pub(crate) fn waits(&self, group: &Group) -> bool {
-        self.method == Method::Stable && self.width() * self.tile.rows < group.rows
+        let has_levels =
+            self.method == Method::Stable && self.width() * self.tile.rows < group.rows;
+        has_levels || self.method == Method::Segments
     }
 
     /// The levels of the stable method, from the rows up. Other methods have none.
@@ -88,7 +99,7 @@ impl Config {
         let (Tile { slots, rows, .. }, real) = (self.tile, group.precision.real.bytes());
         let flags = (slots + 16) * size_of::<u32>() + slots * NORMS_BYTES;
         match self.method {
-            Method::Thomas => flags,
+            Method::Thomas | Method::Segments => flags,
             Method::Streaming | Method::WangMou => 4 * (rows + 1) * slots * real + flags,
             Method::Stable => stable::NODE_WORDS * stable::nodes(self.tile) * real + flags,
             _ => 4 * slots * real + flags,

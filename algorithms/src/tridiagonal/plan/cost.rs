@@ -3,6 +3,7 @@
 use super::config::REGISTERS;
 use super::{Config, Group};
 use crate::tridiagonal::Method;
+use crate::tridiagonal::kernel::segments::{PHASES, SEGMENT_ROWS};
 
 /// Words that a row moves in one pass, and with a pass down and a pass up.
 const ONE_PASS: f64 = 5.0;
@@ -45,7 +46,8 @@ impl Cost {
             [tile.rows, tile.each(), config.width_log, config.width()].map(|count| count as f64);
         let levels = config.levels(group);
         let parts = levels.first().map_or(1, |lowest| lowest.parts);
-        let windows = match config.streams() {
+        let is_segmented = config.method == Method::Segments;
+        let windows = match config.streams() || is_segmented {
             true => config.windows(group) as f64,
             false => 1.0,
         };
@@ -62,6 +64,10 @@ impl Cost {
             Method::Thomas => stream(45.0, 0.0),
             Method::Streaming => stream(55.0 + 19.0 * depth, 2.26),
             Method::WangMou => stream(188.0 + 50.0 * depth, 3.33),
+            Method::Segments => {
+                let (turns, ends) = (SEGMENT_ROWS as f64, config.segments(group) as f64);
+                (155.0, [2.0 * turns / rows + 3.0 * ends, 20.0 * turns, 0.0])
+            }
             Method::Stable => (
                 rises * (67.0 + (815.0 + 123.0 * depth) / rows) + 98.0,
                 [
@@ -84,7 +90,7 @@ impl Cost {
                 abreast.min(group.systems as f64) * word,
                 PLANE / abreast.min(PLANE),
             ),
-            _ if config.streams() => (width * rows * word, PLANE / width),
+            _ if config.streams() || is_segmented => (width * rows * word, PLANE / width),
             _ => (f64::MAX, (rows * word / 4.0).min(PLANE)),
         };
         let is_stable = config.method == Method::Stable;
@@ -94,7 +100,7 @@ impl Cost {
             false => 1.0,
         };
         let scattered = if parts > 1 { TWO_PASSES } else { ONE_PASS };
-        let words = match config.streams() {
+        let words = match config.streams() || is_segmented {
             true => TWO_PASSES,
             false => scattered,
         };
@@ -120,7 +126,10 @@ impl Cost {
             loads,
             steps,
             synced_steps,
-            upper_phases: 2.0 * levels.len().saturating_sub(1) as f64,
+            upper_phases: match is_segmented {
+                true => f64::from(PHASES - 1),
+                false => 2.0 * levels.len().saturating_sub(1) as f64,
+            },
         }
     }
 }

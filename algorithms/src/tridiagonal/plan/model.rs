@@ -27,6 +27,8 @@ const UPPER_PHASE: f64 = 4.3;
 /// A core needs fewer instructions than a GPU's lane for the same work.
 const CORE_OPERATIONS: f64 = 0.55;
 
+/// The launches that it is worth to wake the other cores and wait for them.
+const WAKING: f64 = 10.0;
 /// The speeds of a device, from which the time of each method is predicted.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -77,13 +79,19 @@ impl Model {
         if !POLICY.of(limits).overlaps_blocks {
             // A core overlaps the chains of its slots. Only the stable method skips idle ones.
             let idle = match config.method {
-                Method::Stable => 1.0,
+                Method::Stable | Method::Segments => 1.0,
                 _ => (config.tiles(group) * config.systems()) as f64 / group.systems as f64,
             };
             let rows = (group.systems * group.rows) as f64;
             let chain = rows * self.step
                 / (config.tile.slots as f64 * busy * f64::from(limits.multiprocessors));
-            return launches * self.launch
+            // It is a method for one long system, so it alone needs threads that its rivals would not wake.
+            let waking = if config.method == Method::Segments {
+                WAKING
+            } else {
+                0.0
+            };
+            return (launches + waking) * self.launch
                 + (CORE_OPERATIONS * arithmetic * idle + chain).max(memory);
         }
 

@@ -3,6 +3,7 @@
 use super::{Config, Group};
 use crate::tridiagonal::kernel::factors::MATRIX_WORDS;
 use crate::tridiagonal::kernel::partition::PCR_MARGIN;
+use crate::tridiagonal::kernel::segments::SEGMENT_WORDS;
 use crate::tridiagonal::kernel::{ROW_WORDS, stable};
 use crate::tridiagonal::policy::POLICY;
 use crate::tridiagonal::{Method, Options};
@@ -41,7 +42,7 @@ pub(crate) struct PassPlan {
     pub(crate) top: usize,
     /// Where in the scratch the stable method's links end.
     pub(crate) links_end: usize,
-    /// For a stream's rows, or the stable method's links.
+    /// For a stream's rows, the segments' ends, or the stable method's links.
     pub(crate) scratch_words: usize,
 }
 
@@ -77,6 +78,9 @@ impl PassPlan {
             scratch_words: match top {
                 Some(_) if links > 0 => links_end + group.systems * stable::SPREAD_WORDS,
                 None if config.streams() => blocks * config.block_scratch(group),
+                None if config.method == Method::Segments => {
+                    group.systems * config.segments(group) * SEGMENT_WORDS
+                }
                 _ => 0,
             },
         }

@@ -5,6 +5,7 @@ use crate::tridiagonal::kernel::array::{HostOutput, HostRhs};
 use crate::tridiagonal::kernel::data::{Form, HostData};
 use crate::tridiagonal::kernel::factors::{FactorLayout, HostFactorStore, Mode};
 use crate::tridiagonal::kernel::partition::{Partition, Reduction};
+use crate::tridiagonal::kernel::segments::{self, Segments};
 use crate::tridiagonal::kernel::stable::{self, ATTEMPTS, Stable};
 use crate::tridiagonal::kernel::stream::Stream;
 use crate::tridiagonal::plan::{Config, FactorSizes, Group, PassPlan, Role};
@@ -90,6 +91,15 @@ impl Pass {
         }
         let outputs = &mut self.outputs(operands);
         let data = self.data(operands, outputs, config.loads_packets());
+        if config.method == Method::Segments {
+            return runner.enqueue(&Segments {
+                data,
+                scratch: &mut self.scratch.clone(),
+                segments: config.segments(group),
+                tile: config.tile,
+                shape: plan.shape(segments::PHASES),
+            });
+        }
         if config.streams() {
             return runner.enqueue(&Stream {
                 data,
