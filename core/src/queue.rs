@@ -375,8 +375,8 @@ impl Queue {
         })
     }
 
-    /// Gives the device what CubeCL holds for reuse.
-    pub(crate) fn free_unused(&self) -> Result<()> {
+    /// Gives the device the memory that buffers have left, and that is held for reuse. It may wait for all streams.
+    pub fn free_unused(&self) -> Result<()> {
         gate::shared(|| self.own_client().memory_cleanup().map_err(Error::device))
     }
 
