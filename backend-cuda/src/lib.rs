@@ -130,13 +130,13 @@ impl CudaBackend {
         stream: *mut c_void,
         owner: impl Send + Sync + 'static,
     ) -> Result<Self> {
-        let link = self.link("a foreign stream")?;
+        let link = self.link("foreign stream")?;
         if stream.addr() == PER_THREAD_STREAM {
-            return Err(self.unsupported("the per-thread default stream: create a stream"));
+            return Err(Error::Unusable("gridstep works from several threads, so it cannot use the per-thread default stream: create a stream, or give null for the default one".into()));
         }
         // SAFETY: the caller vouches for it.
         let (id, guard) = (unsafe { link.adopt(stream, Box::new(owner)) }.map_err(failed)?)
-            .ok_or_else(|| self.unsupported("a stream from outside its primary context"))?;
+            .ok_or_else(|| Error::Unusable("the stream is not of this device's primary context: open the device that it is of, and create it in that context".into()))?;
         Ok(Self {
             queue: self.queue.on_foreign_stream(id, guard),
             link: self.link.clone(),
@@ -155,13 +155,11 @@ impl CudaBackend {
     pub unsafe fn borrow<T: Pod>(&self, address: u64, len: usize) -> Result<Loan<T>> {
         let link = self.link("foreign memory")?;
         let bytes = len as u128 * size_of::<T>() as u128;
-        let alignment = self.info().limits.alignment;
-        if bytes > 0 && !link.can_use(address, bytes) {
-            return Err(Error::NotDeviceMemory { address, bytes });
-        }
-        if bytes > 0 && !address.is_multiple_of(alignment) {
-            let offset = address;
-            return Err(Error::MisalignedBuffer { offset, alignment });
+        if bytes > 0 {
+            let alignment = self.info().limits.alignment;
+            (link.admit(address, bytes, alignment)).map_err(|reason| {
+                Error::Unusable(format!("the {bytes} bytes at {address:#x} {reason}"))
+            })?;
         }
         let (handle, end) = (link.borrow(&self.queue, address, bytes as u64)).map_err(failed)?;
         Ok(Loan::new(
@@ -171,14 +169,8 @@ impl CudaBackend {
     }
 
     fn link(&self, what: &str) -> Result<&Arc<Link>> {
-        let refusal =
-            || self.unsupported(&format!("{what} on a client from elsewhere: use `open`"));
-        self.link.as_ref().ok_or_else(refusal)
-    }
-
-    fn unsupported(&self, what: &str) -> Error {
-        let (what, device) = (what.into(), self.info().name.clone());
-        Error::Unsupported { what, device }
+        let refusal = || format!("a backend from `from_client` takes no {what}: use `open`");
+        self.link.as_ref().ok_or_else(|| Error::Unusable(refusal()))
     }
 }
 

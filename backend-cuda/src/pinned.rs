@@ -104,9 +104,9 @@ impl Mapping {
         self.kind == sys::CUmemorytype::CU_MEMORYTYPE_HOST as u32
     }
 
-    pub(crate) fn is_on(&self, ordinal: usize) -> bool {
-        self.kind == sys::CUmemorytype::CU_MEMORYTYPE_DEVICE as u32
-            && self.ordinal as usize == ordinal
+    pub(crate) fn device(&self) -> Option<usize> {
+        let is_on_device = self.kind == sys::CUmemorytype::CU_MEMORYTYPE_DEVICE as u32;
+        is_on_device.then_some(self.ordinal as usize)
     }
 
     /// Whether the allocation reaches up to this address.

@@ -61,7 +61,7 @@ pub trait Buffer<T: Pod> {
     /// Replaces the contents with what `fill` leaves in a slice, whose values it must not rely on.
     ///
     /// On the CPU the slice is the buffer's own memory, so nothing is copied. Until `fill` returns, other uses
-    /// of that memory fail there with [`Error::Lent`].
+    /// of its allocation fail there with [`Error::Lent`].
     fn write_with<R>(&self, fill: impl FnOnce(&mut [T]) -> R) -> Result<R>
     where
         Self: Sized,
@@ -78,6 +78,7 @@ pub trait Buffer<T: Pod> {
     where
         Self: Sized,
     {
+        recorder::refuse("a download")?;
         self.check()?;
         (self.device_buffer().lend(false, |own| look(own))?)
             .or_else(|look| Ok(look(&mut self.download()?)))

@@ -50,7 +50,7 @@ pub enum Error {
     },
 
     /// A size or an index is beyond its limit.
-    #[error("{what} must be from {least} to {most}, not {asked}")]
+    #[error("{what} must be {}, not {asked}", range(*least, *most))]
     OutOfRange {
         /// What it is about.
         what: &'static str,
@@ -110,23 +110,15 @@ pub enum Error {
     },
 
     /// The host cannot provide a [`HostBuffer`](crate::HostBuffer).
-    #[error("the host has no room left for a buffer of {}: copy in smaller parts", bytes(*needed))]
+    #[error("the host has no room left for a buffer of {}: ask for a shorter one", bytes(*needed))]
     HostFull {
         /// The bytes that it takes.
         needed: u128,
     },
 
-    /// A [`Loan`](crate::Loan) was asked for memory that the device's kernels cannot use.
-    #[error(
-        "the {bytes} bytes at {address:#x} do not lie in one allocation of this device: check the \
-         length, and open the device that holds them"
-    )]
-    NotDeviceMemory {
-        /// Where they start.
-        address: u64,
-        /// How many there are.
-        bytes: u128,
-    },
+    /// A backend cannot use memory or a stream of the caller's. The text says why, and what to do.
+    #[error("{0}")]
+    Unusable(String),
 
     /// A buffer has outlived the [`Loan`](crate::Loan) of its memory.
     #[error("the loan of the buffer's memory has ended: keep the `Loan` for as long as it is used")]
@@ -139,11 +131,15 @@ pub enum Error {
     Lent,
 
     /// A buffer was given to a backend that did not make it.
-    #[error("the buffer belongs to another device")]
+    #[error(
+        "the buffer belongs to another device, or to another server of this one: make it with the backend that uses it"
+    )]
     ForeignBuffer,
 
     /// An output overlaps another buffer of its launch.
-    #[error("a launch binds the same memory twice, and writes to it")]
+    #[error(
+        "a launch binds the same memory twice, and writes to it: give the output a buffer of its own"
+    )]
     AliasedBuffer,
 
     /// A buffer that was bound by hand has other elements than the kernel's argument.
@@ -414,5 +410,12 @@ fn bytes(count: u128) -> String {
     match units.into_iter().find(|(size, _)| count as f64 >= *size) {
         Some((size, unit)) => format!("{:.1} {unit}", count as f64 / size),
         None => format!("{count} bytes"),
+    }
+}
+
+fn range(least: u64, most: u64) -> String {
+    match least == most {
+        true => least.to_string(),
+        false => format!("from {least} to {most}"),
     }
 }

@@ -28,7 +28,7 @@ impl<T: Pod> Buffer<T> for Loan<T> {
 
 impl<T: Pod> Drop for Loan<T> {
     fn drop(&mut self) {
-        gate::shared(|| self.buffer.allocation.lock().refusal = Some(Error::LoanEnded));
+        gate::shared(|| self.buffer.allocation.lock().end(Error::LoanEnded));
         self.end.take().into_iter().for_each(|end| end());
     }
 }

@@ -1,11 +1,12 @@
 //! What only CUDA has: foreign memory and streams, two servers, and faults of the device.
 
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
-use crate::programs::{Args, TestJob};
+use crate::programs::TestJob;
+use crate::soundness::Trusting;
 use crate::streams::{self, Mix};
 use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr};
 use gridstep::prelude::*;
-use gridstep::{BackendKind, Bounds, CudaBackend, Error, Loan, Result, kept, sort};
+use gridstep::{BackendKind, CudaBackend, Error, Loan, Result, kept, sort};
 use std::sync::Arc;
 
 tests! {
@@ -128,6 +129,7 @@ fn what_outlives_a_loan_is_refused(case: &Case) -> Outcome {
     assert_eq!(runner.enqueue(&job), Err(Error::LoanEnded));
     assert_eq!(runner.replay(&recording), Err(Error::LoanEnded));
     assert_eq!(job.output.download(), Err(Error::LoanEnded));
+    assert_eq!(job.output.check(), Err(Error::LoanEnded));
     assert_eq!(job.output.upload(&[0; LEN]), Err(Error::LoanEnded));
     assert!(backend.queue().client().read_one(handle).is_err());
     runner.finish()?;
@@ -143,25 +145,22 @@ fn bad_loans_and_streams_are_refused(case: &Case) -> Outcome {
     let host = vec![0u32; LEN];
     // SAFETY: no loan is used.
     let refusal = |address, len| unsafe { backend.borrow::<u32>(address, len) }.err();
-    for (address, len) in [
-        (0, 1),
-        (host.as_ptr() as u64, LEN),
-        (address(&memory), 1 << 30),
-        (address(&memory), usize::MAX),
+    for (address, len, cause) in [
+        (0, 1, "not device memory"),
+        (host.as_ptr() as u64, LEN, "not device memory"),
+        (address(&memory), 1 << 30, "past the end"),
+        (address(&memory), usize::MAX, "past the end"),
+        (address(&memory) + 4, 1, "multiple of 32"),
     ] {
-        let bytes = 4 * len as u128;
-        assert_eq!(
-            refusal(address, len),
-            Some(Error::NotDeviceMemory { address, bytes })
-        );
+        let refusal = refusal(address, len);
+        let is_named = matches!(&refusal, Some(Error::Unusable(text)) if text.contains(cause));
+        assert!(is_named, "{refusal:?}");
     }
-    let misaligned = refusal(address(&memory) + 4, 1);
-    assert!(matches!(misaligned, Some(Error::MisalignedBuffer { .. })));
     assert_eq!(refusal(0, 0), None);
 
     // SAFETY: it is a stream for as long as the thread lives.
     let per_thread = unsafe { backend.on_stream(std::ptr::without_provenance_mut(2), ()) };
-    assert!(matches!(per_thread, Err(Error::Unsupported { .. })));
+    assert!(matches!(per_thread, Err(Error::Unusable(_))));
     Ok(())
 }
 
@@ -170,6 +169,12 @@ fn a_stream_is_held_until_its_last_use(case: &Case) -> Outcome {
     let backend = on(&stream)?;
     assert_eq!(sort::sort(&backend, &[2u32, 1])?, [1, 2]);
     let buffer = backend.upload(&[3u32; LEN])?;
+    let memory = stream.context().default_stream().alloc_zeros(LEN)?;
+    stream.context().synchronize()?;
+    backend.run(
+        &mix(&buffer, &borrow(&backend, &memory)?, 0),
+        &Options::default(),
+    )?;
     drop(backend);
     kept::release()?;
     assert_eq!(Arc::strong_count(&stream), 2);
@@ -214,31 +219,6 @@ fn plain_cubecl_kernels_run_on_the_client(case: &Case) -> Outcome {
     Ok(())
 }
 
-/// Writes 16 GB past its buffer.
-struct Wild(TestJob<Wild>);
-
-#[cube]
-impl Stateless for Wild {
-    type Args = Args;
-
-    fn step<G: Grid>(args: &mut Args, _at: &mut Step) {
-        args.data[args.parameter as usize] = 1;
-    }
-}
-
-impl Job for Wild {
-    type Program = Self;
-    // SAFETY: nothing is mapped there, so it only ends the context of a process of its own.
-    const BOUNDS: Bounds = unsafe { Bounds::unchecked() };
-
-    fn shape(&self) -> Shape {
-        self.0.shape
-    }
-    fn args(&self, bind: &mut Binder) -> gridstep::ArgsOf<Args> {
-        Job::args(&self.0, bind)
-    }
-}
-
 fn a_fault_of_the_device_is_reported(case: &Case) -> Outcome {
     const CHILD: &str = "GRIDSTEP_FAULTY_CHILD";
     skip_unless(case.kind == BackendKind::Cuda, "it is about CUDA")?;
@@ -254,7 +234,8 @@ fn a_fault_of_the_device_is_reported(case: &Case) -> Outcome {
         return Ok(());
     }
     let long = case.backend.upload(&vec![0u32; 1 << 20])?;
-    let job = Wild(TestJob::new(
+    // It writes 16 GB past its buffer, where nothing is mapped.
+    let job = Trusting(TestJob::new(
         &case.backend,
         Shape::new(1, 1, 1),
         4,

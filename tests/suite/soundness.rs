@@ -125,7 +125,7 @@ fn a_backend_cannot_claim_other_limits(case: &Case) -> Outcome {
 }
 
 /// Writes where its backend's limits say that it may.
-struct Trusting(TestJob<Trusting>);
+pub(crate) struct Trusting(pub(crate) TestJob<Trusting>);
 
 #[cube]
 impl Stateless for Trusting {
@@ -138,7 +138,7 @@ impl Stateless for Trusting {
 
 impl Job for Trusting {
     type Program = Self;
-    // SAFETY: it runs only on a queue that checks every kernel.
+    // SAFETY: it runs only on a queue that checks every kernel, or to end the context of a process of its own.
     const BOUNDS: Bounds = unsafe { Bounds::unchecked() };
 
     fn shape(&self) -> Shape {

@@ -117,11 +117,21 @@ impl Link {
         Ok(Some((id, Adopted(self.clone(), id))))
     }
 
-    /// Whether kernels of this device can use so many bytes from the address on.
-    pub(crate) fn can_use(&self, address: u64, bytes: u128) -> bool {
+    /// Says why, if kernels of this device cannot use so many bytes from the address on.
+    pub(crate) fn admit(&self, address: u64, bytes: u128, alignment: u64) -> Result<(), String> {
         let _entered = self.context.enter();
         let mapping = Mapping::at(address);
-        mapping.is_on(self.index) && mapping.reaches(u128::from(address) + bytes)
+        Err(match mapping.device() {
+            None => "are not device memory: upload what is on the host".into(),
+            Some(index) if index != self.index => format!("are on device {index}: open that one"),
+            _ if !mapping.reaches(u128::from(address) + bytes) => {
+                "run past the end of their allocation: give the length in elements".into()
+            }
+            _ if !address.is_multiple_of(alignment) => {
+                format!("do not start at a multiple of {alignment}: copy them to memory that does")
+            }
+            _ => return Ok(()),
+        })
     }
 
     /// A handle of foreign memory, and the call that ends its loan.

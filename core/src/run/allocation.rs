@@ -66,6 +66,7 @@ impl Allocation {
 impl History {
     /// Waits for the runs behind the contents, and fails if any of them did.
     pub(crate) fn check(&mut self) -> Result<()> {
+        self.admit()?;
         // All are read, so that one report covers the failures that followed from the first.
         let outcomes: Vec<_> = self
             .pending_checks
@@ -96,6 +97,14 @@ impl History {
         (self.conflicts(queue, writes)).try_for_each(|other| queue.follow(other))?;
         self.note(queue, writes);
         Ok(())
+    }
+
+    /// Refuses all later work, and lets go of the streams and the runs.
+    pub(crate) fn end(&mut self, refusal: Error) {
+        *self = Self {
+            refusal: Some(refusal),
+            ..Self::default()
+        };
     }
 
     pub(super) fn admit(&self) -> Result<()> {

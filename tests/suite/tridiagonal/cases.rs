@@ -3,7 +3,7 @@
 use super::system::{Kind, Number, System, forward_error, solve};
 use super::{needs_f64, options, variants};
 use crate::harness::{Case, Outcome, tests};
-use gridstep::tridiagonal::{self, Batch, Method, Reason, Status};
+use gridstep::tridiagonal::{self, Batch, Method, Plan, Reason, Status};
 use rand::prelude::*;
 
 const NAN: f64 = f64::NAN;
@@ -14,6 +14,7 @@ tests! {
         small_systems_have_their_known_answers: Slow,
         a_bad_system_spoils_no_neighbour: Slow,
         singular_systems_never_pass_as_solved: Slow,
+        every_method_finds_the_condition_of_poisson: Slow,
         nearly_singular_systems_are_flagged_and_returned: Slow,
         scale_changes_nothing: Slow,
         the_one_line_call_solves_or_says_why_not,
@@ -258,5 +259,35 @@ fn the_one_line_call_solves_or_says_why_not(case: &Case) -> Outcome {
             .x
             .is_empty()
     );
+    Ok(())
+}
+
+/// Its condition grows as the square of its length, and a right-hand side of mixed signs does not show that.
+fn every_method_finds_the_condition_of_poisson(case: &Case) -> Outcome {
+    let mut rng = StdRng::seed_from_u64(10);
+    let mut poisson = |len: usize| System {
+        rows: Vec::from_iter(
+            (0..len).map(|_| [-1.0, 2.0, -1.0, rng.random_range(-1.0..1.0f32).into()]),
+        ),
+        periodic: false,
+    };
+    let systems = [200, 4000, 30_000].map(&mut poisson);
+    for &method in Method::ALL {
+        // Without the fallback, every method takes weakly dominant rows itself.
+        let options = options(case).method(method).fallback(false);
+        for (system, right) in systems.iter().zip([
+            Status::Solved,
+            Status::IllConditioned,
+            Status::IllConditioned,
+        ]) {
+            let len = system.rows.len();
+            let plan = Plan::new::<f32>(&Batch::single(len), &case.limits(), &options);
+            if len > 200 && plan.is_err() {
+                continue;
+            }
+            let solved = solve::<f32>(case, std::slice::from_ref(system), &options)?;
+            assert_eq!(solved[0].1.status, right, "{method}, {len} rows");
+        }
+    }
     Ok(())
 }

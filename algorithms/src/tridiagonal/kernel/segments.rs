@@ -122,18 +122,16 @@ fn join(scratch: &mut [Real], words: usize, segments: usize) {
         let last =
             Equation::load(&*scratch, own + LAST).between(&Equation::same_as_before(), &next);
         current = last.following(&current);
-        norms.include_growth(current.growth);
         current.save(scratch, own + LAST);
     }
-    norms.save(scratch, words + NORMS);
-    let mut x = zero();
+    let mut after = Equation::nothing();
     for done in 0..segments {
         let own = words + (segments - 1 - done) * SEGMENT_WORDS + LAST;
-        let mut last = Equation::load(&*scratch, own);
-        x = last.solve(zero(), x);
-        last.rhs = x;
-        last.save(scratch, own);
+        after = Equation::load(&*scratch, own).reaching_past(&after);
+        norms.include_growth(after.growth);
+        after.save(scratch, own);
     }
+    norms.save(scratch, words + NORMS);
 }
 
 /// Thomas between the last unknowns of this segment and of the one before.

@@ -4,6 +4,7 @@
 //! as many interleaved systems, and each slot runs Thomas on one. At depth 0 this is plain Thomas.
 
 mod pcr;
+mod reach;
 mod wang_mou;
 
 use super::PLANNED;
@@ -58,6 +59,7 @@ struct Work {
     history: Table,
     /// For each slot: the last equation of Thomas, and on the way up the last unknown.
     carry: Table,
+    reach: Table,
     norms: SlotNorms,
     /// The history and the window of all slots of the block.
     local: Table,
@@ -79,6 +81,7 @@ impl Stateless for Args {
             rows: Table::private::<G>(4usize, comptime!(tile.each() * tile.rows)),
             history: Table::private::<G>(4usize, comptime!(tile.each() * depth.max(1))),
             carry: Table::private::<G>(4usize, comptime!(tile.each())),
+            reach: Table::private::<G>(reach::WORDS, comptime!(tile.each())),
             norms: SlotNorms::new::<G>(tile),
             local: Table::local::<G>(4usize, local_records),
             index: 0usize,
@@ -99,6 +102,10 @@ impl Stateless for Args {
                         pcr::split::<G>(&*args, &mut work, &tiling);
                     }
                     descend::<G>(args, &mut work, window);
+                }
+                #[unroll(tile.unrolls())]
+                for own in 0..comptime!(tile.each()) {
+                    reach::conclude(&mut work, own);
                 }
             }
             check_dominance::<G>(args, &mut work, &tiling);
@@ -138,6 +145,7 @@ fn begin(args: &Args, work: &mut Work) {
     for own in 0..comptime!(tile.each()) {
         Equation::nothing().write(&mut work.carry, own);
         work.norms.set(own, &Norms::new());
+        reach::begin(work, own);
         #[unroll]
         for level in 0..args.depth {
             Equation::nothing().write(&mut work.history, own + level * comptime!(tile.each()));
@@ -219,6 +227,7 @@ fn descend<G: Grid>(args: &mut Args, work: &mut Work, window: usize) {
             };
             norms.include_growth(current.growth);
             work.norms.set(own, &norms);
+            reach::extend(work, own, current.growth, current.after);
             current.write(&mut work.carry, own);
             keep(args, &*work, line, slot, &current);
         }

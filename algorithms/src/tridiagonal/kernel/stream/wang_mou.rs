@@ -3,9 +3,10 @@
 //! It merges the halves of ever larger groups of rows, until each row is in terms of the unknowns on
 //! either side of its line. A carry from the line before then removes the first of the two.
 
-use super::{Args, Work, keep, kept, normalise};
+use super::{Args, Work, keep, kept, normalise, reach};
 use crate::tridiagonal::kernel::equation::Equation;
 use crate::tridiagonal::kernel::load::RHS;
+use crate::tridiagonal::kernel::real::zero;
 use crate::tridiagonal::kernel::tile::{Tile, Tiling};
 use gridstep_core::prelude::*;
 
@@ -56,6 +57,9 @@ pub(super) fn descend<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling
             let mut norms = work.norms.get(own);
             norms.include_growth(current.growth);
             work.norms.set(own, &norms);
+            // Every row is in terms of the first of the next line.
+            let after = select(tiling.chunk(slot) == 0, current.after, zero());
+            reach::extend(work, own, current.growth, after);
             keep(args, &*work, window * tile.rows + index, slot, &current);
         }
     }

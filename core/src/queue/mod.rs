@@ -1,27 +1,23 @@
 //! A device's stream of work.
 
+mod memory;
+
+pub(crate) use memory::Read;
+
 use crate::barrier::{Alone, AnyBarrier, Order};
 use crate::footprint::STACK_LOCAL_BYTES;
 use crate::own_server::Call;
 use crate::run::recorder;
 use crate::{
-    DeviceInfo, DeviceKind, Direct, Error, Lend, OwnServer, Result, Signals, gate, kept, transfer,
+    DeviceInfo, DeviceKind, Direct, Error, Lend, OwnServer, Result, Signals, gate, transfer,
 };
-use cubecl::MemoryScope;
-use cubecl::bytes::Bytes;
 use cubecl::client::ProfileWindow;
 use cubecl::ir::PhysicalDevice;
 use cubecl::prelude::*;
-use cubecl::server::{CopyDescriptor, Handle, ProfilingToken, ServerError};
+use cubecl::server::{Handle, ProfilingToken};
 use cubecl_common::device::ServiceId;
 use cubecl_environment::stream::StreamId;
-use std::pin::Pin;
 use std::sync::Arc;
-
-/// Before an allocation this large, memory that CubeCL holds for reuse may go back to the device.
-const LARGE_ALLOCATION: u64 = 256 << 20;
-/// Taking it anew is slow, so it stays while CubeCL would have at most one in so many bytes of a GPU.
-const KEPT_SHARE: u64 = 4;
 
 /// A CubeCL client, what is known of its device, and the barriers that are safe on it.
 ///
@@ -48,10 +44,6 @@ struct Parts {
     foreign_stream: Option<Arc<dyn Send + Sync>>,
     host_word: u64,
 }
-
-/// A copy to the host that has been enqueued.
-pub(crate) type Read<'a> = Pin<Box<dyn Future<Output = Arrived> + 'a>>;
-type Arrived = std::result::Result<Vec<Bytes>, ServerError>;
 
 /// The client, for calls that reach its server.
 pub(crate) struct ActiveClient<'a> {
@@ -241,41 +233,6 @@ impl Queue {
         self.0.host_word
     }
 
-    /// Enqueues a copy of all that `handle` holds to the host.
-    pub(crate) fn read(&self, handle: Handle) -> Read<'_> {
-        let (shape, stream) = ([handle.size_in_used() as usize].into(), self.stream());
-        let copies = vec![CopyDescriptor::new(handle.binding(), shape, [1].into(), 1)];
-        match (self.direct(), &self.0.server) {
-            (Some(direct), _) => direct.call(|server| server.read(copies, stream)),
-            (_, Some(server)) => {
-                let answer = server.submit(move |server| server.read(copies, stream));
-                Box::pin(async { answer.wait()?.await })
-            }
-            _ => Box::pin(self.0.client.read_tensor_async(copies)),
-        }
-    }
-
-    /// A failure stays with the handle.
-    fn empty(&self, bytes: usize) -> Handle {
-        let Some(direct) = self.direct() else {
-            return self.own_client().empty(bytes);
-        };
-        let handle = Handle::new(self.service(), self.stream(), bytes as u64);
-        let memory = handle.memory.clone();
-        _ = direct.call(|server| server.initialize_memory(memory, handle.size(), handle.stream));
-        handle
-    }
-
-    /// Fails if `handle` got no memory.
-    fn check(&self, handle: &Handle) -> std::result::Result<(), ServerError> {
-        let (buffers, stream) = (vec![handle.clone().binding()], self.stream());
-        match (self.direct(), &self.0.server) {
-            (Some(direct), _) => direct.call(|server| server.check(buffers, stream)),
-            (_, Some(server)) => server.ask(move |server| server.check(buffers, stream))?,
-            _ => self.0.client.check([handle]),
-        }
-    }
-
     pub(crate) fn lend(&self) -> Option<Lend> {
         self.0.lend
     }
@@ -341,51 +298,6 @@ impl Queue {
             true => Ok(()),
             false => Err(Error::MisalignedBuffer { offset, alignment }),
         }
-    }
-
-    pub(crate) fn reserve(&self, bytes: u128) -> Result<Handle> {
-        let limit = self.0.info.limits.buffer_bytes;
-        if bytes > u128::from(limit) {
-            return Err(Error::OutOfMemory {
-                what: "a buffer",
-                needed: bytes,
-                available: limit,
-            });
-        }
-        // wgpu binds no empty buffer, and copies whole words only.
-        let size = (bytes as usize).max(1).next_multiple_of(16);
-        if let Some(handle) = kept::reused(self, size as u64) {
-            return Ok(handle);
-        }
-        let attempt = || {
-            let handle = self.empty(size);
-            (self.check(&handle)).map_err(|cause| Error::of_allocation(cause, bytes))?;
-            kept::note_allocation(self, &handle);
-            Ok(handle)
-        };
-        gate::shared(|| {
-            if bytes >= u128::from(LARGE_ALLOCATION) && !self.has_room_to_spare(bytes as u64) {
-                kept::clear();
-                self.free_unused()?;
-            }
-            attempt().or_else(|error| match kept::clear() {
-                true => self.free_unused().and_then(|()| attempt()),
-                false => Err(error),
-            })
-        })
-    }
-
-    /// Gives the device the memory that buffers have left, and that is held for reuse. It may wait for all streams.
-    pub fn free_unused(&self) -> Result<()> {
-        gate::shared(|| self.own_client().memory_cleanup().map_err(Error::device))
-    }
-
-    /// The host never has, since its memory is everyone's, and may be capped.
-    fn has_room_to_spare(&self, bytes: u64) -> bool {
-        let limits = &self.0.info.limits;
-        let held = || self.own_client().memory_report(MemoryScope::Device).usage();
-        limits.kind == DeviceKind::Gpu
-            && held().bytes_reserved + bytes <= limits.memory_bytes / KEPT_SHARE
     }
 
     /// Lets a GPU start on what has been enqueued.
