@@ -23,7 +23,7 @@ pub(crate) enum Command {
     Devices,
     /// Stresses the barrier on a device, and times it
     Selftest(selftest::Arguments),
-    /// Solves 0/1 knapsack problems exactly
+    /// Solves knapsack problems and subset sums exactly
     Knapsack(knapsack::Arguments),
     /// Solves tridiagonal systems
     Tridiagonal(tridiagonal::Arguments),

@@ -1,7 +1,7 @@
 //! A progress bar on standard error, for long work on a terminal.
 
 use gridstep::{Progress, Watch};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -15,6 +15,11 @@ pub(crate) fn with_bar<T>(work: impl FnOnce(Watch<'_>) -> T) -> T {
     let result = work(&mut |progress: Progress| {
         if start.elapsed() >= QUIET_TIME {
             let bar = bar.get_or_insert_with(new_bar);
+            // The time that a search for an optimum has left cannot be told.
+            bar.set_message(match progress.gap() {
+                Some(gap) => format!("gap {gap:.1e}"),
+                None => format!("{:#} left", HumanDuration(bar.eta())),
+            });
             bar.set_position((progress.fraction() * STEPS as f64) as u64);
         }
         ControlFlow::Continue(())
@@ -25,6 +30,6 @@ pub(crate) fn with_bar<T>(work: impl FnOnce(Watch<'_>) -> T) -> T {
 
 /// It draws nothing unless standard error is a terminal.
 fn new_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left");
+    let style = ProgressStyle::with_template("{wide_bar} {percent}%, {msg}");
     ProgressBar::new(STEPS).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }

@@ -30,9 +30,19 @@ impl Size {
         Self(1500.0 * points as f64)
     }
 
-    pub(crate) fn of_knapsacks(problems: &[knapsack::Problem]) -> Self {
-        let cells = |own: &knapsack::Problem| own.weights().len() as f64 * own.capacity() as f64;
-        Self(3.0 * problems.iter().map(cells).sum::<f64>())
+    /// By the dense row, or by two lists of all choices of half of the items.
+    pub(crate) fn of_knapsacks(problems: &[knapsack::Problem<u128>]) -> Self {
+        let time = |own: &knapsack::Problem<u128>| {
+            let bundles = |quantities: &[u64]| {
+                quantities
+                    .iter()
+                    .map(|&own| f64::from(u64::BITS - own.leading_zeros()))
+                    .sum()
+            };
+            let items = own.quantities().map_or(own.weights().len() as f64, bundles);
+            (3.0 * items * own.capacity() as f64).min(2000.0 * (items / 2.0).exp2())
+        };
+        Self(problems.iter().map(time).sum())
     }
 
     /// By the letters and the sequences of both sides.

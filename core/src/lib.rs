@@ -75,7 +75,7 @@ pub use queue::Queue;
 pub use reason::{AnyReason, Reason};
 pub use rule::{Rule, refuse};
 pub use run::{
-    Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, watch, watch_if,
+    Binder, Meter, Options, Progress, Recording, Report, Runner, Watch, Way, until, watch, watch_if,
 };
 pub use shape::{Coupling, Shape};
 pub use signal::{SignalCode, Signals};

@@ -30,7 +30,7 @@ impl Decimal {
     }
 
     /// This number times `10^places`, rounded down, unless that is negative or too large.
-    fn scaled(self, places: u32) -> Option<u64> {
+    fn scaled(self, places: u32) -> Option<u128> {
         let units = match places.checked_sub(self.places) {
             Some(more) => self.units.checked_mul(10i128.pow(more))?,
             None => self.units / 10i128.pow(self.places - places),
@@ -75,6 +75,15 @@ impl From<u64> for Decimal {
     }
 }
 
+/// The shortest decimal that reads back as this float, which is how programs print it.
+impl TryFrom<f64> for Decimal {
+    type Error = Error;
+
+    fn try_from(float: f64) -> Result<Self> {
+        format!("{float:e}").parse()
+    }
+}
+
 impl fmt::Display for Decimal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let places = self.places as usize;
@@ -89,7 +98,7 @@ impl fmt::Display for Decimal {
 /// A problem in decimals, as the whole-number problem that has the same optimal items.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scaled {
-    problem: Problem,
+    problem: Problem<u128>,
     weight_places: u32,
     profit_places: u32,
 }
@@ -98,7 +107,7 @@ impl Scaled {
     /// Multiplies weights and profits by the least powers of ten that make them whole.
     ///
     /// An item of negative profit is never chosen. Fails on a negative weight or capacity, and if
-    /// a scaled number does not fit in 64 bits.
+    /// a scaled number has more than 38 digits.
     pub fn new(weights: &[Decimal], profits: &[Decimal], capacity: Decimal) -> Result<Self> {
         if let Some(item) = weights.iter().position(|weight| weight.is_negative()) {
             return Err(Reason::NegativeWeight { item }.into());
@@ -118,47 +127,49 @@ impl Scaled {
             scale("profits", &profits.iter().map(gain).collect::<Vec<_>>())?;
 
         // Sums of weights have no more places than the weights, so the capacity's further ones do not matter.
-        // A capacity beyond 64 bits is as good as the weight of all items, if that is within them.
-        let total = || {
-            weights
-                .iter()
-                .try_fold(0u64, |sum, &weight| sum.checked_add(weight))
-        };
-        let capacity =
-            (capacity.scaled(weight_places).or_else(total)).ok_or(Reason::TooManyDigits {
-                what: "weights",
-                places: weight_places,
-            })?;
+        // One that cannot be scaled is above the weight of all items.
+        let capacity = capacity.scaled(weight_places).unwrap_or(u128::MAX);
         Ok(Self {
-            problem: Problem::new(weights, profits, capacity)?,
+            problem: Problem::wide(weights, profits, capacity)?,
             weight_places,
             profit_places,
         })
     }
 
+    /// As [`Problem::with_quantities`].
+    pub fn with_quantities(self, quantities: impl Into<Vec<u64>>) -> Result<Self> {
+        let problem = self.problem.with_quantities(quantities)?;
+        Ok(Self { problem, ..self })
+    }
+
     /// The problem to solve.
-    pub fn problem(&self) -> &Problem {
+    pub fn problem(&self) -> &Problem<u128> {
         &self.problem
     }
 
     /// A solution's value, in the profits' own unit.
-    pub fn value(&self, solution: &Solution) -> Decimal {
-        Decimal::new(solution.value.into(), self.profit_places)
+    pub fn value(&self, solution: &Solution<u128>) -> Decimal {
+        Decimal::new(solution.value as i128, self.profit_places)
+    }
+
+    /// A solution's bound, in the same unit.
+    pub fn bound(&self, solution: &Solution<u128>) -> Decimal {
+        Decimal::new(solution.bound as i128, self.profit_places)
     }
 
     /// A solution's weight, in the weights' own unit.
-    pub fn weight(&self, solution: &Solution) -> Decimal {
-        Decimal::new(solution.weight.into(), self.weight_places)
+    pub fn weight(&self, solution: &Solution<u128>) -> Decimal {
+        Decimal::new(solution.weight as i128, self.weight_places)
     }
 }
 
-fn scale(what: &'static str, numbers: &[Decimal]) -> Result<(Vec<u64>, u32)> {
+fn scale(what: &'static str, numbers: &[Decimal]) -> Result<(Vec<u128>, u32)> {
     let places = numbers
         .iter()
         .map(|number| number.places)
         .max()
         .unwrap_or(0);
-    let whole: Option<Vec<u64>> = numbers.iter().map(|number| number.scaled(places)).collect();
+    let whole: Option<Vec<u128>> = numbers.iter().map(|number| number.scaled(places)).collect();
     Ok((whole.ok_or(Reason::TooManyDigits { what, places })?, places))
 }
 
@@ -189,6 +200,13 @@ mod tests {
     }
 
     #[test]
+    fn a_float_is_the_decimal_that_it_prints_as() {
+        assert_eq!(Decimal::try_from(0.1 + 0.2), "0.30000000000000004".parse());
+        assert_eq!(Decimal::try_from(-1e21), "-1000000000000000000000".parse());
+        assert!(Decimal::try_from(f64::NAN).is_err());
+    }
+
+    #[test]
     fn other_text_is_refused() {
         for text in [
             "", ".", "-", "--1", "1.2.3", "1,5", "e5", "1e", "NaN", "inf", "1e39", "1e-39",
@@ -202,7 +220,7 @@ mod tests {
         let scaled = Scaled::new(&numbers("1.5 2"), &numbers("0.25 -3"), numbers("2.999")[0]);
         assert_eq!(
             scaled.unwrap().problem,
-            Problem::new([15, 20], [25, 0], 29).unwrap()
+            Problem::wide([15, 20], [25, 0], 29).unwrap()
         );
     }
 
@@ -213,9 +231,9 @@ mod tests {
             scale("1 -1"),
             Err(Reason::NegativeWeight { item: 1 }.into())
         );
-        let (what, places) = ("weights", 18);
+        let (what, places) = ("weights", 30);
         assert_eq!(
-            scale("1e-18 1000"),
+            scale("1e-30 1e10"),
             Err(Reason::TooManyDigits { what, places }.into())
         );
     }

@@ -1,19 +1,20 @@
-//! The 0/1 knapsack problem, solved exactly by dynamic programming.
+//! The knapsack problem, with one of each item or more, solved exactly by dynamic programming.
 //!
-//! [`solve`] goes from slices to a [`Solution`]. [`solve_with`] takes [`Options`], [`solve_many`]
-//! puts small problems into one launch, and a [`Solver`] can be enqueued again and again.
+//! [`solve`] goes from slices to a [`Solution`]. [`solve_with`] takes [`Options`], and [`solve_many`]
+//! puts small problems into one launch. A [`Solver`] can be enqueued again and again, and so can a
+//! [`Batch`], whose numbers are on the device.
 //!
 //! # Contract
-//! - The value is the exact optimum. The items fit, and their profits add up to it.
+//! - The value is the exact optimum, unless a [time limit](Options::time_limit) leaves the
+//!   [`Status`] at `Feasible`. The items fit, and their profits add up to it.
 //! - Where several sets of items are optimal, which one is returned is unspecified. An item of no
 //!   profit is never in it.
-//! - Weights and profits are whole numbers; [`Scaled`] makes them from decimals exactly. The device
-//!   computes in 32 bits when a bound on the optimum is below 2^31, and else in 64.
-//! - Time grows as items times capacity, however hard the instance. Memory is one or two rows of
-//!   `capacity` values, and one bit for each item and capacity. Where those bits exceed
-//!   [`Options::table_budget`], they are recomputed in parts, in about twice the time.
-//! - After the presolve, the capacity may be up to [`MAX_CAPACITY`] and the rows must fit on the
-//!   device. Otherwise the error comes at once, with the memory needed.
+//! - Weights and profits are whole numbers; [`Scaled`] makes them from decimals exactly. No sum
+//!   overflows, and no bound is rounded.
+//! - The plan chooses among lists of undominated states and a dense row, and
+//!   [`Solution::explanation`] tells how. The row bounds the time by about items times capacity
+//!   where it fits. Otherwise a hard problem may take time and memory that double with each item.
+//! - Decisions that exceed [`Options::table_budget`] are recomputed.
 //!
 //! # Example
 //! ```
@@ -24,27 +25,34 @@
 //! ```
 
 mod decimal;
-mod kernel;
+mod dense;
+mod device;
+mod item;
+mod lists;
+mod many;
 mod options;
-mod plan;
-mod policy;
 mod presolve;
 mod problem;
 mod reason;
-mod solver;
+mod search;
+mod solution;
 
 pub use decimal::{Decimal, Scaled};
+pub use dense::{Batch, Signed, Solver};
 pub use options::{Method, Options};
-pub use problem::{Problem, Solution};
+pub use problem::{Problem, UNLIMITED, Whole};
 pub use reason::Reason;
-pub use solver::Solver;
+pub use solution::{Attempt, Ending, Explanation, Solution, Status};
 
 use crate::one_line;
-use gridstep_core::{Backend, Result, Runner, Watch, watch_if};
-use presolve::Reduced;
-use solver::{divide, many};
+use device::Device;
+use gridstep_core::{Backend, Result, Watch, watch_if};
+use presolve::Presolved;
 
-/// The largest capacity that can reach the device.
+/// The most that the weights of all copies that fit may add up to, and their profits.
+pub const MAX_TOTAL: u128 = 1 << 126;
+
+/// The largest capacity of a dense row. Lists have no such limit.
 pub const MAX_CAPACITY: u64 = 4_000_000_000;
 
 /// The most items in a problem.
@@ -62,19 +70,23 @@ pub fn solve(
 }
 
 /// As [`solve`], with options. `watch` is told of progress, and may cancel.
-pub fn solve_with(
+pub fn solve_with<N: Whole>(
     backend: &impl Backend,
-    problem: &Problem,
+    problem: &Problem<N>,
     options: &Options,
     watch: Option<Watch<'_>>,
-) -> Result<Solution> {
-    let queue = backend.queue();
-    let key = ("knapsack", problem.weights().len(), problem.capacity());
-    one_line::within(queue, options.table_budget, key, || {
-        let mut runner = Runner::new(queue, &options.run)?;
-        let reduced = Reduced::of(problem, options)?;
+) -> Result<Solution<N>> {
+    let (queue, deadline) = (backend.queue(), options.deadline());
+    let key = (
+        "knapsack",
+        problem.weights().len(),
+        problem.capacity().into(),
+    );
+    one_line::within(queue, options.any_budget(), key, || {
+        let mut device = Device::new(queue, options)?;
+        let presolved = Presolved::of(problem, options)?;
         watch_if(watch, || {
-            divide::solve(queue, &mut runner, problem, &reduced, options)
+            search::solve(&mut device, problem, presolved, deadline)
         })
     })
 }
@@ -82,18 +94,18 @@ pub fn solve_with(
 /// Solves each problem, the small ones together in one launch.
 ///
 /// A problem that cannot be solved has an error of its own, and spoils no other. The call as a
-/// whole fails if the device does, or if `watch` cancels it.
-pub fn solve_many(
+/// whole fails if the device does, or if `watch` cancels it. A time limit is for all together: each
+/// large problem gets an even share of the time that is left.
+pub fn solve_many<N: Whole>(
     backend: &impl Backend,
-    problems: &[Problem],
+    problems: &[Problem<N>],
     options: &Options,
     watch: Option<Watch<'_>>,
-) -> Result<Vec<Result<Solution>>> {
-    let solve = || watch_if(watch, || many::solve(backend.queue(), problems, options));
-    one_line::within(
-        backend,
-        options.table_budget,
-        ("knapsacks", problems.len()),
-        solve,
-    )
+) -> Result<Vec<Result<Solution<N>>>> {
+    let (queue, key) = (backend.queue(), ("knapsacks", problems.len()));
+    one_line::within(queue, options.any_budget(), key, || {
+        watch_if(watch, || {
+            many::solve(&mut Device::new(queue, options)?, problems)
+        })
+    })
 }

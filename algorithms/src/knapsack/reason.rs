@@ -15,6 +15,30 @@ pub enum Reason {
         profits: usize,
     },
 
+    /// Not every item has a quantity.
+    #[error("there are {items} items and {quantities} quantities")]
+    UnequalQuantities {
+        /// How many items there are.
+        items: usize,
+        /// How many quantities there are.
+        quantities: usize,
+    },
+
+    /// The items' copies make more than [`MAX_ITEMS`] bundles.
+    #[error(
+        "the quantities make more than {MAX_ITEMS} bundles of copies: lower them, or leave out some items"
+    )]
+    TooManyPieces,
+
+    /// An unlimited item weighs nothing, or next to nothing.
+    #[error(
+        "item {item} is unlimited and has a profit, and more than 2^64 of it fit: give it a quantity"
+    )]
+    Unbounded {
+        /// Which item.
+        item: usize,
+    },
+
     /// There are more than [`MAX_ITEMS`].
     #[error("there are {items} items, and the limit is {MAX_ITEMS}")]
     TooManyItems {
@@ -42,7 +66,7 @@ pub enum Reason {
 
     /// The decimals cannot be made whole numbers.
     #[error(
-        "the {what} do not fit in 64 bits once they are scaled by 10^{places} to whole numbers"
+        "the {what} have more than 38 digits once they are scaled by 10^{places} to whole numbers: round them"
     )]
     TooManyDigits {
         /// What it is about.
@@ -51,9 +75,27 @@ pub enum Reason {
         places: u32,
     },
 
-    /// The profits are too large.
-    #[error("the optimum may not fit in 64 bits")]
+    /// The weights or the profits of all copies that fit add up to more than [`MAX_TOTAL`](super::MAX_TOTAL).
+    #[error("as whole numbers, the {what} add up to more than 2^126: round them to fewer digits")]
+    TooLarge {
+        /// What it is about.
+        what: &'static str,
+    },
+
+    /// The value or its bound is beyond the type of the problem's numbers.
+    #[error("the optimum may not fit in 64 bits: make the problem with Problem::wide")]
     ProfitOverflow,
+
+    /// No method could prove an optimum within the memory.
+    #[error(
+        "memory ran out before an optimum was proved: give a time limit (--time-limit, or \
+         Options::time_limit) to get the best solution found, with its bound"
+    )]
+    Unproved,
+
+    /// The options are not for a [`Solver`](super::Solver) or a [`Batch`](super::Batch), which never wait.
+    #[error("a Solver and a Batch have only the dense row, and no time limit: call solve_with")]
+    NeedsWaits,
 
     /// The result failed the host's check, which points at a faulty driver.
     #[error("the device's items do not add up to its optimum, or do not fit")]

@@ -177,7 +177,9 @@ fn require(is_right: bool) -> Result<()> {
 fn of_knapsack(trial: &Trial<'_>, items: usize) -> Result<Cost> {
     let (problem, options) = (
         random_instance(items, 100_000)?,
-        knapsack::Options::default().presolve(false),
+        knapsack::Options::default()
+            .presolve(false)
+            .method(knapsack::Method::Pipeline),
     );
     trial.cost(
         items,

@@ -14,7 +14,7 @@ use burn_tensor::{AsIndex, Bool, DType, Int, Tensor};
 /// `I64` for operands of `I64` and `U32`, and else `I32`. It is -1, with nothing taken, in a line that has a
 /// negative weight or whose optimum reaches the largest number of that type. An item of no profit is never taken.
 ///
-/// Either operand may be broadcast to the other. The device holds a bit for each line, item and capacity,
+/// Either operand may be broadcast to the other. The device holds a bit for each item and capacity of a line,
 /// and the call fails if they do not fit, or for `U64`. The host never sees the items, so nothing is presolved:
 /// one large problem is better given to [`gridstep::knapsack`].
 ///

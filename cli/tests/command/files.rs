@@ -99,7 +99,27 @@ fn real_files_get_their_answers(backend: &str) {
             (
                 "knapsack --capacity 6",
                 "item,weight,value,quantity\nrope,2,5,3\nlamp,3,6,1",
-                json!({"value": 15, "items": [0, 0, 0]}),
+                json!({"value": 15, "items": [0], "counts": [3], "status": "optimal", "bound": 15}),
+            ),
+            (
+                "knapsack --capacity 1e15 --unlimited",
+                "weight,value\n7,8\n5,5",
+                json!({"value": 1_142_857_142_857_141_i64, "counts": [142_857_142_857_142_i64, 1]}),
+            ),
+            (
+                "knapsack --capacity 4700372992",
+                "2147483649\n1500000001\n2400000003\n",
+                json!({"value": 4_547_483_652_i64, "items": [0, 2]}),
+            ),
+            (
+                "knapsack --capacity 1001",
+                "weight,value\n0.30000000000000004,4\n1000.7,9\n0.29999999999999993,2\n0.7,1\n",
+                json!({"value": 11, "items": [1, 2]}),
+            ),
+            (
+                "knapsack --capacity 4 --time-limit 0 --no-presolve",
+                "weight,value\n3,5\n2,3\n2,3\n",
+                json!({"value": 5, "status": "feasible", "bound": 6}),
             ),
             (
                 "knapsack --capacity 1,500",

@@ -157,7 +157,11 @@ fn every_safe_way_solves_and_others_are_refused(backend: &str) {
     // Long enough for several blocks, and beyond the presolve.
     let input = format!("300 20001\n{}", "3 200\n".repeat(300));
     for way in ["persistent", "crowded", "relaunch"] {
-        let run = knapsack(backend, &["--sync", way, "--no-presolve"], &input);
+        let run = knapsack(
+            backend,
+            &["--sync", way, "--no-presolve", "--method", "pipeline"],
+            &input,
+        );
         if device["sync"].as_array().unwrap().contains(&json!(way)) {
             let record = &run.records()[0];
             assert_eq!(
@@ -222,15 +226,26 @@ fn an_output_file_is_complete_or_untouched(backend: &str) {
         (vec![2], vec![1, 2])
     );
 
+    knapsack(
+        backend,
+        &["--unlimited", "--output", &path("items.csv")],
+        "2 7\n5 3\n1 1\n",
+    )
+    .records();
+    assert_eq!(
+        std::fs::read_to_string(path("items.csv")).unwrap(),
+        "item,count\n0,2\n1,1\n"
+    );
+
     let good = "a\nn 2\nc 1\n1,1,1,0\n2,2,1,1\n-----\n";
     knapsack(backend, &["--output", &path("items.csv")], good.repeat(2)).records();
-    let bad = format!("b\nn 2\nc 2\n1,{0},1,0\n2,{0},1,0\n-----\n", u64::MAX);
+    let bad = "b\nn 2\nc 2\n1,9e27,1,0\n2,1e-10,1,0\n-----\n";
     let run = knapsack(
         backend,
         &["--output", &path("items.csv")],
-        [&bad, good].concat(),
+        [bad, good].concat(),
     );
-    run.assert_fails(1, "b: the optimum may not fit");
+    run.assert_fails(1, "b: as whole numbers, the profits add up to more");
     assert!(run.stdout.contains(r#""name":"a","value":2"#));
     assert_eq!(
         std::fs::read_to_string(path("items.csv")).unwrap(),
@@ -246,6 +261,8 @@ fn failures_have_their_exit_status(backend: &str) {
     knapsack(backend, &[], b"\x00\x01\x02").assert_fails(1, "not text");
     knapsack(backend, &["--capacity", "-1"], SMALL).assert_fails(1, "the capacity is negative");
     knapsack(backend, &["--capacity", "lots"], SMALL).assert_fails(2, "lots");
+    knapsack(backend, &["--time-limit", "-1"], SMALL).assert_fails(2, "seconds from 0");
+    knapsack(backend, &["--unlimited"], "1 5\n2 0\n").assert_fails(1, "give it a quantity");
     knapsack(backend, &["--sync", "never"], SMALL).assert_fails(2, "never");
     start(&["knapsack", "no-such-file"], b"")
         .finish()

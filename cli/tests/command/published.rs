@@ -6,7 +6,7 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-/// The most items times capacity that a test asks of the CPU, and of a GPU emulated on it.
+/// The most items times capacity for which a test takes the dense row on the CPU, and on a GPU emulated on it.
 /// `GRIDSTEP_SLOW=1` lifts both.
 const CPU_CELLS: f64 = 2e10;
 const EMULATED_CELLS: f64 = 1e8;
@@ -58,23 +58,22 @@ pub(crate) fn tests(backend: &'static str, device: &Value) -> Vec<(String, Test)
     let test = |(file, answers): (String, Vec<Answer>)| -> (String, Test) {
         let path = folder.join(&file);
         let test = move || {
-            if answers
-                .iter()
-                .any(|answer| 4.0 * answer.capacity > buffer_bytes)
-            {
-                solve(backend, &path, &["--no-presolve"]).assert_fails(1, "of device memory");
-                return Completion::ignored_with(
-                    "it does not fit the device, which the command says",
-                );
-            }
             let cells: f64 = answers.iter().map(|answer| answer.cells).sum();
-            if answers.iter().any(|answer| answer.cells > most_cells) {
+            if most_cells == EMULATED_CELLS && cells > most_cells {
                 return Completion::ignored_with("it is slow here; set GRIDSTEP_SLOW=1");
             }
             check(backend, &path, &answers, &[]);
             // The capacity of the instance in decimals is a million times what it seems.
-            if cells <= most_cells && answers[0].optimum.fract() == 0.0 {
-                check(backend, &path, &answers, &["--no-presolve"]);
+            let has_row = |answer: &Answer| {
+                4.0 * answer.capacity <= buffer_bytes.min(1e10) && answer.optimum.fract() == 0.0
+            };
+            if cells <= most_cells && answers.iter().all(has_row) {
+                check(
+                    backend,
+                    &path,
+                    &answers,
+                    &["--no-presolve", "--method", "pipeline"],
+                );
             }
             Completion::Completed
         };
@@ -114,6 +113,10 @@ fn check(backend: &str, path: &Path, answers: &[Answer], options: &[&str]) {
             answer.optimum
         );
         assert!(is_near(profit, &record["value"]) && is_near(weight, &record["weight"]));
+        assert_eq!(
+            (record["status"].as_str(), &record["bound"]),
+            (Some("optimal"), &record["value"])
+        );
         assert!(weight <= answer.capacity && chosen.is_sorted_by(|one, next| one < next));
     }
 }

@@ -23,7 +23,7 @@ mod tracker;
 
 pub use binder::Binder;
 pub use options::{Options, Way};
-pub use progress::{Meter, Progress, Watch, watch, watch_if};
+pub use progress::{Meter, Progress, Watch, until, watch, watch_if};
 pub use recording::Recording;
 pub use report::Report;
 pub use runner::Runner;

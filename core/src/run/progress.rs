@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ops::ControlFlow;
 use std::ptr::NonNull;
+use std::time::Instant;
 
 /// How far some work has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,12 +14,20 @@ pub struct Progress {
     pub done: u64,
     /// All units: a program's phases, or an algorithm's own measure of work.
     pub total: u64,
+    /// As bits, which are `Eq`.
+    gap: Option<u64>,
 }
 
 impl Progress {
     /// `done` units of `total`.
     pub fn new(done: u64, total: u64) -> Self {
-        Self { done, total }
+        let gap = None;
+        Self { done, total, gap }
+    }
+
+    /// In a search for an optimum: the share of its bound by which the best solution so far may fall short.
+    pub fn gap(&self) -> Option<f64> {
+        self.gap.map(f64::from_bits)
     }
 
     /// The part that is done, from 0 to 1.
@@ -41,6 +50,7 @@ struct Span {
     start: u64,
     len: u64,
     total: u64,
+    gap: Option<u64>,
 }
 
 impl Span {
@@ -56,6 +66,7 @@ impl Span {
 thread_local! {
     static WATCHER: Cell<Option<Watcher>> = const { Cell::new(None) };
     static SPAN: Cell<Option<Span>> = const { Cell::new(None) };
+    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
 /// Calls `work`, and tells `watch` how far each job that it enqueues has come: a job of your own, a
@@ -82,6 +93,21 @@ pub fn watch_if<T>(own: Option<Watch<'_>>, work: impl FnOnce() -> T) -> T {
     }
 }
 
+/// Calls `work`, and cancels its jobs from `deadline` on, as a [`watch`] would. A watch around this call still applies.
+pub fn until<T>(deadline: Option<Instant>, work: impl FnOnce() -> T) -> T {
+    struct Restore(Option<Instant>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            DEADLINE.set(self.0);
+        }
+    }
+
+    let earliest = deadline.into_iter().chain(DEADLINE.get()).min();
+    let _restore = Restore(DEADLINE.replace(earliest));
+    work()
+}
+
 pub(super) fn unwatched<T>(work: impl FnOnce() -> T) -> T {
     with(None, work)
 }
@@ -101,15 +127,24 @@ fn with<T>(watcher: Option<Watcher>, work: impl FnOnce() -> T) -> T {
 }
 
 pub(super) fn is_watched() -> bool {
-    WATCHER.get().is_some()
+    WATCHER.get().is_some() || DEADLINE.get().is_some()
 }
 
 /// Reports the phases of a job.
 pub(super) fn tell(own: Progress) -> ControlFlow<()> {
+    if DEADLINE
+        .get()
+        .is_some_and(|deadline| Instant::now() >= deadline)
+    {
+        return ControlFlow::Break(());
+    }
     let Some(mut watcher) = WATCHER.get() else {
         return ControlFlow::Continue(());
     };
-    let progress = (SPAN.get()).map_or(own, |span| Progress::new(span.at(own), span.total));
+    let progress = (SPAN.get()).map_or(own, |span| Progress {
+        gap: span.gap,
+        ..Progress::new(span.at(own), span.total)
+    });
     // SAFETY: `watch` still holds the borrow, and nothing else can reach the pointer during the call.
     unwatched(|| unsafe { watcher.as_mut() }(progress))
 }
@@ -151,23 +186,31 @@ impl Meter {
         self.enter(0);
     }
 
+    /// Sets the [`gap`](Progress::gap) that is reported from here on.
+    pub fn set_gap(&mut self, gap: f64) {
+        self.progress.gap = Some(gap.to_bits());
+        self.enter(0);
+    }
+
     /// The units so far.
     pub fn done(&self) -> u64 {
         self.progress.done
     }
 
     fn enter(&self, units: u64) {
-        let Progress { done, total } = self.progress;
+        let Progress { done, total, gap } = self.progress;
         let outer = self.outer.unwrap_or(Span {
             start: 0,
             len: total,
             total,
+            gap,
         });
         let [start, end] =
             [done, done.saturating_add(units)].map(|done| outer.at(Progress::new(done, total)));
         SPAN.set(Some(Span {
             start,
             len: end - start,
+            gap: gap.or(outer.gap),
             ..outer
         }));
     }

@@ -19,7 +19,7 @@ pub const FORMATS: &[Format] = &[
     Format::Kplib,
 ];
 
-/// The most items in a file, copies included.
+/// The most items in a file.
 pub const MAX_ITEMS: usize = 5_000_000;
 
 /// One problem.
@@ -30,12 +30,12 @@ pub struct Instance {
     pub name: Option<String>,
     /// None is negative.
     pub weights: Vec<Decimal>,
-    /// One for each weight.
+    /// One for each weight. In a file of weights alone, they are the same.
     pub profits: Vec<Decimal>,
     /// The most that the chosen items may weigh.
     pub capacity: Decimal,
-    /// How many there are of each item, if the file says.
-    pub quantities: Option<Vec<usize>>,
+    /// How many there are of each item, if the file says. `u64::MAX` is no limit.
+    pub quantities: Option<Vec<u64>>,
     /// A name for each item.
     pub names: Option<Names>,
 }

@@ -29,7 +29,11 @@ pub(super) fn format_of(records: &Records) -> Option<Format> {
     let is_named = top()
         .last()
         .is_some_and(|above| above.len() == 2 && records.delimiter != b' ');
-    match (first.len(), rows.next().map(Record::len)) {
+    let lens = Vec::from_iter(rows.map(Record::len));
+    let has_no_items = first.cell(0) == "0" && lens.len() == 1;
+    match (first.len(), lens.first()) {
+        // A column of sizes.
+        (1, _) if lens.iter().all(|&len| len == 1) && !has_no_items => None,
         (2, _) if !is_named => Some(Format::Pisinger),
         (1, Some(3)) => Some(Format::Jooken),
         (1, _) => Some(Format::Kplib),

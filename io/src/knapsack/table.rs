@@ -1,16 +1,16 @@
 //! A table with a row for each item.
 
-use super::{Finish, Instance, check_count};
-use crate::ErrorKind::Malformed;
-use crate::table::{Heading, Role, SKIP, Schema, Table, Type};
-use crate::{Names, Result, Summary};
+use super::{Finish, Instance};
+use crate::table::{Heading, Role, SKIP, Schema, Table, Type, UNLIMITED};
+use crate::{Decimal, Names, Result, Summary};
 
 #[rustfmt::skip]
 const ROLES: &[Role] = &[
-    Role::new("weight", Type::Decimal, &["weight"]).or(&["cost", "size", "mass", "wt", "w", "volume", "gewicht", "poids", "peso"]),
+    Role::new("weight", Type::Decimal, &["weight"]).or(&["cost", "size", "mass", "wt", "w", "volume", "bytes", "gewicht", "poids", "peso"]),
     Role::new("profit", Type::Decimal, &["profit", "value"])
         .or(&["benefit", "utility", "npv", "gain", "return", "revenue", "score", "points", "val", "p", "v", "wert", "valeur", "valor"]),
-    Role::new("quantity", Type::Float, &["quantity", "qty", "copies", "pieces"]),
+    Role::new("quantity", Type::DecimalOrUnlimited, &["quantity", "qty", "copies", "pieces"])
+        .or(&["count", "stock", "instock", "available", "units", "multiplicity", "onhand", "inventory", "supply", "anzahl", "menge"]),
     Role::new("capacity", Type::Decimal, &["capacity"]),
     Role::new("name", Type::Label, &[]),
 ];
@@ -18,6 +18,7 @@ const ROLES: &[Role] = &[
 pub(super) const SCHEMA: Schema = Schema {
     matters,
     may_be: &["quantity", SKIP],
+    values: UNLIMITED,
     ..Schema::new(ROLES, 2)
 };
 
@@ -42,7 +43,8 @@ fn matters(heading: &Heading) -> bool {
         || is_second("weight")
 }
 
-/// If the format `is_given`, two columns without a header are the weight and the profit.
+/// If the format `is_given`, two columns without a header are the weight and the profit. Where the
+/// weights are the only numbers, they are the profits too.
 pub(super) fn read(
     mut table: Table,
     is_given: bool,
@@ -52,41 +54,41 @@ pub(super) fn read(
     if !table.has_header() && (is_given || has_one) {
         table.assign_in_order(&["weight", "profit"], &table.free_numbers());
     }
-    table.require(&["weight", "profit"])?;
+    if table.column("profit").is_none() {
+        table.assign_in_order(&["weight"], &table.free_numbers());
+    }
+    let is_subset_sum = table.column("weight").is_some() && table.free_numbers().is_empty();
+    table.require(if is_subset_sum {
+        &["weight"]
+    } else {
+        &["weight", "profit"]
+    })?;
     table.assign_label("name");
     let mut columns = table.read()?;
     let signs = columns.signs("weight");
-    let items =
-        [columns.decimals("weight")?, columns.decimals("profit")?].map(Option::unwrap_or_default);
+    let weights = columns.decimals("weight")?.unwrap_or_default();
+    let profits = columns
+        .decimals("profit")?
+        .unwrap_or_else(|| weights.clone());
     let capacities = columns.decimals("capacity")?.unwrap_or_default();
     columns.lines.check(&capacities, |own| {
         (*own != capacities[0] && finish.capacity.is_none())
             .then(|| "the capacity is unlike that above; give one with --capacity".into())
     })?;
-    let mut instance =
-        finish.instance(items, capacities.first().copied(), signs, &columns.lines)?;
-    if let Some(quantities) = columns.floats("quantity")? {
-        let is_bad = |own: &f64| *own < 0.0 || own.fract() != 0.0;
-        if let Some(row) = quantities.iter().position(is_bad) {
-            let cause = format!("the quantity {} is no whole number from 0", quantities[row]);
-            return Err(Malformed.at(columns.lines.of(row), cause));
-        }
-        // No more copies are of use than fit.
-        let useful = |(&quantity, weight): (&f64, _)| {
-            let fitting = instance
-                .capacity
-                .checked_div(weight)
-                .and_then(|most| usize::try_from(most.ceil()).ok());
-            (quantity as usize).min(fitting.unwrap_or(usize::MAX))
-        };
-        let quantities = Vec::from_iter(
-            quantities
-                .iter()
-                .zip(instance.weights.iter().copied())
-                .map(useful),
-        );
-        check_count(quantities.iter().copied().fold(0, usize::saturating_add))?;
-        instance.quantities = Some(quantities);
+    let mut instance = finish.instance(
+        [weights, profits],
+        capacities.first().copied(),
+        signs,
+        &columns.lines,
+    )?;
+    if let Some(quantities) = columns.decimals("quantity")? {
+        columns.lines.check(&quantities, |own| {
+            (*own < Decimal::ZERO || !own.is_integer()).then(|| {
+                format!("the quantity {own} is neither a whole number from 0 nor \"unlimited\"")
+            })
+        })?;
+        let whole = |own: Decimal| u64::try_from(own).unwrap_or(u64::MAX);
+        instance.quantities = Some(quantities.into_iter().map(whole).collect());
     }
     instance.names = columns.labels("name").and_then(Names::unless_places);
     Ok((instance, columns.summary))

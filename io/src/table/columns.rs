@@ -3,7 +3,7 @@
 use super::cell::is_missing;
 use super::layout::TELLING_CELLS;
 use super::rows::totals;
-use super::{Kind, Record, Role, Table, Type};
+use super::{Kind, Record, Role, Table, Type, UNLIMITED};
 use crate::ErrorKind::Malformed;
 use crate::number::{Exact, Series, Signs, Store, Style, complex_parts};
 use crate::{Decimal, Error, Names, Result, Summary, Values};
@@ -230,6 +230,11 @@ impl Table {
                 let cell = match (role.cells, row.cell(*column)) {
                     (Type::FloatButFirst, _) if is_first => "0e0",
                     (Type::FloatOrMissing, cell) if is_missing(cell) => "nan",
+                    (Type::DecimalOrUnlimited, cell)
+                        if UNLIMITED.iter().any(|word| cell.eq_ignore_ascii_case(word)) =>
+                    {
+                        "1e24"
+                    }
                     (_, cell) => cell,
                 };
                 match cells.push(role, cell, row.line, &mut ids) {
@@ -270,7 +275,7 @@ impl Column {
                 Self::Floats(Series::new(role.noun))
             }
             Type::Exact => Self::Exact(Series::new(role.noun)),
-            Type::Decimal => Self::Decimals(Series::new(role.noun)),
+            Type::Decimal | Type::DecimalOrUnlimited => Self::Decimals(Series::new(role.noun)),
             Type::Complex => {
                 Self::Complex(Box::new([role.noun, "imaginary part"].map(Series::new)))
             }

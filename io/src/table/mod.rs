@@ -20,7 +20,7 @@ pub(crate) use columns::{Columns, Ids, Lines};
 pub(crate) use heading::Heading;
 pub(crate) use record::{Record, comment_mark};
 pub(crate) use records::{Dialect, Records};
-pub(crate) use schema::{Role, SKIP, Schema, Type};
+pub(crate) use schema::{Role, SKIP, Schema, Type, UNLIMITED};
 
 use crate::error::quoted;
 use crate::{Options, Result};

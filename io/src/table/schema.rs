@@ -7,6 +7,10 @@ use crate::{Options, Result};
 /// The role of `--columns` that leaves a column unused.
 pub(crate) const SKIP: &str = "skip";
 
+/// Words for no limit, in lower case.
+pub(crate) const UNLIMITED: &[&str] =
+    &["unlimited", "unbounded", "infinite", "infinity", "inf", "∞"];
+
 /// What a column's cells become.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Type {
@@ -20,6 +24,8 @@ pub(crate) enum Type {
     /// `f64`, unless whole numbers need more digits.
     Exact,
     Decimal,
+    /// The same, where a word for no limit is a number beyond 64 bits.
+    DecimalOrUnlimited,
     /// `f64`, or pairs of them.
     Complex,
     /// Text that names a row.

@@ -88,8 +88,32 @@ fn tables_read_alike_however_they_were_saved() {
                 &["name,weight,value,shelves\na,1.250,5,\"1,2\"\nb,2.500,3,4"],
             ),
             (
-                "[2, 3] for [5, 6] within 4 times [2, 1] rope|lamp",
-                &["item,weight,value,quantity\nrope,2,5,3\nlamp,3,6,1"],
+                "[2, 3] for [5, 6] within 4 times [3, 0] rope|lamp",
+                &[
+                    "item,weight,value,quantity\nrope,2,5,3\nlamp,3,6,0",
+                    "item;weight;value;In stock\nrope;2;5;3,0\nlamp;3;6;0",
+                    "count,item,weight,value\n3,rope,2,5\n0,lamp,3,6",
+                ],
+            ),
+            (
+                "[2, 3] for [5, 6] within 4 times [18446744073709551615, 9007199254740993]",
+                &[
+                    "weight,value,qty\n2,5,Unlimited\n3,6,9007199254740993",
+                    "weight,value,available\n2,5,inf\n3,6,9007199254740993",
+                ],
+            ),
+            (
+                "[3, 1, 2] for [3, 1, 2] within 4",
+                &[
+                    "3\n1\n2\n",
+                    "size\n3\n1\n2",
+                    "# seconds\n3\r\n1\r\n2",
+                    "duration\n3\n1\n2\n",
+                ],
+            ),
+            (
+                "[3, 1] for [3, 1] within 4 a.iso|b c",
+                &["3\ta.iso\n1\tb c\n", "file,bytes\na.iso,3\nb c,1\n"],
             ),
         ],
     );
@@ -174,9 +198,11 @@ fn bad_files_are_refused_with_the_line_and_the_cause() {
                 "line 2: a quote that opens here",
             ),
             (
-                "weight,profit,stock\n1,2,3\n",
-                "could change the answer...quantity=stock...skip=stock",
+                "weight,profit,amount\n1,2,3\n",
+                "could change the answer...quantity=amount...skip=amount",
             ),
+            ("weight,joy\n1,2\n", "no column is named profit"),
+            ("value\n1\n2\n", "no column is named weight"),
             ("weight,profit,qty\n1,2,0.5\n", "line 2: the quantity 0.5"),
         ],
     );
