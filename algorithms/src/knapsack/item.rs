@@ -22,6 +22,15 @@ pub(super) fn by_rank(one: &Item, other: &Item) -> Ordering {
     efficiency.then(one.weight.cmp(&other.weight))
 }
 
+/// Sorts by [`by_rank`]. Rounded ratios do nearly all of that, and faster than exact products.
+pub(super) fn rank(items: &mut [Item]) {
+    items.sort_by_cached_key(|item| {
+        let cost = item.weight as f64 / item.profit as f64;
+        (cost.to_bits(), item.weight as u32)
+    });
+    items.sort_by(by_rank);
+}
+
 pub(super) fn total_weight(items: &[Item]) -> u128 {
     items.iter().map(|item| item.weight).sum()
 }
@@ -32,10 +41,13 @@ pub(super) fn total_profit(items: &[Item]) -> u128 {
 
 /// How many of the first items fit, and the room that they leave. The next one is the *break item*.
 pub(super) fn fitting(items: &[Item], capacity: u128) -> (usize, u128) {
-    let mut room = capacity;
-    let fits = |item: &&Item| (room.checked_sub(item.weight).map(|less| room = less)).is_some();
-    let count = items.iter().take_while(fits).count();
-    (count, room)
+    let count = items.iter().take_while(packer(capacity)).count();
+    (count, capacity - total_weight(&items[..count]))
+}
+
+/// Says whether an item fits beside those that did.
+pub(super) fn packer(mut room: u128) -> impl FnMut(&&Item) -> bool {
+    move |item| (room.checked_sub(item.weight).map(|less| room = less)).is_some()
 }
 
 /// Items that fit together.
@@ -56,12 +68,13 @@ pub(super) struct Unknown {
 }
 
 impl Choice {
-    pub(super) fn of(items: &[Item]) -> Self {
-        Self {
-            value: total_profit(items),
-            ids: items.iter().map(|item| item.id).collect(),
-            unknown: Unknown::default(),
+    pub(super) fn of<'a>(items: impl IntoIterator<Item = &'a Item>) -> Self {
+        let mut choice = Self::default();
+        for item in items {
+            choice.value += item.profit;
+            choice.ids.push(item.id);
         }
+        choice
     }
 
     pub(super) fn is_known(&self) -> bool {

@@ -170,7 +170,11 @@ fn forgotten_items_are_found_again(case: &Case) -> Outcome {
         let options = options(case, Method::Heaviest).table_budget(budget);
         let solution = knapsack::solve_with(&case.backend, &problem, &options, None)?;
         assert_optimal(&problem, &solution, capacity);
-        assert!(solution.explanation.attempts.len() > 1, "{}", solution.explanation);
+        assert!(
+            solution.explanation.attempts.len() > 1,
+            "{}",
+            solution.explanation
+        );
     }
     Ok(())
 }

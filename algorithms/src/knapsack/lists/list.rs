@@ -33,11 +33,11 @@ pub(super) struct List {
 impl List {
     pub(super) fn new(
         device: &Device,
+        plan: Plan,
         ranked: &[Item],
         capacity: u128,
         order: Vec<u32>,
     ) -> Result<Self> {
-        let plan = Plan::new(device, ranked);
         Ok(Self {
             plan,
             ranked: ranked.to_vec(),

@@ -17,12 +17,16 @@ use super::presolve::Open;
 use gridstep_core::{Limits, Result};
 use list::List;
 use paired::Paired;
+use plan::Plan;
 
 /// Paired lists may never end, so they get one part in so many of the time that another method is predicted to
 /// take: where no bound bites, and where one does.
 const PAIRED_PARTS: (f64, f64) = (8.0, 64.0);
 /// The rounds of their first trial, and the states that all steps of two lists have for each in the last.
 const PAIRED_COSTS: (f64, f64) = (5.0, 5.0);
+
+/// Bounds bite harder away from the break item, so a core's later lists are taken to have this share of its length.
+const CORE_SHARE: f64 = 0.5;
 
 /// What a round is for, and what it may use.
 #[derive(Clone, Copy, Debug)]
@@ -106,7 +110,7 @@ impl Search {
         self.list.as_ref().map_or(self.paired.bytes(), List::bytes)
     }
 
-    /// The µs that it will still take, if its list stays as long as it is.
+    /// The µs that it will still take, if its list does not grow.
     pub(super) fn time_left(&self, open: &Open, limits: &Limits) -> f64 {
         let (policy, items) = (POLICY.of(limits), open.items.len());
         let state_time = 1.0 / Work::states_in(1.0, limits);
@@ -120,9 +124,14 @@ impl Search {
             let last_trial = PAIRED_COSTS.1 * (items as f64 / 2.0).exp2() * state_time;
             return (start + last_trial).min(parts * (start + self.work.time(limits)));
         }
+        let share = match self.method {
+            Method::Core => CORE_SHARE,
+            _ => 1.0,
+        };
         // A list that has not started is worth a try.
         self.list.as_ref().map_or(0.0, |list| {
-            list.steps_left() as f64 * (policy.step_time + list.storage.len() as f64 * state_time)
+            let states = share * list.storage.len() as f64;
+            list.steps_left() as f64 * (policy.step_time + states * state_time)
         })
     }
 
@@ -142,7 +151,16 @@ impl Search {
         };
         let list = match &mut self.list {
             Some(list) => list,
-            none => none.insert(List::new(device, &open.items, open.capacity, order())?),
+            none => {
+                let plan = Plan::new(device, &open.items);
+                none.insert(List::new(
+                    device,
+                    plan,
+                    &open.items,
+                    open.capacity,
+                    order(),
+                )?)
+            }
         };
         Ok(Outcome {
             found: list.round(device, goal, &mut self.work)?,

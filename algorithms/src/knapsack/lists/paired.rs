@@ -5,6 +5,7 @@
 
 use super::kernel::Pair;
 use super::list::List;
+use super::plan::Plan;
 use super::{Goal, Outcome, Work, heaviest_first};
 use crate::knapsack::device::Device;
 use crate::knapsack::item::{Choice, Item, total_weight};
@@ -23,6 +24,8 @@ pub(crate) struct Paired {
 }
 
 struct Trial {
+    /// That of all open items, so that the methods share their kernels.
+    plan: Plan,
     outside: Choice,
     core: Vec<Item>,
     capacity: u128,
@@ -56,7 +59,9 @@ impl Paired {
             Some((items, _)) if self.finds_no_bound() => items + MORE,
             Some((items, _)) => items + MORE.max(items / 4),
         };
-        let trial = self.trial.get_or_insert_with(|| Trial::new(open, items));
+        let trial = self
+            .trial
+            .get_or_insert_with(|| Trial::new(device, open, items));
         let (found, has_ended) = trial.round(device, goal, work)?;
         let outcome = Outcome {
             found: Some(trial.outside.clone().and(found.unwrap_or_default())),
@@ -72,7 +77,7 @@ impl Paired {
 
 impl Trial {
     /// The core is the items whose profit is nearest to their price, and of those the lightest, whose sums lie closest.
-    fn new(open: &Open, items: usize) -> Self {
+    fn new(device: &Device, open: &Open, items: usize) -> Self {
         let (prices, all) = (open.prices(), open.items.len());
         let mut ranks = Vec::from_iter(0..all);
         ranks.sort_by_cached_key(|&rank| {
@@ -92,6 +97,7 @@ impl Trial {
             open.capacity.saturating_sub(total_weight(&core) / 2),
         );
         Self {
+            plan: Plan::new(device, &open.items),
             capacity: open.capacity - total_weight(&outside),
             outside: Choice::of(&outside),
             core,
@@ -118,6 +124,7 @@ impl Trial {
                 .step_by(2);
             self.lists.push(List::new(
                 device,
+                self.plan,
                 &self.core,
                 self.capacity,
                 half.collect(),

@@ -102,10 +102,7 @@ impl Open {
     }
 
     pub(crate) fn offer_greedy(&self, standing: &mut Standing) {
-        self.offer(
-            Choice::of(&start::greedy(&self.items, self.capacity).0),
-            standing,
-        );
+        self.offer(start::greedy(&self.items, self.capacity), standing);
     }
 
     fn value_of(&self, profit: u128) -> u128 {

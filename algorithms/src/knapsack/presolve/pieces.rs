@@ -1,6 +1,6 @@
 //! A problem as items that are taken whole or not at all, and the way back.
 
-use super::super::item::{Item, by_rank};
+use super::super::item::{Item, by_rank, rank};
 use super::super::{MAX_ITEMS, MAX_TOTAL, Problem, Reason, UNLIMITED, Whole};
 use gridstep_core::Result;
 use num_integer::gcd;
@@ -18,6 +18,8 @@ impl Pieces {
     /// Also returns the ranked items that may be of use, and those that weigh nothing.
     pub(super) fn of<N: Whole>(problem: &Problem<N>) -> Result<(Self, Vec<Item>, Vec<Item>)> {
         let (mut pieces, mut items, mut free) = (Self::default(), Vec::new(), Vec::new());
+        pieces.copies.reserve(problem.weights().len());
+        items.reserve(problem.weights().len());
         let (mut weights, mut profits) = (0, 0);
         let best_unlimited = useful(problem)
             .filter(|item| item.weight > 0 && problem.quantity(item.id as usize) == UNLIMITED)
@@ -39,7 +41,7 @@ impl Pieces {
                 return Err(Reason::TooManyPieces.into());
             }
         }
-        items.sort_unstable_by(by_rank);
+        rank(&mut items);
         Ok((pieces, items, free))
     }
 

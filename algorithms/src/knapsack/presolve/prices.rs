@@ -16,7 +16,7 @@ const MOST_TRIALS: usize = 24;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Prices {
     /// The break item's profit and weight. Bounds and gains are multiplied by that weight, to be whole.
-    rate: (I256, I256),
+    rate: (u128, u128),
     per_item: i128,
     scaled_bound: I256,
     /// The items in the linear programme's solution.
@@ -77,17 +77,25 @@ impl Prices {
 
     /// What the item is worth above its price, which is its reduced cost.
     pub(crate) fn gain(&self, item: &Item) -> I256 {
-        (I256::from(item.profit) - I256::from(self.per_item)) * self.rate.1
-            - I256::from(item.weight) * self.rate.0
+        let ((profit, weight), charge) = (self.rate, self.per_item);
+        match (item.profit | item.weight | profit | weight | charge.unsigned_abs()) >> 62 {
+            0 => I256::from(
+                (item.profit as i128 - charge) * weight as i128 - (item.weight * profit) as i128,
+            ),
+            _ => {
+                (I256::from(item.profit) - I256::from(charge)) * I256::from(weight)
+                    - I256::from(item.weight) * I256::from(profit)
+            }
+        }
     }
 
     /// Solutions above `beaten` take each item that gains more than this, and none that loses more.
     pub(super) fn slack(&self, beaten: u128) -> I256 {
-        self.scaled_bound - I256::from(beaten + 1) * self.rate.1
+        self.scaled_bound - I256::from(beaten + 1) * I256::from(self.rate.1)
     }
 
     fn signed_bound(&self) -> I256 {
-        self.scaled_bound / self.rate.1
+        self.scaled_bound / I256::from(self.rate.1)
     }
 
     /// Each item is charged `per_item`, and a solution is paid that for `number` of them.
@@ -116,7 +124,7 @@ impl Prices {
         let profits = items[..taken].iter().map(|item| I256::from(item.profit));
         let whole = profits.sum::<I256>() + I256::from(per_item) * I256::from(number);
         Self {
-            rate: (profit.into(), weight.into()),
+            rate: (profit, weight),
             per_item,
             scaled_bound: whole * I256::from(weight) + I256::from(room) * I256::from(profit),
             count: taken as f64 + part,

@@ -1,21 +1,19 @@
 //! Good solutions to start from.
 
-use super::super::item::{Item, total_weight};
+use super::super::item::{Choice, Item, packer, total_weight};
 
 /// Each exchange looks at all items, so fewer are tried among many.
 const MOST_LOOKS: usize = 4_000_000;
 const LEAST_EXCHANGES: usize = 4;
 
-/// The ranked items that fit, each in its turn, and the others.
-pub(super) fn greedy(ranked: &[Item], capacity: u128) -> (Vec<Item>, Vec<Item>) {
-    let mut room = capacity;
-    let fits = |item: &Item| (room.checked_sub(item.weight).map(|less| room = less)).is_some();
-    ranked.iter().copied().partition(fits)
+/// The ranked items that fit, each in its turn.
+pub(super) fn greedy(ranked: &[Item], capacity: u128) -> Choice {
+    Choice::of(ranked.iter().filter(packer(capacity)))
 }
 
 /// The greedy choice, after the best exchanges of one item for another.
 pub(crate) fn exchanged(ranked: &[Item], capacity: u128) -> Vec<Item> {
-    let (mut taken, mut left) = greedy(ranked, capacity);
+    let (mut taken, mut left) = ranked.iter().partition::<Vec<Item>, _>(packer(capacity));
     for _ in 0..LEAST_EXCHANGES.max(MOST_LOOKS / ranked.len().max(1)) {
         let room = capacity - total_weight(&taken);
         left.sort_by_key(|item| item.weight);

@@ -8,6 +8,7 @@ use super::number::{
     Limb, Limbs, Number, block_greatest, greater, has_greatest, less, minus, zero,
 };
 use super::states::{Segments, States, TAG_ITEMS, Tag};
+use gridstep_core::Bounds;
 use gridstep_core::collective::{block_prefix_sum, block_reduce};
 use gridstep_core::prelude::*;
 use layout::*;
@@ -67,7 +68,11 @@ pub(crate) struct Round {
     allowance: u32,
 }
 
-#[program]
+// SAFETY: the plan sizes the buffers, and only this module writes to them. A step keeps its list sorted and
+// within its segments, and the format leaves the greatest weight free to end a side.
+const PLANNED: Bounds = unsafe { Bounds::unchecked() };
+
+#[program(bounds = PLANNED)]
 pub(crate) fn extend<G: Grid>(
     limb: Declared<Limb>,
     limbs: DeclaredSize<Limbs>,
