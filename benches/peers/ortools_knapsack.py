@@ -18,8 +18,8 @@ MOST_CELLS = 1e9
 
 def read(path: Path) -> tuple[list[int], list[int], int]:
     """The profits, the weights and the capacity."""
-    rows = [[int(word) for word in line.split()] for line in path.read_text().splitlines()]
-    count, *single = (number for row in rows[:1] for number in row)
+    rows = [[int(word) for word in line.split()] for line in path.read_text().strip().splitlines()]
+    count, *single = rows[0]
     single += [row[0] for row in rows[1:] if len(row) == 1]
     items = [row[-2:] for row in rows[1:] if len(row) > 1][:count]
     return [item[0] for item in items], [item[1] for item in items], single[0]

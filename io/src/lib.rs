@@ -38,10 +38,10 @@ mod table;
 mod text;
 
 pub use array::{Array, Values};
+pub use bigdecimal::BigDecimal as Decimal;
 pub use error::{Error, ErrorKind, Result};
 pub use format::Format;
 pub use input::Input;
 pub use names::Names;
 pub use options::{HeaderLine, Mark, Options};
-pub use rust_decimal::Decimal;
 pub use summary::Summary;

@@ -32,7 +32,8 @@ pub enum Reason {
 
     /// An unlimited item weighs nothing, or next to nothing.
     #[error(
-        "item {item} is unlimited and has a profit, and more than 2^64 of it fit: give it a quantity"
+        "item {item}, counting from 0, is unlimited, has a profit and weighs nothing or next to \
+         nothing: give it a weight, or leave it out"
     )]
     Unbounded {
         /// Which item.
@@ -89,7 +90,8 @@ pub enum Reason {
     /// No method could prove an optimum within the memory.
     #[error(
         "memory ran out before an optimum was proved: give a time limit (--time-limit, or \
-         Options::time_limit) to get the best solution found, with its bound"
+         Options::time_limit) to get the best solution found, with its bound, or raise a memory \
+         budget if you set one"
     )]
     Unproved,
 

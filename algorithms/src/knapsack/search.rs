@@ -58,12 +58,19 @@ impl Contest<'_, '_> {
         let forced = self.device.options.method;
         let mut may_take_row = forced.is_none_or(Method::is_dense);
         while !standing.is_closed() && !self.is_late() {
-            let row = match may_take_row
-                .then(|| Row::plan(self.device, open))
-                .transpose()
-            {
-                Err(error) if forced.is_some() && self.deadline.is_none() => return Err(error),
-                row => row.unwrap_or_default(),
+            let row = may_take_row.then(|| Row::plan(self.device, open));
+            let row = match (row.transpose(), forced) {
+                (Err(error), Some(_)) if self.deadline.is_none() => return Err(error),
+                (Err(_), Some(method)) => {
+                    self.attempts.push(Attempt {
+                        method,
+                        work: 0,
+                        longest: 0,
+                        ending: Ending::OutOfMemory,
+                    });
+                    break;
+                }
+                (row, _) => row.unwrap_or_default(),
             };
             let ending = self.take_lists(open, standing, row.as_ref())?;
             if ending == Ending::Restarted {

@@ -8,6 +8,7 @@ use crate::error::quoted;
 use crate::number::{Series, Signs, Spelling, Style};
 use crate::table::{Dialect, Lines, Records, Table};
 use crate::{Decimal, Error, Format, Input, Mark, Names, Options, Result, Summary};
+use bigdecimal::Signed;
 use std::str::FromStr;
 
 /// The formats that [`read`] takes.
@@ -49,6 +50,9 @@ impl FromStr for Capacity {
 
     fn from_str(text: &str) -> Result<Self> {
         match Spelling::of(text.trim()) {
+            Some(own) if own.unit == "%" => Err(Ambiguous.because(
+                "a percentage may mean a share of all weights; write the capacity in the weights' unit, without %",
+            )),
             Some(_) => Ok(Self(text.trim().into())),
             None => Err(Malformed.because(format!("{} is not a number", quoted(text)))),
         }
@@ -58,11 +62,9 @@ impl FromStr for Capacity {
 impl Capacity {
     /// `signs` are those of the `weights`.
     fn among(&self, weights: &[Decimal], signs: Signs, given: Option<Mark>) -> Result<Decimal> {
-        let are_whole = weights.iter().all(|weight| weight.scale() == 0);
-        let has_thousands = are_whole
-            && weights
-                .iter()
-                .any(|&weight| weight >= Decimal::ONE_THOUSAND);
+        let are_whole = weights.iter().all(|weight| weight.is_integer());
+        let has_thousands =
+            are_whole && weights.iter().any(|weight| *weight >= Decimal::from(1000));
         let points_group =
             signs.mark() == Some(Mark::Comma) || (signs.has(Signs::MAYBE_POINT) && has_thousands);
         if given.is_none()
@@ -84,7 +86,8 @@ impl Capacity {
             seen: Signs::default(),
         };
         let read = series.push(&self.0, 0).and_then(|()| series.finish(style));
-        read.map(|one| one[0]).map_err(|error| error.without_line())
+        read.map(|mut one| one.swap_remove(0))
+            .map_err(|error| error.without_line())
     }
 }
 
@@ -144,7 +147,9 @@ impl Finish<'_> {
         lines: &Lines,
     ) -> Result<Instance> {
         lines.check(&weights, |weight| {
-            (*weight < Decimal::ZERO).then(|| format!("the weight {weight} is negative"))
+            weight
+                .is_negative()
+                .then(|| format!("the weight {weight} is negative"))
         })?;
         check_count(weights.len())?;
         let given = self

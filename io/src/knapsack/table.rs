@@ -3,6 +3,7 @@
 use super::{Finish, Instance};
 use crate::table::{Heading, Role, SKIP, Schema, Table, Type, UNLIMITED};
 use crate::{Decimal, Names, Result, Summary};
+use bigdecimal::{Signed, ToPrimitive};
 
 #[rustfmt::skip]
 const ROLES: &[Role] = &[
@@ -28,7 +29,7 @@ fn matters(heading: &Heading) -> bool {
     let keys = [
         "count", "amount", "stock", "instock", "available", "availability", "units", "num", "number", "max", "limit",
         "bound", "multiplicity", "anzahl", "menge", "required", "mandatory", "must", "requires", "dependson", "excludes",
-        "onhand", "inventory", "supply", "conflicts", "group", "instance", "problem",
+        "onhand", "inventory", "supply", "conflicts", "group", "volume",
     ];
     let is_second = |stem: &str| {
         heading
@@ -50,6 +51,12 @@ pub(super) fn read(
     is_given: bool,
     finish: &Finish,
 ) -> Result<(Instance, Summary)> {
+    let divides = |own: &Heading| own.is_among(&["instance", "problem"]);
+    if let Some(column) = (table.free()).find(|&column| table.heading(column).is_some_and(divides))
+    {
+        let cause = "may divide the rows into problems, each of which needs a file of its own";
+        return Err(table.doubt(column, cause, &["name", SKIP]));
+    }
     let has_one = table.column("weight").or(table.column("profit")).is_some();
     if !table.has_header() && (is_given || has_one) {
         table.assign_in_order(&["weight", "profit"], &table.free_numbers());
@@ -58,11 +65,10 @@ pub(super) fn read(
         table.assign_in_order(&["weight"], &table.free_numbers());
     }
     let is_subset_sum = table.column("weight").is_some() && table.free_numbers().is_empty();
-    table.require(if is_subset_sum {
-        &["weight"]
-    } else {
-        &["weight", "profit"]
-    })?;
+    if !is_subset_sum {
+        let remedy = "for sizes alone, write one on each line, with no unit such as G, and skip other numbers";
+        (table.require(&["weight", "profit"])).map_err(|error| error.with_remedy(remedy))?;
+    }
     table.assign_label("name");
     let mut columns = table.read()?;
     let signs = columns.signs("weight");
@@ -77,17 +83,17 @@ pub(super) fn read(
     })?;
     let mut instance = finish.instance(
         [weights, profits],
-        capacities.first().copied(),
+        capacities.first().cloned(),
         signs,
         &columns.lines,
     )?;
     if let Some(quantities) = columns.decimals("quantity")? {
         columns.lines.check(&quantities, |own| {
-            (*own < Decimal::ZERO || !own.is_integer()).then(|| {
+            (own.is_negative() || !own.is_integer()).then(|| {
                 format!("the quantity {own} is neither a whole number from 0 nor \"unlimited\"")
             })
         })?;
-        let whole = |own: Decimal| u64::try_from(own).unwrap_or(u64::MAX);
+        let whole = |own: Decimal| own.to_u64().unwrap_or(u64::MAX);
         instance.quantities = Some(quantities.into_iter().map(whole).collect());
     }
     instance.names = columns.labels("name").and_then(Names::unless_places);

@@ -160,7 +160,8 @@ impl Store for Exact {
 
 impl Store for Vec<Decimal> {
     fn push_plain(&mut self, plain: &str) -> Pushed {
-        let number = decimal(plain).ok_or("has more than 28 digits")?;
+        let number =
+            decimal(plain).ok_or("has more than 38 digits before or after the point; round it")?;
         self.push(number);
         Ok(())
     }
@@ -170,7 +171,7 @@ impl Store for Vec<Decimal> {
     }
 
     fn times_thousand(&mut self, at: usize) {
-        self[at] = (self[at] * Decimal::ONE_THOUSAND).normalize();
+        self[at] = (&self[at] * Decimal::from(1000)).with_scale(0);
     }
 }
 
@@ -182,12 +183,12 @@ fn decimal(plain: &str) -> Option<Decimal> {
         return decimal(&float(plain).ok()?.to_string());
     }
     let fraction = fraction.trim_end_matches('0');
-    let units: i128 = [whole, fraction].concat().parse().ok()?;
-    let places = fraction.len() as i64 - power.parse::<i64>().ok()?;
+    let mut units: i128 = [whole, fraction].concat().parse().ok()?;
+    let mut places = fraction.len() as i64 - i64::from(power.parse::<i32>().ok()?);
+    while places > 0 && units % 10 == 0 {
+        (units, places) = (units / 10, (places - 1) * i64::from(units != 0));
+    }
     let zeros = 10i128.checked_pow((-places).max(0).try_into().ok()?)?;
-    let number = Decimal::try_from_i128_with_scale(
-        units.checked_mul(zeros)?,
-        places.max(0).try_into().ok()?,
-    );
-    number.ok().map(|number| number.normalize())
+    let units = units.checked_mul(zeros)?;
+    (places <= i128::MAX.ilog10().into()).then(|| Decimal::new(units.into(), places.max(0)))
 }

@@ -2,7 +2,7 @@
 
 use super::cell::is_missing;
 use super::layout::TELLING_CELLS;
-use super::rows::totals;
+use super::rows::{row_of_totals, totals};
 use super::{Kind, Record, Role, Table, Type, UNLIMITED};
 use crate::ErrorKind::Malformed;
 use crate::number::{Exact, Series, Signs, Store, Style, complex_parts};
@@ -248,8 +248,12 @@ impl Table {
             also(row).map_err(|error| explain(error, is_first))?;
             lines.push(row.line);
         }
-        if all.iter().any(|(.., cells)| cells.lacks_only_last_label()) {
-            return Err(totals(lines.of(lines.len() - 1)));
+        for (.., cells) in all.iter().filter(|_| checks.may_have_totals) {
+            if let Column::Labels(labels) = cells
+                && let Some(row) = row_of_totals(labels)
+            {
+                return Err(totals(lines.of(row)));
+            }
         }
         self.close_account(&mut summary, lines.len());
         let seen = all
@@ -316,11 +320,6 @@ impl Column {
             Self::Complex(parts) => parts[0].signs() | parts[1].signs(),
             Self::Labels(_) | Self::Ids(_) => Signs::default(),
         }
-    }
-
-    /// As in a spreadsheet's row of sums.
-    fn lacks_only_last_label(&self) -> bool {
-        matches!(self, Self::Labels(names) if names.len() > 2 && names.iter().position(str::is_empty) == Some(names.len() - 1))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::layout::TELLING_CELLS;
 use super::schema::is_called;
-use super::{Kind, Role, SKIP, Table, Type};
+use super::{Heading, Kind, Role, SKIP, Table, Type};
 use crate::ErrorKind::{Ambiguous, BadOption, Malformed};
 use crate::error::quoted;
 use crate::{Options, Result};
@@ -84,6 +84,7 @@ impl Table {
 
     /// Gives a role the column that names the rows best, if it has none and there is one.
     pub(crate) fn assign_label(&mut self, role: &str) {
+        let is_no_label = |own: &Heading| own.is_among(NOTES) || (self.schema.matters)(own);
         let rank = |column: usize| {
             let heading = self.heading(column);
             let is_text = matches!(self.kind(column), Kind::Word | Kind::Date);
@@ -93,7 +94,7 @@ impl Table {
             ) {
                 (Some(rank), false) => Some((0, rank, column)),
                 (Some(rank), true) if is_text => Some((1, rank, column)),
-                (None, _) if is_text && !heading.is_some_and(|own| own.is_among(NOTES)) => {
+                (None, _) if is_text && !heading.is_some_and(is_no_label) => {
                     Some((2, usize::from(self.kind(column) == Kind::Date), column))
                 }
                 (Some(rank), true) if !self.free_of_data().any(|own| own == column) => {
@@ -165,14 +166,14 @@ impl Table {
                 .is_some_and(|heading| (self.schema.matters)(heading))
                 && self.kind(column) != Kind::Empty
         };
-        match self.free().find(matters) {
-            Some(column) => Err(self.doubt(
-                column,
-                "could change the answer, and has no role",
-                self.schema.may_be,
-            )),
-            None => Ok(()),
-        }
+        let Some(column) = self.free().find(matters) else {
+            return Ok(());
+        };
+        let roles = match self.kind(column) {
+            Kind::Word => &[SKIP],
+            _ => self.schema.may_be,
+        };
+        Err(self.doubt(column, "could change the answer, and has no role", roles))
     }
 
     pub(super) fn assign_given(&mut self, options: &Options) -> Result<()> {

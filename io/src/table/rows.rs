@@ -4,7 +4,7 @@ use super::delimiter::{has_leading_zero, pair_or_number};
 use super::heading::key_of;
 use super::{Kind, Record, Table, Type, comment_mark};
 use crate::ErrorKind::{Ambiguous, Malformed};
-use crate::{Format, Result, Summary};
+use crate::{Format, Names, Result, Summary};
 
 #[rustfmt::skip]
 const TOTALS: &[&str] = &[
@@ -20,7 +20,7 @@ pub(super) struct Checks {
     numbers: Vec<usize>,
     /// Whether a row starts with text, which might start with a comment's mark.
     starts_with_text: bool,
-    may_have_totals: bool,
+    pub(super) may_have_totals: bool,
     first_line: u64,
 }
 
@@ -73,7 +73,7 @@ impl Table {
             let (width, line) = (self.width, self.line());
             return Err(Malformed.at(row.line, match self.has_header() {
                 true => format!("there are {cells} cells, and the header on line {line} has {width}; put a cell in quotes if it holds the delimiter"),
-                false => format!("there are {cells} cells, and line {} has {width}", checks.first_line),
+                false => format!("there are {cells} cells, and line {} has {width}; put a cell in quotes if it holds the delimiter", checks.first_line),
             }));
         }
         if self.doubts_commas && cells == 2 && has_leading_zero(row.cell(1)) && starts_with_digit {
@@ -83,8 +83,6 @@ impl Table {
             let cause = "a quote that opens here takes in lines that look like rows; close it, or write it twice";
             return Err(Ambiguous.at(row.line, cause));
         }
-        let is_total =
-            |cell: &str| cell.len() <= LONGEST_TOTAL && TOTALS.contains(&key_of(cell).as_str());
         match !starts_with_digit
             && checks.may_have_totals
             && row
@@ -144,6 +142,18 @@ impl Table {
         (summary.count, summary.extra_headers) = (rows, self.extra_headers);
         (summary.titles, summary.comments) = (self.records.titles, self.records.comments);
     }
+}
+
+fn is_total(cell: &str) -> bool {
+    cell.len() <= LONGEST_TOTAL && TOTALS.contains(&key_of(cell).as_str())
+}
+
+/// The row of totals that these labels show. After the numbers, as `du` and `wc` write it, such a word
+/// counts only at either end, since it is also a word in a table of frequencies.
+pub(super) fn row_of_totals(labels: &Names) -> Option<usize> {
+    let last = labels.len().checked_sub(1)?;
+    let lacks_only_last = last > 1 && labels.iter().position(str::is_empty) == Some(last);
+    ([0, last].into_iter().find(|&row| is_total(&labels[row]))).or(lacks_only_last.then_some(last))
 }
 
 pub(super) fn totals(line: u64) -> crate::Error {

@@ -1,7 +1,11 @@
 //! Knapsack instances.
 
 use crate::cases::{assert_reads, assert_refuses, assert_survives, shown};
-use gridstep_io::{Input, Options, Result, knapsack};
+use gridstep_io::{Decimal, Input, Options, Result, knapsack};
+
+fn listed(numbers: &[Decimal]) -> String {
+    Vec::from_iter(numbers.iter().map(Decimal::to_plain_string)).join(", ")
+}
 
 pub(crate) fn with(capacity: &str) -> impl Fn(Input, &Options) -> Result<String> {
     move |input, options| {
@@ -10,9 +14,9 @@ pub(crate) fn with(capacity: &str) -> impl Fn(Input, &Options) -> Result<String>
             let copies =
                 String::from_iter(own.quantities.iter().map(|own| format!(" times {own:?}")));
             format!(
-                "{:?} for {:?} within {}{copies}{}",
-                own.weights,
-                own.profits,
+                "[{}] for [{}] within {}{copies}{}",
+                listed(&own.weights),
+                listed(&own.profits),
                 own.capacity,
                 shown(&own.names)
             )
@@ -231,4 +235,38 @@ fn damaged_files_get_an_answer() {
             "name;weight;profit;qty\n\"a\";1,5;2;1\nb;2;3,25;4\n",
         ],
     );
+}
+
+#[test]
+fn what_rounding_leaves_of_zero_is_read_with_all_its_digits() {
+    assert_reads(
+        &with("1"),
+        &[(
+            "[0.00000000000000005551115123125783, 0] for [1000000000000000000000000000000, 0.5] within 1",
+            &["weight,profit\n5.551115123125783e-17,1e+30\n0e-50,50e-2"],
+        )],
+    );
+}
+
+#[test]
+fn what_is_no_item_or_no_name_is_refused() {
+    assert_refuses(
+        &with("5"),
+        &[
+            ("40\ta.iso\n7\tb.iso\n47\ttotal\n", "line 3: ...totals"),
+            ("47\ttotal\n40\ta.iso\n7\tb.iso\n", "line 1: ...totals"),
+            (
+                "problem,weight,value\np1,2,5\np2,2,9\n",
+                "a file of its own",
+            ),
+            ("instance,weight,value\n1,2,5\n2,2,9\n", "a file of its own"),
+            (
+                "weight,value,required\n2,5,yes\n2,9,no\n",
+                "give --columns skip=required",
+            ),
+            ("weight,volume,value\n2,5,1\n2,9,1\n", "skip=volume"),
+            ("file,size,year\nA,5,2001\nB,4,2009\n", "for sizes alone"),
+        ],
+    );
+    assert!("50%".parse::<knapsack::Capacity>().is_err());
 }
