@@ -63,8 +63,7 @@ impl Capacity {
     /// `signs` are those of the `weights`.
     fn among(&self, weights: &[Decimal], signs: Signs, given: Option<Mark>) -> Result<Decimal> {
         let are_whole = weights.iter().all(|weight| weight.is_integer());
-        let has_thousands =
-            are_whole && weights.iter().any(|weight| *weight >= Decimal::from(1000));
+        let has_thousands = are_whole && weights.iter().any(|weight| *weight >= 1000);
         let points_group =
             signs.mark() == Some(Mark::Comma) || (signs.has(Signs::MAYBE_POINT) && has_thousands);
         if given.is_none()
