@@ -41,6 +41,8 @@ pub(super) fn solve<N: Whole>(
     if standing.best.value < standing.upper && deadline.is_none() {
         return Err(Reason::Unproved.into());
     }
+    contest.meter.set_gap(standing.gap());
+    contest.meter.finish();
     let attempts = contest.attempts;
     presolved.solution(problem, attempts, device.take_report()?)
 }

@@ -262,7 +262,7 @@ fn failures_have_their_exit_status(backend: &str) {
     knapsack(backend, &["--capacity", "-1"], SMALL).assert_fails(1, "the capacity is negative");
     knapsack(backend, &["--capacity", "lots"], SMALL).assert_fails(2, "lots");
     knapsack(backend, &["--time-limit", "-1"], SMALL).assert_fails(2, "seconds from 0");
-    knapsack(backend, &["--unlimited"], "1 5\n2 0\n").assert_fails(1, "give it a quantity");
+    knapsack(backend, &["--unlimited"], "1 5\n2 0\n").assert_fails(1, "give it a weight");
     knapsack(backend, &["--sync", "never"], SMALL).assert_fails(2, "never");
     start(&["knapsack", "no-such-file"], b"")
         .finish()

@@ -192,6 +192,12 @@ impl Meter {
         self.enter(0);
     }
 
+    /// Reports that all is done, for work that can end before its units do. It is too late to cancel.
+    pub fn finish(mut self) {
+        self.skip(self.progress.total);
+        _ = tell(Progress::new(0, 0));
+    }
+
     /// The units so far.
     pub fn done(&self) -> u64 {
         self.progress.done
