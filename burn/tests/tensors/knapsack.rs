@@ -81,8 +81,9 @@ fn bad_calls_are_errors(device: &Device, _: &Limits) {
         knapsack(ones([2, 3]), ones([2, 3]), usize::MAX, 1),
         Err(Error::Device(_))
     ));
+    // Lines take turns, so it is one line's decisions that no device can hold: 1 TB.
     assert!(matches!(
-        knapsack(ones([4000, 3]), ones([4000, 3]), 2_000_000_000, 1),
+        knapsack(ones([3, 4000]), ones([3, 4000]), 2_000_000_000, 1),
         Err(Error::Device(_))
     ));
 }
