@@ -116,3 +116,25 @@ prepare_build() {
 prepare_checks() {
     install_packages libclang-dev libnetcdf-dev libopenmpi-dev openmpi-bin pkg-config
 }
+
+# Takes a checkout, a folder for the one wheel, and options of maturin.
+build_wheel() {
+    prepare_build
+    if [ ! -x "$cache/maturin/bin/maturin" ]; then
+        install_packages python3-venv
+        python3 -m venv "$cache/maturin"
+        "$cache/maturin/bin/pip" install -q --disable-pip-version-check 'maturin[patchelf]>=1.9.4,<2'
+    fi
+    rm -f "$2"/gridstep-*.whl
+    (cd "$1/python" && PATH=$PATH:$cache/maturin/bin "$cache/maturin/bin/maturin" build --out "$2" "${@:3}")
+}
+
+# The environment of the Python package's tests and lints. PyPI's PyTorch would bring gigabytes of CUDA.
+python=$cache/python-3.13/bin
+prepare_python() {
+    install_conda "${python%/bin}" python=3.13 pip pytorch-cpu
+    [ ! -e "$python/../.has-tools" ] || return 0
+    "$python/pip" install -q --root-user-action ignore \
+        cuda-pathfinder hypothesis jax mypy pytest pytest-timeout ruff scipy scipy-stubs
+    touch "$python/../.has-tools"
+}

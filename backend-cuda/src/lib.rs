@@ -14,7 +14,7 @@ mod toolchain;
 
 use compile::Target;
 use cubecl::prelude::Client;
-use driver::{Card, describe};
+use driver::{Card, Stream, describe};
 use gridstep_core::{Backend, DeviceBuffer, Error, Loan, Pod, Queue, Result};
 use server::Link;
 use std::ffi::c_void;
@@ -166,6 +166,18 @@ impl CudaBackend {
             DeviceBuffer::from_handle(self, handle, len)?,
             end,
         ))
+    }
+
+    /// Whether its stream is being captured in a graph, during which gridstep must not use it.
+    pub fn is_capturing(&self) -> Result<bool> {
+        let link = self.link("question about its stream")?;
+        Ok(link.stream_is(&self.queue, Stream::is_capturing))
+    }
+
+    /// Whether all work of its stream has ended, so that a `finish` would not wait.
+    pub fn is_idle(&self) -> Result<bool> {
+        let link = self.link("question about its stream")?;
+        Ok(link.stream_is(&self.queue, Stream::is_idle))
     }
 
     fn link(&self, what: &str) -> Result<&Arc<Link>> {

@@ -93,7 +93,8 @@ pub trait Buffer<T: Pod> {
     /// As [`check`](Self::check) without a wait, for memory that is read through its [`handle`](Self::handle):
     /// if a run fails, the device sets every bit of the elements, which makes them NaN or -1.
     ///
-    /// It covers whole words of four bytes, and fails for a slice that could not be bound to a launch.
+    /// It covers whole words of four bytes, and fails for a slice that could not be bound to a launch. On CUDA it
+    /// also fails if a kernel that was to write the elements could not be launched.
     fn poison_if_failed(&self) -> Result<()> {
         self.device_buffer().guard()
     }
@@ -337,7 +338,14 @@ impl<T: Pod> DeviceBuffer<T> {
         if recorder::admit(&self.queue)? {
             recorder::push(Command::Poison(self.as_bytes()));
         }
-        gate::shared(|| self.allocation.lock().guard(&self.queue, &words))
+        gate::shared(|| {
+            self.allocation.lock().guard(&self.queue, &words)?;
+            // After a kernel that did not compile, the poison is not launched either.
+            match self.queue.idle_direct() {
+                Some(_) => self.queue.check(&words).map_err(Error::device),
+                None => Ok(()),
+            }
+        })
     }
 }
 

@@ -1,4 +1,5 @@
-//! Each block sums its span. After a barrier it adds up the spans before, and scans its own.
+//! Each block sums its span. After a barrier it adds up the spans before it in its row, and scans its own.
+//! A row of one span needs only the last step, and a short one only a lane.
 
 use gridstep_blocks::tile::{BlockExchange, Tile, load_or};
 use gridstep_core::Bounds;
@@ -7,8 +8,8 @@ use gridstep_core::prelude::*;
 
 define_scalar!(pub(super) Number);
 
-// SAFETY: the solver has found both buffers to hold `len` values, and has allocated a total for each
-// block. No index depends on the data.
+// SAFETY: the solver has found both buffers to hold all rows, and has allocated a total for each
+// span. No index depends on the data.
 const PLANNED: Bounds = unsafe { Bounds::unchecked() };
 
 #[program(bounds = PLANNED)]
@@ -16,38 +17,64 @@ pub(super) fn scan<G: Grid>(
     number: Declared<Number>,
     values: &[Number],
     sums: &mut [Number],
-    /// One for each block.
+    /// One for each span, if a row has several.
     totals: &mut [Number],
+    rows: usize,
     len: usize,
+    /// Those of a row.
+    spans: usize,
     span_len: usize,
     is_inclusive: bool,
     #[comptime] tile: Tile,
     at: &Step,
 ) {
-    let block = at.block as usize;
-    let start = block * span_len;
-    let end = start + min(span_len, len - start);
-    let mut sum = Number::from_int(0);
-    if at.phase == 0 {
-        for first in range_stepped(start + G::lane(), end, comptime!(tile.len())) {
-            let mut partial = Number::from_int(0);
-            #[unroll(tile.unrolls)]
-            for item in 0..tile.items {
-                partial +=
-                    load_or::<Number>(values, first + item * tile.lanes, end, Number::from_int(0));
+    let is_summing = spans > 1 && at.phase == 0;
+    for span in range_stepped(at.block as usize, rows * spans, at.blocks as usize) {
+        let before = span % spans;
+        let start = span / spans * len + before * span_len;
+        let end = start + min(span_len, len - before * span_len);
+        let mut sum = Number::from_int(0);
+        if is_summing {
+            for first in range_stepped(start + G::lane(), end, comptime!(tile.len())) {
+                let mut partial = Number::from_int(0);
+                #[unroll(tile.unrolls)]
+                for item in 0..tile.items {
+                    let index = first + item * tile.lanes;
+                    partial += load_or::<Number>(values, index, end, Number::from_int(0));
+                }
+                sum += partial;
             }
-            sum += partial;
+        } else {
+            for earlier in range_stepped(G::lane(), before, tile.lanes) {
+                sum += totals[span - before + earlier];
+            }
         }
-    } else {
-        for earlier in range_stepped(G::lane(), block, tile.lanes) {
-            sum += totals[earlier];
+        let total = block_reduce::<G, Number, Sum>(sum);
+        if !is_summing {
+            scan_span::<G>(values, sums, (start, end), total, is_inclusive, tile);
+        } else if G::lane() == 0 {
+            totals[span] = total;
         }
     }
-    let total = block_reduce::<G, Number, Sum>(sum);
-    if at.phase > 0 {
-        scan_span::<G>(values, sums, (start, end), total, is_inclusive, tile);
-    } else if G::lane() == 0 {
-        totals[block] = total;
+}
+
+#[program(bounds = PLANNED)]
+pub(super) fn scan_short<G: Grid>(
+    number: Declared<Number>,
+    values: &[Number],
+    sums: &mut [Number],
+    rows: usize,
+    len: usize,
+    is_inclusive: bool,
+    at: &Step,
+) {
+    for row in at.share::<G>(rows) {
+        let mut sum = Number::from_int(0);
+        for index in row * len..(row + 1) * len {
+            let next = sum + values[index];
+            sums[index] = select(is_inclusive, next, sum);
+            sum = next;
+        }
     }
 }
 

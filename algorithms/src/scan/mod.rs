@@ -1,4 +1,4 @@
-//! Prefix sums over a whole array.
+//! Prefix sums over a whole array, or over each of its rows.
 //!
 //! [`inclusive`] and [`exclusive`] go from a slice to a result. A [`Scanner`] works on device buffers
 //! without allocating or waiting.

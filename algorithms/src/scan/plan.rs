@@ -2,7 +2,7 @@
 
 use super::policy::POLICY;
 use gridstep_blocks::tile::Tile;
-use gridstep_blocks::{Occupancy, largest_fitting};
+use gridstep_blocks::{Extent, Occupancy, largest_fitting};
 use gridstep_core::element::Kind;
 use gridstep_core::{Limits, Options, Shape};
 
@@ -10,14 +10,17 @@ use gridstep_core::{Limits, Options, Shape};
 pub(super) struct Plan {
     /// What the values are added as. Signed integers wrap just as unsigned ones do.
     pub(super) added: Kind,
-    pub(super) len: usize,
-    /// The values of a block.
+    pub(super) rows: Extent,
+    /// The values that a block takes at a time.
     pub(super) span_len: usize,
+    /// Whether each row has a lane, and no spans.
+    pub(super) is_short: bool,
+    blocks: usize,
     pub(super) tile: Tile,
 }
 
 impl Plan {
-    pub(super) fn new(kind: Kind, len: usize, limits: &Limits, options: &Options) -> Self {
+    pub(super) fn new(kind: Kind, rows: Extent, limits: &Limits, options: &Options) -> Self {
         let (policy, occupancy) = (POLICY.of(limits), Occupancy::new(limits, options));
         let lanes = occupancy.lanes(policy.lanes);
         // Besides its items, a lane has a word of padding and one in each of two collectives.
@@ -27,24 +30,39 @@ impl Plan {
             items: largest_fitting(1, policy.items, fits),
             unrolls: policy.unrolls,
         };
-        let span_len = len.div_ceil(occupancy.blocks(policy.at_once, len)).max(1);
+        let blocks = occupancy.blocks(policy.at_once, rows.count * rows.len);
+        let spans = (blocks / rows.count.max(1)).max(1);
+        let span_len = rows.len.div_ceil(spans).max(1);
         Self {
             added: match kind {
                 Kind::I32 => Kind::U32,
                 Kind::I64 => Kind::U64,
                 own => own,
             },
-            len,
+            rows,
+            is_short: rows.count > 1 && rows.len <= policy.short_len,
+            blocks,
             span_len: span_len.next_multiple_of(tile.len()),
             tile,
         }
     }
 
+    pub(super) fn elements(&self) -> usize {
+        self.rows.count * self.rows.len
+    }
+
+    /// Those of a row.
+    pub(super) fn spans(&self) -> usize {
+        self.rows.len.div_ceil(self.span_len)
+    }
+
     pub(super) fn blocks(&self) -> usize {
-        self.len.div_ceil(self.span_len)
+        self.blocks.min(self.rows.count * self.spans())
     }
 
     pub(super) fn shape(&self) -> Shape {
-        Shape::new(self.blocks() as u32, self.tile.lanes as u32, 2).with_work(self.len as u64)
+        let phases = 1 + u32::from(self.spans() > 1);
+        Shape::new(self.blocks() as u32, self.tile.lanes as u32, phases)
+            .with_work(self.elements() as u64)
     }
 }

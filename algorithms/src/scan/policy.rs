@@ -10,6 +10,8 @@ pub(super) struct Policy {
     pub(super) unrolls: bool,
     /// The blocks on a multiprocessor.
     pub(super) at_once: usize,
+    /// Rows of up to this length take a lane each.
+    pub(super) short_len: usize,
 }
 
 const GPU: Policy = Policy {
@@ -17,6 +19,7 @@ const GPU: Policy = Policy {
     items: 8,
     unrolls: true,
     at_once: 2,
+    short_len: 256,
 };
 
 pub(super) const POLICY: ByDevice<Policy> = ByDevice {
@@ -27,5 +30,6 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         items: 1024,
         unrolls: false,
         at_once: 1,
+        short_len: 1024,
     },
 };

@@ -1,11 +1,12 @@
 //! A plan with its memory on the device, to be enqueued without allocating or waiting.
 
 use super::MAX_VALUES;
-use super::kernel::Scan;
+use super::kernel::{Scan, ScanShort};
 use super::plan::Plan;
-use gridstep_blocks::{Bytes, Scratch};
+use gridstep_blocks::{Bytes, Extent, Scratch};
 use gridstep_core::element::Number;
-use gridstep_core::{Backend, Buffer, Options, Report, Result, Runner, check_length, check_range};
+use gridstep_core::{Backend, Buffer, Options, Queue, Report, Result, Runner, Shape};
+use gridstep_core::{check_length, check_range};
 use std::marker::PhantomData;
 
 /// Finds the prefix sums of arrays of one length, on device buffers.
@@ -18,14 +19,21 @@ pub struct Scanner<T> {
 impl<T: Number> Scanner<T> {
     /// Plans the scan, and allocates what it needs.
     pub fn new(backend: &impl Backend, len: usize, options: &Options) -> Result<Self> {
-        check_range("the number of values", len as u64, 0..=MAX_VALUES)?;
+        Self::of_rows(backend, Extent { count: 1, len }, options)
+    }
+
+    /// The same for rows that follow each other, each of which is summed by itself.
+    pub fn of_rows(backend: &impl Backend, rows: Extent, options: &Options) -> Result<Self> {
+        let elements = rows.count.saturating_mul(rows.len);
+        check_range("the number of values", elements as u64, 0..=MAX_VALUES)?;
         let queue = backend.queue();
         T::KIND.check_support(queue.info(), "arrays")?;
-        let plan = Plan::new(T::KIND, len, &queue.info().limits, options);
+        let plan = Plan::new(T::KIND, rows, &queue.info().limits, options);
         Ok(Self {
             untyped: Untyped {
                 plan,
                 totals: Scratch::new(queue).allocate_kind(T::KIND, plan.blocks())?,
+                queue: queue.clone(),
                 runner: Runner::new(queue, options)?,
             },
             element: PhantomData,
@@ -62,8 +70,8 @@ impl<T: Number> Scanner<T> {
         is_inclusive: bool,
     ) -> Result<()> {
         let (values, sums) = (values.device_buffer(), sums.device_buffer());
-        check_length("values", values.len(), self.untyped.plan.len)?;
-        check_length("sums", sums.len(), self.untyped.plan.len)?;
+        check_length("values", values.len(), self.untyped.plan.elements())?;
+        check_length("sums", sums.len(), self.untyped.plan.elements())?;
         (self.untyped).enqueue(&values.as_bytes(), &mut sums.as_bytes(), is_inclusive)
     }
 }
@@ -73,21 +81,36 @@ impl<T: Number> Scanner<T> {
 struct Untyped {
     plan: Plan,
     totals: Bytes,
+    queue: Queue,
     runner: Runner,
 }
 
 impl Untyped {
     fn enqueue(&mut self, values: &Bytes, sums: &mut Bytes, is_inclusive: bool) -> Result<()> {
         let plan = self.plan;
-        if plan.len == 0 {
+        let Extent { count: rows, len } = plan.rows;
+        if plan.elements() == 0 {
             return Ok(());
+        }
+        if plan.is_short {
+            return self.runner.enqueue(&ScanShort {
+                number: plan.added.device_type(),
+                values,
+                sums,
+                rows,
+                len,
+                is_inclusive,
+                shape: Shape::covering(&self.queue, plan.elements(), 1),
+            });
         }
         self.runner.enqueue(&Scan {
             number: plan.added.device_type(),
             values,
             sums,
             totals: &mut self.totals,
-            len: plan.len,
+            rows,
+            len,
+            spans: plan.spans(),
             span_len: plan.span_len,
             is_inclusive,
             tile: plan.tile,

@@ -78,16 +78,15 @@ impl<K: Element, A: Along> Sorter<K, A> {
         self.untyped.bytes
     }
 
+    fn input(&self, keys: &impl Buffer<K>) -> Result<Arrays> {
+        Arrays::checked("keys", keys, &self.untyped.rows).map(Arrays::new)
+    }
+
     fn arrays(&self, keys: &impl Buffer<K>, sorted: &impl Buffer<K>) -> Result<Arrays> {
+        let (input, rows) = (self.input(keys)?, &self.untyped.result_rows);
         Ok(Arrays {
-            values: Arrays::checked("keys", keys, &self.untyped.rows)?,
-            given_tags: None,
-            result_values: Some(Arrays::checked(
-                "sorted_keys",
-                sorted,
-                &self.untyped.result_rows,
-            )?),
-            result_tags: None,
+            result_values: Some(Arrays::checked("sorted_keys", sorted, rows)?),
+            ..input
         })
     }
 }
@@ -107,15 +106,8 @@ impl<K: Element> Sorter<K, Indices> {
         sorted_keys: &impl Buffer<K>,
         indices: &impl Buffer<u32>,
     ) -> Result<()> {
-        let arrays = Arrays {
-            result_tags: Some(Arrays::checked(
-                "indices",
-                indices,
-                &self.untyped.result_rows,
-            )?),
-            ..self.arrays(keys, sorted_keys)?
-        };
-        self.untyped.enqueue(arrays)
+        let (arrays, rows) = (self.arrays(keys, sorted_keys)?, &self.untyped.result_rows);
+        self.untyped.enqueue(arrays.with_indices(indices, rows)?)
     }
 
     /// As `enqueue`, without writing the keys.
@@ -124,16 +116,32 @@ impl<K: Element> Sorter<K, Indices> {
         keys: &impl Buffer<K>,
         indices: &impl Buffer<u32>,
     ) -> Result<()> {
-        self.untyped.enqueue(Arrays {
-            values: Arrays::checked("keys", keys, &self.untyped.rows)?,
-            given_tags: None,
-            result_values: None,
-            result_tags: Some(Arrays::checked(
-                "indices",
-                indices,
-                &self.untyped.result_rows,
-            )?),
-        })
+        let (arrays, rows) = (self.input(keys)?, &self.untyped.result_rows);
+        self.untyped.enqueue(arrays.with_indices(indices, rows)?)
+    }
+
+    /// As `enqueue`, with the indices of 64 bits that NumPy and PyTorch have.
+    pub fn enqueue_wide(
+        &mut self,
+        keys: &impl Buffer<K>,
+        sorted_keys: &impl Buffer<K>,
+        indices: &impl Buffer<i64>,
+    ) -> Result<()> {
+        self.widened(self.arrays(keys, sorted_keys)?, indices)
+    }
+
+    /// As `enqueue_argsort`, with such indices.
+    pub fn enqueue_argsort_wide(
+        &mut self,
+        keys: &impl Buffer<K>,
+        indices: &impl Buffer<i64>,
+    ) -> Result<()> {
+        self.widened(self.input(keys)?, indices)
+    }
+
+    fn widened(&mut self, arrays: Arrays, indices: &impl Buffer<i64>) -> Result<()> {
+        let own = &mut self.untyped;
+        own.enqueue(arrays.with_wide_indices(indices, &own.result_rows, own.queue.info())?)
     }
 }
 
@@ -166,6 +174,7 @@ struct Untyped {
     sorts: Vec<GridSort>,
     method: Option<Method>,
     bytes: usize,
+    queue: Queue,
     runner: Runner,
 }
 
@@ -208,6 +217,7 @@ impl Untyped {
             sorts,
             method,
             bytes: scratch.bytes(),
+            queue: queue.clone(),
             runner,
         })
     }

@@ -117,6 +117,11 @@ impl Link {
         Ok(Some((id, Adopted(self.clone(), id))))
     }
 
+    /// Whether the queue's stream passes `test`.
+    pub(crate) fn stream_is(&self, queue: &Queue, test: fn(&Stream) -> bool) -> bool {
+        self.in_turn(|own| own.stream(queue.stream()).is_ok_and(|stream| test(&stream)))
+    }
+
     /// Says why, if kernels of this device cannot use so many bytes from the address on.
     pub(crate) fn admit(&self, address: u64, bytes: u128, alignment: u64) -> Result<(), String> {
         let _entered = self.context.enter();

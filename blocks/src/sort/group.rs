@@ -4,7 +4,7 @@ use super::view::MEMBER_WORDS;
 use super::{Format, HostView};
 use crate::{Bytes, Rows, Scratch, Strides};
 use gridstep_core::element::Kind;
-use gridstep_core::{Buffer, Pod, Result};
+use gridstep_core::{DeviceInfo, Buffer, Pod, Result};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -79,9 +79,22 @@ pub struct Arrays {
     pub result_values: Option<Bytes>,
     /// Needed unless the format has no tags.
     pub result_tags: Option<Bytes>,
+    /// Whether those are indices of 64 bits, which the device must have.
+    pub has_wide_indices: bool,
 }
 
 impl Arrays {
+    /// With no results yet.
+    pub fn new(values: Bytes) -> Self {
+        Self {
+            values,
+            given_tags: None,
+            result_values: None,
+            result_tags: None,
+            has_wide_indices: false,
+        }
+    }
+
     /// The bytes of an array, if it has the shape of `rows`.
     pub fn checked<T: Pod>(
         array: &'static str,
@@ -91,6 +104,29 @@ impl Arrays {
         let buffer = buffer.device_buffer();
         rows.check_array(array, buffer.len())?;
         Ok(buffer.as_bytes())
+    }
+
+    /// The same arrays, with the indices of a result of `rows`.
+    pub fn with_indices(self, indices: &impl Buffer<u32>, rows: &Rows) -> Result<Self> {
+        Ok(Self {
+            result_tags: Some(Self::checked("indices", indices, rows)?),
+            ..self
+        })
+    }
+
+    /// The same for indices of 64 bits, if the device has them.
+    pub fn with_wide_indices(
+        self,
+        indices: &impl Buffer<i64>,
+        rows: &Rows,
+        info: &DeviceInfo,
+    ) -> Result<Self> {
+        Kind::I64.check_support(info, "indices")?;
+        Ok(Self {
+            result_tags: Some(Self::checked("indices", indices, rows)?),
+            has_wide_indices: true,
+            ..self
+        })
     }
 }
 
@@ -135,7 +171,10 @@ impl GroupView {
         HostView {
             stored: format.value.stored,
             key: format.value.word.device_type(),
-            stored_tag: format.tag.stored,
+            stored_tag: match arrays.has_wide_indices {
+                true => Kind::U64.device_type(),
+                false => format.tag.stored,
+            },
             tag: format.tag.word.device_type(),
             writes_values: arrays.result_values.is_some(),
             values: &arrays.values,

@@ -87,8 +87,8 @@ impl Queue {
         handle
     }
 
-    /// Fails if `handle` got no memory.
-    fn check(&self, handle: &Handle) -> std::result::Result<(), ServerError> {
+    /// Fails if `handle` got no memory, or if work that was to write it could not be enqueued.
+    pub(crate) fn check(&self, handle: &Handle) -> std::result::Result<(), ServerError> {
         let (buffers, stream) = (vec![handle.clone().binding()], self.stream());
         match (self.direct(), &self.0.server) {
             (Some(direct), _) => direct.call(|server| server.check(buffers, stream)),

@@ -166,13 +166,7 @@ impl LaunchBuilder<'_> {
     }
 
     fn launcher(&self) -> KernelLauncher {
-        let (_, units) = self.launches.dimensions();
-        let settings =
-            KernelSettings::new(units.into(), ExecutionMode::Unchecked, AddressType::U32);
-        let mut launcher = KernelLauncher::new(settings);
-        let properties = local_copy(self.client.properties_shared());
-        launcher.with_scope(|scope| scope.state_mut().device_properties = Some(properties.clone()));
-        launcher
+        launcher(self.client, self.launches.dimensions().1)
     }
 
     /// Returns what the arguments are at compile time, and the number under which that is kept.
@@ -207,6 +201,15 @@ impl LaunchBuilder<'_> {
             cubes: self.launches.dimensions().0,
         }
     }
+}
+
+/// For a kernel whose indices CubeCL does not check.
+pub(super) fn launcher(client: &Client, units: CubeDim) -> KernelLauncher {
+    let settings = KernelSettings::new(units.into(), ExecutionMode::Unchecked, AddressType::U32);
+    let mut launcher = KernelLauncher::new(settings);
+    let properties = local_copy(client.properties_shared());
+    launcher.with_scope(|scope| scope.state_mut().device_properties = Some(properties.clone()));
+    launcher
 }
 
 fn register_params(

@@ -1,6 +1,9 @@
 //! The check of a run on the device itself, for results that the host never downloads.
 
 use super::binder;
+use super::builder::launcher;
+use super::capture::Prepared;
+use super::mirror::{self, DirectLaunch};
 use crate::control::{CUT, FAULT, FINISHED, REQUIRED, STALLED};
 use crate::{DeviceKind, Queue};
 use cubecl::prelude::*;
@@ -19,20 +22,36 @@ pub(super) fn enqueue(queue: &Queue, control: &Handle, marks: Option<u32>, words
             LANES,
         ),
     };
-    let (cubes, lanes) = (CubeCount::Static(cubes, 1, 1), CubeDim::new_1d(lanes));
-    let client = &queue.own_client();
-    poison::launch(
-        client,
-        cubes,
-        lanes,
-        binder::words(control, client.service_id()),
-        binder::words(words, client.service_id()),
-        marks.unwrap_or(0),
-        marks.is_none().into(),
-    );
+    let client = queue.idle_client();
+    let prepare = || {
+        let mut launcher = launcher(client, CubeDim::new_1d(lanes));
+        let [control, words] = [control, words].map(|own| {
+            mirror::register_buffer::<u32>(binder::words(own, queue.service()), &mut launcher)
+        });
+        mirror::register_scalar(marks.unwrap_or(0), &mut launcher);
+        mirror::register_scalar(u32::from(marks.is_none()), &mut launcher);
+        let kernel = Box::new(poison::Poison::new(
+            launcher.settings.clone(),
+            client.properties_shared(),
+            client.target_properties_shared(),
+            control,
+            words,
+            (),
+            (),
+        ));
+        Prepared {
+            launcher,
+            kernel,
+            cubes,
+        }
+    };
+    match (queue.idle_direct()).and_then(|direct| DirectLaunch::of(direct, prepare)) {
+        Some(launch) => launch.launch(queue),
+        None => prepare().launch(&queue.own_client()),
+    }
 }
 
-#[cube(launch)]
+#[cube(launch_unchecked)]
 fn poison(control: &[u32], words: &mut [u32], marks: u32, has_failed: u32) {
     let faults = has_failed | control[STALLED] | control[CUT] | control[REQUIRED];
     if faults | control[FAULT] != 0 || control[FINISHED] != marks {

@@ -23,7 +23,7 @@ pub(super) fn is_smooth(len: usize) -> bool {
 }
 
 /// A length of at least `least` that is quick to transform.
-pub(super) fn padded(least: usize) -> usize {
+pub(crate) fn padded(least: usize) -> usize {
     let odd_parts: &[usize] = if least <= SHORT { &[1] } else { &[1, 3, 5] };
     let lengths = odd_parts
         .iter()

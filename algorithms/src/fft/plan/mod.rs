@@ -4,10 +4,12 @@ mod factors;
 mod passes;
 mod tiling;
 
+pub(super) use factors::padded;
+
 use super::array::{Array, Axis};
 use super::kernel::{Layout, records::Pass};
 use super::{Ends, Reason};
-use factors::{is_smooth, padded};
+use factors::is_smooth;
 use gridstep_core::element::Kind;
 use gridstep_core::{Limits, Options, Result, Shape};
 use num_complex::Complex64;

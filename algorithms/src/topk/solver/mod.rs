@@ -35,20 +35,19 @@ impl<T: Element> Selector<T> {
         values: &impl Buffer<T>,
         indices: &impl Buffer<u32>,
     ) -> Result<()> {
-        self.untyped.enqueue(Arrays {
-            values: Arrays::checked("input", input, &self.untyped.rows)?,
-            given_tags: None,
-            result_values: Some(Arrays::checked(
-                "values",
-                values,
-                &self.untyped.result_rows,
-            )?),
-            result_tags: Some(Arrays::checked(
-                "indices",
-                indices,
-                &self.untyped.result_rows,
-            )?),
-        })
+        let (arrays, rows) = (self.arrays(input, values)?, &self.untyped.result_rows);
+        self.untyped.enqueue(arrays.with_indices(indices, rows)?)
+    }
+
+    /// The same, with the indices of 64 bits that NumPy and PyTorch have.
+    pub fn enqueue_wide(
+        &mut self,
+        input: &impl Buffer<T>,
+        values: &impl Buffer<T>,
+        indices: &impl Buffer<i64>,
+    ) -> Result<()> {
+        let (arrays, own) = (self.arrays(input, values)?, &mut self.untyped);
+        own.enqueue(arrays.with_wide_indices(indices, &own.result_rows, own.queue.info())?)
     }
 
     /// Waits for all that was enqueued, checks it, and says how the device ran it.
@@ -70,6 +69,14 @@ impl<T: Element> Selector<T> {
     pub fn device_bytes(&self) -> usize {
         self.untyped.bytes
     }
+
+    fn arrays(&self, input: &impl Buffer<T>, values: &impl Buffer<T>) -> Result<Arrays> {
+        let input = Arrays::checked("input", input, &self.untyped.rows)?;
+        Ok(Arrays {
+            result_values: Some(Arrays::checked("values", values, self.result_rows())?),
+            ..Arrays::new(input)
+        })
+    }
 }
 
 /// The selector without its element type, so that rustc compiles the kernels here and not in each caller.
@@ -81,6 +88,7 @@ struct Untyped {
     groups: Vec<(u64, GroupSelector)>,
     method: Option<Method>,
     bytes: usize,
+    queue: Queue,
     runner: Runner,
 }
 
@@ -118,6 +126,7 @@ impl Untyped {
             groups,
             method,
             bytes: scratch.bytes(),
+            queue: queue.clone(),
             runner,
         })
     }

@@ -5,6 +5,7 @@
 //! A *row* is one of blocks, unless it is said to be scalar: see [`structure`].
 
 pub(super) mod array;
+pub(super) mod codes;
 pub(super) mod data;
 pub(super) mod dense;
 pub(super) mod equation;

@@ -1,6 +1,7 @@
 //! A plan with its memory on the device, to be enqueued without allocating or waiting.
 
 mod attempts;
+mod codes;
 mod factors;
 mod operands;
 mod pass;
@@ -18,7 +19,7 @@ use super::kernel::systems::PENDING_WORDS;
 use super::plan::Role;
 use super::policy::POLICY;
 use super::view::{Array, Placed};
-use super::{Batch, Matrix, Method, Options, Outcome, Outcomes, Plan, Reason, View};
+use super::{Batch, Matrix, Method, Options, Outcome, Outcomes, Plan, Reason, Status, View};
 use gridstep_blocks::Bytes;
 use gridstep_core::element::Entry;
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Queue, Report, Result, Runner};
@@ -46,8 +47,10 @@ impl<T: Entry> Solver<T> {
         })
     }
 
-    /// Lets each solve wait for the device, where that can spare it work.
-    pub(super) fn allowed_to_wait(mut self) -> Self {
+    /// Lets each solve wait for the device, where that can spare it work. The CPU then neither compiles nor
+    /// launches the stable method unless a system needs it. Such a solve cannot be recorded.
+    #[must_use]
+    pub fn allowed_to_wait(mut self) -> Self {
         self.untyped.defers_repair = POLICY.of(&self.untyped.queue.info().limits).defers_repair;
         self
     }
@@ -76,6 +79,18 @@ impl<T: Entry> Solver<T> {
         self.untyped.outcomes()
     }
 
+    /// Enqueues a copy of the last solve's statuses to a buffer with an element for each system: 0 where it is
+    /// solved, 1 where it is ill conditioned, and 2 where it has failed. The first call allocates a few words.
+    pub fn enqueue_statuses(&mut self, statuses: &impl Buffer<u32>) -> Result<()> {
+        self.untyped.enqueue_codes(statuses.device_buffer())
+    }
+
+    /// Waits for all that was enqueued, and reads the worst status of the last
+    /// [`enqueue_statuses`](Self::enqueue_statuses). For many systems that is far quicker than [`outcomes`](Self::outcomes).
+    pub fn worst_status(&mut self) -> Result<Status> {
+        self.untyped.worst_status()
+    }
+
     /// Which method it uses, and why.
     pub fn plan(&self) -> &Plan {
         &self.untyped.plan
@@ -96,6 +111,7 @@ struct Untyped {
     passes: Vec<Pass>,
     refinement: Option<Refinement>,
     statuses: DeviceBuffer<u32>,
+    summary: Option<codes::Summary>,
     /// Made at the first solve in place that needs it.
     spare: Option<Bytes>,
     precision: Precision,
@@ -156,6 +172,7 @@ impl Untyped {
             passes: Vec::new(),
             refinement: None,
             statuses,
+            summary: None,
             spare: None,
             precision,
             defers_repair: false,

@@ -1,0 +1,121 @@
+"""JAX's arrays. Each task is a custom call, so XLA orders it, and it works under jit and vmap."""
+
+import functools
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from .. import _devices, _native
+from .base import Array, Call, Library, Shape
+from .numpy import numpy_name
+
+jax.ffi.register_ffi_target("gridstep", _native.xla_handler(False), platform="cpu")
+jax.ffi.register_ffi_target("gridstep", _native.xla_handler(True), platform="CUDA")
+
+
+class Jax(Library):
+    name = "JAX"
+    xp = jnp
+    index = "int32"
+
+    def launch(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
+        if device is not None and (index := self.gpu(inputs[0])) is not None:
+            _devices.check_own(device, index)
+        try:
+            outputs = _compiled(call, inputs[0].ndim, _devices.for_host(device))(*inputs)
+            if call.waits and not self.is_traced(outputs[0]):
+                outputs[0].block_until_ready()
+        except jax.errors.JaxRuntimeError as error:
+            if "FAILED_PRECONDITION" not in str(error):
+                raise
+            raise ValueError(str(error).partition("FAILED_PRECONDITION: ")[2]) from None
+        return outputs
+
+    def is_traced(self, x: Array) -> bool:
+        return isinstance(x, jax.core.Tracer)
+
+    def float_of_integers(self) -> str:
+        return numpy_name(jnp.result_type(float))
+
+    def sum_of_integers(self, is_unsigned: bool) -> str:
+        return "u" * is_unsigned + numpy_name(jnp.result_type(int))
+
+    def owns(self, x: object) -> bool:
+        return isinstance(x, jax.Array)
+
+    def asarray(self, x: Array) -> Array:
+        return x
+
+    def dtype_name(self, dtype: Any) -> str:
+        return numpy_name(dtype)
+
+    def astype(self, x: Array, dtype: str) -> Array:
+        return x if self.dtype(x) == dtype else x.astype(dtype)
+
+    def from_numpy(self, x: Array, like: Array) -> Array:
+        is_placed = not self.is_traced(like) and like.committed and len(like.devices()) == 1
+        return jax.device_put(x, like.device if is_placed else None)
+
+    def to_numpy(self, x: Array) -> Array:
+        if self.is_traced(x):
+            raise TypeError("this call needs the array's values: make it outside of jit and vmap")
+        return np.asarray(x)
+
+    def gpu(self, x: Array) -> int | None:
+        device = None if self.is_traced(x) else next(iter(x.devices()))
+        return int(device.local_hardware_id) if device and device.platform == "gpu" else None
+
+    # JAX moves new arrays to the device of those that they meet.
+    def full(self, shape: Shape, value: float, dtype: str, like: Array) -> Array:
+        return jnp.full(shape, value, dtype)
+
+    def arange(self, count: int, like: Array) -> Array:
+        return jnp.arange(count)
+
+    def complex(self, real: Array, imag: Array) -> Array:
+        return jax.lax.complex(real, imag)
+
+    def take(self, x: Array, indices: Array) -> Array:
+        return jnp.take_along_axis(x, indices, -1)
+
+    def put(self, x: Array, index: tuple[Array, ...], values: Array) -> Array:
+        return x.at[index].set(values)
+
+    def csr_parts(self, x: Any) -> tuple[Array, Array, Array] | None:
+        if self.is_traced(x):
+            raise TypeError("a graph's edges depend on its values: call this outside of jit")
+        if self.owns(x):
+            return None
+        from jax.experimental import sparse
+
+        x = sparse.BCSR.from_bcoo((x.to_bcoo() if hasattr(x, "to_bcoo") else x).sum_duplicates())
+        edges = int(x.indptr[-1])
+        return x.indptr, x.indices[:edges], x.data[:edges]
+
+    def csr(self, offsets: Array, columns: Array, values: Array, like: Any) -> Any:
+        from jax.experimental import sparse
+
+        return sparse.BCSR((values, columns, offsets), shape=(len(offsets) - 1,) * 2)
+
+
+@functools.lru_cache(256)
+def _compiled(call: Call, rank: int, device: str) -> Callable[..., Sequence[Array]]:
+    function = jax.ffi.ffi_call(
+        "gridstep",
+        [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in call.outputs],
+        vmap_method="broadcast_all" if call.stacks else "sequential",
+        input_output_aliases={0: 0} if call.in_place else None,
+    )
+    attribute = json.dumps({"task": json.loads(call.task.json), "device": device, "rank": rank})
+
+    def gridstep(*inputs: Array) -> Sequence[Array]:
+        return function(*inputs, call=attribute)
+
+    return jax.jit(gridstep)
+
+
+JAX = Jax()

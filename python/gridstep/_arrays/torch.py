@@ -1,0 +1,133 @@
+"""PyTorch's tensors."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+import torch
+from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
+
+from .. import _devices
+from .base import ALIGNMENT, Array, Call, Library, Result, Shape
+from .numpy import numpy_name
+from .torch_operators import define_operators
+
+_DTYPES = {
+    str(own).removeprefix("torch."): own
+    for own in vars(torch).values()
+    if isinstance(own, torch.dtype)
+}
+_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+class Torch(Library):
+    name = "PyTorch"
+    xp = torch
+
+    def apply(
+        self, primitive: Callable[..., Result], arrays: Sequence[Array], *rest: Any
+    ) -> Result:
+        # PyTorch's dispatcher takes as long as a small job, so calls that nothing records skip it.
+        if torch.compiler.is_compiling() or _is_observed(arrays):
+            operator = getattr(torch.ops.gridstep, primitive.__name__)
+            return cast("Result", operator(*arrays, *rest))
+        return primitive(self, *arrays, *rest)
+
+    def launch(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
+        first, inputs = inputs[0], [_dense(x) for x in inputs]
+        outputs = (
+            inputs
+            if call.in_place
+            else [first.new_empty(shape, dtype=_DTYPES[dtype]) for shape, dtype in call.outputs]
+        )
+        capsules = [to_dlpack(x) for x in (*inputs, *outputs)]
+        if first.is_cuda:
+            index = first.get_device()
+            _devices.start()
+            _devices.check_own(device, index)
+            # The public call builds a `Stream`, in several microseconds. PyTorch destroys none.
+            stream = torch._C._cuda_getCurrentRawStream(index)
+            call.task.run_on_stream(capsules, len(inputs), index, stream, None)
+        else:
+            call.task.run_on_host(capsules, len(inputs), _devices.for_host(device))
+        return outputs
+
+    def are_apart(self, one: Array, other: Array) -> bool:
+        return bool(one.device != other.device)
+
+    def float_of_integers(self) -> str:
+        return "float64" if torch.get_default_dtype() == torch.float64 else "float32"
+
+    def sum_of_integers(self, is_unsigned: bool) -> str:
+        return "int64"
+
+    def owns(self, x: object) -> bool:
+        return isinstance(x, torch.Tensor)
+
+    def asarray(self, x: Array) -> Array:
+        if x.layout != torch.strided or x.is_nested:
+            raise TypeError("this call takes dense tensors: give .to_dense() or a padded tensor")
+        if not (x.is_cuda or x.is_cpu):
+            raise TypeError(
+                f"tensors on {x.device} are not taken: give .cpu(), with device='wgpu' for the GPU"
+            )
+        return x
+
+    def dtype_name(self, dtype: Any) -> str:
+        return _NAMES[dtype] if isinstance(dtype, torch.dtype) else numpy_name(dtype)
+
+    def astype(self, x: Array, dtype: str) -> Array:
+        return x if x.dtype == _DTYPES[dtype] else x.to(_DTYPES[dtype])
+
+    def from_numpy(self, x: Array, like: Array) -> Array:
+        return torch.from_numpy(x.copy()).to(like.device)
+
+    def to_numpy(self, x: Array) -> Array:
+        return (x.float() if x.dtype == torch.bfloat16 else x).numpy(force=True)
+
+    def gpu(self, x: Array) -> int | None:
+        return int(x.get_device()) if x.is_cuda else None
+
+    def full(self, shape: Shape, value: float, dtype: str, like: Array) -> Array:
+        return like.new_full(shape, value, dtype=_DTYPES[dtype])
+
+    def arange(self, count: int, like: Array) -> Array:
+        return torch.arange(count, device=like.device)
+
+    def complex(self, real: Array, imag: Array) -> Array:
+        return torch.complex(real, imag)
+
+    def take(self, x: Array, indices: Array) -> Array:
+        return x.gather(-1, indices)
+
+    def csr_parts(self, x: Any) -> tuple[Array, Array, Array] | None:
+        if x.layout == torch.strided:
+            return None
+        x = x.to_sparse_csr()
+        return x.crow_indices(), x.col_indices(), x.values()
+
+    def csr(self, offsets: Array, columns: Array, values: Array, like: Any) -> Any:
+        shape = (len(offsets) - 1,) * 2
+        return torch.sparse_csr_tensor(offsets, columns, values, shape, check_invariants=False)
+
+
+def _is_observed(tensors: Sequence[torch.Tensor]) -> bool:
+    """Whether autograd, a transform, a mode or a subclass must see a call on these."""
+    for x in tensors:
+        if x.requires_grad or type(x) is not torch.Tensor:
+            return True
+    return bool(
+        torch._C._are_functorch_transforms_active()
+        or torch._C._len_torch_dispatch_stack()
+        or torch._C._is_tracing()
+    )
+
+
+def _dense(x: torch.Tensor) -> torch.Tensor:
+    # DLPack knows nothing of a conjugation or a negation that is pending.
+    if x.is_contiguous() and not (x.is_conj() or x.is_neg() or x.data_ptr() % ALIGNMENT):
+        return x
+    return x.clone(memory_format=torch.contiguous_format)
+
+
+TORCH = Torch()
+define_operators(TORCH)

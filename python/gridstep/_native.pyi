@@ -1,0 +1,58 @@
+from collections.abc import Sequence
+from typing import Any, Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+VERSION: str
+MAX_BANDS: int
+MAX_EDGES: int
+
+@final
+class Task:
+    def __new__(cls, json: str) -> Self: ...
+    @property
+    def json(self) -> str: ...
+    def run_on_host(self, operands: Sequence[object], inputs: int, device: str) -> None: ...
+    def run_on_stream(
+        self, operands: Sequence[object], inputs: int, device: int, stream: int, owner: object
+    ) -> None: ...
+
+def devices() -> list[dict[str, Any]]: ...
+def release() -> None: ...
+def save_kernels() -> None: ...
+def doubtful_solves() -> int: ...
+def fast_len(least: int) -> int: ...
+def xla_handler(is_cuda: bool) -> object: ...
+def align(
+    queries: Sequence[str],
+    targets: Sequence[str],
+    scores: str | tuple[int, int],
+    gaps: tuple[int, int],
+    paths: bool,
+    device: str,
+) -> list[tuple[int, int | None, int, int | None, int, str | None]]: ...
+def assimilate(
+    members: NDArray[np.floating],
+    lons_and_lats: Sequence[Sequence[float]],
+    observations: NDArray[np.float64],
+    radius_km: float,
+    inflation: float,
+    device: str,
+) -> dict[str, Any]: ...
+def balance(
+    costs: NDArray[np.float64], parts: int | Sequence[float], device: str
+) -> dict[str, Any]: ...
+def knapsack(
+    weights: NDArray[np.uint64] | Sequence[str],
+    profits: NDArray[np.uint64] | Sequence[str],
+    capacity: str,
+    quantities: Sequence[int] | None,
+    time_limit: float | None,
+    device: str,
+) -> dict[str, Any]: ...
+def schedule(
+    times: NDArray[np.float64],
+    power: Sequence[tuple[float, Sequence[tuple[float, float]]]] | None,
+    request: dict[str, Any],
+) -> dict[str, Any]: ...

@@ -1,0 +1,124 @@
+"""Knapsack, alignment, assimilation, balance and schedule."""
+
+import itertools
+from decimal import Decimal
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import gridstep
+
+SCORING = {"match": 3, "mismatch": -9, "gap_open": 4, "gap_extend": 1}
+
+
+@given(
+    items=st.lists(st.tuples(st.integers(0, 30), st.integers(-5, 30)), max_size=9),
+    capacity=st.integers(0, 80),
+)
+def test_a_knapsack_is_the_best_of_all_choices(backend, items, capacity):
+    weights, profits = np.array(items, int).reshape(-1, 2).T
+    choices = np.array(list(itertools.product([0, 1], repeat=len(items))), int)
+    packed = gridstep.knapsack(weights, profits, capacity, device=backend)
+    assert packed.value == (choices @ profits)[choices @ weights <= capacity].max()
+    assert (packed.value, packed.weight) == (sum(profits[packed.items]), sum(weights[packed.items]))
+    assert (packed.status, packed.bound) == ("optimal", packed.value)
+    assert packed.weight <= capacity
+
+
+def test_a_knapsacks_numbers_are_exact(kind):
+    tenths = kind.of(np.array([0.1, 0.2, 0.25], "f4"))
+    packed = gridstep.knapsack(tenths, [2**70, 1, 1], 0.3, device=kind.device)
+    assert (packed.value, packed.weight, packed.items) == (2**70 + 1, 0.3, [0, 1])
+
+
+def test_quantities_and_decimals():
+    prices = [Decimal("1.10"), Decimal("0.05")]
+    packed = gridstep.knapsack([2, 1], prices, 9, quantities=[3, float("inf")], time_limit=60)
+    assert (packed.value, packed.counts) == (Decimal("3.45"), [3, 3])
+
+
+def test_bad_knapsacks_are_refused():
+    for arguments, options in [
+        (([1], [1, 2], 1), {}),
+        (([-1], [1], 1), {}),
+        (([1], [np.nan], 1), {}),
+        (([1], [1], -1), {}),
+        (([[1]], [[1]], 1), {}),
+        (([1], [1], 1), {"quantities": 0.5}),
+        (([1], [1], 1), {"time_limit": -1}),
+    ]:
+        with pytest.raises(ValueError):
+            gridstep.knapsack(*arguments, **options)
+    with pytest.raises(TypeError, match="integers, floats or decimals"):
+        gridstep.knapsack(["1"], [1], 1)
+
+
+def test_alignments_slice_their_sequences(backend):
+    query, target = "TTAAAACCCC", "gAAAAGGCCCCg"
+    found = gridstep.align(query, target.encode(), **SCORING, device=backend)
+    assert found == (19, 2, 10, 1, 11, "4M2D4M")
+    table = gridstep.align([query, "", "W"], [target, "W"], **SCORING, paths=False, device=backend)
+    assert [[own.score for own in row] for row in table] == [[19, 0], [0, 0], [0, 3]]
+    assert table[0][0] == (19, None, 10, None, 11, None)
+    assert gridstep.align(["A"], "C", **SCORING, device=backend) == [(0, 0, 0, 0, 0, "")]
+
+
+def test_matrices_and_bad_scoring(tmp_path):
+    gaps = {"gap_open": 9, "gap_extend": 1}
+    (tmp_path / "matrix").write_text("  A  C\nA  2 -1\nC -1  7\n")
+    assert gridstep.align("AC", "AC", matrix=tmp_path / "matrix", **gaps).score == 9
+    with pytest.raises(TypeError, match="match and mismatch"):
+        gridstep.align("A", "A", match=1, **gaps)
+    with pytest.raises(ValueError, match="whole number"):
+        gridstep.align("A", "A", **SCORING | {"gap_extend": 0.5})
+    with pytest.raises(ValueError, match="1"):
+        gridstep.align("A1", "A", **SCORING)
+
+
+def test_one_observation_moves_the_mean_as_kalman_says(kind):
+    members = np.stack([np.full((2, 2, 3), 10, "f4"), np.full((2, 2, 3), 12, "f4")])
+    members[:, :, 1, 2] = np.nan
+    observations = {"lon": [0, 50], "lat": 0, "layer": 1, "value": [14, 99], "error": 1}
+    grid = [0, 1, 2], [0, 1]
+    analysis = gridstep.assimilate(kind.of(members), *grid, observations, 500, device=kind.device)
+    result = kind.back(analysis.ensemble)
+    assert result.dtype == np.float32
+    assert_allclose(result[:, :, 0, 0].mean(0), [13, 13], rtol=1e-5)
+    assert_array_equal(np.isnan(result), np.isnan(members))
+    assert analysis[1:] == pytest.approx((1, 3, 1), rel=1e-4)
+
+
+def test_masked_cells_are_land():
+    members = np.ma.masked_equal([[[10, -999]] * 2, [[12, -999]] * 2], -999)
+    observations = np.rec.fromrecords([(0.5, 0, 14, 1)], names="lon,lat,value,error")
+    analysis = gridstep.assimilate(members, [0, 1], [0, 1], observations, 5000)
+    assert analysis.misfit_before == pytest.approx(3)
+    assert_array_equal(analysis.ensemble.mask, members.mask)
+    with pytest.raises(ValueError, match="'error'"):
+        gridstep.assimilate(members, [0, 1], [0, 1], {"lon": 0, "lat": 0, "value": 1}, 5000)
+    with pytest.raises(ValueError, match="shaped"):
+        gridstep.assimilate(members, [0, 1, 2], [0, 1], observations, 5000)
+
+
+@given(costs=st.lists(st.integers(0, 20), min_size=3, max_size=9))
+def test_a_split_is_the_best_of_all_cuts(backend, costs):
+    def largest(first, second):
+        return max(sum(costs[:first]), sum(costs[first:second]) / 2, sum(costs[second:]))
+
+    split = gridstep.balance(costs, speeds=[1, 2, 1], device=backend)
+    cuts = itertools.combinations_with_replacement(range(len(costs) + 1), 2)
+    assert split.max_load == largest(*split.bounds[1:3]) == min(itertools.starmap(largest, cuts))
+
+
+def test_schedules_keep_their_limits():
+    times, power = [[1, 3], [1, 3]], [(0, 300), (0, [(1, 50), (0.5, 10)])]
+    assert gridstep.schedule(times).makespan == 2
+    thrifty = gridstep.schedule(times, objective="energy", power=power)
+    assert (thrifty.assignment, thrifty.states[1], thrifty.energy) == ([1, 1], 1, 120)
+    assert gridstep.schedule(times, objective="energy", power=power, deadline=3).energy == 450
+    for options, text in [({"deadline": 1}, "ends at 2"), ({"heuristic": "best"}, "min-min")]:
+        with pytest.raises(ValueError, match=text):
+            gridstep.schedule(times, **options)
