@@ -145,14 +145,6 @@ impl Stream {
         Ok(context == self.context.0)
     }
 
-    pub(crate) fn is_capturing(&self) -> bool {
-        let none = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
-        let mut status = none;
-        // SAFETY: the stream is alive, and it writes one status.
-        let outcome = unsafe { sys::cuStreamIsCapturing(self.raw, &mut status) };
-        status != none || outcome == CUresult::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT
-    }
-
     pub(crate) fn is_idle(&self) -> bool {
         // SAFETY: the stream is alive.
         unsafe { sys::cuStreamQuery(self.raw) != CUresult::CUDA_ERROR_NOT_READY }

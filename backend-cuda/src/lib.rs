@@ -14,7 +14,8 @@ mod toolchain;
 
 use compile::Target;
 use cubecl::prelude::Client;
-use driver::{Card, Stream, describe};
+use cudarc::driver::sys;
+use driver::{Card, describe};
 use gridstep_core::{Backend, DeviceBuffer, Error, Loan, Pod, Queue, Result};
 use server::Link;
 use std::ffi::c_void;
@@ -168,16 +169,21 @@ impl CudaBackend {
         ))
     }
 
-    /// Whether its stream is being captured in a graph, during which gridstep must not use it.
-    pub fn is_capturing(&self) -> Result<bool> {
-        let link = self.link("question about its stream")?;
-        Ok(link.stream_is(&self.queue, Stream::is_capturing))
+    /// Whether a stream is being captured in a graph. Opening a device or using that stream would spoil the capture.
+    ///
+    /// # Safety
+    /// CUDA's driver must be installed, and the stream must be null or alive.
+    pub unsafe fn is_capturing(stream: *mut c_void) -> bool {
+        let none = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        let mut status = none;
+        // SAFETY: the caller vouches for the stream, and it writes one status.
+        let outcome = unsafe { sys::cuStreamIsCapturing(stream.cast(), &mut status) };
+        status != none || outcome == sys::CUresult::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT
     }
 
     /// Whether all work of its stream has ended, so that a `finish` would not wait.
     pub fn is_idle(&self) -> Result<bool> {
-        let link = self.link("question about its stream")?;
-        Ok(link.stream_is(&self.queue, Stream::is_idle))
+        Ok(self.link("question about its stream")?.is_idle(&self.queue))
     }
 
     fn link(&self, what: &str) -> Result<&Arc<Link>> {

@@ -96,7 +96,18 @@ pub trait Buffer<T: Pod> {
     /// It covers whole words of four bytes, and fails for a slice that could not be bound to a launch. On CUDA it
     /// also fails if a kernel that was to write the elements could not be launched.
     fn poison_if_failed(&self) -> Result<()> {
-        self.device_buffer().guard()
+        guard(&[self.device_buffer().as_bytes()])
+    }
+
+    /// The same for this buffer and another of its device, with one launch.
+    fn poison_both_if_failed<U: Pod>(&self, other: &impl Buffer<U>) -> Result<()>
+    where
+        Self: Sized,
+    {
+        guard(&[
+            self.device_buffer().as_bytes(),
+            other.device_buffer().as_bytes(),
+        ])
     }
 
     /// A view of some elements. It shares their memory.
@@ -328,25 +339,36 @@ impl<T: Pod> DeviceBuffer<T> {
         });
         Ok((result.flatten()).ok_or_else(|| work.expect("it has not been called")))
     }
+}
 
-    fn guard(&self) -> Result<()> {
-        if self.bytes().is_empty() {
-            return Ok(());
+fn guard(buffers: &[DeviceBuffer<u8>]) -> Result<()> {
+    let (queue, mut allocations, mut handles) = (&buffers[0].queue, Vec::new(), Vec::new());
+    let is_recorded = recorder::admit(queue)?;
+    for buffer in buffers.iter().filter(|own| own.len > 0) {
+        let (words, _) = buffer.words();
+        if words.service != queue.service() {
+            return Err(Error::ForeignBuffer);
         }
-        let (words, _) = self.words();
-        self.queue.check_alignment(&words)?;
-        if recorder::admit(&self.queue)? {
-            recorder::push(Command::Poison(self.as_bytes()));
+        queue.check_alignment(&words)?;
+        if is_recorded {
+            recorder::push(Command::Poison(buffer.clone()));
         }
-        gate::shared(|| {
-            self.allocation.lock().guard(&self.queue, &words)?;
-            // After a kernel that did not compile, the poison is not launched either.
-            match self.queue.idle_direct() {
-                Some(_) => self.queue.check(&words).map_err(Error::device),
-                None => Ok(()),
-            }
-        })
+        allocations.push(&buffer.allocation);
+        handles.push(words);
     }
+    if let ([one, other], [first, second]) = (buffers, &allocations[..])
+        && Arc::ptr_eq(first, second)
+        && one.start < other.bytes().end as usize
+        && other.start < one.bytes().end as usize
+    {
+        return Err(Error::AliasedBuffer);
+    }
+    gate::shared(|| {
+        Allocation::guard(&mut allocations, queue, &handles)?;
+        // After a kernel that did not compile, the poison is not launched either.
+        let mut checked = handles.iter().filter(|_| queue.idle_direct().is_some());
+        checked.try_for_each(|words| queue.check(words).map_err(Error::device))
+    })
 }
 
 impl<T> std::fmt::Debug for DeviceBuffer<T> {

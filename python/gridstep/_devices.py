@@ -57,13 +57,15 @@ def for_host(device: str | None) -> str:
     return "cpu" if device is None else device
 
 
-def check_own(device: str | None, index: int) -> None:
+@functools.cache
+def prepare_own(device: str | None, index: int) -> None:
     """Fail unless a call may run on the GPU that holds its arrays."""
     if device not in (None, "auto", "cuda", f"cuda:{index}"):
         raise ValueError(
             f"the arrays are on cuda:{index} and stay there, but device is {device!r}: "
             "leave it out, or move the arrays"
         )
+    start()
 
 
 @functools.cache

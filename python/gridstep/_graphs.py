@@ -169,7 +169,7 @@ def _is_dense(graph: _Graph, directed: bool, device: str | None) -> bool:
     if graph.library.gpu(graph.offsets) is not None or device not in (None, "cpu"):
         return graph.vertices <= 20_000 or len(graph.targets) > 1000 * graph.vertices
     arcs = len(graph.targets) * (1 if directed else 2)
-    return graph.vertices**2 < 1_000_000 + 400 * graph.vertices + 50 * arcs
+    return graph.vertices**2 < 850 * graph.vertices + 25 * arcs
 
 
 def _padded(count: int) -> int:

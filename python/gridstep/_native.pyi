@@ -4,6 +4,24 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = [
+    "MAX_BANDS",
+    "MAX_EDGES",
+    "VERSION",
+    "Task",
+    "align",
+    "assimilate",
+    "balance",
+    "devices",
+    "doubtful_solves",
+    "fast_len",
+    "knapsack",
+    "release",
+    "save_kernels",
+    "schedule",
+    "xla_handler",
+]
+
 VERSION: str
 MAX_BANDS: int
 MAX_EDGES: int

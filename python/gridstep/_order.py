@@ -57,6 +57,8 @@ def topk(
         values, indices = library.apply(primitives.select, keys, k, largest, bool(sorted), name)
     else:
         values, indices = None, _argsort(library, keys, largest, name)[..., :k]
+    if axis == -1 and keys[0] is x:
+        return Ranked(values, indices)
     values = _values(library, x, keys, values, indices)
     return Ranked(_restored(library, values, axis), _restored(library, indices, axis))
 
@@ -172,19 +174,20 @@ def _check_kind(kind: str | None) -> None:
 
 
 def _rows(a: Array, axis: int | None, dim: int | None) -> tuple[Library, Array, int]:
-    """The array with the axis last, and where that was."""
+    """The array with the axis last, and where that was, counted from the end."""
     if dim is not None and axis != -1:
         raise TypeError("give dim or axis, and not both")
     library, axis = library_of(a), axis if dim is None else dim
     x = library.asarray(a)
     if axis is None:
-        return library, x.reshape(-1), 0
-    axis = axis_index(operator.index(axis), x.ndim)
-    return library, x if axis == x.ndim - 1 else library.xp.moveaxis(x, axis, -1), axis
+        return library, x.reshape(-1), -1
+    if axis != -1 or x.ndim == 0:
+        axis = axis_index(operator.index(axis), x.ndim) - x.ndim
+    return library, x if axis == -1 else library.xp.moveaxis(x, axis, -1), axis
 
 
 def _restored(library: Library, rows: Array, axis: int) -> Array:
-    return rows if axis == rows.ndim - 1 else library.xp.moveaxis(rows, -1, axis)
+    return rows if axis == -1 else library.xp.moveaxis(rows, -1, axis)
 
 
 def _keys(library: Library, x: Array) -> list[Array]:

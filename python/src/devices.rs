@@ -45,7 +45,8 @@ pub(crate) fn open(name: &str) -> Result<AnyBackend> {
     if let Some(backend) = lock(&OPEN).get(name) {
         return Ok(backend.clone());
     }
-    let indexed = (name.split_once(':')).and_then(|(kind, index)| Some((kind, index.parse().ok()?)));
+    let indexed =
+        (name.split_once(':')).and_then(|(kind, index)| Some((kind, index.parse().ok()?)));
     let backend = match indexed {
         Some((kind, index)) => kind.parse::<BackendKind>()?.open_device(index),
         None => AnyBackend::named(name),

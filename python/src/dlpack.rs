@@ -84,7 +84,11 @@ fn import(
             ));
         }
         // The stride of an axis with one element is arbitrary.
-        let mut axes = tensor.shape().iter().zip(tensor.strides().unwrap_or(&[])).rev();
+        let mut axes = tensor
+            .shape()
+            .iter()
+            .zip(tensor.strides().unwrap_or(&[]))
+            .rev();
         let is_dense = |dense: i64, (&len, &stride): (&i64, &i64)| {
             (len == 1 || stride == dense).then_some(dense * len)
         };

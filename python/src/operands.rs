@@ -70,6 +70,14 @@ impl<'a> Operands<'a> {
         }
     }
 
+    /// A fair length for a part of an output. One of the host's needs a copy on the device.
+    pub(crate) fn most_elements(&self) -> usize {
+        match self.place {
+            Place::Host(_) => 1 << 24,
+            Place::Cuda(_) => 1 << 31,
+        }
+    }
+
     pub(crate) fn input<T: Pod>(&mut self, nth: usize) -> Result<Operand<T>> {
         let memory = nth_of(self.inputs, nth)?;
         let operand = self.bind(nth, memory)?;
@@ -115,10 +123,24 @@ impl<'a> Operands<'a> {
     /// Copies it to the host. One that stays on a GPU unchecked is poisoned there if its run fails.
     pub(crate) fn deliver<T: Pod>(&self, output: &Output<T>) -> Result<()> {
         match &output.operand {
-            // SAFETY: it is the host's, and nothing else uses it.
-            Operand::Copied(buffer) => buffer.download_into(unsafe { &mut *elements(output.memory)? }),
+            Operand::Copied(buffer) => {
+                // SAFETY: it is the host's, and nothing else uses it.
+                buffer.download_into(unsafe { &mut *elements(output.memory)? })
+            }
             Operand::Lent(_) if self.waits => Ok(()),
             Operand::Lent(loan) => loan.poison_if_failed(),
+        }
+    }
+
+    /// The same for two, which share their poison's launch.
+    pub(crate) fn deliver_both<T: Pod, U: Pod>(
+        &self,
+        one: &Output<T>,
+        other: &Output<U>,
+    ) -> Result<()> {
+        match self.waits {
+            true => self.deliver(one).and_then(|()| self.deliver(other)),
+            false => one.poison_both_if_failed(other),
         }
     }
 

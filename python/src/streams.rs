@@ -29,16 +29,16 @@ mod backend {
             owner: impl Send + Sync + 'static,
         ) -> Result<Self> {
             enter()?;
+            // SAFETY: the caller vouches for it.
+            if unsafe { CudaBackend::is_capturing(without_provenance_mut(handle)) } {
+                return Err(Error::Unusable(
+                    "the stream is being captured in a CUDA graph: call gridstep before or after the capture".into(),
+                ));
+            }
             let key = (device, if handle == PER_THREAD { 0 } else { handle });
             let known = (lock(&KNOWN).iter().find(|(own, _)| *own == key)).map(|own| own.1.clone());
-            // SAFETY: the caller vouches for it.
-            let stream = known.map_or_else(|| unsafe { Self::adopt(key, owner) }, Ok)?;
-            match stream.0.is_capturing()? {
-                true => Err(Error::Unusable(
-                    "the stream is being captured in a CUDA graph: call gridstep before or after the capture".into(),
-                )),
-                false => Ok(stream),
-            }
+            // SAFETY: as above.
+            known.map_or_else(|| unsafe { Self::adopt(key, owner) }, Ok)
         }
 
         unsafe fn adopt(key: (usize, usize), owner: impl Send + Sync + 'static) -> Result<Self> {

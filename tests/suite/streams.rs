@@ -284,5 +284,21 @@ fn a_failure_reaches_what_another_stream_made_of_it(case: &Case) -> Outcome {
     assert_eq!(job.output.download(), Err(Error::Cancelled));
     let bare = third.client().read_one(job.output.handle())?;
     assert_eq!(bare[..], [0xff; 8]);
+
+    let other = third.upload(&[0u32; 3])?;
+    other.poison_both_if_failed(&third.upload(&[0u64])?)?;
+    assert_eq!(other.download()?, [0; 3]);
+    third.client().write(
+        &job.output.handle(),
+        gridstep::cubecl::bytes::Bytes::from_elems(vec![0u32; 2]),
+    );
+    other.poison_both_if_failed(&job.output)?;
+    for handle in [other.handle(), job.output.handle()] {
+        assert_eq!(third.client().read_one(handle)?[..8], [0xff; 8]);
+    }
+    assert_eq!(
+        other.poison_both_if_failed(&other),
+        Err(Error::AliasedBuffer)
+    );
     Ok(())
 }

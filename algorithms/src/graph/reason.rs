@@ -71,6 +71,10 @@ pub enum Reason {
     #[error("the solver has no graph: call `load` first")]
     NoGraph,
 
+    /// [`enqueue_each`](crate::sssp::Solver::enqueue_each) was called for a graph that it cannot search.
+    #[error("`enqueue_each` takes no negative weights: call `enqueue` for each source")]
+    NegativeWeights,
+
     /// The option for the width of a search's buckets is out of range.
     #[error("delta must be above zero, and is {0}")]
     BadDelta(String),

@@ -10,8 +10,6 @@ use gridstep_core::{Coupling, Limits, Shape};
 
 /// With this many light edges for each vertex, those of a random graph join all but a few percent.
 const LIGHT_EDGES: f64 = 1.5;
-/// The filter pays when at most this share of the edges is light.
-const MOST_LIGHT: f64 = 0.4;
 /// The loop turns that an edge may take in a phase, over those of an element that is only read.
 const TURNS_OF_AN_EDGE: usize = 8;
 
@@ -41,10 +39,13 @@ impl Plan {
         let items = vertices.max(edges).max(1);
         let blocks = occupancy.blocks(1, items.saturating_mul(TURNS_OF_AN_EDGE));
 
-        // CSR mostly lists an edge at both of its ends.
-        let copies = if layout == Layout::Csr { 2.0 } else { 1.0 };
+        let copies = if layout == Layout::Csr {
+            policy.csr_copies
+        } else {
+            1.0
+        };
         let light = LIGHT_EDGES * copies * vertices as f64 / edges as f64;
-        let filters = options.filter.unwrap_or(light <= MOST_LIGHT) && edges > 0;
+        let filters = options.filter.unwrap_or(light <= policy.most_light) && edges > 0;
         Self {
             layout,
             vertices,
@@ -53,7 +54,7 @@ impl Plan {
                 encoding,
                 is_wide: limits.atomic64 && options.atomic64,
             },
-            light: filters.then_some(light.min(MOST_LIGHT)),
+            light: filters.then_some(light.min(policy.most_light)),
             blocks: blocks.min(items.div_ceil(policy.least_items.max(lanes))),
             lanes,
             least_run: policy.least_run,

@@ -26,6 +26,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod each;
 mod kernel;
 mod load;
 mod paths;
@@ -43,6 +44,9 @@ use gridstep_core::{Backend, Buffer, Meter, Result, kept};
 
 /// The predecessor of a source, and of a vertex that is not reached.
 pub const NO_VERTEX: u32 = u32::MAX;
+
+/// Those that many searches leave on the device at a time.
+const MOST_DISTANCES: usize = 1 << 24;
 
 options! {
     /// How to search.
@@ -182,6 +186,28 @@ fn search_in<W: Weight, T: Element>(
         )?,
     }
     drop((starts, targets));
+    let at_once = searches.len().min(MOST_DISTANCES / vertices.max(1));
+    let are_single = searches.iter().all(|sources| sources.len() == 1);
+    if !options.routes && are_single && solver.suits_each(at_once) {
+        let mut all = Vec::new();
+        for sources in searches.concat().chunks(at_once) {
+            let (sources, rows) = (
+                backend.upload(sources)?,
+                backend.allocate(sources.len() * vertices)?,
+            );
+            meter.part(sources.len() as u64, || {
+                solver.enqueue_each(&sources, &rows, vertices)
+            })?;
+            let report = solver.finish()?;
+            let paths = |row: &[T]| Paths {
+                distances: row.to_vec(),
+                predecessors: None,
+                report,
+            };
+            rows.read_with(|rows| all.extend(rows.chunks(vertices).map(paths)))?;
+        }
+        return Ok(all);
+    }
     let distances = backend.allocate(vertices)?;
     let predecessors = (options.routes.then(|| backend.allocate(vertices))).transpose()?;
     let from = |sources: &&[u32]| {

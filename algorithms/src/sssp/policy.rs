@@ -16,6 +16,12 @@ pub(super) struct Policy {
     pub(super) sparse_lanes: u32,
     /// The arcs that count as one element of a shape, since a phase has few of them.
     pub(super) arcs_in_an_element: usize,
+    /// Where each search has a lane: those of a block, and the blocks on a multiprocessor.
+    pub(super) each_lanes: usize,
+    pub(super) each_blocks: usize,
+    /// That is faster from so many lanes on a multiprocessor on, and up to so many vertices and arcs.
+    pub(super) least_each_lanes: usize,
+    pub(super) most_each_items: usize,
 }
 
 const CPU: Policy = Policy {
@@ -24,6 +30,10 @@ const CPU: Policy = Policy {
     peeking_degree: 0.0,
     sparse_lanes: u32::MAX,
     arcs_in_an_element: 32,
+    each_lanes: 1,
+    each_blocks: 1,
+    least_each_lanes: 1,
+    most_each_items: 1 << 22,
 };
 
 pub(super) const POLICY: ByDevice<Policy> = ByDevice {
@@ -33,10 +43,15 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         peeking_degree: 6.0,
         sparse_lanes: 512,
         arcs_in_an_element: 8,
+        each_lanes: 32,
+        each_blocks: 8,
+        least_each_lanes: 16,
+        most_each_items: 1 << 19,
     },
     emulated: Policy {
         delta: 256.0,
         arcs_in_an_element: 1,
+        each_lanes: 8,
         ..CPU
     },
     cpu: CPU,

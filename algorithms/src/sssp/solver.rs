@@ -1,5 +1,6 @@
 //! Searches through a graph that is on the device.
 
+use super::each::{self, Searches};
 use super::kernel::{BellmanFord, Conclude, NearFar, Reset, Routes, status};
 use super::load::Rows;
 use super::plan::{Method, Plan, Size};
@@ -98,6 +99,50 @@ impl<T: Element> Solver<T> {
             .enqueue(sources.device_buffer(), distances, Some(predecessors))
     }
 
+    /// Enqueues a search from each of the `sources` by itself, with a lane for each. No weight may be negative.
+    ///
+    /// The distances from source `nth` start at `nth * pitch`. A call with another number of sources may allocate.
+    pub fn enqueue_each(
+        &mut self,
+        sources: &impl Buffer<u32>,
+        distances: &impl Buffer<T>,
+        pitch: usize,
+    ) -> Result<()> {
+        let (own, sources, distances) = (
+            &mut self.untyped,
+            sources.device_buffer(),
+            distances.device_buffer(),
+        );
+        let (size, plan) = (own.rows.size, own.plan.ok_or(Reason::NoGraph)?);
+        check_range(
+            "the pitch of distances",
+            pitch as u64,
+            size.vertices as u64..=u32::MAX.into(),
+        )?;
+        check_length("distances", distances.len(), sources.len() * pitch)?;
+        if plan.method == Method::BellmanFord {
+            return Err(Reason::NegativeWeights.into());
+        }
+        let searches = Searches::new(&own.queue, size, sources.len(), own.searches.take())?;
+        let (graph, rows) = ((&own.rows, plan), (&mut distances.as_bytes(), pitch));
+        (own.searches.insert(searches)).enqueue(
+            &mut own.runner,
+            graph,
+            sources,
+            rows,
+            &mut own.status,
+        )
+    }
+
+    /// Whether [`enqueue_each`](Self::enqueue_each) takes the graph that has been loaded, and is faster for so
+    /// many sources than a search after another.
+    pub fn suits_each(&self, sources: usize) -> bool {
+        let own = &self.untyped;
+        own.plan
+            .is_some_and(|plan| plan.method != Method::BellmanFord)
+            && each::are_faster(&own.queue.info().limits, own.rows.size, sources)
+    }
+
     /// Waits for all that was enqueued, and fails if any of those searches had no result.
     pub fn finish(&mut self) -> Result<Report> {
         let outcome = self.untyped.finish();
@@ -134,6 +179,7 @@ struct Untyped {
     far: FrontierBuffer,
     /// For negative weights, a copy of the keys and the links.
     negative: Option<(Bytes, DeviceBuffer<u32>)>,
+    searches: Option<Searches>,
 }
 
 impl Untyped {
@@ -181,6 +227,7 @@ impl Untyped {
             near: FrontierBuffer::new(queue, size.vertices, size.arcs)?,
             far: FrontierBuffer::new(queue, size.vertices, 0)?,
             negative: None,
+            searches: None,
         })
     }
 

@@ -117,9 +117,11 @@ impl Link {
         Ok(Some((id, Adopted(self.clone(), id))))
     }
 
-    /// Whether the queue's stream passes `test`.
-    pub(crate) fn stream_is(&self, queue: &Queue, test: fn(&Stream) -> bool) -> bool {
-        self.in_turn(|own| own.stream(queue.stream()).is_ok_and(|stream| test(&stream)))
+    pub(crate) fn is_idle(&self, queue: &Queue) -> bool {
+        self.in_turn(|own| {
+            own.stream(queue.stream())
+                .is_ok_and(|stream| stream.is_idle())
+        })
     }
 
     /// Says why, if kernels of this device cannot use so many bytes from the address on.

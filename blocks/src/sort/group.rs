@@ -4,7 +4,7 @@ use super::view::MEMBER_WORDS;
 use super::{Format, HostView};
 use crate::{Bytes, Rows, Scratch, Strides};
 use gridstep_core::element::Kind;
-use gridstep_core::{DeviceInfo, Buffer, Pod, Result};
+use gridstep_core::{Buffer, DeviceInfo, Pod, Result};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

@@ -39,8 +39,7 @@ impl<T: Signed> Plan for Packer<T> {
             call.output(1, self.items)?,
         );
         (self.batch).enqueue(&weights, &profits, &self.capacities, &optima, &taken)?;
-        optima.poison_if_failed()?;
-        Ok(taken.poison_if_failed()?)
+        Ok(optima.poison_both_if_failed(&taken)?)
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -53,8 +53,7 @@ impl<T: Element + Send> Plan for Ranking<T> {
         let (values, indices) = (call.output(0, kept)?, call.output(1, kept)?);
         self.selector
             .enqueue(&call.input(0, self.elements)?, &values, &indices)?;
-        values.poison_if_failed()?;
-        Ok(indices.poison_if_failed()?)
+        Ok(values.poison_both_if_failed(&indices)?)
     }
 
     fn finish(&mut self) -> Result<()> {

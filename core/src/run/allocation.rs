@@ -58,6 +58,25 @@ impl Allocation {
         allocation.clone()
     }
 
+    /// Has the device poison the words of one buffer or two if a run behind either fails, before the next work of `queue`.
+    pub(crate) fn guard(all: &mut [&Arc<Self>], queue: &Queue, words: &[Handle]) -> Result<()> {
+        // Every thread locks them in this order.
+        all.sort_by_key(|own| Arc::as_ptr(own));
+        let distinct = all.chunk_by(|one, other| Arc::ptr_eq(one, other));
+        let mut histories = Vec::from_iter(distinct.map(|same| same[0].lock()));
+        let mut checks = Vec::new();
+        for pending in histories.iter().flat_map(|own| &own.pending_checks) {
+            if !checks.contains(pending) {
+                checks.push(pending.clone());
+            }
+        }
+        for pending in checks {
+            (histories.iter_mut()).try_for_each(|own| own.order(pending.queue(), true))?;
+            pending.guard(words);
+        }
+        (histories.iter_mut()).try_for_each(|own| own.order(queue, false))
+    }
+
     pub(crate) fn lock(&self) -> MutexGuard<'_, History> {
         lock(&self.0)
     }
@@ -75,15 +94,6 @@ impl History {
             .collect();
         self.pending_checks.retain(|pending| !pending.succeeded());
         outcomes.into_iter().collect()
-    }
-
-    /// Has the device poison `words` if any of those runs fails, before the next work of `queue`.
-    pub(crate) fn guard(&mut self, queue: &Queue, words: &Handle) -> Result<()> {
-        for pending in self.pending_checks.clone() {
-            self.order(pending.queue(), true)?;
-            pending.guard(words);
-        }
-        self.order(queue, false)
     }
 
     /// Forgets failures that the caller has been told of, since it is writing the buffer anew.

@@ -13,32 +13,51 @@ use cubecl::server::Handle;
 const LANE_WORDS: u64 = 16_384;
 const LANES: u32 = 64;
 
-/// Fills `words` with ones, unless the status is clean and has `marks`. Without any, it has failed.
-pub(super) fn enqueue(queue: &Queue, control: &Handle, marks: Option<u32>, words: &Handle) {
+/// Fills one buffer or two with ones, unless the status is clean and has `marks`. Without any, it has failed.
+pub(super) fn enqueue(queue: &Queue, control: &Handle, marks: Option<u32>, buffers: &[Handle]) {
+    let words = buffers
+        .iter()
+        .map(|own| own.size_in_used() / 4)
+        .sum::<u64>();
     let (cubes, lanes) = match queue.device_info().limits.kind {
         DeviceKind::Cpu => (1, 1),
-        _ => (
-            (words.size_in_used() / 4).div_ceil(LANE_WORDS * u64::from(LANES)) as u32,
-            LANES,
-        ),
+        _ => (words.div_ceil(LANE_WORDS * u64::from(LANES)) as u32, LANES),
     };
     let client = queue.idle_client();
     let prepare = || {
         let mut launcher = launcher(client, CubeDim::new_1d(lanes));
-        let [control, words] = [control, words].map(|own| {
-            mirror::register_buffer::<u32>(binder::words(own, queue.service()), &mut launcher)
-        });
-        mirror::register_scalar(marks.unwrap_or(0), &mut launcher);
-        mirror::register_scalar(u32::from(marks.is_none()), &mut launcher);
-        let kernel = Box::new(poison::Poison::new(
-            launcher.settings.clone(),
+        let settings = launcher.settings.clone();
+        let (device, target) = (
             client.properties_shared(),
             client.target_properties_shared(),
-            control,
-            words,
-            (),
-            (),
-        ));
+        );
+        let mut bind = |own: &Handle| {
+            mirror::register_buffer::<u32>(binder::words(own, queue.service()), &mut launcher)
+        };
+        let (control, first) = (bind(control), bind(&buffers[0]));
+        let kernel: Box<dyn CubeKernel> = match buffers.get(1).map(bind) {
+            None => Box::new(poison::Poison::new(
+                settings,
+                device,
+                target,
+                control,
+                first,
+                (),
+                (),
+            )),
+            Some(second) => Box::new(poison_two::PoisonTwo::new(
+                settings,
+                device,
+                target,
+                control,
+                first,
+                second,
+                (),
+                (),
+            )),
+        };
+        mirror::register_scalar(marks.unwrap_or(0), &mut launcher);
+        mirror::register_scalar(u32::from(marks.is_none()), &mut launcher);
         Prepared {
             launcher,
             kernel,
@@ -63,4 +82,10 @@ fn poison(control: &[u32], words: &mut [u32], marks: u32, has_failed: u32) {
             words[at] = 0xffff_ffffu32;
         }
     }
+}
+
+#[cube(launch_unchecked)]
+fn poison_two(control: &[u32], first: &mut [u32], second: &mut [u32], marks: u32, has_failed: u32) {
+    poison(control, first, marks, has_failed);
+    poison(control, second, marks, has_failed);
 }

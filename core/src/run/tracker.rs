@@ -395,8 +395,8 @@ impl PendingCheck {
         self.status.report()
     }
 
-    /// Enqueues the poisoning of `words`, should the launches fail. It waits for nothing.
-    pub(super) fn guard(&self, words: &Handle) {
+    /// Enqueues the poisoning of one buffer or two, should the launches fail. It waits for nothing.
+    pub(super) fn guard(&self, words: &[Handle]) {
         gate::shared(|| {
             // While this is held, nobody reads the status and clears it.
             let state = lock(&self.tracker.state);

@@ -47,20 +47,21 @@ def library_of(x: object) -> Library:
     """NumPy takes whatever is no other library's array or sparse matrix."""
     modules = sys.modules
     if (torch := modules.get("torch")) and isinstance(x, torch.Tensor):
-        from .torch import TORCH
+        # Of all forms of import, this is the quickest to repeat.
+        import gridstep._arrays.torch
 
-        return TORCH
+        return gridstep._arrays.torch.TORCH
     if isinstance(x, (np.ndarray, list, tuple, float, int)):
         return NUMPY
     package = type(x).__module__.partition(".")[0]
     if package == "cupyx" or ((cupy := modules.get("cupy")) and isinstance(x, cupy.ndarray)):
-        from .cupy import CUPY
+        import gridstep._arrays.cupy
 
-        return CUPY
+        return gridstep._arrays.cupy.CUPY
     if package == "jax" or ((jax := modules.get("jax")) and isinstance(x, jax.Array)):
-        from .jax import JAX
+        import gridstep._arrays.jax
 
-        return JAX
+        return gridstep._arrays.jax.JAX
     return NUMPY
 
 
@@ -78,6 +79,19 @@ def promoted(values: Sequence[Any]) -> tuple[Library, list[Array]]:
 
     Python's numbers do not widen the dtype, and nor do NumPy's arrays beside another library's.
     """
+    like, library = values[0], library_of(values[0])
+    if library.owns(like) and (dtype := library.dtype(like)) == _INEXACT.get(dtype):
+        alike = [
+            library.asarray(x)
+            for x in values
+            if type(x) is type(like) and x.dtype == like.dtype and not library.are_apart(x, like)
+        ]
+        if len(alike) == len(values):
+            return library, alike
+    return _promoted(values)
+
+
+def _promoted(values: Sequence[Any]) -> tuple[Library, list[Array]]:
     library: Library = NUMPY
     like = None
     for value in values:
@@ -101,12 +115,10 @@ def promoted(values: Sequence[Any]) -> tuple[Library, list[Array]]:
                 f"the arrays are of {library.name} and {own.name}: give dense ones of one library"
             )
         arrays.append(value)
-    if len(deciding) == 1 and not others:
-        dtype = deciding.pop()
-        return library, [library.astype(x, dtype) for x in arrays]
     is_double = not deciding or "float64" in deciding or "complex128" in deciding
     is_complex = any(own.startswith("complex") for own in deciding | others)
-    dtype = [["float32", "float64"], ["complex64", "complex128"]][is_complex][is_double]
+    single, double = ("complex64", "complex128") if is_complex else ("float32", "float64")
+    dtype = double if is_double else single
     return library, [_converted(library, x, dtype, like) for x in arrays]
 
 
@@ -127,7 +139,7 @@ def device_for(x: object, device: object) -> str:
     """For a call that copies its data to the host: the data's own GPU, if it is on one."""
     name = _devices.name_of(device)
     if (index := library_of(x).gpu(x)) is not None:
-        _devices.check_own(name, index)
+        _devices.prepare_own(name, index)
         name = f"cuda:{index}"
     return _devices.for_host(name)
 

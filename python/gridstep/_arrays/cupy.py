@@ -16,8 +16,7 @@ class CuPy(NumPy):
 
     def launch(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
         index = inputs[0].device.id
-        _devices.start()
-        _devices.check_own(device, index)
+        _devices.prepare_own(device, index)
         inputs = [
             x if x.flags.c_contiguous and x.data.ptr % ALIGNMENT == 0 else x.copy("C")
             for x in inputs

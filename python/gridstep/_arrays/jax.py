@@ -24,7 +24,7 @@ class Jax(Library):
 
     def launch(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
         if device is not None and (index := self.gpu(inputs[0])) is not None:
-            _devices.check_own(device, index)
+            _devices.prepare_own(device, index)
         try:
             outputs = _compiled(call, inputs[0].ndim, _devices.for_host(device))(*inputs)
             if call.waits and not self.is_traced(outputs[0]):
@@ -49,6 +49,9 @@ class Jax(Library):
 
     def asarray(self, x: Array) -> Array:
         return x
+
+    def dtype(self, x: Array) -> str:
+        return numpy_name(x.dtype)
 
     def dtype_name(self, dtype: Any) -> str:
         return numpy_name(dtype)

@@ -27,7 +27,7 @@ class Torch(Library):
         self, primitive: Callable[..., Result], arrays: Sequence[Array], *rest: Any
     ) -> Result:
         # PyTorch's dispatcher takes as long as a small job, so calls that nothing records skip it.
-        if torch.compiler.is_compiling() or _is_observed(arrays):
+        if torch.compiler.is_dynamo_compiling() or _is_observed(arrays):
             operator = getattr(torch.ops.gridstep, primitive.__name__)
             return cast("Result", operator(*arrays, *rest))
         return primitive(self, *arrays, *rest)
@@ -37,13 +37,12 @@ class Torch(Library):
         outputs = (
             inputs
             if call.in_place
-            else [first.new_empty(shape, dtype=_DTYPES[dtype]) for shape, dtype in call.outputs]
+            else [first.new_empty(size=own, dtype=_DTYPES[dtype]) for own, dtype in call.outputs]
         )
         capsules = [to_dlpack(x) for x in (*inputs, *outputs)]
         if first.is_cuda:
             index = first.get_device()
-            _devices.start()
-            _devices.check_own(device, index)
+            _devices.prepare_own(device, index)
             # The public call builds a `Stream`, in several microseconds. PyTorch destroys none.
             stream = torch._C._cuda_getCurrentRawStream(index)
             call.task.run_on_stream(capsules, len(inputs), index, stream, None)
@@ -71,6 +70,9 @@ class Torch(Library):
                 f"tensors on {x.device} are not taken: give .cpu(), with device='wgpu' for the GPU"
             )
         return x
+
+    def dtype(self, x: Array) -> str:
+        return _NAMES[x.dtype]
 
     def dtype_name(self, dtype: Any) -> str:
         return _NAMES[dtype] if isinstance(dtype, torch.dtype) else numpy_name(dtype)

@@ -21,6 +21,7 @@ pub(super) fn search<T: Element>(queue: &Queue, work: Search) -> Result<Box<dyn 
     Ok(Box::new(Searches {
         solver: sssp::Solver::<T>::new(queue, Layout::Csr, vertices, edges, &options)?,
         source: queue.allocate(1)?,
+        queue: queue.clone(),
         work,
     }))
 }
@@ -48,6 +49,7 @@ impl<W: Weight> Plan for mst::Solver<W> {
 struct Searches<T> {
     solver: sssp::Solver<T>,
     source: DeviceBuffer<u32>,
+    queue: Queue,
     work: Search,
 }
 
@@ -60,6 +62,16 @@ impl<T: Element> Plan for Searches<T> {
             false => solver.load(&offsets, &targets, &operands.input(2)?),
         }?;
         let sources = operands.input::<u32>(3)?.download()?;
+        let at_once = sources.len().min(operands.most_elements() / work.pitch);
+        if !work.routes && solver.suits_each(at_once) {
+            for (nth, own) in sources.chunks(at_once).enumerate() {
+                let (start, len) = (nth * at_once * work.pitch, own.len() * work.pitch);
+                let rows = operands.part_of_output(0, start, len)?;
+                solver.enqueue_each(&self.queue.upload(own)?, &rows, work.pitch)?;
+                operands.deliver(&rows)?;
+            }
+            return Ok(());
+        }
         for (row, source) in sources.into_iter().enumerate() {
             let (start, len) = (row * work.pitch, work.graph.vertices);
             let distances = operands.part_of_output(0, start, len)?;

@@ -39,13 +39,12 @@ impl<T: Element> Plan for (Selector<T>, Select) {
         if self.1.index == Dtype::Int64 {
             let indices = operands.output(1)?;
             self.0.enqueue_wide(&input, &values, &indices)?;
-            operands.deliver(&indices)?;
+            operands.deliver_both(&values, &indices)
         } else {
             let indices = operands.output(1)?;
             self.0.enqueue(&input, &values, &indices)?;
-            operands.deliver(&indices)?;
+            operands.deliver_both(&values, &indices)
         }
-        operands.deliver(&values)
     }
 
     fn finish(&mut self) -> Result<Report> {
@@ -68,23 +67,29 @@ impl<T: Element> Plan for Sorter<T> {
 impl<T: Element> Plan for (Sorter<T, Indices>, Sort) {
     fn run(&mut self, operands: &mut Operands) -> Result<()> {
         let ((sorter, work), keys) = (self, operands.input(0)?);
-        let sorted = work.values.then(|| operands.output(0)).transpose()?;
-        if work.index == Some(Dtype::Int64) {
-            let indices = operands.output(work.values.into())?;
-            match &sorted {
-                Some(sorted) => sorter.enqueue_wide(&keys, sorted, &indices),
-                None => sorter.enqueue_argsort_wide(&keys, &indices),
-            }?;
-            operands.deliver(&indices)?;
-        } else {
-            let indices = operands.output(work.values.into())?;
-            match &sorted {
-                Some(sorted) => sorter.enqueue(&keys, sorted, &indices),
-                None => sorter.enqueue_argsort(&keys, &indices),
-            }?;
-            operands.deliver(&indices)?;
+        let is_wide = work.index == Some(Dtype::Int64);
+        match (work.values, is_wide) {
+            (true, true) => {
+                let (sorted, indices) = (operands.output(0)?, operands.output(1)?);
+                sorter.enqueue_wide(&keys, &sorted, &indices)?;
+                operands.deliver_both(&sorted, &indices)
+            }
+            (true, false) => {
+                let (sorted, indices) = (operands.output(0)?, operands.output(1)?);
+                sorter.enqueue(&keys, &sorted, &indices)?;
+                operands.deliver_both(&sorted, &indices)
+            }
+            (false, true) => {
+                let indices = operands.output(0)?;
+                sorter.enqueue_argsort_wide(&keys, &indices)?;
+                operands.deliver(&indices)
+            }
+            (false, false) => {
+                let indices = operands.output(0)?;
+                sorter.enqueue_argsort(&keys, &indices)?;
+                operands.deliver(&indices)
+            }
         }
-        sorted.map_or(Ok(()), |sorted| operands.deliver(&sorted))
     }
 
     fn finish(&mut self) -> Result<Report> {

@@ -60,8 +60,7 @@ impl<T: Entry> Plan for Systems<T> {
         if self.work.checks && self.solver.worst_status()? != Status::Solved {
             DOUBTFUL.fetch_add(1, Ordering::SeqCst);
         }
-        operands.deliver(&x)?;
-        operands.deliver(&statuses)
+        operands.deliver_both(&x, &statuses)
     }
 
     fn finish(&mut self) -> Result<Report> {

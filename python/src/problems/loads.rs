@@ -26,7 +26,11 @@ pub(crate) enum Parts {
 
 #[pyfunction]
 #[pyo3(name = "balance")]
-pub(crate) fn split(costs: PyReadonlyArray1<'_, f64>, parts: Parts, device: &str) -> PyResult<Split> {
+pub(crate) fn split(
+    costs: PyReadonlyArray1<'_, f64>,
+    parts: Parts,
+    device: &str,
+) -> PyResult<Split> {
     let (py, costs) = (costs.py(), costs.as_slice()?.to_vec());
     let split = interruptible(py, || {
         let (backend, options) = (devices::open(device)?, balance::Options::default());
@@ -102,7 +106,10 @@ impl Request {
         let named = (Heuristic::ALL.iter()).find(|own| own.name() == self.heuristic);
         let heuristic = named.ok_or_else(|| {
             let names = Vec::from_iter(Heuristic::ALL.iter().map(|own| own.name())).join(", ");
-            PyValueError::new_err(format!("heuristic is {:?}, and must be one of {names}", self.heuristic))
+            PyValueError::new_err(format!(
+                "heuristic is {:?}, and must be one of {names}",
+                self.heuristic
+            ))
         })?;
         let mut options = Options::default().heuristic(*heuristic).seed(self.seed);
         if self.for_energy {

@@ -44,7 +44,14 @@ pub(crate) fn assimilate<'py>(
     };
     let setting = Setting {
         lons_and_lats,
-        observations: Vec::from_iter(observations.as_slice()?.as_chunks().0.iter().map(observation)),
+        observations: Vec::from_iter(
+            observations
+                .as_slice()?
+                .as_chunks()
+                .0
+                .iter()
+                .map(observation),
+        ),
         radius_km,
         options: Options::default().inflation(inflation),
         device,
@@ -68,7 +75,10 @@ fn analyse<'py, F: Real + Element>(
         let mut problem = Problem::new(ensemble, observations, setting.radius_km)?;
         let (backend, points) = (devices::open(setting.device)?, problem.points().len());
         problem.analyse(&backend, 0..points, &setting.options, None)?;
-        let (used, after) = (problem.observations_used(), problem.ensemble().misfit(observations));
+        let (used, after) = (
+            problem.observations_used(),
+            problem.ensemble().misfit(observations),
+        );
         Ok((problem.into_ensemble().into_values(), used, before, after))
     })?;
     Ok(Analysis {

@@ -16,7 +16,10 @@ pub(crate) enum Numbers {
 }
 
 fn whole(array: &Bound<'_, PyAny>) -> PyResult<Vec<u64>> {
-    Ok(array.extract::<PyReadonlyArray1<u64>>()?.as_array().to_vec())
+    Ok(array
+        .extract::<PyReadonlyArray1<u64>>()?
+        .as_array()
+        .to_vec())
 }
 
 impl Numbers {
@@ -53,7 +56,11 @@ pub(crate) fn knapsack(
         None => Options::default(),
     };
     interruptible(py, || {
-        let mut scaled = Scaled::new(&weights.decimals()?, &profits.decimals()?, capacity.parse()?)?;
+        let mut scaled = Scaled::new(
+            &weights.decimals()?,
+            &profits.decimals()?,
+            capacity.parse()?,
+        )?;
         if let Some(quantities) = quantities {
             scaled = scaled.with_quantities(quantities)?;
         }

@@ -18,6 +18,7 @@ tests! {
         only_a_cycle_that_is_reached_is_an_error,
         small_random_graphs_match_bellman_ford: Slow,
         a_solver_searches_again_and_replays,
+        many_sources_take_a_lane_each,
         bad_input_is_refused,
         checking_mode_agrees: Slow,
     ],
@@ -115,6 +116,57 @@ fn random_graphs_match_dijkstra(case: &Case) -> Outcome {
     };
     let graph = Graph::from_edges(vertices, (0..vertices).map(edge))?;
     check_by_dijkstra(case, &graph.undirected(), &[5], &options(case))
+}
+
+fn many_sources_take_a_lane_each(case: &Case) -> Outcome {
+    let (backend, vertices) = (&case.backend, if case.is_gpu() { 2500 } else { 70 });
+    let graph = random_graph(
+        &mut StdRng::seed_from_u64(26),
+        [vertices, 2 * vertices],
+        |random, _, _| random.random_range(0..9),
+    );
+    let (sources, arcs) = (Vec::from_iter(0..vertices as u32), arcs(&graph, |own| own));
+    let all = sssp::solve_each(backend, &graph, &sources, &options(case).routes(false))?;
+    assert_eq!(all.len(), vertices);
+    for (paths, &source) in all.iter().zip(&sources).step_by(vertices / 35) {
+        let right = dijkstra(vertices, &arcs, &[source])
+            .into_iter()
+            .map(|own| Some(own?.0));
+        assert!(
+            sources.iter().map(|&to| paths.get(to)).eq(right),
+            "from {source}"
+        );
+    }
+
+    let mut solver = Solver::<i32>::new(backend, Layout::EdgeList, 3, 2, &options(case))?;
+    let (starts, targets) = (backend.upload(&[0, 1])?, backend.upload(&[1, 2])?);
+    let mut search = |weights: [i32; 2], sources: [u32; 2]| {
+        let rows = backend.upload(&[7; 8])?;
+        solver.load(&starts, &targets, &backend.upload(&weights)?)?;
+        solver.enqueue_each(&backend.upload(&sources)?, &rows, 4)?;
+        solver.finish().and_then(|_| rows.download())
+    };
+    assert_eq!(search([2, 3], [1, 0])?, [i32::MAX, 0, 3, 7, 0, 2, 5, 7]);
+    let (vertex, vertices, number) = (2, 3, "i32");
+    for (weights, sources, reason) in [
+        ([2, -3], [1, 0], Reason::NegativeWeights),
+        (
+            [2, 3],
+            [1, 9],
+            Reason::NoSuchSource {
+                vertex: 9,
+                vertices,
+            },
+        ),
+        (
+            [i32::MAX_LENGTH; 2],
+            [1, 0],
+            Reason::PathTooLong { vertex, number },
+        ),
+    ] {
+        assert_eq!(search(weights, sources), Err(reason.into()));
+    }
+    Ok(())
 }
 
 fn negative_weights_match_bellman_ford(case: &Case) -> Outcome {

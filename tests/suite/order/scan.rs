@@ -3,10 +3,10 @@
 use super::oracle::{Pattern, needs, scaled};
 use crate::harness::{Case, Outcome, skip_unless, tests};
 use gridstep::scan::{self, Scanner};
-use gridstep::{Backend, Buffer};
+use gridstep::{Backend, Buffer, Extent};
 
 tests! {
-    every_way: [integers_wrap_at_every_length],
+    every_way: [integers_wrap_at_every_length, each_row_is_summed_by_itself],
     once: [long_integers, floats, doubles, wrong_lengths_are_refused],
 }
 
@@ -42,6 +42,37 @@ fn integers_wrap_at_every_length(case: &Case) -> Outcome {
         scanner.enqueue_exclusive(&input, &found)?;
         assert!(found.download()? == right[..len], "exclusive, {len}");
         case.assert_ran_as_asked(scanner.finish()?);
+    }
+    Ok(())
+}
+
+fn each_row_is_summed_by_itself(case: &Case) -> Outcome {
+    let (long, many) = (scaled(case, 1_000_003), scaled(case, 1000));
+    for (count, len) in [
+        (0, 5),
+        (2, 0),
+        (long, 3),
+        (many, 256),
+        (many, 1025),
+        (3, long),
+    ] {
+        let values = Pattern::Random.values::<i32>(count * len);
+        let rows = || {
+            values
+                .chunks(len.max(1))
+                .map(|row| sums(row, i32::wrapping_add))
+        };
+        let (input, found) = (
+            case.backend.upload(&values)?,
+            case.backend.allocate(values.len())?,
+        );
+        let mut scanner = Scanner::of_rows(&case.backend, Extent { count, len }, &case.options())?;
+        scanner.enqueue_inclusive(&input, &found)?;
+        let right = Vec::from_iter(rows().flat_map(|row| row.into_iter().skip(1)));
+        assert!(found.download()? == right, "inclusive, {count} of {len}");
+        scanner.enqueue_exclusive(&input, &found)?;
+        let right = Vec::from_iter(rows().flat_map(|row| row.into_iter().take(len)));
+        assert!(found.download()? == right, "exclusive, {count} of {len}");
     }
     Ok(())
 }

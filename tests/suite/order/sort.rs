@@ -7,11 +7,11 @@ use super::oracle::{
 use crate::harness::{Case, Outcome, skip_unless, tests};
 use gridstep::Error;
 use gridstep::sort::{self, Indices, Method, Options, Rows, Sorter};
-use gridstep::{Backend, Buffer, DeviceKind, bf16, f16};
+use gridstep::{Backend, Buffer, DeviceKind, bf16, f16, topk};
 use gridstep::{Extent, Strides};
 
 tests! {
-    every_way: [every_pattern_by_both_methods],
+    every_way: [every_pattern_by_both_methods, large_inputs_move_by_tiles],
     once: [
         known_cases,
         lengths_around_every_tile,
@@ -24,6 +24,7 @@ tests! {
         integers: Full,
         long_integers: Full,
         keys_alone_and_indices_alone: Slow,
+        indices_of_64_bits,
         pairs,
         pairs_of_unlike_sizes: Slow,
         a_sorter_is_reused_and_leaves_its_input,
@@ -72,6 +73,50 @@ fn every_pattern_by_both_methods(case: &Case) -> Outcome {
         sorter.enqueue_argsort(&keys, &case.backend.allocate(keys.len())?)?;
         case.assert_ran_as_asked(sorter.finish()?);
     }
+    Ok(())
+}
+
+fn large_inputs_move_by_tiles(case: &Case) -> Outcome {
+    let len = if case.is_gpu() { 8_400_017 } else { 70_001 };
+    let options = Options::default().run(case.options());
+    check::<f32>(
+        case,
+        &Rows::single(len),
+        Pattern::Random,
+        options.clone(),
+        true,
+    )?;
+    let ragged = Rows::ragged(&[len / 3, len / 4 + 999, len / 3 - 1]);
+    check::<f32>(case, &ragged, Pattern::FewValued, options.clone(), false)?;
+
+    let mut keys = Pattern::Random.values::<u32>(len);
+    let (input, sorted) = (case.backend.upload(&keys)?, case.backend.allocate(len)?);
+    Sorter::<u32>::new(&case.backend, &Rows::single(len), &options)?.enqueue(&input, &sorted)?;
+    keys.sort_unstable();
+    assert!(sorted.download()? == keys);
+    Ok(())
+}
+
+fn indices_of_64_bits(case: &Case) -> Outcome {
+    needs::<i64>(case)?;
+    let (backend, len, k) = (&case.backend, 9000, 40);
+    let (keys, rows) = (Pattern::Random.values::<f32>(len), Rows::single(len));
+    let right = Vec::from_iter(stable_order(&keys, true).into_iter().map(i64::from));
+    let (input, sorted) = (backend.upload(&keys)?, backend.allocate(len)?);
+    let (indices, alone) = (
+        backend.upload(&vec![-1; len])?,
+        backend.upload(&vec![-1; len])?,
+    );
+    let mut sorter =
+        Sorter::<f32, Indices>::new(backend, &rows, &Options::default().descending(true))?;
+    sorter.enqueue_wide(&input, &sorted, &indices)?;
+    sorter.enqueue_argsort_wide(&input, &alone)?;
+    assert!(indices.download()? == right && alone.download()? == right);
+
+    let (best, indices) = (backend.allocate(k)?, backend.upload(&vec![-1; k])?);
+    topk::Selector::new(backend, &rows, k, &Default::default())?
+        .enqueue_wide(&input, &best, &indices)?;
+    assert_eq!(indices.download()?, right[..k]);
     Ok(())
 }
 

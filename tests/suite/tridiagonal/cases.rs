@@ -3,7 +3,8 @@
 use super::system::{Kind, Number, System, forward_error, solve};
 use super::{needs_f64, options, variants};
 use crate::harness::{Case, Outcome, tests};
-use gridstep::tridiagonal::{self, Batch, Method, Plan, Reason, Status};
+use gridstep::tridiagonal::{self, Batch, Matrix, Method, Plan, Reason, Solver, Status, View};
+use gridstep::{Backend, Buffer, Extent};
 use rand::prelude::*;
 
 const NAN: f64 = f64::NAN;
@@ -18,6 +19,7 @@ tests! {
         nearly_singular_systems_are_flagged_and_returned: Slow,
         scale_changes_nothing: Slow,
         the_one_line_call_solves_or_says_why_not,
+        statuses_stay_on_the_device,
     ],
 }
 
@@ -288,6 +290,35 @@ fn every_method_finds_the_condition_of_poisson(case: &Case) -> Outcome {
             let solved = solve::<f32>(case, std::slice::from_ref(system), &options)?;
             assert_eq!(solved[0].1.status, right, "{method}, {len} rows");
         }
+    }
+    Ok(())
+}
+
+fn statuses_stay_on_the_device(case: &Case) -> Outcome {
+    let (backend, count) = (&case.backend, 5000);
+    let batch = Batch::contiguous(Extent { count, len: 2 });
+    let mut solver = Solver::<f32>::new(backend, &batch, &options(case))?;
+    let (one, statuses) = (View::constant(backend, 1.0)?, backend.allocate(count)?);
+    assert_eq!(
+        solver.enqueue_statuses(&statuses),
+        Err(Reason::NotStarted.into())
+    );
+    let (rhs, x) = (
+        View::shared(&backend.upload(&[1.0, 2.0])?),
+        View::packed(&backend.allocate(2 * count)?),
+    );
+    let worst = [Status::Solved, Status::IllConditioned, Status::Failed];
+    for (last, code) in [(1.0, 2), (1.0 + 2.0 * f32::EPSILON, 1), (3.0, 0)] {
+        let diag = [vec![2.0; 2 * count - 2], vec![1.0, last]].concat();
+        let matrix = Matrix::new(
+            one.clone(),
+            View::packed(&backend.upload(&diag)?),
+            one.clone(),
+        );
+        solver.enqueue(&matrix, &rhs, &x)?;
+        solver.enqueue_statuses(&statuses)?;
+        assert_eq!(solver.worst_status()?, worst[code as usize]);
+        assert!(statuses.download()? == [vec![0; count - 1], vec![code]].concat());
     }
     Ok(())
 }

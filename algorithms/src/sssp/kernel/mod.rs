@@ -2,6 +2,7 @@
 
 mod arcs;
 mod bellman_ford;
+mod dijkstra;
 mod near_far;
 mod passes;
 mod routes;
@@ -9,6 +10,7 @@ mod rows;
 
 pub(super) use arcs::{Encoded, HostArcs};
 pub(super) use bellman_ford::BellmanFord;
+pub(super) use dijkstra::{Dijkstra, HostHeaps};
 pub(super) use near_far::NearFar;
 pub(super) use passes::{Conclude, Reset};
 pub(super) use routes::Routes;

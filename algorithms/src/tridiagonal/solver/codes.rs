@@ -2,16 +2,8 @@
 
 use super::Untyped;
 use crate::tridiagonal::kernel::codes::Codes;
-use crate::tridiagonal::kernel::status::{FAILED, ILL_CONDITIONED};
-use crate::tridiagonal::{Reason, Status};
+use crate::tridiagonal::{Method, Outcome, Reason, Status};
 use gridstep_core::{Backend, Buffer, DeviceBuffer, Result, Shape, check_length};
-
-/// What the device has noted of the codes of a solve.
-#[derive(Debug)]
-pub(super) struct Summary {
-    last_calls: DeviceBuffer<u32>,
-    call: u32,
-}
 
 impl Untyped {
     pub(super) fn enqueue_codes(&mut self, codes: &DeviceBuffer<u32>) -> Result<()> {
@@ -19,31 +11,27 @@ impl Untyped {
         if self.solves == 0 {
             return Err(Reason::NotStarted.into());
         }
-        let last_calls = match self.summary.take() {
-            Some(summary) => summary.last_calls,
-            None => self.queue.upload(&[0; FAILED as usize + 1])?,
+        let shape = Shape::covering(&self.queue, codes.len(), 1);
+        let worst = match self.worst.take() {
+            Some(worst) => worst,
+            None => self.queue.allocate(shape.blocks as usize)?,
         };
-        let call = self.solves as u32;
-        let summary = self.summary.insert(Summary { last_calls, call });
         self.runner.enqueue(&Codes {
             statuses: &self.statuses,
             codes: &mut codes.clone(),
-            last_calls: &mut summary.last_calls,
-            call,
-            shape: Shape::covering(&self.queue, codes.len(), 1),
+            worst: self.worst.insert(worst),
+            shape,
         })
     }
 
     pub(super) fn worst_status(&mut self) -> Result<Status> {
-        let Summary { last_calls, call } = self.summary.as_ref().ok_or(Reason::NotStarted)?;
-        let last_calls = last_calls.start_download();
+        let worst = self
+            .worst
+            .as_ref()
+            .ok_or(Reason::NotStarted)?
+            .start_download();
         self.runner.finish()?;
-        let last_calls = last_calls?.wait()?;
-        let has = |code: u32| last_calls[code as usize] == *call;
-        Ok(match (has(FAILED), has(ILL_CONDITIONED)) {
-            (true, _) => Status::Failed,
-            (_, true) => Status::IllConditioned,
-            _ => Status::Solved,
-        })
+        let code = worst?.wait()?.into_iter().fold(0, u32::max);
+        Ok(Outcome::of(code, Method::Stable).status)
     }
 }

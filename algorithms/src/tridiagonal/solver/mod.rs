@@ -111,7 +111,8 @@ struct Untyped {
     passes: Vec<Pass>,
     refinement: Option<Refinement>,
     statuses: DeviceBuffer<u32>,
-    summary: Option<codes::Summary>,
+    /// The worst status that each block of the last `enqueue_statuses` saw.
+    worst: Option<DeviceBuffer<u32>>,
     /// Made at the first solve in place that needs it.
     spare: Option<Bytes>,
     precision: Precision,
@@ -172,7 +173,7 @@ impl Untyped {
             passes: Vec::new(),
             refinement: None,
             statuses,
-            summary: None,
+            worst: None,
             spare: None,
             precision,
             defers_repair: false,

@@ -6,11 +6,14 @@ use crate::sort::{Format, ITEMS, RowGroup, padded_len};
 use crate::tile::Tile;
 use crate::{Occupancy, largest_fitting};
 use gridstep_core::Shape;
+use gridstep_core::element::Kind;
 
 /// The radix sort's blocks on a multiprocessor. With more, it would lack registers.
 const RADIX_AT_ONCE: usize = 2;
 /// What a span's counters cost it, in values.
 const SPAN_OVERHEAD: usize = 4096;
+/// The writes of a row with fewer tiles are close together anyway.
+const LEAST_TILES: usize = 16;
 /// How many elements of a plain loop a value is worth in a phase, to size a launch.
 const WORK_OF_VALUE: u64 = 4;
 
@@ -93,6 +96,8 @@ pub struct RadixPlan {
     pub(super) spans: usize,
     pub(super) span_len: usize,
     pub(super) band_log: usize,
+    pub(super) by_tiles: bool,
+    pub(super) joins_tags: bool,
     blocks: usize,
 }
 
@@ -123,13 +128,32 @@ impl RadixPlan {
         let spans = (blocks / group.rows).max(1);
         let span_len = group.len.div_ceil(spans).next_multiple_of(tile.len());
         let spans = group.len.div_ceil(span_len);
+        let by_tiles = group.elements() * format.item_bytes() >= policy.least_tiled_bytes
+            && group.len >= LEAST_TILES * tile.len();
         Self {
             tile,
             spans,
             span_len,
             band_log: spans.next_power_of_two().ilog2() as usize / 2,
+            by_tiles,
+            joins_tags: by_tiles
+                && limits.int64
+                && [format.key_bytes(), format.item_bytes()] == [4, 8],
             blocks: blocks.min(group.rows * spans),
         }
+    }
+
+    /// What a value is between passes.
+    pub(super) fn held(&self, format: Format) -> Kind {
+        match self.joins_tags {
+            true => Kind::U64,
+            false => format.value.word,
+        }
+    }
+
+    /// The tiles of a row of this length that have places of their own.
+    pub(super) fn placed_tiles(&self, len: usize) -> usize {
+        len.div_ceil(self.tile.len()) * usize::from(self.by_tiles)
     }
 
     pub(super) fn bands(&self) -> usize {
@@ -138,7 +162,8 @@ impl RadixPlan {
 
     pub(super) fn shape(&self, elements: usize, format: Format) -> Shape {
         let passes = format.value.encoding.bits() / radix::DIGIT_BITS as u32;
-        Shape::new(self.blocks as u32, self.tile.lanes as u32, 1 + 2 * passes)
+        let phases = 1 + radix::phases_of_pass(self.by_tiles) as u32 * passes;
+        Shape::new(self.blocks as u32, self.tile.lanes as u32, phases)
             .with_work(elements as u64 * WORK_OF_VALUE)
             .with_at_once(RADIX_AT_ONCE as u32)
     }

@@ -14,6 +14,8 @@ pub(super) struct Policy {
     pub(super) radix_lanes: usize,
     /// The fewest values of a lane in a radix tile, which spread a small input over the device, and the most.
     pub(super) radix_items: (usize, usize),
+    /// From so many bytes of keys and tags on, a radix sort moves them by tiles.
+    pub(super) least_tiled_bytes: usize,
 }
 
 const GPU: Policy = Policy {
@@ -23,6 +25,7 @@ const GPU: Policy = Policy {
     bitonic_len: None,
     radix_lanes: 256,
     radix_items: (4, 16),
+    least_tiled_bytes: 32 << 20,
 };
 
 pub(super) const POLICY: ByDevice<Policy> = ByDevice {
@@ -31,6 +34,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         bitonic_lanes: 32,
         radix_lanes: 32,
         radix_items: (4, 4),
+        least_tiled_bytes: 256 << 10,
         ..GPU
     },
     cpu: Policy {
@@ -40,5 +44,6 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         bitonic_len: Some(256),
         radix_lanes: 1,
         radix_items: (256, 256),
+        least_tiled_bytes: usize::MAX,
     },
 };

@@ -28,6 +28,7 @@ enum Method {
         tags: Bytes,
         counts: DeviceBuffer<u32>,
         band_counts: DeviceBuffer<u32>,
+        tile_places: DeviceBuffer<u32>,
     },
 }
 
@@ -47,10 +48,13 @@ impl GridSort {
             }
             GridPlan::Radix(plan) => Method::Radix {
                 plan,
-                bits: scratch.allocate_kind(format.value.word, 2 * elements)?,
-                tags: scratch.allocate_kind(format.tag.word, 2 * tags)?,
+                bits: scratch.allocate_kind(plan.held(format), 2 * elements)?,
+                tags: scratch
+                    .allocate_kind(format.tag.word, if plan.joins_tags { 0 } else { 2 * tags })?,
                 counts: scratch.allocate(rows * plan.spans * DIGITS)?,
                 band_counts: scratch.allocate(2 * rows * plan.bands() * DIGITS)?,
+                tile_places: scratch
+                    .allocate(rows * plan.placed_tiles(view.group().len) * DIGITS)?,
             },
         };
         Ok(Self { view, method })
@@ -108,17 +112,22 @@ impl GridSort {
                 tags,
                 counts,
                 band_counts,
+                tile_places,
             } => runner.enqueue(&Radix {
                 view,
+                held: plan.held(format).device_type(),
                 bits,
                 tags,
                 counts,
                 band_counts,
+                tile_places,
                 spans: plan.spans,
                 bands: plan.bands(),
                 span_len: plan.span_len,
                 band_log: plan.band_log,
                 tile: plan.tile,
+                by_tiles: plan.by_tiles,
+                joins_tags: plan.joins_tags,
                 shape: plan.shape(elements, format),
             }),
         }

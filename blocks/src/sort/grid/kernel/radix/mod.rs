@@ -3,6 +3,9 @@
 //! A row is cut into *spans*, each a block's task. A pass has two phases: the spans count their
 //! digits, and then move their values. To find where, a span adds up the counts before its own.
 //! Those of a *band* of spans are also summed as they are made, which saves a phase for a scan.
+//!
+//! In a large input, the lines that all spans have half written would not stay in a GPU's cache. There the values
+//! move *by tiles*: a phase between the two gives each tile its places, and blocks take neighbouring tiles.
 
 mod shuffle;
 
@@ -10,7 +13,7 @@ pub(crate) use shuffle::local_bytes;
 
 use super::PLANNED;
 use crate::sort::{Key, Row, Tag, Tags, View};
-use crate::tile::{Tile, load_striped};
+use crate::tile::Tile;
 use gridstep_core::collective::{Counters, block_prefix_sum};
 use gridstep_core::prelude::*;
 
@@ -19,15 +22,21 @@ pub(crate) const DIGITS: usize = 1 << DIGIT_BITS;
 /// Counts that a lane asks for before it waits for the first.
 const LOADS: usize = 8;
 
+// What a value is between passes: a key, or twice as wide with its tag above it.
+define_scalar!(pub(crate) Held);
+
 #[program(job = Radix, bounds = PLANNED)]
 pub(crate) struct Args {
     view: View,
+    held: Declared<Held>,
     /// Values and their tags between passes, which write the two halves in turn.
-    bits: &mut [Key],
+    bits: &mut [Held],
     tags: &mut [Tag],
     /// The counts of each span, and in two halves again, of each band.
     counts: &mut [u32],
     band_counts: &mut [Atomic<u32>],
+    /// By tiles, the counts from each tile to the end of its span, which then become the tile's places.
+    tile_places: &mut [u32],
     /// Of each row.
     spans: usize,
     bands: usize,
@@ -36,9 +45,14 @@ pub(crate) struct Args {
     band_log: usize,
     #[comptime]
     tile: Tile,
+    #[comptime]
+    by_tiles: bool,
+    /// Whether each tag is held with its value. A run then ends in half as many partly written sectors.
+    #[comptime]
+    joins_tags: bool,
 }
 
-/// A span in a pass.
+/// A span, or one of its tiles, in a pass.
 #[derive(CubeType)]
 struct Task {
     row: Row,
@@ -53,26 +67,46 @@ struct Task {
 impl Stateless for Args {
     type Args = Args;
 
-    /// Each odd phase counts. The phase before it clears the sums that it adds to.
+    /// The first phase of a pass counts. The second clears the sums that the next pass adds to.
     fn step<G: Grid>(args: &mut Args, at: &mut Step) {
-        let (spans, phase) = (args.spans, at.phase as usize);
-        let tasks = args.view.rows * spans;
+        let (phase, phases) = (at.phase as usize, comptime!(phases_of_pass(args.by_tiles)));
+        let (pass, stage) = ((max(phase, 1usize) - 1) / phases, phase % phases);
         let mut places = G::local::<u32>(DIGITS);
+        let moves = phase > 0 && stage == 0;
+        let (mut parts, mut part_len) = (args.spans, args.span_len);
+        if comptime!(args.by_tiles) {
+            if moves {
+                parts = tiles_of_row(&*args);
+                part_len = comptime!(args.tile.len()).runtime();
+            }
+        }
+        let tasks = args.view.rows * parts;
         for number in range_stepped(at.block as usize, tasks, at.blocks as usize) {
-            let row = args.view.row(number / spans);
-            let start = min(number % spans * args.span_len, row.len);
+            let row = args.view.row(number / parts);
+            let start = min(number % parts * part_len, row.len);
             let task = Task {
-                span: number % spans,
+                span: number % parts,
                 start,
-                end: start + min(args.span_len, row.len - start),
-                pass: (max(phase, 1usize) - 1) / 2,
+                end: start + min(part_len, row.len - start),
+                pass,
                 row,
             };
-            if phase % 2 == 1 {
+            let has_values = phase > 0 && task.start < task.end;
+            if stage == 1 {
                 count::<G>(args, &task);
+            } else if comptime!(args.by_tiles) {
+                if !moves {
+                    clear_band::<G>(args, &task, min(phase, pass + 1));
+                    if has_values {
+                        find_places::<G>(&*args, &task, &mut places);
+                        place_tiles::<G>(args, &task, &places);
+                    }
+                } else if has_values {
+                    shuffle::scatter::<G>(args, &task, &mut places);
+                }
             } else {
                 clear_band::<G>(args, &task, phase / 2);
-                if phase > 0 && task.start < task.end {
+                if has_values {
                     find_places::<G>(&*args, &task, &mut places);
                     if comptime!(args.tile.lanes == 1) {
                         scatter(args, &task, &mut places);
@@ -83,6 +117,21 @@ impl Stateless for Args {
             }
         }
     }
+}
+
+pub(crate) fn phases_of_pass(by_tiles: bool) -> usize {
+    2 + usize::from(by_tiles)
+}
+
+#[cube]
+fn tiles_of_row(args: &Args) -> usize {
+    (args.view.len - 1) / comptime!(args.tile.len()) + 1
+}
+
+/// Where those of the tile are that starts at this index.
+#[cube]
+fn places_of_tile(args: &Args, task: &Task, start: usize) -> usize {
+    (task.row.number * tiles_of_row(args) + start / comptime!(args.tile.len())) * DIGITS
 }
 
 #[cube]
@@ -113,12 +162,43 @@ fn load_items(args: &Args, task: &Task, first: usize, #[comptime] step: usize, b
             bits[item] = args.view.bits(&task.row, first + item * step);
         }
     } else {
-        let start = start_after(args, &task.row, task.pass - 1);
-        let strided = comptime!(Tile {
-            lanes: step,
-            ..tile
-        });
-        load_striped::<Key>(&args.bits, start, task.row.len, first, bits, strided);
+        #[unroll(tile.unrolls)]
+        for item in 0..tile.items {
+            let place = place_after(args, &task.row, task.pass - 1, first + item * step);
+            bits[item] = Key::cast_from(args.bits[place]);
+        }
+    }
+}
+
+/// The same with their tags.
+#[cube]
+fn load_pairs(
+    args: &Args,
+    task: &Task,
+    first: usize,
+    #[comptime] step: usize,
+    bits: &mut [Key],
+    tags: &mut [Tag],
+) {
+    let items = comptime!(args.tile.items);
+    if task.pass == 0 {
+        #[unroll]
+        for item in 0..items {
+            bits[item] = args.view.bits(&task.row, first + item * step);
+            tags[item] = args.view.tag(&task.row, first + item * step);
+        }
+    } else {
+        #[unroll]
+        for item in 0..items {
+            let place = place_after(args, &task.row, task.pass - 1, first + item * step);
+            let held = args.bits[place];
+            bits[item] = Key::cast_from(held);
+            if comptime!(args.joins_tags) {
+                tags[item] = Tag::cast_from(held >> Held::cast_from(32u32));
+            } else {
+                tags[item] = args.tags[place];
+            }
+        }
     }
 }
 
@@ -143,9 +223,13 @@ fn is_last_pass(args: &Args, task: &Task) -> bool {
 #[cube]
 fn store_for_next_pass(args: &mut Args, task: &Task, index: usize, bits: Key, tag: Tag) {
     let place = place_after(&*args, &task.row, task.pass, index);
-    args.bits[place] = bits;
-    if comptime!(args.view.tags != Tags::None) {
-        args.tags[place] = tag;
+    if comptime!(args.joins_tags) {
+        args.bits[place] = (Held::cast_from(tag) << Held::cast_from(32u32)) | Held::cast_from(bits);
+    } else {
+        args.bits[place] = Held::cast_from(bits);
+        if comptime!(args.view.tags != Tags::None) {
+            args.tags[place] = tag;
+        }
     }
 }
 
@@ -181,14 +265,21 @@ fn count<G: Grid>(args: &mut Args, task: &Task) {
     G::block_sync();
     // A GPU reads backwards, so that the next phase starts on what is still in the cache.
     let tiles = (task.end - task.start + comptime!(tile.len() - 1)) / tile.len();
+    if comptime!(args.by_tiles) {
+        let last = task.start + (max(tiles, 1usize) - 1) * tile.len();
+        load_items(&*args, task, last + G::lane(), tile.lanes, &mut bits);
+    }
     for done in 0..tiles {
         let number = if comptime!(is_cpu) {
             done
         } else {
             tiles - 1 - done
         };
-        let first = task.start + number * tile.len() + G::lane();
-        load_items(&*args, task, first, tile.lanes, &mut bits);
+        let start = task.start + number * tile.len();
+        let first = start + G::lane();
+        if comptime!(!args.by_tiles) {
+            load_items(&*args, task, first, tile.lanes, &mut bits);
+        }
         #[unroll(tile.unrolls)]
         for item in 0..tile.items {
             let digit = digit_of(&*args, task, bits[item]);
@@ -196,6 +287,18 @@ fn count<G: Grid>(args: &mut Args, task: &Task) {
                 select(first + item * tile.lanes < task.end, digit, DIGITS),
                 1u32,
             );
+        }
+        if comptime!(args.by_tiles) {
+            // The next tile arrives during the syncs.
+            if number > 0 {
+                load_items(&*args, task, first - tile.len(), tile.lanes, &mut bits);
+            }
+            G::block_sync();
+            let own = places_of_tile(&*args, task, start);
+            for digit in range_stepped(G::lane(), DIGITS, tile.lanes) {
+                args.tile_places[own + digit] = counts.get(digit);
+            }
+            G::block_sync();
         }
     }
     G::block_sync();
@@ -252,6 +355,36 @@ fn find_places<G: Grid>(args: &Args, task: &Task, places: &mut [u32]) {
     }
 }
 
+/// Turns the counts of a span's tiles into their places, from those of the span.
+#[cube]
+fn place_tiles<G: Grid>(args: &mut Args, task: &Task, places: &[u32]) {
+    let (each, len) = comptime!((digits_each(args.tile.lanes), args.tile.len()));
+    let (from, mut counts) = (G::lane() * each, G::private::<u32>(LOADS));
+    let (first, tiles) = (
+        places_of_tile(&*args, task, task.start),
+        (task.end - task.start - 1) / len + 1,
+    );
+    if from < DIGITS {
+        for digit in from..from + each {
+            let end = places[digit] + args.tile_places[first + digit];
+            for tile in range_stepped(0usize, tiles, LOADS) {
+                #[unroll]
+                for load in 0..LOADS {
+                    counts[load] =
+                        args.tile_places[first + min(tile + load, tiles - 1) * DIGITS + digit];
+                }
+                #[unroll]
+                for load in 0..LOADS {
+                    if tile + load < tiles {
+                        args.tile_places[first + (tile + load) * DIGITS + digit] =
+                            end - counts[load];
+                    }
+                }
+            }
+        }
+    }
+}
+
 /// A lone lane meets its values in order, and moves each straight to its place.
 #[cube]
 fn scatter(args: &mut Args, task: &Task, places: &mut [u32]) {
@@ -259,7 +392,7 @@ fn scatter(args: &mut Args, task: &Task, places: &mut [u32]) {
         let bits = if task.pass == 0 {
             args.view.bits(&task.row, index)
         } else {
-            args.bits[place_after(&*args, &task.row, task.pass - 1, index)]
+            Key::cast_from(args.bits[place_after(&*args, &task.row, task.pass - 1, index)])
         };
         let (digit, tag) = (digit_of(&*args, task, bits), load_tag(&*args, task, index));
         let place = places[digit];

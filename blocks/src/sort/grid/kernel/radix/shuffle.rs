@@ -5,7 +5,7 @@
 //! counter each set a bit in its low half, from which they learn their order.
 
 use super::{Args, DIGITS, Task, digit_of, digits_each, is_last_pass};
-use super::{load_items, load_tag, store_for_next_pass};
+use super::{load_items, load_pairs, places_of_tile, store_for_next_pass};
 use crate::plane::LaneGroup;
 use crate::sort::{Key, Tag, Tags};
 use crate::tile::Tile;
@@ -46,27 +46,35 @@ pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32])
     let mut slots = G::private::<u32>(tile.items);
     let own_counters = group.index * DIGITS;
     let offset = group.index * comptime!(width * tile.items) + group.lane;
-    // A tile is read while the one before is sorted. After that one's stores, loads would wait long.
-    let mut next = G::private::<Key>(tile.items);
-    load_items(&*args, task, task.start + offset, width, &mut next);
+    // Keys alone are read while the tile before is sorted. After that one's stores, loads would wait long.
+    // With tags, the same registers do more for those.
+    let reads_ahead = comptime!(!has_tags && !args.by_tiles);
+    let (mut next, mut tags) = (G::private::<Key>(tile.items), G::private::<Tag>(tile.items));
+    if comptime!(reads_ahead) {
+        load_items(&*args, task, task.start + offset, width, &mut next);
+    }
 
     for start in range_stepped(task.start, task.end, comptime!(tile.len())) {
         let first = start + offset;
         // The remainder is zero. Knowing that, a compiler keeps every item's addresses in registers
         // from one tile to the next, and runs out of them.
         let lane = G::lane() + start % comptime!(tile.len());
-        #[unroll]
-        for item in 0..tile.items {
-            bits[item] = next[item];
+        if comptime!(reads_ahead) {
+            #[unroll]
+            for item in 0..tile.items {
+                bits[item] = next[item];
+            }
+            let following = comptime!(tile.len());
+            if start + following < task.end {
+                load_items(&*args, task, first + following, width, &mut next);
+            }
+        } else if comptime!(has_tags) {
+            load_pairs(&*args, task, first, width, &mut bits, &mut tags);
+        } else {
+            load_items(&*args, task, first, width, &mut bits);
         }
-        if start + comptime!(tile.len()) < task.end {
-            load_items(
-                &*args,
-                task,
-                first + comptime!(tile.len()),
-                width,
-                &mut next,
-            );
+        if comptime!(args.by_tiles) {
+            load_places::<G>(&*args, places_of_tile(&*args, task, start), places);
         }
         #[unroll]
         for turn in 0..comptime!(DIGITS / width) {
@@ -99,7 +107,7 @@ pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32])
         if comptime!(has_tags) {
             #[unroll]
             for item in 0..tile.items {
-                sorted_tags[slots[item] as usize] = load_tag(&*args, task, first + item * width);
+                sorted_tags[slots[item] as usize] = tags[item];
             }
         }
         G::block_sync();
@@ -107,12 +115,25 @@ pub(super) fn scatter<G: Grid>(args: &mut Args, task: &Task, places: &mut [u32])
         for item in 0..tile.items {
             let slot = item * tile.lanes + lane;
             bits[item] = sorted[slot];
+            tags[item] = sorted_tags[slot * comptime!(usize::from(has_tags))];
             slots[item] = slot as u32 + shifts[digit_of(&*args, task, bits[item])];
         }
         if is_last_pass(&*args, task) {
-            write(args, task, start, &bits, &sorted_tags, &slots, lane, true);
+            write(args, task, start, &bits, &tags, &slots, lane, true);
         } else {
-            write(args, task, start, &bits, &sorted_tags, &slots, lane, false);
+            write(args, task, start, &bits, &tags, &slots, lane, false);
+        }
+    }
+}
+
+/// Each lane reads those of its own digits.
+#[cube]
+fn load_places<G: Grid>(args: &Args, first: usize, places: &mut [u32]) {
+    let each = comptime!(digits_each(args.tile.lanes));
+    let from = G::lane() * each;
+    if from < DIGITS {
+        for offset in 0..each {
+            places[from + offset] = args.tile_places[first + from + offset];
         }
     }
 }
@@ -187,7 +208,7 @@ fn write(
     task: &Task,
     start: usize,
     bits: &[Key],
-    sorted_tags: &[Tag],
+    tags: &[Tag],
     places: &[u32],
     lane: usize,
     #[comptime] is_result: bool,
@@ -196,8 +217,7 @@ fn write(
     #[unroll]
     for item in 0..tile.items {
         let slot = item * tile.lanes + lane;
-        let (bits, place) = (bits[item], places[item] as usize);
-        let tag = sorted_tags[slot * comptime!(usize::from(args.view.tags != Tags::None))];
+        let (bits, tag, place) = (bits[item], tags[item], places[item] as usize);
         if slot < task.end - start {
             if comptime!(is_result) {
                 args.view.store(&task.row, place, bits, tag);
