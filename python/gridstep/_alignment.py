@@ -1,7 +1,7 @@
 """Local alignment of sequences."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,7 +39,8 @@ def align(
     """The best local alignment of each query with each target, by Smith-Waterman.
 
     Args:
-        query: A sequence, or several. Case does not matter.
+        query: A sequence, or several in a list or as the values of a dictionary. Case does not
+            matter.
         target: The same.
         gap_open: What the first letter of a gap costs, so BLAST's "11/1" is 12 and 1.
         gap_extend: What each further letter costs.
@@ -63,8 +64,7 @@ def align(
     if matrix is None and match is not None and mismatch is not None:
         scores = _cost("match", match, -_MOST_COST), _cost("mismatch", mismatch, -_MOST_COST)
     elif matrix is not None and match is None and mismatch is None:
-        is_name = isinstance(matrix, str) and matrix.upper() == "BLOSUM62"
-        scores = str(matrix) if is_name else Path(matrix).read_text("utf-8-sig")
+        scores = _table(matrix)
     else:
         raise TypeError("give match and mismatch, or else matrix")
     gaps = _cost("gap_open", gap_open, 0), _cost("gap_extend", gap_extend, 0)
@@ -73,6 +73,14 @@ def align(
     each = (Alignment(*fields) for fields in found)
     rows = [next(each) if is_one_target else [next(each) for _ in targets] for _ in queries]
     return rows[0] if is_one_query else rows
+
+
+def _table(matrix: object) -> str:
+    if isinstance(matrix, str) and matrix.upper() == "BLOSUM62":
+        return matrix
+    if isinstance(matrix, str | os.PathLike) and Path(matrix).is_file():
+        return Path(matrix).read_text("utf-8-sig")
+    raise ValueError('matrix must be "BLOSUM62", or the path of a file in the format of NCBI')
 
 
 def _cost(name: str, value: float, least: int) -> int:
@@ -95,7 +103,9 @@ def _letters(sequence: Any) -> str | None:
 def _sequences(given: Any) -> tuple[list[str], bool]:
     if (one := _letters(given)) is not None:
         return [one], True
-    several = [_letters(own) for own in given]
+    if hasattr(given, "columns"):
+        raise TypeError("a table is no list of sequences: give its column of them")
+    several = [_letters(own) for own in (given.values() if isinstance(given, Mapping) else given)]
     if None in several:
         raise TypeError("a sequence must be a str, bytes, or one of Biopython's")
     return [own for own in several if own is not None], False

@@ -5,7 +5,6 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
-from . import _native
 from . import _primitives as primitives
 from ._arrays import Array, Library, axis_index, inexact, library_of, promoted
 from ._devices import name_of
@@ -61,7 +60,7 @@ def next_fast_len(target: int, real: bool = False) -> int:
     """
     if not 0 <= target <= _LONGEST:
         raise ValueError(f"target must be from 0 to {_LONGEST}, and is {target}")
-    return target and _native.fast_len(target)
+    return target and primitives.fast_len(operator.index(target))
 
 
 def fftconvolve(

@@ -53,7 +53,7 @@ def minimum_spanning_tree(csgraph: Any, overwrite: bool = False, *, device: obje
     result is the same on every device.
 
     Args:
-        csgraph: A square matrix. Every stored entry of a sparse one is an edge. In a dense one,
+        csgraph: A square matrix. Every entry of its CSR form is an edge. In a dense one,
             zero, NaN and infinity are none; in a masked one, what is masked is none.
         overwrite: Has no effect, since inputs are never changed.
         device: What works on arrays of the host: ``"cpu"``, ``"cuda"``, ``"wgpu"`` or ``"auto"``.
@@ -152,7 +152,10 @@ def _read(csgraph: Any, device: object) -> _Graph:
         parts = offsets, targets, csgraph[sources, targets]
     if len(parts[1]) > MAX_EDGES:
         raise ValueError(f"a graph may have up to {MAX_EDGES} edges, and this has {len(parts[1])}")
-    return _Graph(library, *map(library.astype, parts, ("int32", "int32", dtype)))
+    offsets, targets, weights = map(library.astype, parts, ("int32", "int32", dtype))
+    if library.xp.isnan(weights).any():
+        raise ValueError("a weight of the graph is NaN: remove that entry, or mask it")
+    return _Graph(library, offsets, targets, library.detached(weights))
 
 
 def _sources(indices: Array, vertices: int) -> Array:
@@ -166,10 +169,13 @@ def _sources(indices: Array, vertices: int) -> Array:
 
 def _is_dense(graph: _Graph, directed: bool, device: str | None) -> bool:
     """Whether Floyd-Warshall is faster than a search from each vertex."""
-    if graph.library.gpu(graph.offsets) is not None or device not in (None, "cpu"):
-        return graph.vertices <= 20_000 or len(graph.targets) > 1000 * graph.vertices
     arcs = len(graph.targets) * (1 if directed else 2)
-    return graph.vertices**2 < 850 * graph.vertices + 25 * arcs
+    # What one search costs, in updates of a distance, on an H100 and on two cores of an EPYC.
+    if graph.library.gpu(graph.offsets) is not None or device not in (None, "cpu"):
+        search = (1.2e9 + 1500 * arcs) / (4 if graph.dtype == "float64" else 1)
+    else:
+        search = 850 * graph.vertices + 25 * arcs
+    return graph.vertices**2 < search
 
 
 def _padded(count: int) -> int:
@@ -179,7 +185,7 @@ def _padded(count: int) -> int:
 def _all_pairs(graph: _Graph, directed: bool, device: str | None) -> Array:
     library, vertices, side = graph.library, graph.vertices, _padded(graph.vertices)
     matrix = library.full((side, side), math.inf, graph.dtype, graph.weights)
-    matrix = library.put(matrix, (graph.sources(), graph.targets), graph.weights)
+    matrix = library.lowered(matrix, graph.sources(), graph.targets, graph.weights)
     if not directed:
         matrix = library.xp.minimum(matrix, matrix.T)
     own = task("distances", graph.dtype, vertices=side)

@@ -37,7 +37,7 @@ class Packing:
 def knapsack(
     weights: Array,
     profits: Array,
-    capacity: Number,
+    capacity: Number | np.integer | np.floating,
     *,
     quantities: Array = None,
     time_limit: float | None = None,
@@ -65,6 +65,8 @@ def knapsack(
     name, limit = device_for(weights, device), to_host(capacity)
     if limit.ndim:
         raise ValueError("capacity must be one number: solve each problem with a call of its own")
+    if str(limit)[-1:].isalpha():
+        raise ValueError(f"capacity is {limit}, and must be a finite number")
     weights, weight_type = _numbers(weights, "weights")
     profits, profit_type = _numbers(profits, "profits")
     counts = None if quantities is None else _counts(quantities, len(weights))
@@ -85,8 +87,12 @@ def _numbers(values: Array, what: str) -> tuple[NDArray[np.uint64] | list[str], 
     kinds = set(map(type, array)) if array.dtype.kind == "O" else {array.dtype.type}
     if not all(issubclass(own, int | float | Decimal | np.integer | np.floating) for own in kinds):
         raise TypeError(f"{what} must be integers, floats or decimals")
+    texts = list(map(str, array))
+    for item, text in enumerate(texts):
+        if text[-1].isalpha():
+            raise ValueError(f"{what}[{item}] is {text}, and must be finite")
     is_whole = all(issubclass(own, int | np.integer) for own in kinds)
-    return list(map(str, array)), int if is_whole else Decimal if Decimal in kinds else float
+    return texts, int if is_whole else Decimal if Decimal in kinds else float
 
 
 def _counts(quantities: Any, items: int) -> list[int]:

@@ -65,7 +65,7 @@ def schedule(
     times: Array,
     *,
     objective: Literal["makespan", "energy"] = "makespan",
-    power: Sequence[tuple[float, float | Sequence[tuple[float, float]]]] | None = None,
+    power: Array = None,
     deadline: float | None = None,
     power_cap: float | None = None,
     heuristic: str = "search",
@@ -81,7 +81,7 @@ def schedule(
         deadline: The most that the makespan may be.
         power_cap: The most watts of all machines together.
         heuristic: ``"search"``, or one of ``"olb"``, ``"met"``, ``"mct"``, ``"min-min"``,
-            ``"max-min"`` and ``"sufferage"``.
+            ``"max-min"`` and ``"sufferage"``, which place tasks by their times alone.
         seed: That of the search.
 
     Raises:
@@ -102,6 +102,8 @@ def schedule(
         "power_cap": power_cap,
         "seed": operator.index(seed) % 2**64,
     }
+    if power is not None and not all(hasattr(own, "__len__") and len(own) == 2 for own in power):
+        raise ValueError("power must have a pair for each machine: its idle and its busy watts")
     watts = None if power is None else [(idle, _states(busy)) for idle, busy in power]
     return Plan(**_native.schedule(real_on_host(times, "times", 2), watts, request))
 

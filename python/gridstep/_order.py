@@ -1,10 +1,11 @@
 """Top-K, sorts and prefix sums."""
 
+import functools
 import operator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 from . import _primitives as primitives
-from ._arrays import INTEGERS, Array, Library, axis_index, inexact, library_of
+from ._arrays import INTEGERS, Array, Call, Library, Shape, axis_index, inexact, library_of
 from ._devices import name_of
 
 _NUMBERS = frozenset(["float32", "float64", "int32", "uint32", "int64", "uint64"])
@@ -21,7 +22,7 @@ class Ranked(NamedTuple):
 
 def topk(
     input: Array,
-    k: int,
+    k: SupportsIndex,
     dim: int | None = None,
     largest: bool = True,
     sorted: bool = True,
@@ -46,6 +47,13 @@ def topk(
     >>> topk([5, 9, 5, 9, 5], 3)
     Ranked(values=array([9, 9, 5]), indices=array([1, 3, 0]))
     """
+    # On a GPU, the steps below take a good part of the time of a short call, which needs none.
+    library = library_of(input)
+    if axis is None and (dim is None or dim == -1) and type(k) is int and library.is_plain(input):
+        call = _direct(library, input.shape, input.dtype, k, bool(largest), bool(sorted))
+        if call is not None:
+            return Ranked(*library.launch(call, (input,), name_of(device)))
+
     if axis is not None and dim is not None:
         raise TypeError("give dim or axis, and not both")
     library, x, axis = _rows(input, -1 if axis is None else axis, dim)
@@ -57,8 +65,6 @@ def topk(
         values, indices = library.apply(primitives.select, keys, k, largest, bool(sorted), name)
     else:
         values, indices = None, _argsort(library, keys, largest, name)[..., :k]
-    if axis == -1 and keys[0] is x:
-        return Ranked(values, indices)
     values = _values(library, x, keys, values, indices)
     return Ranked(_restored(library, values, axis), _restored(library, indices, axis))
 
@@ -77,7 +83,7 @@ def sort(
     """A sorted copy, as ``numpy.sort(a, stable=True)`` gives it.
 
     Args:
-        a: The values. NaN is above infinity.
+        a: The values. NaN comes last, except in a descending sort of PyTorch's or JAX's arrays.
         axis: The axis to sort along, or None for the flattened array.
         kind: Has no effect, since every sort is stable.
         stable: Has no effect either.
@@ -94,8 +100,8 @@ def sort(
     """
     _check_kind(kind)
     library, x, axis = _rows(a, axis, dim)
-    keys, descending, name = _keys(library, x), bool(descending), name_of(device)
-    if len(keys) > 1 or library.dtype(x).startswith(("datetime", "timedelta")):
+    (keys, descending), name = _sort_keys(library, x, bool(descending)), name_of(device)
+    if keys[0] is not x and library.dtype(x) not in INTEGERS:
         values, indices = None, _argsort(library, keys, descending, name)
     elif return_indices:
         values, indices = library.apply(primitives.sort_with_indices, keys, descending, name)
@@ -122,7 +128,7 @@ def argsort(
     """
     _check_kind(kind)
     library, x, axis = _rows(a, axis, dim)
-    indices = _argsort(library, _keys(library, x), bool(descending), name_of(device))
+    indices = _argsort(library, *_sort_keys(library, x, bool(descending)), name_of(device))
     return _restored(library, indices, axis)
 
 
@@ -168,6 +174,17 @@ def cumsum(
     return _restored(library, sums, axis)
 
 
+@functools.lru_cache(256)
+def _direct(
+    library: Library, shape: Shape, dtype: Any, k: int, largest: bool, ordered: bool
+) -> Call | None:
+    """The call that selects from such rows as they are, if there is one."""
+    name = library.dtype_name(dtype)
+    if name in _ELEMENTS and shape and 0 not in shape and 0 < k <= shape[-1]:
+        return primitives.selecting(shape, name, library.index, k, largest, ordered)
+    return None
+
+
 def _check_kind(kind: str | None) -> None:
     if kind not in _KINDS:
         raise ValueError(f"kind is {kind!r}: leave it out, and name descending= for the direction")
@@ -183,11 +200,11 @@ def _rows(a: Array, axis: int | None, dim: int | None) -> tuple[Library, Array, 
         return library, x.reshape(-1), -1
     if axis != -1 or x.ndim == 0:
         axis = axis_index(operator.index(axis), x.ndim) - x.ndim
-    return library, x if axis == -1 else library.xp.moveaxis(x, axis, -1), axis
+    return library, x if axis == -1 else library.moveaxis(x, axis, -1), axis
 
 
 def _restored(library: Library, rows: Array, axis: int) -> Array:
-    return rows if axis == -1 else library.xp.moveaxis(rows, -1, axis)
+    return rows if axis == -1 else library.moveaxis(rows, -1, axis)
 
 
 def _keys(library: Library, x: Array) -> list[Array]:
@@ -203,10 +220,22 @@ def _keys(library: Library, x: Array) -> list[Array]:
     if dtype.startswith(("datetime", "timedelta")):
         # NaT is the least integer, and wraps round to the greatest.
         return [x.astype("int64") - 1]
-    raise TypeError(f"arrays of {dtype} cannot be ordered: convert them to floats or integers")
+    raise TypeError(f"arrays of {dtype} cannot be ordered: convert them to float64 or int64")
+
+
+def _sort_keys(library: Library, x: Array, descending: bool) -> tuple[list[Array], bool]:
+    """The keys, and whether they are to descend."""
+    keys = _keys(library, x)
+    if not (descending and library.keeps_nan_last) or library.dtype(x) in INTEGERS:
+        return keys, descending
+    if len(keys) > 1:
+        return [-keys[0], -keys[1], keys[2]], False
+    # The key of NaT, which is the greatest integer, wraps round to itself.
+    return [-x if keys[0] is x else -2 - keys[0]], False
 
 
 def _argsort(library: Library, keys: list[Array], descending: bool, device: str | None) -> Array:
+    keys = [library.detached(key) for key in keys]
     order = library.apply(primitives.argsort, keys[:1], descending, device)
     for key in keys[1:]:
         within = library.apply(primitives.argsort, (library.take(key, order),), descending, device)

@@ -23,7 +23,7 @@ def task(work: str, dtype: str, **fields: Any) -> _native.Task:
 def select(
     library: Library, x: Array, k: int, largest: bool, ordered: bool, device: str | None
 ) -> tuple[Array, Array]:
-    call = _selecting(x.shape, library.dtype(x), library.index, k, largest, ordered)
+    call = selecting(x.shape, library.dtype(x), library.index, k, largest, ordered)
     values, indices = library.run(call, (x,), device)
     return values, indices
 
@@ -102,6 +102,11 @@ def solve_banded(
     return _solve(library, call, (ab, b), b.ndim - 2, device)
 
 
+def fast_len(least: int) -> int:
+    """A function of Python, which torch.compile can be told to evaluate while it traces."""
+    return _native.fast_len(least)
+
+
 def aligned(shape: Sequence[int], ndim: int, axis: int, columns: bool) -> Shape:
     """A band's shape among ``ndim`` axes. With ``columns``, it lacks the last of them."""
     if len(shape) == 1:
@@ -140,7 +145,7 @@ def _rows(shape: Shape) -> dict[str, int]:
 
 
 @_cached
-def _selecting(shape: Shape, dtype: str, index: str, k: int, largest: bool, ordered: bool) -> Call:
+def selecting(shape: Shape, dtype: str, index: str, k: int, largest: bool, ordered: bool) -> Call:
     own = task("select", dtype, **_rows(shape), k=k, largest=largest, sorted=ordered, index=index)
     kept = (*shape[:-1], k)
     return Call(own, ((kept, dtype), (kept, index)))

@@ -20,7 +20,7 @@ class Status(enum.IntEnum):
     ILL_CONDITIONED = 1
     """Its backward error is as small, but it may have no correct digit."""
     FAILED = 2
-    """It is NaN: the matrix is singular, the data is not finite, or the solution overflows."""
+    """It is NaN: the matrix is singular, the data is not finite, or it is out of range."""
 
 
 class LinAlgWarning(RuntimeWarning):
@@ -31,8 +31,8 @@ def complain(statuses: NDArray[np.int32]) -> None:
     remedy = "return_status=True gives each system's status"
     if which := _which(statuses == Status.FAILED):
         raise LinAlgError(
-            f"singular matrix: {which} is singular, holds infs or NaNs, or has a solution that "
-            f"overflows; {remedy}"
+            f"singular matrix: {which} is singular, holds infs or NaNs, or has a solution beyond "
+            f"the range of its dtype; {remedy}"
         )
     if which := _which(statuses == Status.ILL_CONDITIONED):
         warnings.warn(

@@ -28,7 +28,7 @@ def solve_banded(
         b: The right-hand sides, shaped ``(n,)`` or ``(..., n, k)``. Leading axes broadcast.
         overwrite_ab: Has no effect, since inputs are never changed.
         overwrite_b: Has no effect either.
-        check_finite: Has no effect, since the solver finds what is not finite at no cost.
+        check_finite: Has no effect. Data that is not finite fails its system either way.
         return_status: Whether to give a `Status` for each right-hand side too, in place of raising,
             warning and waiting for a GPU.
         device: What works on arrays of the host: ``"cpu"``, ``"cuda"``, ``"wgpu"`` or ``"auto"``.
@@ -42,6 +42,8 @@ def solve_banded(
     >>> solve_banded((1, 1), [[0, -1, -1], [2, 2, 2], [-1, -1, 0]], [1, 0, 1]).round(12)
     array([1., 1., 1.])
     """
+    if not hasattr(l_and_u, "__len__") or len(l_and_u) != 2:
+        raise TypeError("l_and_u must be a pair: the bands below the diagonal, and those above it")
     below, above = map(operator.index, l_and_u)
     if not (0 <= below <= MAX_BANDS and 0 <= above <= MAX_BANDS):
         raise ValueError(
@@ -56,9 +58,10 @@ def solve_banded(
         )
     rows, is_vector = ab.shape[-1], b.ndim == 1
     if b.ndim == 0 or b.shape[0 if is_vector else -2] != rows:
+        remedy = ": give a batch of vectors as b[..., None]" if b.shape[-1:] == (rows,) else ""
         raise ValueError(
-            f"b must have the shape ({rows},) or (..., {rows}, k), and has {tuple(b.shape)}: "
-            "give a batch of vectors as b[..., None]"
+            f"b must have the shape ({rows},) or (..., {rows}, k), as ab has {rows} columns, "
+            f"and has {tuple(b.shape)}{remedy}"
         )
     b = b[:, None] if is_vector else b
     batch = _broadcast_shapes([ab.shape[:-2], b.shape[:-2]])
@@ -117,6 +120,8 @@ def solve_tridiagonal(
     if b.ndim == 0:
         raise ValueError("b must have an axis, with an entry for each row")
     rank, periodic = max(bands[0].ndim, bands[1].ndim, bands[2].ndim), bool(periodic)
+    if axis is None and rank == 0 and b.ndim > 1:
+        raise ValueError("bands that are numbers do not say along which axis b runs: give axis=")
     columns = axis is None and 0 < rank < b.ndim
     axis = axis_index(-1 - columns if axis is None else operator.index(axis), max(rank, b.ndim))
     own = b.shape[:-1] if columns else b.shape
@@ -144,6 +149,8 @@ def _fitted(
             corner = (*shape[:axis], 1, *shape[axis + 1 :])
             parts = [library.full(corner, 0, library.dtype(b), b), band]
             band = library.xp.concatenate(parts if name == "dl" else parts[::-1], axis)
+        elif periodic and shape[axis] == rows - 1 and shape[axis] != 1:
+            raise ValueError(f"{name} has {rows - 1} rows: give all {rows} for a periodic system")
         elif shape[axis] not in (1, rows):
             raise ValueError(
                 f"{name} has {shape[axis]} rows, and b has {rows} along axis {axis}: "

@@ -12,8 +12,8 @@ The module is a backend for SciPy too:
 array([10., -2., -2.])
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Final
 
 import numpy as np
 
@@ -41,7 +41,7 @@ __all__ = [
     "rfftn",
 ]
 
-__ua_domain__ = "numpy.scipy.fft"
+__ua_domain__: Final = "numpy.scipy.fft"
 
 
 def fft(
@@ -303,11 +303,13 @@ _TRANSFORMS: list[Callable[..., Array]] = [
 ]
 
 
-def __ua_function__(method: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
-    """Leave SciPy what is not here: other transforms, plans, and extended precision."""
+def __ua_function__(method: Callable[..., Any], args: Any, kwargs: Mapping[str, Any], /) -> Any:
+    """Leave SciPy what is not here: other transforms, plans, and arrays of other kinds."""
     own = next((own for own in _TRANSFORMS if own.__name__ == method.__name__), None)
-    x, kwargs = args[0] if args else kwargs.get("x"), dict(kwargs)
-    is_extended = isinstance(x, np.ndarray) and x.dtype.char in "gG"
-    if own is None or kwargs.pop("plan", None) is not None or is_extended:
+    kwargs = dict(kwargs)
+    if own is None or kwargs.pop("plan", None) is not None:
         return NotImplemented
-    return own(*args, **kwargs)
+    try:
+        return own(*args, **kwargs)
+    except TypeError:
+        return NotImplemented

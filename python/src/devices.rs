@@ -23,7 +23,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(crate) fn enter() -> Result<()> {
     let own = std::process::id();
     match PROCESS.compare_exchange(0, own, Ordering::Relaxed, Ordering::Relaxed) {
-        Err(first) if first != own => Err(Error::Device(
+        Err(first) if first != own => Err(Error::Misuse(
             "this process was forked from one that had used gridstep: start workers with \
              multiprocessing's 'spawn' or 'forkserver' method, or fork before the first call"
                 .into(),

@@ -87,6 +87,7 @@ def test_what_would_be_misread_is_refused():
         "filled": np.ma.array([1, 2], mask=[0, 1]),
         "toarray": scipy.sparse.eye_array(2),
         "from_dlpack": OnGpu(),
+        "list": {1, 2},
     }
     for remedy, x in refused.items():
         with pytest.raises(TypeError, match=remedy):

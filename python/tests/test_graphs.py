@@ -83,10 +83,11 @@ def test_what_counts_as_an_edge():
     assert first_row([[0, np.nan, inf, 1e-12], *[[0] * 4] * 3]) == [0, inf, inf, 1e-12]
     assert first_row(np.ma.array([[1, 0, 5]] * 3, mask=[[0, 0, 1]] * 3)) == [0, 0, inf]
     repeated = scipy.sparse.csr_matrix(([2, 0, 3], [2, 1, 2], [0, 3, 3, 3]), (3, 3))
-    assert first_row(repeated) == [0, 0, 5]
+    assert first_row(repeated) == [0, 0, 2]
     assert repeated.nnz == 3
     forest = gridstep.minimum_spanning_tree(repeated)
-    assert (type(forest), forest.data.tolist()) == (scipy.sparse.csr_matrix, [0, 5])
+    assert (type(forest), forest.data.tolist()) == (scipy.sparse.csr_matrix, [2, 0])
+    assert first_row(scipy.sparse.bsr_array([[0, 0], [4, 0]], blocksize=(2, 2))) == [0, inf]
     assert gridstep.shortest_path(np.ones((0, 0))).shape == (0, 0)
     assert gridstep.minimum_spanning_tree(np.ones((0, 0))).shape == (0, 0)
 

@@ -57,3 +57,12 @@ def test_calls_that_need_values_are_refused_under_jit(random):
     for call in (gridstep.shortest_path, lambda x: gridstep.balance(x[0], 2)):
         with pytest.raises(TypeError, match="outside of jit"):
             jax.jit(call)(random(3, 3))
+
+
+def test_numbers_stay_weak_and_indices_need_no_gradient(random):
+    def step(u, _):
+        return gridstep.solve_tridiagonal(-rate, 1 + 2 * rate, -rate, u), None
+
+    rate, u = jax.numpy.asarray(100.0), random(50)
+    assert abs(jax.lax.scan(step, u, length=400)[0]).max() < 1e-37
+    assert jax.grad(lambda x: x[gridstep.argsort(x)][0])(u).argmax() == u.argmin()

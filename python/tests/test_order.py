@@ -89,7 +89,18 @@ def test_missing_values_come_last_as_in_numpy():
     for x in (numbers, dates, dates - dates[0], dates.astype(">M8[D]")):
         assert_array_equal(gridstep.argsort(x), np.argsort(x, stable=True))
         assert_array_equal(gridstep.sort(x), np.sort(x))
+        order = gridstep.argsort(x, descending=True)
+        assert_array_equal(x[order], gridstep.sort(x, descending=True))
+        assert order.tolist() == ([3, 5, 2, 1, 4, 0] if x is numbers else [0, 2, 1])
         assert_array_equal(gridstep.topk(x, 2, largest=False).values, np.sort(x)[:2])
+
+
+def test_a_descending_sort_puts_nan_where_the_callers_library_does(kind):
+    x = np.array([1, np.nan, 2, 1])
+    order = [1, 2, 0, 3] if kind.name.startswith(("torch", "jax")) else [2, 0, 3, 1]
+    values, indices = kind.call(gridstep.sort, x, descending=True, return_indices=True)
+    assert indices.tolist() == order
+    assert_array_equal(values, x[order])
 
 
 def test_bad_arguments_name_a_remedy():

@@ -63,6 +63,7 @@ def test_alignments_slice_their_sequences(backend):
     table = gridstep.align([query, "", "W"], [target, "W"], **SCORING, paths=False, device=backend)
     assert [[own.score for own in row] for row in table] == [[19, 0], [0, 0], [0, 3]]
     assert table[0][0] == (19, None, 10, None, 11, None)
+    assert gridstep.align(query, {"chr": target}, **SCORING, device=backend) == [found]
     assert gridstep.align(["A"], "C", **SCORING, device=backend) == [(0, 0, 0, 0, 0, "")]
 
 
@@ -74,7 +75,7 @@ def test_matrices_and_bad_scoring(tmp_path):
         gridstep.align("A", "A", match=1, **gaps)
     with pytest.raises(ValueError, match="whole number"):
         gridstep.align("A", "A", **SCORING | {"gap_extend": 0.5})
-    with pytest.raises(ValueError, match="1"):
+    with pytest.raises(ValueError, match="among the queries"):
         gridstep.align("A1", "A", **SCORING)
 
 

@@ -116,7 +116,19 @@ def test_bad_shapes_name_a_remedy():
         gridstep.solve_banded((5, 0), np.ones((6, 9)), np.ones(9))
     with pytest.raises(ValueError, match="axis="):
         gridstep.solve_tridiagonal(1, np.ones(5), 1, np.ones((2, 5)))
+    with pytest.raises(ValueError, match="give axis="):
+        gridstep.solve_tridiagonal(1, 3, 1, np.ones((5, 5)))
     with pytest.raises(ValueError, match="do not broadcast"):
         gridstep.solve_tridiagonal(1, np.ones((3, 5)), 1, np.ones((2, 5)))
     with pytest.raises(ValueError, match="dl has 4 rows"):
         gridstep.solve_tridiagonal(np.ones(4), 9, 1, np.ones(5), periodic=True)
+
+
+def test_a_solution_may_decay_to_zero(kind):
+    squares = np.linspace(0, 12, 200) ** 2
+    b = np.exp(-np.add.outer(squares, squares)).astype("f4")
+    for diagonal in (3, 1.5):
+        ab = np.float32([[-1], [diagonal], [-1]]).repeat(200, 1)
+        expected = scipy.linalg.solve_banded((1, 1), ab, b)
+        errors = abs(kind.call(gridstep.solve_banded, (1, 1), ab, b) - expected)
+        assert (errors.max(0) <= 1e-3 * abs(expected).max(0) + 1e-41).all()

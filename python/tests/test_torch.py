@@ -5,7 +5,7 @@ import pytest
 import gridstep
 
 torch = pytest.importorskip("torch")
-from torch.autograd import gradcheck, gradgradcheck
+from torch.autograd import forward_ad, gradcheck, gradgradcheck
 
 
 @pytest.fixture
@@ -103,8 +103,6 @@ def test_operators_keep_pytorchs_rules(leaf):
     torch.library.opcheck(operators.transform, (x, [1], 5, False, None))
     layout = 1, False, False, False, True, None
     torch.library.opcheck(operators.solve_tridiagonal, (x, leaf(1), x, x, *layout))
-    plain = x.detach()
-    assert torch.vmap(gridstep.sort)(plain).equal(plain.sort().values)
 
 
 def test_bfloat16_and_pending_conjugations(leaf):
@@ -120,7 +118,53 @@ def test_other_tensors_are_refused():
     x = torch.ones(3)
     with pytest.raises(TypeError, match="to_dense"):
         gridstep.sort(x.to_sparse())
-    with pytest.raises(TypeError, match="cpu"):
+    with pytest.raises(TypeError, match="on the CPU"):
         gridstep.sort(x.to("meta"))
     with pytest.raises(TypeError, match="PyTorch and JAX"):
         gridstep.solve_tridiagonal(x, pytest.importorskip("jax.numpy").ones(3), x, x)
+
+
+@pytest.mark.filterwarnings("error:There is a performance drop")
+def test_functional_transforms(leaf):
+    x, d = leaf(3, 2, 5).detach(), leaf(5).detach() + 3
+    ab = torch.stack([d - 3, d, d - 3])
+    for call in (
+        lambda own: gridstep.topk(own, 2).values,
+        lambda own: gridstep.cumsum(gridstep.sort(own), 0),
+        lambda own: gridstep.fft.rfft2(own, (3, 4)).abs(),
+        lambda own: gridstep.solve_tridiagonal(own[0, 1:], d, own, own[1], axis=1),
+        lambda own: gridstep.solve_banded((1, 1), ab * own[0, 0], own[..., None]),
+    ):
+        torch.testing.assert_close(torch.vmap(call)(x), torch.stack([call(own) for own in x]))
+        jacobian = torch.autograd.functional.jacobian(call, x[0])
+        torch.testing.assert_close(torch.func.jacrev(call)(x[0]), jacobian)
+        with pytest.raises(NotImplementedError, match="forward mode"):
+            torch.func.jvp(call, (x[0],), (x[1],))
+        with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward mode"):
+            call(forward_ad.make_dual(x[0], x[1]))
+
+
+def test_gradients_that_ordinary_training_meets(leaf):
+    x, d = leaf(2, 3), leaf()
+    values = gridstep.topk(x, 1).values
+    values /= 2
+    assert torch.autograd.grad(values.sum(), x)[0].sum() == 1
+
+    b = x.detach().float()
+    tiny = torch.full_like(b, 1e-44)
+    assert torch.autograd.grad(gridstep.solve_tridiagonal(-1, d + 3, -1, b, axis=1), d, tiny)[0] < 1
+    b[1, 1] = torch.nan
+    y, status = gridstep.solve_tridiagonal(-1, d + 3, -1, b, axis=1, return_status=True)
+    assert y.dtype == torch.float32
+    alone = gridstep.solve_tridiagonal(-1, d + 3, -1, b[0])
+    torch.testing.assert_close(
+        *(torch.autograd.grad(own.sum(), d) for own in (y[status == 0], alone))
+    )
+    assert not gridstep.shortest_path(leaf(3, 3)).requires_grad
+
+
+def test_a_convolution_compiles(leaf):
+    compiled = torch.compile(gridstep.fft.fftconvolve, fullgraph=True, backend="aot_eager")
+    for length in (9, 20):
+        pair = leaf(length), leaf(3)
+        torch.testing.assert_close(compiled(*pair), gridstep.fft.fftconvolve(*pair))

@@ -8,6 +8,8 @@ use gridstep_core::prelude::*;
 
 define_scalar!(pub(super) Number);
 
+const BANKS: usize = 32;
+
 // SAFETY: the solver has found both buffers to hold all rows, and has allocated a total for each
 // span. No index depends on the data.
 const PLANNED: Bounds = unsafe { Bounds::unchecked() };
@@ -58,24 +60,55 @@ pub(super) fn scan<G: Grid>(
     }
 }
 
+/// A block takes as many rows at a time as fit a tile.
 #[program(bounds = PLANNED)]
 pub(super) fn scan_short<G: Grid>(
     number: Declared<Number>,
     values: &[Number],
     sums: &mut [Number],
-    rows: usize,
+    elements: usize,
     len: usize,
     is_inclusive: bool,
+    #[comptime] tile: Tile,
     at: &Step,
 ) {
-    for row in at.share::<G>(rows) {
-        let mut sum = Number::from_int(0);
-        for index in row * len..(row + 1) * len {
-            let next = sum + values[index];
-            sums[index] = select(is_inclusive, next, sum);
-            sum = next;
+    let mut own = G::local::<Number>(comptime!(tile.len() + tile.len() / BANKS));
+    let step = comptime!(tile.len()) / len * len;
+    for first in range_stepped(
+        at.block as usize * step,
+        elements,
+        at.blocks as usize * step,
+    ) {
+        let count = min(step, elements - first);
+        #[unroll(tile.unrolls)]
+        for item in 0..tile.items {
+            let slot = item * tile.lanes + G::lane();
+            own[padded(slot)] = values[first + min(slot, count - 1)];
+        }
+        G::block_sync();
+        for start in range_stepped(G::lane() * len, count, tile.lanes * len) {
+            let mut sum = Number::from_int(0);
+            for slot in start..start + len {
+                let next = sum + own[padded(slot)];
+                own[padded(slot)] = select(is_inclusive, next, sum);
+                sum = next;
+            }
+        }
+        G::block_sync();
+        #[unroll(tile.unrolls)]
+        for item in 0..tile.items {
+            let slot = item * tile.lanes + G::lane();
+            if slot < count {
+                sums[first + slot] = own[padded(slot)];
+            }
         }
     }
+}
+
+/// So that rows of a power of two start in different banks.
+#[cube]
+fn padded(slot: usize) -> usize {
+    slot + slot / BANKS
 }
 
 /// Lanes read and write neighbouring values, and in between each sums a run of its own.

@@ -30,7 +30,12 @@ impl Plan {
             items: largest_fitting(1, policy.items, fits),
             unrolls: policy.unrolls,
         };
-        let blocks = occupancy.blocks(policy.at_once, rows.count * rows.len);
+        let elements = rows.count * rows.len;
+        let is_short = rows.count > 1 && rows.len <= policy.short_len.min(tile.len());
+        let blocks = match is_short {
+            true => occupancy.free_blocks(elements.div_ceil(tile.len()), elements),
+            false => occupancy.blocks(policy.at_once, elements),
+        };
         let spans = (blocks / rows.count.max(1)).max(1);
         let span_len = rows.len.div_ceil(spans).max(1);
         Self {
@@ -40,7 +45,7 @@ impl Plan {
                 own => own,
             },
             rows,
-            is_short: rows.count > 1 && rows.len <= policy.short_len,
+            is_short,
             blocks,
             span_len: span_len.next_multiple_of(tile.len()),
             tile,

@@ -19,7 +19,7 @@ const GPU: Policy = Policy {
     items: 8,
     unrolls: true,
     at_once: 2,
-    short_len: 256,
+    short_len: 1024,
 };
 
 pub(super) const POLICY: ByDevice<Policy> = ByDevice {
@@ -30,6 +30,6 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         items: 1024,
         unrolls: false,
         at_once: 1,
-        short_len: 1024,
+        ..GPU
     },
 };

@@ -5,8 +5,7 @@ use super::kernel::{Scan, ScanShort};
 use super::plan::Plan;
 use gridstep_blocks::{Bytes, Extent, Scratch};
 use gridstep_core::element::Number;
-use gridstep_core::{Backend, Buffer, Options, Queue, Report, Result, Runner, Shape};
-use gridstep_core::{check_length, check_range};
+use gridstep_core::{Backend, Buffer, Options, Report, Result, Runner, check_length, check_range};
 use std::marker::PhantomData;
 
 /// Finds the prefix sums of arrays of one length, on device buffers.
@@ -33,7 +32,6 @@ impl<T: Number> Scanner<T> {
             untyped: Untyped {
                 plan,
                 totals: Scratch::new(queue).allocate_kind(T::KIND, plan.blocks())?,
-                queue: queue.clone(),
                 runner: Runner::new(queue, options)?,
             },
             element: PhantomData,
@@ -81,7 +79,6 @@ impl<T: Number> Scanner<T> {
 struct Untyped {
     plan: Plan,
     totals: Bytes,
-    queue: Queue,
     runner: Runner,
 }
 
@@ -97,10 +94,11 @@ impl Untyped {
                 number: plan.added.device_type(),
                 values,
                 sums,
-                rows,
+                elements: plan.elements(),
                 len,
                 is_inclusive,
-                shape: Shape::covering(&self.queue, plan.elements(), 1),
+                tile: plan.tile,
+                shape: plan.shape(),
             });
         }
         self.runner.enqueue(&Scan {

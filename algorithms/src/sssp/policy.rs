@@ -19,7 +19,8 @@ pub(super) struct Policy {
     /// Where each search has a lane: those of a block, and the blocks on a multiprocessor.
     pub(super) each_lanes: usize,
     pub(super) each_blocks: usize,
-    /// That is faster from so many lanes on a multiprocessor on, and up to so many vertices and arcs.
+    /// That is faster from so many lanes on a multiprocessor on, and up to so many vertices and arcs, for which
+    /// a lane takes about a tenth of a second.
     pub(super) least_each_lanes: usize,
     pub(super) most_each_items: usize,
 }
@@ -46,7 +47,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         each_lanes: 32,
         each_blocks: 8,
         least_each_lanes: 16,
-        most_each_items: 1 << 19,
+        most_each_items: 1 << 15,
     },
     emulated: Policy {
         delta: 256.0,

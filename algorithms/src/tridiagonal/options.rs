@@ -30,6 +30,7 @@ options! {
         method: Option<Method> = None,
         choice: Option<Choice> = None,
         fallback: bool = true,
+        accepts_underflow: bool = false,
         refinements: u32 = 0,
         model: Option<Model> = None,
     }
@@ -57,6 +58,15 @@ impl Options {
     /// residual, though not their error, is larger than the other methods'.
     pub fn fallback(mut self, fallback: bool) -> Self {
         self.fallback = fallback;
+        self
+    }
+
+    /// Whether an `x` that underflows counts as solved, as it does in LAPACK. That suits a field that decays to zero.
+    ///
+    /// Its error is then also some of the type's least numbers. Rows below about 1e-5 magnify that, so their
+    /// systems keep the usual statuses.
+    pub fn accept_underflow(mut self, accepts: bool) -> Self {
+        self.accepts_underflow = accepts;
         self
     }
 

@@ -98,13 +98,17 @@ def _promoted(values: Sequence[Any]) -> tuple[Library, list[Array]]:
         if (own := library_of(value)) is not NUMPY:
             library, like = own, value
             break
-    arrays, deciding, others = [], set(), set()
+    arrays = []
+    deciding: set[str] = set()
+    weak: set[str] = set()
+    others = set()
     for value in values:
         if type(value) in _SCALARS:
             others.add(_SCALARS[type(value)])
         elif like is None or library.owns(value):
             value = library.asarray(value)
-            deciding.add(inexact(library, library.dtype(value)))
+            kinds = weak if library.is_weak(value) else deciding
+            kinds.add(inexact(library, library.dtype(value)))
             if library.are_apart(value, like):
                 raise ValueError("the arrays are on different devices: move them to one")
         elif (own := library_of(value)) is NUMPY:
@@ -115,6 +119,7 @@ def _promoted(values: Sequence[Any]) -> tuple[Library, list[Array]]:
                 f"the arrays are of {library.name} and {own.name}: give dense ones of one library"
             )
         arrays.append(value)
+    others, deciding = others | weak, deciding or weak
     is_double = not deciding or "float64" in deciding or "complex128" in deciding
     is_complex = any(own.startswith("complex") for own in deciding | others)
     single, double = ("complex64", "complex128") if is_complex else ("float32", "float64")

@@ -38,6 +38,9 @@ class Library(abc.ABC):
     index = "int64"
     """The dtype of indices."""
 
+    keeps_nan_last = False
+    """Whether its descending sort does."""
+
     def apply(
         self, primitive: Callable[..., Result], arrays: Sequence[Array], *rest: Any
     ) -> Result:
@@ -49,13 +52,28 @@ class Library(abc.ABC):
             return [self.full(shape, 0, dtype, inputs[0]) for shape, dtype in call.outputs]
         return self.launch(call, inputs, device)
 
+    def is_plain(self, x: Array) -> bool:
+        """Whether an argument may go straight to `launch`."""
+        return False
+
     def is_traced(self, x: Array) -> bool:
         """Whether its values do not exist yet."""
         return False
 
+    def is_weak(self, x: Array) -> bool:
+        """Whether its dtype yields to those of other arrays, as a number's does."""
+        return False
+
+    def detached(self, x: Array) -> Array:
+        """The same values, through which no gradient flows."""
+        return x
+
     def are_apart(self, one: Array, other: Array) -> bool:
         """Whether they are on different devices, and the library would not see to that."""
         return False
+
+    def moveaxis(self, x: Array, source: int, destination: int) -> Array:
+        return self.xp.moveaxis(x, source, destination)
 
     def float_of_integers(self) -> str:
         return "float64"
@@ -108,14 +126,13 @@ class Library(abc.ABC):
     def take(self, x: Array, indices: Array) -> Array:
         """Take along the last axis."""
 
-    def put(self, x: Array, index: tuple[Array, ...], values: Array) -> Array:
-        """``x`` with other values at some places. Nothing else may hold it."""
-        x[index] = values
-        return x
+    @abc.abstractmethod
+    def lowered(self, matrix: Array, rows: Array, columns: Array, values: Array) -> Array:
+        """With the least of its own and the given values at each place. It may be changed."""
 
     @abc.abstractmethod
     def csr_parts(self, x: Any) -> tuple[Array, Array, Array] | None:
-        """The offsets, columns and values of a sparse matrix, with repeated entries summed."""
+        """The offsets, columns and values of a sparse matrix."""
 
     @abc.abstractmethod
     def csr(self, offsets: Array, columns: Array, values: Array, like: Any) -> Any:

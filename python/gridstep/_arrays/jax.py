@@ -38,6 +38,12 @@ class Jax(Library):
     def is_traced(self, x: Array) -> bool:
         return isinstance(x, jax.core.Tracer)
 
+    def is_weak(self, x: Array) -> bool:
+        return bool(x.weak_type)
+
+    def detached(self, x: Array) -> Array:
+        return jax.lax.stop_gradient(x) if self.is_traced(x) else x
+
     def float_of_integers(self) -> str:
         return numpy_name(jnp.result_type(float))
 
@@ -85,8 +91,8 @@ class Jax(Library):
     def take(self, x: Array, indices: Array) -> Array:
         return jnp.take_along_axis(x, indices, -1)
 
-    def put(self, x: Array, index: tuple[Array, ...], values: Array) -> Array:
-        return x.at[index].set(values)
+    def lowered(self, matrix: Array, rows: Array, columns: Array, values: Array) -> Array:
+        return matrix.at[rows, columns].min(values)
 
     def csr_parts(self, x: Any) -> tuple[Array, Array, Array] | None:
         if self.is_traced(x):

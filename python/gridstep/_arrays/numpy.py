@@ -2,7 +2,8 @@
 
 import functools
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ _DLPACK_CPU = 1
 class NumPy(Library):
     name = "NumPy"
     xp: Any = np
+    keeps_nan_last = True
     sparse_module = "scipy.sparse"
 
     def launch(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
@@ -34,17 +36,19 @@ class NumPy(Library):
             return x
         if isinstance(x, np.ndarray) and np.ma.is_masked(x):
             raise TypeError("the array has masked elements: give its .filled() or .compressed()")
-        if hasattr(x, "__cuda_array_interface__") or (
-            hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] != _DLPACK_CPU
+        exports = hasattr(type(x), "__dlpack_device__")
+        if hasattr(type(x), "__cuda_array_interface__") or (
+            exports and x.__dlpack_device__()[0] != _DLPACK_CPU
         ):
             raise TypeError(
                 f"a {type(x).__name__} on a GPU is not taken: "
                 "give it to from_dlpack of PyTorch, CuPy or JAX, which makes no copy"
             )
-        if hasattr(x, "toarray"):
+        if hasattr(type(x), "toarray"):
             raise TypeError("this call takes dense arrays: give the matrix's .toarray()")
-        only_dlpack = hasattr(x, "__dlpack__") and not hasattr(x, "__array__")
-        return np.from_dlpack(x) if only_dlpack else np.asarray(x)
+        if isinstance(x, (AbstractSet, Mapping, Iterator)):
+            raise TypeError(f"a {type(x).__name__} is no array: give a list of its values")
+        return np.from_dlpack(x) if exports and not hasattr(x, "__array__") else np.asarray(x)
 
     def dtype_name(self, dtype: Any) -> str:
         return numpy_name(dtype)
@@ -75,13 +79,17 @@ class NumPy(Library):
     def take(self, x: Array, indices: Array) -> Array:
         return self.xp.take_along_axis(x, indices, -1)
 
+    def lowered(self, matrix: Array, rows: Array, columns: Array, values: Array) -> Array:
+        self.xp.minimum.at(matrix.reshape(-1), rows * len(matrix) + columns, values)
+        return matrix
+
     def csr_parts(self, x: Any) -> tuple[Array, Array, Array] | None:
         if not hasattr(x, "tocsr"):
             return None
-        x = x.tocsr()
-        if not x.has_canonical_format:
+        is_padded, x = x.format == "bsr", x.tocsr()
+        if is_padded:
             x = x.copy()
-            x.sum_duplicates()
+            x.eliminate_zeros()
         return x.indptr, x.indices[: x.nnz], x.data[: x.nnz]
 
     def csr(self, offsets: Array, columns: Array, values: Array, like: Any) -> Any:

@@ -6,10 +6,10 @@ from typing import Any, cast
 import torch
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
-from .. import _devices
+from .. import _devices, _primitives
 from .base import ALIGNMENT, Array, Call, Library, Result, Shape
 from .numpy import numpy_name
-from .torch_operators import define_operators
+from .torch_operators import call_operator, define_operators, is_transformed
 
 _DTYPES = {
     str(own).removeprefix("torch."): own
@@ -28,8 +28,7 @@ class Torch(Library):
     ) -> Result:
         # PyTorch's dispatcher takes as long as a small job, so calls that nothing records skip it.
         if torch.compiler.is_dynamo_compiling() or _is_observed(arrays):
-            operator = getattr(torch.ops.gridstep, primitive.__name__)
-            return cast("Result", operator(*arrays, *rest))
+            return cast("Result", call_operator(primitive.__name__, *arrays, *rest))
         return primitive(self, *arrays, *rest)
 
     def launch(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
@@ -50,8 +49,23 @@ class Torch(Library):
             call.task.run_on_host(capsules, len(inputs), _devices.for_host(device))
         return outputs
 
+    def is_plain(self, x: Array) -> bool:
+        if torch.compiler.is_dynamo_compiling() or _is_observed((x,)):
+            return False
+        return bool((x.is_cuda or x.is_cpu) and x.layout is torch.strided and not x.is_nested)
+
+    def is_weak(self, x: Array) -> bool:
+        return bool(x.ndim == 0)
+
+    def detached(self, x: Array) -> Array:
+        return x.detach()
+
     def are_apart(self, one: Array, other: Array) -> bool:
         return bool(one.device != other.device)
+
+    def moveaxis(self, x: Array, source: int, destination: int) -> Array:
+        # Under NumPy's name, vmap has no rule for it.
+        return x.movedim(source, destination)
 
     def float_of_integers(self) -> str:
         return "float64" if torch.get_default_dtype() == torch.float64 else "float32"
@@ -66,9 +80,7 @@ class Torch(Library):
         if x.layout != torch.strided or x.is_nested:
             raise TypeError("this call takes dense tensors: give .to_dense() or a padded tensor")
         if not (x.is_cuda or x.is_cpu):
-            raise TypeError(
-                f"tensors on {x.device} are not taken: give .cpu(), with device='wgpu' for the GPU"
-            )
+            raise TypeError(f"tensors on {x.device} are not taken: give ones on the CPU or on CUDA")
         return x
 
     def dtype(self, x: Array) -> str:
@@ -101,6 +113,10 @@ class Torch(Library):
     def take(self, x: Array, indices: Array) -> Array:
         return x.gather(-1, indices)
 
+    def lowered(self, matrix: Array, rows: Array, columns: Array, values: Array) -> Array:
+        matrix.view(-1).scatter_reduce_(0, rows * len(matrix) + columns, values, "amin")
+        return matrix
+
     def csr_parts(self, x: Any) -> tuple[Array, Array, Array] | None:
         if x.layout == torch.strided:
             return None
@@ -117,11 +133,7 @@ def _is_observed(tensors: Sequence[torch.Tensor]) -> bool:
     for x in tensors:
         if x.requires_grad or type(x) is not torch.Tensor:
             return True
-    return bool(
-        torch._C._are_functorch_transforms_active()
-        or torch._C._len_torch_dispatch_stack()
-        or torch._C._is_tracing()
-    )
+    return bool(is_transformed() or torch._C._len_torch_dispatch_stack() or torch._C._is_tracing())
 
 
 def _dense(x: torch.Tensor) -> torch.Tensor:
@@ -133,3 +145,4 @@ def _dense(x: torch.Tensor) -> torch.Tensor:
 
 TORCH = Torch()
 define_operators(TORCH)
+torch.compiler.assume_constant_result(_primitives.fast_len)  # type: ignore[no-untyped-call]

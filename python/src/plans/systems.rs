@@ -36,7 +36,7 @@ pub(super) fn plan<T: Entry>(queue: &Queue, work: &Solve, may_wait: bool) -> Res
         .periodic(work.periodic)
         .transposed(work.transposed)
         .conjugated(work.conjugated);
-    let mut solver = Solver::<T>::new(queue, &batch, &Options::default())?;
+    let mut solver = Solver::<T>::new(queue, &batch, &Options::default().accept_underflow(true))?;
     if may_wait {
         solver = solver.allowed_to_wait();
     }

@@ -2,6 +2,7 @@
 
 use crate::devices;
 use crate::interrupt::interruptible;
+use gridstep::Error;
 use gridstep::align::{Aligner, Alignment, Matrix, Options, Scoring};
 use pyo3::prelude::*;
 
@@ -48,7 +49,13 @@ pub(crate) fn align(
         let scoring = Scoring::new(matrix, gaps.0, gaps.1)?;
         let options = Options::default().paths(paths);
         let mut aligner = Aligner::new(&devices::open(device)?, &scoring, &options)?;
-        let (queries, targets) = (aligner.upload(&queries)?, aligner.upload(&targets)?);
+        let upload = |side, letters: &[String]| {
+            (aligner.upload(letters)).map_err(|error| match error {
+                Error::Algorithm(_) => Error::Unusable(format!("among the {side}, {error}")),
+                other => other,
+            })
+        };
+        let (queries, targets) = (upload("queries", &queries)?, upload("targets", &targets)?);
         let alignments = aligner.search(&queries, &targets, None)?;
         Ok(alignments.iter().map(found).collect())
     })

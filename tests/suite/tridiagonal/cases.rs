@@ -20,6 +20,7 @@ tests! {
         scale_changes_nothing: Slow,
         the_one_line_call_solves_or_says_why_not,
         statuses_stay_on_the_device,
+        underflow_may_be_accepted,
     ],
 }
 
@@ -320,5 +321,23 @@ fn statuses_stay_on_the_device(case: &Case) -> Outcome {
         assert_eq!(solver.worst_status()?, worst[code as usize]);
         assert!(statuses.download()? == [vec![0; count - 1], vec![code]].concat());
     }
+    Ok(())
+}
+
+fn underflow_may_be_accepted(case: &Case) -> Outcome {
+    let solved = |diag: f32, rhs: f32, accepts: bool| {
+        let options = options(case).accept_underflow(accepts);
+        let bands = [&[0.0][..], &[diag], &[0.0]];
+        let solution =
+            tridiagonal::solve_batch(&case.backend, &Batch::single(2), bands, &[rhs; 2], &options);
+        solution.map(|own| (own.outcomes.systems[0].status, own.x[0]))
+    };
+    assert_eq!(solved(1e30, 1e-30, false)?.0, Status::Failed);
+    assert_eq!(solved(1e30, 1e-30, true)?, (Status::Solved, 0.0));
+    assert_eq!(solved(0.0, 1e-30, true)?.0, Status::Failed);
+    assert_eq!(
+        solved(1e-20, 1e-44, true)?.0,
+        solved(1e-20, 1e-44, false)?.0
+    );
     Ok(())
 }

@@ -87,9 +87,8 @@ fn store_results<G: Grid>(args: &mut Args, work: &Work, tiling: &Tiling, first_s
             args.data.store(&place, &run, &work.rows);
         }
         if place.exists && chunk == 0 {
-            args.data
-                .systems
-                .set_status(&place, norms.status_if_dominant());
+            let status = norms.status_if_dominant(&args.data.systems);
+            args.data.systems.set_status(&place, status);
         }
     }
 }

@@ -6,7 +6,7 @@ use super::factors::Mode;
 use super::magnitude::{UNBOUNDED, binade, exponent, inverted, magnitude, number};
 use super::real::{Real, epsilon, huge, literal, one, resolution, tiny, unstorable};
 use super::rows::Row;
-use super::systems::Place;
+use super::systems::{Place, Systems};
 use super::table::Table;
 use super::tile::{Tile, Tiling};
 use gridstep_core::prelude::*;
@@ -162,20 +162,22 @@ impl Norms {
     }
 
     /// The status of a system that a method without pivoting has tried.
-    pub(super) fn status_if_dominant(&self) -> u32 {
-        select(self.is_dominant(), self.status(), DECLINED)
+    pub(super) fn status_if_dominant(&self, systems: &Systems) -> u32 {
+        select(self.is_dominant(), self.status(systems), DECLINED)
     }
 
-    pub(super) fn status(&self) -> u32 {
+    pub(super) fn status(&self, systems: &Systems) -> u32 {
         let near = epsilon() * literal(NEAR);
         // A scaled row's largest coefficient is below two.
         let is_lopsided = number(self.x) * (near + near) > number(self.rhs);
         let is_near_singular = self.condition >= magnitude(one() / near);
 
-        let (resolution, has_rhs) = (resolution(), self.rhs != 0);
+        // A small row magnifies the loss, so that unknowns well within range may be wrong.
+        let is_accepted = systems.accepts_underflow != 0 && !self.has_small_row();
+        let (resolution, counts) = (resolution(), self.rhs != 0 && !is_accepted);
         let digits = self.digits_above_underflow();
-        let is_blurred = has_rhs && digits < comptime!(resolution.0 - NEAR_LOG);
-        let is_lost = has_rhs && (self.x == 0 || digits < 2);
+        let is_blurred = counts && digits < comptime!(resolution.0 - NEAR_LOG);
+        let is_lost = counts && (self.x == 0 || digits < 2);
 
         let is_ill = is_lopsided || is_near_singular || is_blurred;
         let fits = self.x < magnitude(unstorable()) && !is_lost;

@@ -24,6 +24,8 @@ pub(crate) struct Systems {
     inner: usize,
     /// The rows of a system, or of the longest, as the batch counts them.
     entries: usize,
+    /// One if so. Not a `bool`, which would take a register from the kernel's start on.
+    pub(super) accepts_underflow: u32,
     #[comptime]
     ragged: bool,
 }

@@ -44,6 +44,7 @@ pub(crate) struct PassPlan {
     blocks: usize,
     /// By how much a row must be dominant, as a share of its diagonal.
     pub(crate) margin: f32,
+    pub(crate) accepts_underflow: bool,
     /// The stable method's level whose tiles hold whole systems.
     pub(crate) top: usize,
     /// Where in the scratch the stable method's links end.
@@ -122,6 +123,7 @@ impl PassPlan {
             },
             role,
             blocks,
+            accepts_underflow: options.accepts_underflow,
             margin,
             top: levels.len().saturating_sub(1),
             links_end,

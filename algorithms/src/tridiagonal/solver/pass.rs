@@ -161,6 +161,7 @@ impl Pass {
             count: group.systems,
             inner: group.inner,
             entries: group.entries,
+            accepts_underflow: self.plan.accepts_underflow.into(),
             ragged: group.is_ragged,
         }
     }

@@ -161,8 +161,8 @@ fn turn(args: &mut Args, records: &mut Table, root: &Pair) {
     if comptime!(steps == Steps::Gather || steps == Steps::Conclude) {
         let norms = Norms::read(&*records, args.pieces.norms.at(system, root.left, bundle));
         if comptime!(steps == Steps::Conclude) {
-            args.systems
-                .set_status(&root.place, norms.status_if_dominant());
+            let status = norms.status_if_dominant(&args.systems);
+            args.systems.set_status(&root.place, status);
         } else {
             norms.write(records, args.above.norms.at(system, number, bundle));
         }

@@ -24,7 +24,12 @@ fn word_of(args: &Args, phase: &Phase, place: &Place, norms: &Norms) -> u32 {
     if phase.attempt == BY_COLUMNS {
         earlier = args.data.systems.status(place);
     }
-    word_after(phase.attempt, norms.status(), earlier, may_retry)
+    word_after(
+        phase.attempt,
+        norms.status(&args.data.systems),
+        earlier,
+        may_retry,
+    )
 }
 
 /// Stores the slots' unknowns, unless a later attempt is known to need their right-hand side.

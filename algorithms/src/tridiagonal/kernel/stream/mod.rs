@@ -400,9 +400,8 @@ fn store_status<G: Grid>(args: &mut Args, work: &mut Work, tiling: &Tiling) {
         let slot = own * tile.lanes + G::lane();
         let place = place_of(&*args, &*work, tiling, slot);
         if place.exists && tiling.chunk(slot) == 0 {
-            args.data
-                .systems
-                .set_status(&place, work.norms.get(own).status_if_dominant());
+            let status = work.norms.get(own).status_if_dominant(&args.data.systems);
+            args.data.systems.set_status(&place, status);
         }
     }
 }

@@ -129,6 +129,7 @@ impl Joiner {
                 count: self.systems,
                 inner: 1,
                 entries: count * group.structure.block_entries(),
+                accepts_underflow: plan.accepts_underflow.into(),
                 ragged: false,
             },
             scratch: &mut self.scratch.clone(),
