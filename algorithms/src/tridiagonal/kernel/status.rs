@@ -163,17 +163,18 @@ impl Norms {
 
     /// The status of a system that a method without pivoting has tried.
     pub(super) fn status_if_dominant(&self, systems: &Systems) -> u32 {
-        select(self.is_dominant(), self.status(systems), DECLINED)
+        let status = self.status(systems.accepts_underflow != 0);
+        select(self.is_dominant(), status, DECLINED)
     }
 
-    pub(super) fn status(&self, systems: &Systems) -> u32 {
+    pub(super) fn status(&self, accepts_underflow: bool) -> u32 {
         let near = epsilon() * literal(NEAR);
         // A scaled row's largest coefficient is below two.
         let is_lopsided = number(self.x) * (near + near) > number(self.rhs);
         let is_near_singular = self.condition >= magnitude(one() / near);
 
         // A small row magnifies the loss, so that unknowns well within range may be wrong.
-        let is_accepted = systems.accepts_underflow != 0 && !self.has_small_row();
+        let is_accepted = accepts_underflow && !self.has_small_row();
         let (resolution, counts) = (resolution(), self.rhs != 0 && !is_accepted);
         let digits = self.digits_above_underflow();
         let is_blurred = counts && digits < comptime!(resolution.0 - NEAR_LOG);

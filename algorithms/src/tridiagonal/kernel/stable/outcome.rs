@@ -24,12 +24,9 @@ fn word_of(args: &Args, phase: &Phase, place: &Place, norms: &Norms) -> u32 {
     if phase.attempt == BY_COLUMNS {
         earlier = args.data.systems.status(place);
     }
-    word_after(
-        phase.attempt,
-        norms.status(&args.data.systems),
-        earlier,
-        may_retry,
-    )
+    // The unknowns of scaled columns may underflow where the caller's do not.
+    let accepts = args.data.systems.accepts_underflow != 0 && phase.attempt != BY_COLUMNS;
+    word_after(phase.attempt, norms.status(accepts), earlier, may_retry)
 }
 
 /// Stores the slots' unknowns, unless a later attempt is known to need their right-hand side.
