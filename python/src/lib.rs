@@ -1,8 +1,8 @@
 //! `gridstep._native`, the compiled part of the Python package.
 //!
 //! Python brings arrays into dense form and allocates results with the caller's own library. It then names the work
-//! by a [`task::Task`], whose operands come through [`dlpack`], or from JAX through [`xla`].
-//! The calls of [`problems`] take data of the host, as the library's do.
+//! by a `task::Task`, whose operands come through `dlpack`, or from JAX through `xla`.
+//! The calls of `problems` take data of the host, as the library's do.
 
 mod devices;
 mod dlpack;
