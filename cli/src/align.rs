@@ -1,12 +1,14 @@
 //! `gridstep align`.
 
-use crate::common::Common;
-use crate::error::{Error, Result};
+use crate::common::{Common, choice_parser};
+use crate::error::{Error, Result, complain};
 use crate::input::{self, Reading, reads};
 use crate::output::{Cell, Contents, Outputs, Table, render};
 use crate::progress::with_bar;
 use crate::size::Size;
-use gridstep::align::{self, Aligner, Alignment, Matrix, Scoring, Sequences};
+use gridstep::align::{
+    self, Aligner, Alignment, Alphabet, Matrix, Request, Scores, Scoring, Sequences,
+};
 use gridstep::{Backend, Progress};
 use gridstep_io::{Names, sequences};
 use serde::Serialize;
@@ -15,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 const EXAMPLE: &str = r"Example, which aligns two sequences with each other and with themselves:
-  printf '>a\nGATTACA\n>b\nGATCACA\n' | gridstep align - - --match 2 --mismatch=-1 --gap-open 3 --gap-extend 1 --cigar";
+  printf '>a\nGATTACA\n>b\nGATCACA\n' | gridstep align - - --cigar";
 #[rustfmt::skip]
 const HEADINGS: [&str; 8] = ["query", "target", "score", "query_end", "target_end", "query_start", "target_start", "cigar"];
 /// Results are printed after so many pairs, so that they need not all be held.
@@ -29,30 +31,29 @@ pub(crate) struct Arguments {
     /// The same
     target: PathBuf,
     /// The score of two equal letters
-    #[arg(
-        long = "match",
-        value_name = "M",
-        requires = "mismatch",
-        required_unless_present = "matrix"
-    )]
-    equal: Option<i32>,
-    /// The score of two unequal letters, which is usually negative
+    #[arg(long = "match", value_name = "M", requires = "mismatch")]
+    equal: Option<f64>,
+    /// The score of two unequal letters, which is zero or less
     #[arg(
         long,
         value_name = "X",
         requires = "equal",
         allow_negative_numbers = true
     )]
-    mismatch: Option<i32>,
-    /// BLOSUM62, or a file in NCBI's format
+    mismatch: Option<f64>,
+    /// BLOSUM45, 50, 62, 80 or 90, PAM30, 70 or 250, EDNAFULL, or a file in NCBI's format. Without scores, protein takes
+    /// BLOSUM62, and DNA 2 and -3
     #[arg(long, value_name = "NAME_OR_FILE", conflicts_with_all = ["equal", "mismatch"])]
     matrix: Option<PathBuf>,
-    /// What the first letter of a gap costs
+    /// What the first letter of a gap costs. Default scores and named matrices have a default
     #[arg(long, value_name = "O", allow_negative_numbers = true)]
-    gap_open: u32,
+    gap_open: Option<f64>,
     /// What each further letter costs
     #[arg(long, value_name = "E", allow_negative_numbers = true)]
-    gap_extend: u32,
+    gap_extend: Option<f64>,
+    /// How letters are read, in place of what the matrix or the sequences suggest
+    #[arg(long, value_parser = choice_parser(Alphabet::ALL, Alphabet::name))]
+    alphabet: Option<Alphabet>,
     /// Also finds where each alignment starts, and its CIGAR
     #[arg(long)]
     cigar: bool,
@@ -66,7 +67,7 @@ struct Record<'a> {
     target: &'a str,
     query_index: usize,
     target_index: usize,
-    score: u32,
+    score: Cell<'a>,
     query_end: Option<usize>,
     target_end: Option<usize>,
     #[serde(flatten)]
@@ -94,11 +95,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         .into_iter()
         .chain(&arguments.matrix);
     let outputs = Outputs::new(common, &Vec::from_iter(inputs.map(PathBuf::as_path)), None)?;
-    let scoring = Scoring::new(
-        arguments.matrix()?,
-        arguments.gap_open,
-        arguments.gap_extend,
-    )?;
+    let request = arguments.request()?;
     let read = |path| {
         let reader = |input| sequences::read(input, &arguments.reading.options());
         input::read(common, path, reader).map(|(records, _)| records)
@@ -109,6 +106,10 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         .then(|| read(&arguments.target))
         .transpose()?;
     let sides = [&queries, others.as_ref().unwrap_or(&queries)];
+    let (scoring, described) = request.scoring(&sides[0].letters, &sides[1].letters)?;
+    if !common.quiet {
+        complain(&format_args!("scoring with {described}"));
+    }
     let backend = common.open_for(Size::of_alignments(sides.map(|side| &side.letters[..])))?;
     let options = align::Options::default()
         .run(common.options())
@@ -148,7 +149,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
                 target: &targets.names[target],
                 query_index: query,
                 target_index: target,
-                score: alignment.score(),
+                score: score_of(&scoring, alignment),
                 query_end: alignment.end().map(|end| end.query),
                 target_end: alignment.end().map(|end| end.target),
                 path: arguments.cigar.then(|| PathFields::of(alignment)),
@@ -166,7 +167,13 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         if outputs.kind().is_some() {
             kept.extend(alignments);
             if kept.len() == total {
-                write(&outputs, [queries, targets], &kept, arguments.cigar)?;
+                write(
+                    &outputs,
+                    [queries, targets],
+                    &scoring,
+                    &kept,
+                    arguments.cigar,
+                )?;
             }
         }
         outputs.print(&lines)?;
@@ -178,11 +185,11 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
 fn write(
     outputs: &Outputs,
     [queries, targets]: [&Side; 2],
+    scoring: &Scoring,
     alignments: &[Alignment],
     has_paths: bool,
 ) -> Result<()> {
     let shape = [queries.names.len(), targets.names.len()];
-    let scores = Vec::from_iter(alignments.iter().map(|alignment| alignment.score() as i32));
     let cigars: Vec<_> = alignments
         .iter()
         .map(|alignment| alignment.cigar().map(ToString::to_string))
@@ -193,7 +200,7 @@ fn write(
         [
             Cell::Name(&queries.names[row / shape[1]]),
             Cell::Name(&targets.names[row % shape[1]]),
-            alignments[row].score().into(),
+            score_of(scoring, &alignments[row]),
             place(end.map(|end| end.query)),
             place(end.map(|end| end.target)),
             place(start.map(|start| start.query)),
@@ -206,30 +213,47 @@ fn write(
         alignments.len(),
         cell,
     );
-    outputs.write(&[Contents::Table(table.with_array(&scores, &shape))])
+    let scores = alignments.iter().map(Alignment::score);
+    if scoring.matrix().scale() == 1 {
+        let scores = Vec::from_iter(scores.map(u32::cast_signed));
+        outputs.write(&[Contents::Table(table.with_array(&scores, &shape))])
+    } else {
+        let scores = Vec::from_iter(scores.map(|own| scoring.unscaled(own)));
+        outputs.write(&[Contents::Table(table.with_array(&scores, &shape))])
+    }
+}
+
+fn score_of(scoring: &Scoring, alignment: &Alignment) -> Cell<'static> {
+    match scoring.matrix().scale() {
+        1 => alignment.score().into(),
+        _ => scoring.unscaled(alignment.score()).into(),
+    }
 }
 
 impl Arguments {
-    fn matrix(&self) -> Result<Matrix> {
-        match (&self.matrix, self.equal.zip(self.mismatch)) {
-            (Some(name), _)
-                if name.as_os_str().eq_ignore_ascii_case("BLOSUM62") && !name.is_file() =>
-            {
-                Ok(Matrix::blosum62())
-            }
-            (Some(path), _) => {
-                let text = input::open(path)?
-                    .into_string()
-                    .map_err(|cause| Error::in_file(path, cause))?;
-                text.parse()
-                    .map_err(|error: gridstep::Error| Error::in_file(path, error))
-            }
-            (None, Some((equal, other))) => Ok(Matrix::uniform(equal, other)?),
-            (None, None) => Err(Error::Usage(
-                "give --match and --mismatch, or --matrix".into(),
-            )),
-        }
+    fn request(&self) -> Result<Request> {
+        let mut request = Request::default();
+        (request.open, request.extend) = (self.gap_open, self.gap_extend);
+        request.alphabet = self.alphabet;
+        request.scores = match (&self.matrix, self.equal.zip(self.mismatch)) {
+            (Some(path), _) => Some(scores_of(path)?),
+            (None, scores) => scores.map(|(equal, other)| Scores::Uniform { equal, other }),
+        };
+        Ok(request)
     }
+}
+
+/// A file wins over a table of its name.
+fn scores_of(path: &Path) -> Result<Scores> {
+    let name = path.to_string_lossy();
+    if name.bytes().all(|own| own.is_ascii_alphanumeric()) && !path.is_file() {
+        return Ok(Scores::Named(name.into()));
+    }
+    let text = (input::open(path)?.into_string()).map_err(|cause| Error::in_file(path, cause))?;
+    let matrix = text
+        .parse::<Matrix>()
+        .map_err(|error| Error::in_file(path, error))?;
+    Ok(Scores::Matrix(matrix))
 }
 
 impl Side {
@@ -266,7 +290,7 @@ impl fmt::Display for Record<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             formatter,
-            "{}\t{}\tscore {}",
+            "{}\t{}\tscore {:?}",
             self.query, self.target, self.score
         )?;
         if let (Some(query), Some(target)) = (self.query_end, self.target_end) {

@@ -3,18 +3,20 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from . import _native
 from ._devices import for_host, name_of
 
-_MOST_COST = 1_000_000
-
 
 class Alignment(NamedTuple):
-    """It covers ``query[query_start:query_end]``. One that scores zero is empty."""
+    """It covers ``query[query_start:query_end]``. One that scores zero is empty.
 
-    score: int
+    Positions count letters, without gap signs.
+    """
+
+    score: float
+    """An integer, unless the scoring has decimals."""
     query_start: int | None
     """None without paths, as are the target's start and the CIGAR."""
     query_end: int
@@ -28,25 +30,31 @@ def align(
     query: str | bytes | Iterable[str | bytes],
     target: str | bytes | Iterable[str | bytes],
     *,
-    gap_open: int,
-    gap_extend: int,
-    match: int | None = None,
-    mismatch: int | None = None,
+    match: float | None = None,
+    mismatch: float | None = None,
     matrix: str | os.PathLike[str] | None = None,
+    gap_open: float | None = None,
+    gap_extend: float | None = None,
+    alphabet: Literal["nucleotide", "protein", "literal"] | None = None,
     paths: bool = True,
     device: object = None,
 ) -> Any:
     """The best local alignment of each query with each target, by Smith-Waterman.
 
+    Without scores, protein takes BLOSUM62, and DNA and RNA take 2 and -3, each with BLAST's gaps.
+
     Args:
         query: A sequence, or several in a list or as the values of a dictionary. Case does not
             matter.
         target: The same.
-        gap_open: What the first letter of a gap costs, so BLAST's "11/1" is 12 and 1.
-        gap_extend: What each further letter costs.
         match: The score of two equal letters.
-        mismatch: That of two others, which is usually negative.
-        matrix: In place of those two, ``"BLOSUM62"`` or a file in NCBI's format.
+        mismatch: That of two others, which is zero or less.
+        matrix: In place of those two, a name such as ``"BLOSUM45"``, ``"PAM250"`` or
+            ``"EDNAFULL"``, or a file in NCBI's format.
+        gap_open: What the first letter of a gap costs, so BLAST's "11/1" is 12 and 1. Default
+            scores and named matrices have a default.
+        gap_extend: What each further letter costs.
+        alphabet: How letters are read, in place of what the matrix or the sequences suggest.
         paths: Whether to find the starts and the CIGAR too, which takes up to four times as long.
         device: What aligns them: ``"cpu"``, ``"cuda"``, ``"wgpu"`` or ``"auto"``.
 
@@ -56,39 +64,34 @@ def align(
     >>> found = align("AAAACCCC", "AAAAGGCCCC", match=3, mismatch=-9, gap_open=4, gap_extend=1)
     >>> found.score, found.cigar
     (19, '4M2D4M')
-    >>> hits = align("MKW", ["MKW", "AKW"], matrix="BLOSUM62", gap_open=12, gap_extend=1)
+    >>> hits = align("MKW", ["MKW", "AKW"])
     >>> [hit.score for hit in hits]
     [21, 16]
     """
-    scores: str | tuple[int, int]
-    if matrix is None and match is not None and mismatch is not None:
-        scores = _cost("match", match, -_MOST_COST), _cost("mismatch", mismatch, -_MOST_COST)
-    elif matrix is not None and match is None and mismatch is None:
-        scores = _table(matrix)
-    else:
+    if (match is None) != (mismatch is None) or (match is not None and matrix is not None):
         raise TypeError("give match and mismatch, or else matrix")
-    gaps = _cost("gap_open", gap_open, 0), _cost("gap_extend", gap_extend, 0)
+    is_name = isinstance(matrix, str) and matrix.isalnum() and not Path(matrix).is_file()
+    scoring = {
+        "name": matrix if is_name else None,
+        "table": None if matrix is None or is_name else _table(matrix),
+        "uniform": None if match is None else (match, mismatch),
+        "open": gap_open,
+        "extend": gap_extend,
+        "alphabet": alphabet,
+    }
     (queries, is_one_query), (targets, is_one_target) = _sequences(query), _sequences(target)
-    found = _native.align(queries, targets, scores, gaps, bool(paths), for_host(name_of(device)))
-    each = (Alignment(*fields) for fields in found)
+    found, scale = _native.align(queries, targets, scoring, bool(paths), for_host(name_of(device)))
+    each = (Alignment(own[0] if scale == 1 else own[0] / scale, *own[1:]) for own in found)
     rows = [next(each) if is_one_target else [next(each) for _ in targets] for _ in queries]
     return rows[0] if is_one_query else rows
 
 
 def _table(matrix: object) -> str:
-    if isinstance(matrix, str) and matrix.upper() == "BLOSUM62":
-        return matrix
     if isinstance(matrix, str | os.PathLike) and Path(matrix).is_file():
         return Path(matrix).read_text("utf-8-sig")
-    raise ValueError('matrix must be "BLOSUM62", or the path of a file in the format of NCBI')
-
-
-def _cost(name: str, value: float, least: int) -> int:
-    if not (least <= value <= _MOST_COST and value == int(value)):
-        raise ValueError(
-            f"{name} must be a whole number from {least} to {_MOST_COST}, and is {value}"
-        )
-    return int(value)
+    raise ValueError(
+        'matrix must be a name such as "BLOSUM62", or the path of a file in the format of NCBI'
+    )
 
 
 def _letters(sequence: Any) -> str | None:

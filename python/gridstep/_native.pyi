@@ -45,11 +45,10 @@ def xla_handler(is_cuda: bool) -> object: ...
 def align(
     queries: Sequence[str],
     targets: Sequence[str],
-    scores: str | tuple[int, int],
-    gaps: tuple[int, int],
+    scoring: dict[str, Any],
     paths: bool,
     device: str,
-) -> list[tuple[int, int | None, int, int | None, int, str | None]]: ...
+) -> tuple[list[tuple[int, int | None, int, int | None, int, str | None]], int]: ...
 def assimilate(
     members: NDArray[np.floating],
     lons_and_lats: Sequence[Sequence[float]],

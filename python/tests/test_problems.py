@@ -67,14 +67,22 @@ def test_alignments_slice_their_sequences(backend):
     assert gridstep.align(["A"], "C", **SCORING, device=backend) == [(0, 0, 0, 0, 0, "")]
 
 
+def test_scoring_follows_the_letters():
+    assert gridstep.align("ACGUUGCU", "ACGT-TGCT").score == 16
+    assert gridstep.align("MKCUGW", "MKCUGW").score == 35
+    assert gridstep.align("AAAACCCC", "AAAAGGCCCC", matrix="EDNAFULL").score == 29.5
+    runs = [gridstep.align("NNNA", "NNNA", alphabet=own).score for own in (None, "literal")]
+    assert runs == [2, 8]
+
+
 def test_matrices_and_bad_scoring(tmp_path):
     gaps = {"gap_open": 9, "gap_extend": 1}
     (tmp_path / "matrix").write_text("  A  C\nA  2 -1\nC -1  7\n")
     assert gridstep.align("AC", "AC", matrix=tmp_path / "matrix", **gaps).score == 9
     with pytest.raises(TypeError, match="match and mismatch"):
         gridstep.align("A", "A", match=1, **gaps)
-    with pytest.raises(ValueError, match="whole number"):
-        gridstep.align("A", "A", **SCORING | {"gap_extend": 0.5})
+    with pytest.raises(ValueError, match="give -9"):
+        gridstep.align("A", "A", **SCORING | {"mismatch": 9})
     with pytest.raises(ValueError, match="among the queries"):
         gridstep.align("A1", "A", **SCORING)
 

@@ -11,7 +11,7 @@ pub struct Alignment {
 }
 
 impl Alignment {
-    /// Its score.
+    /// Its score, times the [`scale`](super::Matrix::scale) of a scoring that has decimals.
     pub fn score(&self) -> u32 {
         self.best.score
     }

@@ -8,6 +8,7 @@
 //! - Of equally good alignments, the one that ends first in the target counts, and then first in the
 //!   query. It starts as late as it can, in the target and then in the query.
 //! - Between those points, equally good paths are decided alike on every device and in every way.
+//! - Positions count letters, without the gap signs that an [`Alphabet`] passes over.
 //! - Memory is linear in the lengths, also for paths.
 //! - A letter outside the alphabet, or a cost above [`MAX_COST`], fails with a [`Reason`].
 //!
@@ -23,18 +24,23 @@
 //! ```
 
 mod alignment;
+mod alphabet;
 mod kernel;
 mod matrix;
 mod plan;
 mod policy;
 mod reason;
+mod request;
+mod scale;
 mod scoring;
 mod sequences;
 mod solver;
 
 pub use alignment::{Alignment, Cigar, Operation, Position};
+pub use alphabet::Alphabet;
 pub use matrix::Matrix;
 pub use reason::Reason;
+pub use request::{Request, Scores};
 pub use scoring::Scoring;
 pub use sequences::Sequences;
 pub use solver::Aligner;

@@ -1,6 +1,6 @@
 //! Why sequences cannot be aligned.
 
-use super::{MAX_COST, MAX_SCORE};
+use super::{Alphabet, MAX_COST, MAX_SCORE, Matrix};
 
 /// Why sequences cannot be aligned. Sequences and positions count from 0, and lines from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,6 +46,57 @@ pub enum Reason {
         open: u32,
         /// The cost of each further one.
         extend: u32,
+    },
+
+    /// Decimal costs of gaps are out of order.
+    #[error(
+        "a gap cannot cost {open} to open and {extend} to extend: \
+         extending must cost no more than opening, and both are given without a minus sign"
+    )]
+    BadCosts {
+        /// The cost of its first letter.
+        open: String,
+        /// The cost of each further one.
+        extend: String,
+    },
+
+    /// A score or a cost cannot be made whole.
+    #[error(
+        "{number} cannot be a score or a cost: each may have up to four decimal places, and be up to {MAX_COST} \
+         times the finest step among them"
+    )]
+    NotScalable {
+        /// As it was given.
+        number: String,
+    },
+
+    /// Unequal letters would gain.
+    #[error("a mismatch of {score} would reward unequal letters: for that penalty, give -{score}")]
+    MismatchGains {
+        /// As it was given.
+        score: String,
+    },
+
+    /// No table has this name.
+    #[error("no matrix is named {name:?}; those built in are {}", Matrix::NAMES.join(", "))]
+    NoSuchMatrix {
+        /// As it was given.
+        name: String,
+    },
+
+    /// Scores of one's own have no usual gaps.
+    #[error("these scores have no usual gaps: give the costs of opening one and of extending it")]
+    NoGapCosts,
+
+    /// No default scoring suits both sides.
+    #[error(
+        "the queries have {queries} letters and the targets {targets} letters: translate one side, or name the alphabet"
+    )]
+    MixedAlphabets {
+        /// What they look like.
+        queries: Alphabet,
+        /// The same.
+        targets: Alphabet,
     },
 
     /// A score might overflow.

@@ -1,7 +1,7 @@
 //! A matrix with the costs of gaps.
 
 use super::kernel::HOPELESS;
-use super::{MAX_COST, Matrix, Reason};
+use super::{MAX_COST, Matrix, Reason, scale};
 use gridstep_core::Result;
 
 /// How an alignment scores.
@@ -21,12 +21,24 @@ impl Scoring {
         if extend > open || open > MAX_COST {
             return Err(Reason::BadGaps { open, extend }.into());
         }
+        Self::decimal(matrix, open.into(), extend.into())
+    }
+
+    /// The same for costs of up to four decimal places. All scores and costs are then multiplied by one
+    /// [`scale`](Matrix::scale), and so is that of an [`Alignment`](super::Alignment).
+    pub fn decimal(matrix: Matrix, open: f64, extend: f64) -> Result<Self> {
+        let scale = scale::common(&[open, extend], matrix.scale())?;
+        if extend < 0.0 || extend > open {
+            let [open, extend] = [open, extend].map(|own| own.to_string());
+            return Err(Reason::BadCosts { open, extend }.into());
+        }
+        let matrix = matrix.rescaled(scale)?;
         let highest = matrix.scores().iter().copied().fold(0, i32::max) as u64;
         Ok(Self {
             highest,
             matrix,
-            open: open as i32,
-            extend: extend as i32,
+            open: scale::whole(open, scale)?,
+            extend: scale::whole(extend, scale)?,
         })
     }
 
@@ -35,7 +47,12 @@ impl Scoring {
         &self.matrix
     }
 
-    /// What a gap of so many letters costs.
+    /// An alignment's score in the unit that was given.
+    pub fn unscaled(&self, score: u32) -> f64 {
+        f64::from(score) / f64::from(self.matrix.scale())
+    }
+
+    /// What a gap of so many letters costs, times the [`scale`](Matrix::scale).
     pub fn gap(&self, letters: u32) -> u64 {
         (letters.checked_sub(1)).map_or(0, |more| {
             self.open as u64 + u64::from(more) * self.extend as u64

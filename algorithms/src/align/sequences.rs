@@ -1,10 +1,9 @@
 //! Sequences on the device.
 
-use super::{MAX_LEN, MAX_TOTAL_LEN, Reason};
+use super::matrix::{FOREIGN, SKIPPED};
+use super::{MAX_LEN, MAX_TOTAL_LEN, Matrix, Reason};
 use gridstep_core::{Backend, DeviceBuffer, Queue, Result, check_range};
 use std::ops::Range;
-
-const FOREIGN: u8 = u8::MAX;
 
 /// Queries or targets that an [`Aligner`](super::Aligner) has put on its device, at a byte for each
 /// letter. Clones share the memory.
@@ -18,23 +17,18 @@ pub struct Sequences {
 }
 
 impl Sequences {
-    pub(super) fn new(queue: &Queue, alphabet: &[u8], sequences: &[&[u8]]) -> Result<Self> {
+    pub(super) fn new(queue: &Queue, matrix: &Matrix, sequences: &[&[u8]]) -> Result<Self> {
         let lengths = || sequences.iter().map(|sequence| sequence.len() as u64);
         let (longest, total) = (lengths().max().unwrap_or(0), lengths().sum());
         check_range("the length of a sequence", longest, 0..=MAX_LEN as u64)?;
         check_range("the letters of one upload", total, 0..=MAX_TOTAL_LEN as u64)?;
 
-        let mut codes = [FOREIGN; 256];
-        for (code, letter) in (0..).zip(alphabet) {
-            codes[usize::from(*letter)] = code;
-            codes[usize::from(letter.to_ascii_lowercase())] = code;
-        }
+        let codes = matrix.codes();
         let mut words = vec![0u32; total as usize / 4 + 1];
-        let mut rest: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
+        let all: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
         let mut starts = vec![0];
         for (sequence, letters) in sequences.iter().enumerate() {
-            let own;
-            (own, rest) = rest.split_at_mut(letters.len());
+            let own = &mut all[starts[sequence] as usize..][..letters.len()];
             own.iter_mut()
                 .zip(*letters)
                 .for_each(|(code, &letter)| *code = codes[usize::from(letter)]);
@@ -47,11 +41,11 @@ impl Sequences {
                 }
                 .into());
             }
-            starts.push(starts[sequence] + letters.len() as u32);
+            starts.push(starts[sequence] + close_gaps(own) as u32);
         }
         Ok(Self {
             letters: queue.upload(&words)?,
-            alphabet: alphabet.to_vec(),
+            alphabet: matrix.letters().to_vec(),
             starts,
         })
     }
@@ -70,4 +64,15 @@ impl Sequences {
     pub(super) fn span(&self, sequence: usize) -> Range<u32> {
         self.starts[sequence]..self.starts[sequence + 1]
     }
+}
+
+/// Moves the letters to the front, and returns their number. What follows them is a letter too, since kernels read whole words.
+fn close_gaps(codes: &mut [u8]) -> usize {
+    if !codes.contains(&SKIPPED) {
+        return codes.len();
+    }
+    let kept = Vec::from_iter(codes.iter().copied().filter(|&code| code != SKIPPED));
+    codes.fill(0);
+    codes[..kept.len()].copy_from_slice(&kept);
+    kept.len()
 }

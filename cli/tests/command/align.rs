@@ -8,8 +8,13 @@ use libtest_mimic::Completion;
 use serde_json::{Value, json};
 use std::path::Path;
 
-pub(crate) const TESTS: [(&str, TestOfBackend); 1] =
-    [("align::pairs_and_errors", pairs_and_errors)];
+pub(crate) const TESTS: [(&str, TestOfBackend); 2] = [
+    ("align::pairs_and_errors", pairs_and_errors),
+    (
+        "align::scoring_follows_the_letters",
+        scoring_follows_the_letters,
+    ),
+];
 /// Queries of the published twenty that a test asks of a GPU that is emulated on the CPU.
 const EMULATED_QUERIES: usize = 2;
 
@@ -75,6 +80,65 @@ fn pairs_and_errors(backend: &str) {
     run(gaps, "").assert_fails(1, "there is no record");
     run("--gap-open 1 --gap-extend 4", queries).assert_fails(1, "extending must cost no more");
     run(&format!("{gaps} --matrix BLOSUM62"), queries).assert_fails(2, "--matrix");
+}
+
+fn scoring_follows_the_letters(backend: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, scores] = ["t.fa", "out.npy"].map(|name| folder.path().join(name));
+    let align = |query: &str, target: &str, options: &str| {
+        std::fs::write(&path, format!(">t\n{target}\n")).unwrap();
+        let options = format!("--cigar {options}");
+        run(backend, &path, options.trim(), &format!(">q\n{query}\n"))
+    };
+    let own = "--match 2 --mismatch=-3 --gap-open 5 --gap-extend 2";
+    let unknown = ("NNNNNNNNNNACGTCA", "ACGTCATTTTNNNNNNNNNN");
+    for ((query, target), options, score, said) in [
+        (
+            ("ACGUUGCU", "ACGT-TGCT"),
+            "",
+            16,
+            "nucleotide letters, match 2, mismatch -3, gap open 7",
+        ),
+        (
+            ("MKCUGW", "MKCUGW"),
+            "",
+            35,
+            "protein letters, BLOSUM62, gap open 12",
+        ),
+        (("MKW", "MKW"), "--matrix pam250", 28, "PAM250, gap open 16"),
+        (unknown, own, 12, "nucleotide"),
+        (unknown, &format!("{own} --alphabet literal"), 20, "literal"),
+    ] {
+        let finished = align(query, target, options);
+        assert_eq!(finished.records()[0]["score"], json!(score), "{query}");
+        assert!(finished.stderr.contains(said), "{}", finished.stderr);
+    }
+    let options = format!("--matrix EDNAFULL --output {}", scores.display());
+    assert_eq!(
+        align("AAAACCCC", "AAAAGGCCCC", &options).records()[0]["score"],
+        json!(29.5)
+    );
+    assert_eq!(std::fs::read(scores).unwrap(), npy(&[1, 1], &[29.5f64]));
+
+    for (options, message) in [
+        (
+            "--match 2 --mismatch 3 --gap-open 5 --gap-extend 2",
+            "give -3",
+        ),
+        ("--match 2 --mismatch=-3", "give the costs"),
+        (
+            "--matrix BLOSUM62 --gap-open=-11 --gap-extend=-1",
+            "without a minus sign",
+        ),
+        (
+            "--matrix BLOSUM62 --gap-extend 0.00001",
+            "four decimal places",
+        ),
+        ("--matrix BLOSUM99", "BLOSUM90"),
+        ("", "translate one side"),
+    ] {
+        align("GATTACA", "MKLV", options).assert_fails(1, message);
+    }
 }
 
 /// The published sequences, against their published scores.

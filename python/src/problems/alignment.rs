@@ -1,19 +1,46 @@
 //! Sequence alignment.
 
 use crate::devices;
+use crate::error::exception;
 use crate::interrupt::interruptible;
 use gridstep::Error;
-use gridstep::align::{Aligner, Alignment, Matrix, Options, Scoring};
+use gridstep::align::{Aligner, Alignment, Alphabet, Options, Request, Scores};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 #[derive(FromPyObject)]
-pub(crate) enum Scores {
-    /// A table's name, or a table in NCBI's format.
-    Table(String),
-    Uniform(i32, i32),
+#[pyo3(from_item_all)]
+pub(crate) struct Scoring {
+    name: Option<String>,
+    /// In NCBI's format.
+    table: Option<String>,
+    uniform: Option<(f64, f64)>,
+    open: Option<f64>,
+    extend: Option<f64>,
+    alphabet: Option<String>,
 }
 
-/// The score, the start and the end in the query, those in the target, and the CIGAR.
+impl Scoring {
+    fn request(self) -> PyResult<Request> {
+        let named = |name: String| {
+            let found = Alphabet::ALL.iter().find(|own| own.name() == name);
+            let text = format!("alphabet is {name:?}, and must be nucleotide, protein or literal");
+            found.copied().ok_or_else(|| PyValueError::new_err(text))
+        };
+        let table = self.table.map(|text| text.parse().map_err(exception));
+        let uniform = self
+            .uniform
+            .map(|(equal, other)| Scores::Uniform { equal, other });
+        let mut request = Request::default();
+        request.scores =
+            (table.transpose()?.map(Scores::Matrix).or(uniform)).or(self.name.map(Scores::Named));
+        (request.open, request.extend) = (self.open, self.extend);
+        request.alphabet = self.alphabet.map(named).transpose()?;
+        Ok(request)
+    }
+}
+
+/// The scaled score, the start and the end in the query, those in the target, and the CIGAR.
 type Found = (
     u32,
     Option<usize>,
@@ -23,16 +50,17 @@ type Found = (
     Option<String>,
 );
 
+/// It gives the scale of the scores too.
 #[pyfunction]
 pub(crate) fn align(
     py: Python<'_>,
     queries: Vec<String>,
     targets: Vec<String>,
-    scores: Scores,
-    gaps: (u32, u32),
+    scoring: Scoring,
     paths: bool,
     device: &str,
-) -> PyResult<Vec<Found>> {
+) -> PyResult<(Vec<Found>, u32)> {
+    let request = scoring.request()?;
     let found = |own: &Alignment| {
         let start = (own.start()).map_or((0, 0), |at| (at.query, at.target));
         let end = (own.end()).map_or((0, 0), |at| (at.query + 1, at.target + 1));
@@ -41,12 +69,7 @@ pub(crate) fn align(
         (own.score(), start.0, end.0, start.1, end.1, cigar)
     };
     interruptible(py, || {
-        let matrix = match scores {
-            Scores::Table(name) if name.eq_ignore_ascii_case("BLOSUM62") => Matrix::blosum62(),
-            Scores::Table(text) => text.parse()?,
-            Scores::Uniform(equal, other) => Matrix::uniform(equal, other)?,
-        };
-        let scoring = Scoring::new(matrix, gaps.0, gaps.1)?;
+        let (scoring, _) = request.scoring(&queries, &targets)?;
         let options = Options::default().paths(paths);
         let mut aligner = Aligner::new(&devices::open(device)?, &scoring, &options)?;
         let upload = |side, letters: &[String]| {
@@ -57,6 +80,9 @@ pub(crate) fn align(
         };
         let (queries, targets) = (upload("queries", &queries)?, upload("targets", &targets)?);
         let alignments = aligner.search(&queries, &targets, None)?;
-        Ok(alignments.iter().map(found).collect())
+        Ok((
+            alignments.iter().map(found).collect(),
+            scoring.matrix().scale(),
+        ))
     })
 }

@@ -4,7 +4,7 @@ mod oracle;
 
 use crate::harness::{Case, Outcome, Stop, tests};
 use gridstep::Error;
-use gridstep::align::{self, Aligner, Alignment, Matrix, Options, Reason, Scoring};
+use gridstep::align::{self, Aligner, Alignment, Alphabet, Matrix, Options, Reason, Scoring};
 use gridstep::{DeviceKind, Progress, Report};
 use oracle::{check, random_letters, relative};
 use rand::prelude::*;
@@ -14,6 +14,7 @@ tests! {
     every_way: [a_long_pair_is_a_pipeline],
     once: [
         known_cases,
+        letters_mean_what_biologists_mean,
         scores_pass_sixteen_bits,
         random_pairs_have_paths,
         a_gap_across_the_middle_is_opened_once,
@@ -94,6 +95,29 @@ fn known_cases(case: &Case) -> Outcome {
     for (query, target) in [("", ""), ("", "A"), ("A", ""), ("AA", "CCC")] {
         assert_eq!(pair(query, target)?, Alignment::default());
     }
+    Ok(())
+}
+
+fn letters_mean_what_biologists_mean(case: &Case) -> Outcome {
+    let dna = Scoring::new(Matrix::matching(Alphabet::Nucleotide, 2.0, -3.0)?, 5, 2)?;
+    let emboss = Scoring::decimal(Matrix::named("EDNAFULL").unwrap(), 10.0, 0.5)?;
+    for (query, target, scoring, score, cigar) in [
+        ("ACGUUGCU", "ACGTTGCT", &dna, 16.0, "8M"),
+        ("NNNNNNNNNNACGTCA", "ACGTCATTTTNNNNNNNNNN", &dna, 12.0, "6M"),
+        ("-AC--GT.A", "ACG-TA---", &dna, 10.0, "5M"),
+        ("MKCUGW", "MKCUGW", &blosum62(), 35.0, "6M"),
+        ("AAAACCCC", "AAAAGGCCCC", &emboss, 29.5, "4M2D4M"),
+    ] {
+        let found = align::pair(&case.backend, query, target, scoring)?;
+        let path = found.cigar().unwrap().to_string();
+        assert_eq!((scoring.unscaled(found.score()), &path[..]), (score, cigar));
+    }
+    let (random, letters) = (&mut StdRng::seed_from_u64(27), b"ACGTACGTACGUNNRy");
+    let pairs = [9, 130, 600].map(|len| {
+        let query = random_letters(random, letters, len);
+        [relative(random, letters, &query), query]
+    });
+    checked(case, &dna, case.options(), true, &pairs)?;
     Ok(())
 }
 
@@ -253,9 +277,9 @@ fn bad_input_is_named(case: &Case) -> Outcome {
     let bad_letter = Error::from(Reason::BadLetter {
         sequence: 1,
         position: 2,
-        letter: b'U',
+        letter: b'1',
     });
-    assert_eq!(aligner.upload(&["ARN", "arU-"]).err(), Some(bad_letter));
+    assert_eq!(aligner.upload(&["ARN", "a-1"]).err(), Some(bad_letter));
     let own = aligner.upload(&["ARN"])?;
     let missing = Error::from(Reason::NoSuchSequence {
         pair: 1,

@@ -14,6 +14,8 @@ pub(crate) struct Costs {
     /// for padding.
     gains: &[i32],
     pub(super) letters: u32,
+    /// Where letters are compared, those from this one on match nothing.
+    matching: u32,
     pub(super) open: i32,
     pub(super) extend: i32,
     /// A longer gap is hopeless.
@@ -76,7 +78,7 @@ impl Table {
         if comptime!(self.layout.table_len > 0) {
             letter * costs.letters * copies + G::lane() as u32 % copies
         } else {
-            letter
+            select(letter < costs.matching, letter, costs.letters)
         }
     }
 

@@ -68,7 +68,7 @@ impl Plan {
         let most_copies = if has_planes { plane } else { 1 };
         let mut layout = with_copies(largest_fitting(1, most_copies, fits));
         // A table takes fewer instructions, as long as each segment has a copy.
-        if matrix.is_comparison() && layout.copies < layout.segments() {
+        if matrix.compared_letters().is_some() && layout.copies < layout.segments() {
             (layout.table_len, layout.copies) = (0, 1);
         }
         let bytes = limits.buffer_bytes.min(usable_memory(limits)) / BUDGETS_IN_MEMORY;

@@ -48,7 +48,7 @@ impl Aligner {
     /// Checks the letters, and copies them to the device.
     pub fn upload(&self, sequences: &[impl AsRef<[u8]>]) -> Result<Sequences> {
         let sequences: Vec<&[u8]> = sequences.iter().map(AsRef::as_ref).collect();
-        Sequences::new(&self.queue, self.scoring.matrix.letters(), &sequences)
+        Sequences::new(&self.queue, &self.scoring.matrix, &sequences)
     }
 
     /// Aligns every query with every target: the first query with all, then the second, and so on.

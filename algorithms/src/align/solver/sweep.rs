@@ -155,6 +155,7 @@ impl Aligner {
                 costs: HostCosts {
                     gains: &self.gains,
                     letters: scoring.matrix.letters().len() as u32,
+                    matching: scoring.matrix.compared_letters().unwrap_or(0) as u32,
                     open: scoring.open,
                     extend: scoring.extend,
                     longest_gap: scoring.longest_gap(),

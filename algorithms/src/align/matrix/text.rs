@@ -1,74 +1,12 @@
-//! The score of each pair of letters.
+//! NCBI's format of a matrix.
 
-use super::{MAX_COST, MAX_LETTERS, Reason};
+use super::{Matrix, index_of};
+use crate::align::{MAX_COST, MAX_LETTERS, Reason, scale};
 use gridstep_core::{Error, Result};
 use std::str::FromStr;
 
 /// A line's contents, or what is wrong with it.
 type Parsed<T> = std::result::Result<T, String>;
-
-/// A substitution matrix. Its letters are ASCII, and their case does not matter.
-///
-/// [`FromStr`] reads NCBI's format: comments after `#`, a line of letters, and a row of scores for
-/// each of them. A row belongs to the query's letter, and may start with it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Matrix {
-    letters: Vec<u8>,
-    scores: Vec<i32>,
-}
-
-impl Matrix {
-    /// One score for equal letters and one for others, over `A` to `Z` and `*`. `N` and `X` are
-    /// letters like the rest, so they match themselves.
-    pub fn uniform(equal: i32, other: i32) -> Result<Self> {
-        let letters: Vec<u8> = (b'A'..=b'Z').chain([b'*']).collect();
-        let (equal, other) = (checked(equal.into())?, checked(other.into())?);
-        let row = |own| {
-            letters
-                .iter()
-                .map(move |letter| if letter == own { equal } else { other })
-        };
-        let scores = letters.iter().flat_map(row).collect();
-        Ok(Self { letters, scores })
-    }
-
-    /// BLOSUM62 of Henikoff and Henikoff, with `B`, `Z`, `X` and `*`.
-    pub fn blosum62() -> Self {
-        include_str!("blosum62.txt")
-            .parse()
-            .expect("a test reads it")
-    }
-
-    /// The alphabet, in upper case.
-    pub fn letters(&self) -> &[u8] {
-        &self.letters
-    }
-
-    /// The score of two letters, if both are in the alphabet.
-    pub fn score(&self, query: u8, target: u8) -> Option<i32> {
-        let (row, column) = (
-            index_of(&self.letters, query)?,
-            index_of(&self.letters, target)?,
-        );
-        Some(self.scores[row * self.letters.len() + column])
-    }
-
-    /// Row by row.
-    pub(super) fn scores(&self) -> &[i32] {
-        &self.scores
-    }
-
-    /// Whether a comparison of letters does as well as the table. Padding then scores as a mismatch,
-    /// which must not gain.
-    pub(super) fn is_comparison(&self) -> bool {
-        let diagonal = self.letters.len() + 1;
-        let alike = |(at, score): (usize, &i32)| {
-            self.scores.get(usize::from(at % diagonal > 0)) == Some(score)
-        };
-        self.scores.get(1).is_some_and(|&other| other <= 0)
-            && self.scores.iter().enumerate().all(alike)
-    }
-}
 
 impl FromStr for Matrix {
     type Err = Error;
@@ -108,21 +46,11 @@ impl FromStr for Matrix {
             )
             .into());
         }
-        let scores = rows.into_iter().flatten().flatten().collect();
-        Ok(Self { letters, scores })
+        Self::literal(
+            letters,
+            &Vec::from_iter(rows.into_iter().flatten().flatten()),
+        )
     }
-}
-
-fn checked(score: i64) -> Result<i32> {
-    let fits = score.unsigned_abs() <= MAX_COST.into();
-    fits.then_some(score as i32)
-        .ok_or_else(|| Reason::BadScore { score }.into())
-}
-
-fn index_of(letters: &[u8], letter: u8) -> Option<usize> {
-    letters
-        .iter()
-        .position(|own| own.eq_ignore_ascii_case(&letter))
 }
 
 fn cells_of(line: &str) -> Vec<&str> {
@@ -150,7 +78,7 @@ fn check_letters(letters: &[u8]) -> Parsed<()> {
 }
 
 /// The place of the `nth` row in the alphabet, and its scores.
-fn row_of(letters: &[u8], nth: usize, cells: &[&str]) -> Parsed<(usize, Vec<i32>)> {
+fn row_of(letters: &[u8], nth: usize, cells: &[&str]) -> Parsed<(usize, Vec<f64>)> {
     let (own, cells) = match letter_of(cells[0]) {
         Some(letter) => (index_of(letters, letter), &cells[1..]),
         None => ((nth < letters.len()).then_some(nth), cells),
@@ -164,8 +92,14 @@ fn row_of(letters: &[u8], nth: usize, cells: &[&str]) -> Parsed<(usize, Vec<i32>
         ));
     }
     let score = |cell: &&str| {
-        (cell.parse().ok().and_then(|score| checked(score).ok()))
-            .ok_or_else(|| format!("has {cell:?} for a whole number within {MAX_COST} of zero"))
+        let is_usable = |&own: &f64| {
+            scale::common(&[own], 1)
+                .and_then(|by| scale::whole(own, by))
+                .is_ok()
+        };
+        (cell.parse().ok().filter(is_usable)).ok_or_else(|| {
+            format!("has {cell:?} for a number of up to four places within {MAX_COST} of zero")
+        })
     };
     Ok((own, cells.iter().map(score).collect::<Parsed<_>>()?))
 }
@@ -173,14 +107,6 @@ fn row_of(letters: &[u8], nth: usize, cells: &[&str]) -> Parsed<(usize, Vec<i32>
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn blosum62_has_its_known_scores() {
-        let matrix = Matrix::blosum62();
-        let scores = [b"WW", b"aR", b"X*", b"UA"].map(|pair| matrix.score(pair[0], pair[1]));
-        assert_eq!(scores, [Some(11), Some(-1), Some(-4), None]);
-        assert!(!matrix.is_comparison());
-    }
 
     #[test]
     fn rows_may_be_unnamed_or_in_any_order() {
@@ -216,21 +142,12 @@ mod tests {
                 "line 2 of the matrix is the row of no letter in the header",
             ),
             (
-                "A\nA 1.5",
-                "line 2 of the matrix has \"1.5\" for a whole number",
+                "A\nA 1.00001",
+                "line 2 of the matrix has \"1.00001\" for a number of up to four places",
             ),
         ] {
             let error = text.parse::<Matrix>().unwrap_err().to_string();
             assert!(error.starts_with(message), "{error}");
         }
-    }
-
-    #[test]
-    fn letters_are_compared_only_if_a_mismatch_gains_nothing() {
-        let compares = |equal, other| Matrix::uniform(equal, other).unwrap().is_comparison();
-        assert_eq!(
-            [compares(2, -3), compares(1, 0), compares(2, 1)],
-            [true, true, false]
-        );
     }
 }
