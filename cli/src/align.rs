@@ -19,7 +19,7 @@ use std::time::Instant;
 const EXAMPLE: &str = r"Example, which aligns two sequences with each other and with themselves:
   printf '>a\nGATTACA\n>b\nGATCACA\n' | gridstep align - - --cigar";
 #[rustfmt::skip]
-const HEADINGS: [&str; 8] = ["query", "target", "score", "query_end", "target_end", "query_start", "target_start", "cigar"];
+const HEADINGS: [&str; 9] = ["query", "target", "score", "query_end", "target_end", "query_start", "target_start", "cigar", "strand"];
 /// Results are printed after so many pairs, so that they need not all be held.
 const PAIRS_AT_ONCE: usize = 1 << 20;
 
@@ -54,11 +54,24 @@ pub(crate) struct Arguments {
     /// How letters are read, in place of what the matrix or the sequences suggest
     #[arg(long, value_parser = choice_parser(Alphabet::ALL, Alphabet::name))]
     alphabet: Option<Alphabet>,
+    /// With both, each query's reverse complement is aligned too, and the better counts. That is the default where DNA takes
+    /// the default scores
+    #[arg(long, value_enum)]
+    strand: Option<Strands>,
     /// Also finds where each alignment starts, and its CIGAR
     #[arg(long)]
     cigar: bool,
+    /// Also prints each alignment as two rows of letters, with all that --cigar gives
+    #[arg(long)]
+    show: bool,
     #[command(flatten)]
     reading: Reading,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Strands {
+    Forward,
+    Both,
 }
 
 #[derive(Serialize)]
@@ -68,10 +81,14 @@ struct Record<'a> {
     query_index: usize,
     target_index: usize,
     score: Cell<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    strand: Option<&'static str>,
     query_end: Option<usize>,
     target_end: Option<usize>,
     #[serde(flatten)]
     path: Option<PathFields>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alignment: Option<String>,
     backend: &'static str,
     sync: &'a str,
     seconds: f64,
@@ -87,7 +104,9 @@ struct PathFields {
 /// The queries, or the targets.
 struct Side {
     names: Names,
+    letters: Vec<Vec<u8>>,
     sequences: Sequences,
+    has_both_strands: bool,
 }
 
 pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
@@ -111,13 +130,15 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         complain(&format_args!("scoring with {described}"));
     }
     let backend = common.open_for(Size::of_alignments(sides.map(|side| &side.letters[..])))?;
+    let has_paths = arguments.cigar || arguments.show;
     let options = align::Options::default()
         .run(common.options())
-        .paths(arguments.cigar);
+        .paths(has_paths);
     let mut aligner = Aligner::new(&backend, &scoring, &options)?;
-    let queries = &Side::upload(queries, &arguments.query, &aligner)?;
+    let has_both_strands = request.has_both_strands(&scoring);
+    let queries = &Side::upload(queries, &arguments.query, &aligner, has_both_strands)?;
     let others = others
-        .map(|records| Side::upload(records, &arguments.target, &aligner))
+        .map(|records| Side::upload(records, &arguments.target, &aligner, false))
         .transpose()?;
     let targets = others.as_ref().unwrap_or(queries);
 
@@ -150,9 +171,18 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
                 query_index: query,
                 target_index: target,
                 score: score_of(&scoring, alignment),
+                strand: has_both_strands.then(|| alignment.strand().sign()),
                 query_end: alignment.end().map(|end| end.query),
                 target_end: alignment.end().map(|end| end.target),
-                path: arguments.cigar.then(|| PathFields::of(alignment)),
+                path: has_paths.then(|| PathFields::of(alignment)),
+                alignment: arguments.show.then(|| {
+                    let shown = alignment.show(
+                        &queries.letters[query],
+                        &targets.letters[target],
+                        scoring.matrix(),
+                    );
+                    shown.unwrap_or_default()
+                }),
                 backend: backend.info().backend,
                 sync: &sync,
                 seconds,
@@ -167,13 +197,7 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         if outputs.kind().is_some() {
             kept.extend(alignments);
             if kept.len() == total {
-                write(
-                    &outputs,
-                    [queries, targets],
-                    &scoring,
-                    &kept,
-                    arguments.cigar,
-                )?;
+                write(&outputs, [queries, targets], &scoring, &kept, has_paths)?;
             }
         }
         outputs.print(&lines)?;
@@ -195,6 +219,9 @@ fn write(
         .map(|alignment| alignment.cigar().map(ToString::to_string))
         .collect();
     let place = |at: Option<usize>| at.map_or(Cell::Whole(-1), Cell::from);
+    let columns = (0..if has_paths { 8 } else { 5 }).chain(queries.has_both_strands.then_some(8));
+    let columns = Vec::from_iter(columns);
+    let headings = Vec::from_iter(columns.iter().map(|&column| HEADINGS[column]));
     let cell = |row: usize, column: usize| {
         let (start, end) = (alignments[row].start(), alignments[row].end());
         [
@@ -206,13 +233,10 @@ fn write(
             place(start.map(|start| start.query)),
             place(start.map(|start| start.target)),
             Cell::Name(cigars[row].as_deref().unwrap_or_default()),
-        ][column]
+            Cell::Name(alignments[row].strand().sign()),
+        ][columns[column]]
     };
-    let table = Table::new(
-        &HEADINGS[..if has_paths { 8 } else { 5 }],
-        alignments.len(),
-        cell,
-    );
+    let table = Table::new(&headings, alignments.len(), cell);
     let scores = alignments.iter().map(Alignment::score);
     if scoring.matrix().scale() == 1 {
         let scores = Vec::from_iter(scores.map(u32::cast_signed));
@@ -235,6 +259,7 @@ impl Arguments {
         let mut request = Request::default();
         (request.open, request.extend) = (self.gap_open, self.gap_extend);
         request.alphabet = self.alphabet;
+        request.both_strands = self.strand.map(|own| own == Strands::Both);
         request.scores = match (&self.matrix, self.equal.zip(self.mismatch)) {
             (Some(path), _) => Some(scores_of(path)?),
             (None, scores) => scores.map(|(equal, other)| Scores::Uniform { equal, other }),
@@ -257,17 +282,26 @@ fn scores_of(path: &Path) -> Result<Scores> {
 }
 
 impl Side {
-    fn upload(records: sequences::Sequences, path: &Path, aligner: &Aligner) -> Result<Self> {
-        let sequences = aligner
-            .upload(&records.letters)
-            .map_err(|error| match error.reason() {
-                Some(&align::Reason::BadLetter {
-                    sequence, position, ..
-                }) => Error::in_file(path, records.bad_letter(sequence, position)),
-                _ => error.into(),
-            })?;
+    fn upload(
+        records: sequences::Sequences,
+        path: &Path,
+        aligner: &Aligner,
+        has_both_strands: bool,
+    ) -> Result<Self> {
+        let uploaded = match has_both_strands {
+            true => aligner.upload_both_strands(&records.letters),
+            false => aligner.upload(&records.letters),
+        };
+        let sequences = uploaded.map_err(|error| match error.reason() {
+            Some(&align::Reason::BadLetter {
+                sequence, position, ..
+            }) => Error::in_file(path, records.bad_letter(sequence, position)),
+            _ => error.into(),
+        })?;
         Ok(Self {
             names: records.names,
+            letters: records.letters,
+            has_both_strands,
             sequences,
         })
     }
@@ -293,18 +327,23 @@ impl fmt::Display for Record<'_> {
             "{}\t{}\tscore {:?}",
             self.query, self.target, self.score
         )?;
+        if let Some(strand) = self.strand {
+            write!(formatter, "\tstrand {strand}")?;
+        }
         if let (Some(query), Some(target)) = (self.query_end, self.target_end) {
             write!(formatter, "\tend {query} {target}")?;
         }
-        match &self.path {
-            Some(PathFields {
-                query_start: Some(query),
-                target_start: Some(target),
-                cigar,
-            }) => {
-                write!(formatter, "\tstart {query} {target}\t{cigar}")
-            }
-            _ => Ok(()),
+        if let Some(PathFields {
+            query_start: Some(query),
+            target_start: Some(target),
+            cigar,
+        }) = &self.path
+        {
+            write!(formatter, "\tstart {query} {target}\t{cigar}")?;
+        }
+        match self.alignment.as_deref() {
+            None | Some("") => Ok(()),
+            Some(shown) => write!(formatter, "\n\n{shown}\n"),
         }
     }
 }

@@ -24,6 +24,10 @@ class Alignment(NamedTuple):
     target_end: int
     cigar: str | None
     """As in SAM, such as ``4M2D4M``."""
+    strand: str
+    """``"+"``, or ``"-"`` if the positions and the CIGAR are of the query's reverse complement."""
+    text: str | None
+    """With ``show``, two rows of letters with marks between them, and positions from 1."""
 
 
 def align(
@@ -36,7 +40,9 @@ def align(
     gap_open: float | None = None,
     gap_extend: float | None = None,
     alphabet: Literal["nucleotide", "protein", "literal"] | None = None,
+    strand: Literal["forward", "both"] | None = None,
     paths: bool = True,
+    show: bool = False,
     device: object = None,
 ) -> Any:
     """The best local alignment of each query with each target, by Smith-Waterman.
@@ -55,7 +61,10 @@ def align(
             scores and named matrices have a default.
         gap_extend: What each further letter costs.
         alphabet: How letters are read, in place of what the matrix or the sequences suggest.
+        strand: With ``"both"``, each query's reverse complement is aligned too, and the better
+            counts. That is the default where nucleotides take the default scores.
         paths: Whether to find the starts and the CIGAR too, which takes up to four times as long.
+        show: Whether to give each alignment's ``text`` too, and so its path.
         device: What aligns them: ``"cpu"``, ``"cuda"``, ``"wgpu"`` or ``"auto"``.
 
     Returns:
@@ -70,6 +79,8 @@ def align(
     """
     if (match is None) != (mismatch is None) or (match is not None and matrix is not None):
         raise TypeError("give match and mismatch, or else matrix")
+    if strand not in (None, "forward", "both"):
+        raise ValueError(f'strand is {strand!r}, and must be "forward" or "both"')
     is_name = isinstance(matrix, str) and matrix.isalnum() and not Path(matrix).is_file()
     scoring = {
         "name": matrix if is_name else None,
@@ -78,9 +89,11 @@ def align(
         "open": gap_open,
         "extend": gap_extend,
         "alphabet": alphabet,
+        "both_strands": None if strand is None else strand == "both",
     }
     (queries, is_one_query), (targets, is_one_target) = _sequences(query), _sequences(target)
-    found, scale = _native.align(queries, targets, scoring, bool(paths), for_host(name_of(device)))
+    place = for_host(name_of(device))
+    found, scale = _native.align(queries, targets, scoring, bool(paths or show), bool(show), place)
     each = (Alignment(own[0] if scale == 1 else own[0] / scale, *own[1:]) for own in found)
     rows = [next(each) if is_one_target else [next(each) for _ in targets] for _ in queries]
     return rows[0] if is_one_query else rows

@@ -47,8 +47,11 @@ def align(
     targets: Sequence[str],
     scoring: dict[str, Any],
     paths: bool,
+    show: bool,
     device: str,
-) -> tuple[list[tuple[int, int | None, int, int | None, int, str | None]], int]: ...
+) -> tuple[
+    list[tuple[int, int | None, int, int | None, int, str | None, str, str | None]], int
+]: ...
 def assimilate(
     members: NDArray[np.floating],
     lons_and_lats: Sequence[Sequence[float]],

@@ -59,12 +59,12 @@ def test_bad_knapsacks_are_refused():
 def test_alignments_slice_their_sequences(backend):
     query, target = "TTAAAACCCC", "gAAAAGGCCCCg"
     found = gridstep.align(query, target.encode(), **SCORING, device=backend)
-    assert found == (19, 2, 10, 1, 11, "4M2D4M")
+    assert found == (19, 2, 10, 1, 11, "4M2D4M", "+", None)
     table = gridstep.align([query, "", "W"], [target, "W"], **SCORING, paths=False, device=backend)
     assert [[own.score for own in row] for row in table] == [[19, 0], [0, 0], [0, 3]]
-    assert table[0][0] == (19, None, 10, None, 11, None)
+    assert table[0][0] == (19, None, 10, None, 11, None, "+", None)
     assert gridstep.align(query, {"chr": target}, **SCORING, device=backend) == [found]
-    assert gridstep.align(["A"], "C", **SCORING, device=backend) == [(0, 0, 0, 0, 0, "")]
+    assert gridstep.align(["A"], "C", **SCORING, device=backend) == [(0, 0, 0, 0, 0, "", "+", None)]
 
 
 def test_scoring_follows_the_letters():
@@ -73,6 +73,10 @@ def test_scoring_follows_the_letters():
     assert gridstep.align("AAAACCCC", "AAAAGGCCCC", matrix="EDNAFULL").score == 29.5
     runs = [gridstep.align("NNNA", "NNNA", alphabet=own).score for own in (None, "literal")]
     assert runs == [2, 8]
+    assert gridstep.align("TTGGGTTC", "CGAACCCG") == (12, 0, 6, 1, 7, "6M", "-", None)
+    shown = gridstep.align(["C", "MKW"], ["P", "MRW"], show=True)[1]
+    assert [own.text for own in shown] == ["", "query  1 MKW 3\n         |+|\ntarget 1 MRW 3"]
+    assert gridstep.align("TTGGGTTC", "CGAACCCG", strand="forward").score == 2
 
 
 def test_matrices_and_bad_scoring(tmp_path):

@@ -7,6 +7,7 @@ use std::fmt;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Alignment {
     pub(super) best: Best,
+    pub(super) strand: Strand,
     pub(super) path: Option<Box<(Position, Cigar)>>,
 }
 
@@ -14,6 +15,11 @@ impl Alignment {
     /// Its score, times the [`scale`](super::Matrix::scale) of a scoring that has decimals.
     pub fn score(&self) -> u32 {
         self.best.score
+    }
+
+    /// The strand of the query, along which its positions and the CIGAR run.
+    pub fn strand(&self) -> Strand {
+        self.strand
     }
 
     /// The last pair of letters.
@@ -33,6 +39,26 @@ impl Alignment {
     /// The way from the start to the end, if [paths](super::Options::paths) were asked for.
     pub fn cigar(&self) -> Option<&Cigar> {
         Some(&self.path.as_ref()?.1)
+    }
+}
+
+/// Which form of a query was aligned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Strand {
+    /// The query as it was given.
+    #[default]
+    Forward,
+    /// Its reverse complement.
+    Reverse,
+}
+
+impl Strand {
+    /// `+` or `-`.
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::Forward => "+",
+            Self::Reverse => "-",
+        }
     }
 }
 

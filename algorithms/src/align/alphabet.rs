@@ -81,6 +81,12 @@ impl Alphabet {
     }
 }
 
+/// The base, or the IUPAC code, that pairs with a letter.
+pub(super) fn complement(letter: u8) -> u8 {
+    let place = (b"ACGTURYKMBVDH".iter()).position(|own| own.eq_ignore_ascii_case(&letter));
+    place.map_or(letter, |place| b"TGCAAYRMKVBHD"[place])
+}
+
 fn letters(sequence: &[u8]) -> impl Iterator<Item = u8> {
     (sequence.iter().filter(|own| !GAP_SIGNS.contains(own))).map(u8::to_ascii_uppercase)
 }

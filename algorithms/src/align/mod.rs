@@ -34,9 +34,10 @@ mod request;
 mod scale;
 mod scoring;
 mod sequences;
+mod show;
 mod solver;
 
-pub use alignment::{Alignment, Cigar, Operation, Position};
+pub use alignment::{Alignment, Cigar, Operation, Position, Strand};
 pub use alphabet::Alphabet;
 pub use matrix::Matrix;
 pub use reason::Reason;

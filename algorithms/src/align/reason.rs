@@ -88,6 +88,12 @@ pub enum Reason {
     #[error("these scores have no usual gaps: give the costs of opening one and of extending it")]
     NoGapCosts,
 
+    /// Only nucleotides have a reverse complement.
+    #[error(
+        "both strands need a nucleotide scoring that has each base's complement: give one, or search the forward strand"
+    )]
+    NoStrands,
+
     /// No default scoring suits both sides.
     #[error(
         "the queries have {queries} letters and the targets {targets} letters: translate one side, or name the alphabet"

@@ -38,6 +38,8 @@ pub struct Request {
     pub extend: Option<f64>,
     /// By default that of the matrix's letters, or else that of the sequences.
     pub alphabet: Option<Alphabet>,
+    /// Whether queries are aligned on both strands. By default they are where nucleotides get the default scores.
+    pub both_strands: Option<bool>,
 }
 
 impl Request {
@@ -87,8 +89,21 @@ impl Request {
             (self.open.or(gaps.map(|own| own[0]))).zip(self.extend.or(gaps.map(|own| own[1])));
         let (open, extend) = costs.ok_or(Reason::NoGapCosts)?;
         let scoring = Scoring::decimal(matrix.with_alphabet(alphabet)?, open, extend)?;
-        let text = format!("{alphabet} letters, {name}, gap open {open}, gap extend {extend}");
+        let strands = if self.has_both_strands(&scoring) {
+            ", both strands"
+        } else {
+            ""
+        };
+        let text =
+            format!("{alphabet} letters, {name}, gap open {open}, gap extend {extend}{strands}");
         Ok((scoring, text))
+    }
+
+    /// Whether queries are to be [uploaded with both strands](super::Aligner::upload_both_strands) for that scoring.
+    pub fn has_both_strands(&self, scoring: &Scoring) -> bool {
+        let is_nucleotide = scoring.matrix.alphabet() == Alphabet::Nucleotide;
+        self.both_strands
+            .unwrap_or(is_nucleotide && self.scores.is_none())
     }
 }
 
@@ -103,7 +118,8 @@ mod tests {
     #[test]
     fn the_sequences_choose_the_default() -> Result<()> {
         let mut request = Request::default();
-        let dna = "nucleotide letters, match 2, mismatch -3, gap open 7, gap extend 2";
+        let dna =
+            "nucleotide letters, match 2, mismatch -3, gap open 7, gap extend 2, both strands";
         assert_eq!(described(&request, "ACGU", "")?, dna);
         let (queries, targets) = (Alphabet::Nucleotide, Alphabet::Protein);
         let mixed = Reason::MixedAlphabets { queries, targets };

@@ -14,39 +14,58 @@ pub struct Sequences {
     pub(super) alphabet: Vec<u8>,
     /// Where each starts, and where the last ends.
     starts: Vec<u32>,
+    /// The reverse complements then follow the last sequence, in the same order.
+    has_both_strands: bool,
 }
 
 impl Sequences {
-    pub(super) fn new(queue: &Queue, matrix: &Matrix, sequences: &[&[u8]]) -> Result<Self> {
+    pub(super) fn new(
+        queue: &Queue,
+        matrix: &Matrix,
+        sequences: &[&[u8]],
+        has_both_strands: bool,
+    ) -> Result<Self> {
+        let complements = has_both_strands
+            .then(|| matrix.complement_codes())
+            .transpose()?;
         let lengths = || sequences.iter().map(|sequence| sequence.len() as u64);
-        let (longest, total) = (lengths().max().unwrap_or(0), lengths().sum());
+        let longest = lengths().max().unwrap_or(0);
+        let total = lengths().sum::<u64>() << u32::from(has_both_strands);
         check_range("the length of a sequence", longest, 0..=MAX_LEN as u64)?;
         check_range("the letters of one upload", total, 0..=MAX_TOTAL_LEN as u64)?;
 
         let codes = matrix.codes();
         let mut words = vec![0u32; total as usize / 4 + 1];
         let all: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
-        let mut starts = vec![0];
+        let (mut starts, mut end) = (vec![0], 0);
         for (sequence, letters) in sequences.iter().enumerate() {
-            let own = &mut all[starts[sequence] as usize..][..letters.len()];
-            own.iter_mut()
-                .zip(*letters)
-                .for_each(|(code, &letter)| *code = codes[usize::from(letter)]);
-            if own.contains(&FOREIGN) {
-                let position = own.iter().take_while(|&&code| code != FOREIGN).count();
+            let own = &mut all[end..][..letters.len()];
+            encode(&codes, letters, own);
+            if let Some(position) = own.iter().position(|&code| code == FOREIGN) {
+                let letter = letters[position];
                 return Err(Reason::BadLetter {
                     sequence,
                     position,
-                    letter: letters[position],
+                    letter,
                 }
                 .into());
             }
-            starts.push(starts[sequence] + close_gaps(own) as u32);
+            end += close_gaps(own);
+            starts.push(end as u32);
+        }
+        if let Some(codes) = complements {
+            for letters in sequences {
+                let own = &mut all[end..][..letters.len()];
+                encode(&codes, letters, own);
+                own.reverse();
+                end += close_gaps(own);
+            }
         }
         Ok(Self {
             letters: queue.upload(&words)?,
             alphabet: matrix.letters().to_vec(),
             starts,
+            has_both_strands,
         })
     }
 
@@ -64,6 +83,17 @@ impl Sequences {
     pub(super) fn span(&self, sequence: usize) -> Range<u32> {
         self.starts[sequence]..self.starts[sequence + 1]
     }
+
+    pub(super) fn reverse_span(&self, sequence: usize) -> Option<Range<u32>> {
+        let (span, first) = (self.span(sequence), self.starts[self.len()]);
+        self.has_both_strands
+            .then(|| first + span.start..first + span.end)
+    }
+}
+
+fn encode(codes: &[u8; 256], letters: &[u8], encoded: &mut [u8]) {
+    (encoded.iter_mut().zip(letters))
+        .for_each(|(code, &letter)| *code = codes[usize::from(letter)]);
 }
 
 /// Moves the letters to the front, and returns their number. What follows them is a letter too, since kernels read whole words.

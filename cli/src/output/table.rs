@@ -237,9 +237,10 @@ impl Serialize for JsonRow<'_, '_> {
     }
 }
 
-/// An apostrophe keeps a spreadsheet from running a name. A negative id is no formula.
+/// An apostrophe keeps a spreadsheet from running a name. A negative id is no formula, nor is a sign alone.
 fn as_text(name: &str) -> Cow<'_, str> {
-    match name.starts_with(FORMULA_MARKS) && !name.parse::<i64>().is_ok_and(i64::is_negative) {
+    let is_plain = matches!(name, "+" | "-") || name.parse::<i64>().is_ok_and(i64::is_negative);
+    match name.starts_with(FORMULA_MARKS) && !is_plain {
         true => format!("'{name}").into(),
         false => name.into(),
     }

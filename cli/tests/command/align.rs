@@ -120,7 +120,32 @@ fn scoring_follows_the_letters(backend: &str) {
     );
     assert_eq!(std::fs::read(scores).unwrap(), npy(&[1, 1], &[29.5f64]));
 
+    let table = folder.path().join("out.csv");
+    let found = align(
+        "TTGGGTTC",
+        "CGAACCCG",
+        &format!("--output {}", table.display()),
+    );
+    let all = "score strand query_start query_end target_start cigar";
+    assert_eq!(
+        fields(&found.records()[0], all),
+        json!([12, "-", 0, 5, 1, "6M"])
+    );
+    let written = std::fs::read_to_string(table).unwrap();
+    assert!(
+        written.ends_with("cigar,strand\nq,t,12,5,6,0,1,6M,-\n"),
+        "{written}"
+    );
+    let shown = "query   8 GAACCC 3\n          ||||||\ntarget  2 GAACCC 7";
+    let found = run(backend, &path, "--show", ">q\nTTGGGTTC\n");
+    assert_eq!(found.records()[0]["alignment"], json!(shown));
+    for options in ["--strand forward", own] {
+        let record = &align("TTGGGTTC", "CGAACCCG", options).records()[0];
+        assert_eq!((&record["score"], record.get("strand")), (&json!(2), None));
+    }
+
     for (options, message) in [
+        ("--matrix BLOSUM62 --strand both", "nucleotide scoring"),
         (
             "--match 2 --mismatch 3 --gap-open 5 --gap-extend 2",
             "give -3",

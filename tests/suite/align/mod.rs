@@ -4,7 +4,9 @@ mod oracle;
 
 use crate::harness::{Case, Outcome, Stop, tests};
 use gridstep::Error;
-use gridstep::align::{self, Aligner, Alignment, Alphabet, Matrix, Options, Reason, Scoring};
+use gridstep::align::{
+    self, Aligner, Alignment, Alphabet, Matrix, Options, Reason, Scoring, Strand,
+};
 use gridstep::{DeviceKind, Progress, Report};
 use oracle::{check, random_letters, relative};
 use rand::prelude::*;
@@ -15,6 +17,7 @@ tests! {
     once: [
         known_cases,
         letters_mean_what_biologists_mean,
+        the_better_strand_counts,
         scores_pass_sixteen_bits,
         random_pairs_have_paths,
         a_gap_across_the_middle_is_opened_once,
@@ -118,6 +121,48 @@ fn letters_mean_what_biologists_mean(case: &Case) -> Outcome {
         [relative(random, letters, &query), query]
     });
     checked(case, &dna, case.options(), true, &pairs)?;
+    Ok(())
+}
+
+fn the_better_strand_counts(case: &Case) -> Outcome {
+    let (letters, complements) = (b"ACGTURYKMBVDHSWN-", b"TGCAAYRMKVBHDSWN-");
+    let turned = |own: &Vec<u8>| {
+        let other = |letter| complements[letters.iter().position(|own| own == letter).unwrap()];
+        Vec::from_iter(own.iter().rev().map(other))
+    };
+    let random = &mut StdRng::seed_from_u64(27);
+    let queries = [0, 1, 30, 200, 700].map(|len| random_letters(random, letters, len));
+    let reverses = queries.each_ref().map(turned);
+    let targets =
+        [&queries[2], &reverses[3], &reverses[4]].map(|own| relative(random, letters, own));
+
+    let scoring = Scoring::decimal(Matrix::named("EDNAFULL").unwrap(), 10.0, 0.5)?;
+    let options = Options::default().run(case.options()).paths(true);
+    let mut aligner = Aligner::new(&case.backend, &scoring, &options)?;
+    // Targets are read forward, however they were uploaded.
+    let targets = aligner.upload_both_strands(&targets)?;
+    let sides = [
+        aligner.upload_both_strands(&queries)?,
+        aligner.upload(&queries)?,
+        aligner.upload(&reverses)?,
+    ];
+    let [both, forward, reverse] = sides.map(|own| aligner.search(&own, &targets, None));
+    let both = both?;
+    let parts = |own: &Alignment| (own.score(), own.start(), own.end(), own.cigar().cloned());
+    for ((found, forward), reverse) in both.iter().zip(forward?).zip(reverse?) {
+        let right = match reverse.score() > forward.score() {
+            true => (Strand::Reverse, parts(&reverse)),
+            false => (Strand::Forward, parts(&forward)),
+        };
+        assert_eq!((found.strand(), parts(found)), right);
+    }
+    assert_eq!(both[3 * 3 + 1].strand(), Strand::Reverse);
+
+    let protein = Aligner::new(&case.backend, &blosum62(), &options)?;
+    assert_eq!(
+        protein.upload_both_strands(&["ACGT"]).err(),
+        Some(Reason::NoStrands.into())
+    );
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 pub(super) mod named;
 mod text;
 
-use super::alphabet::{AMBIGUOUS_BASES, GAP_SIGNS, RARE_RESIDUES};
+use super::alphabet::{AMBIGUOUS_BASES, GAP_SIGNS, RARE_RESIDUES, complement};
 use super::{Alphabet, MAX_COST, MAX_LETTERS, Reason, scale};
 use gridstep_core::{Result, check_range};
 use named::Table;
@@ -115,6 +115,18 @@ impl Matrix {
             Some(place) => place as u8,
             None => FOREIGN,
         })
+    }
+
+    /// The same for each byte's complement. Fails unless it reads nucleotides, and the complement of each.
+    pub(super) fn complement_codes(&self) -> Result<[u8; 256]> {
+        let codes = self.codes();
+        let others = std::array::from_fn(|byte| codes[usize::from(complement(byte as u8))]);
+        let is_closed =
+            (codes.iter().zip(others)).all(|(&own, other)| own == FOREIGN || other != FOREIGN);
+        match self.alphabet == Alphabet::Nucleotide && is_closed {
+            true => Ok(others),
+            false => Err(Reason::NoStrands.into()),
+        }
     }
 
     /// Row by row.

@@ -4,7 +4,7 @@ mod path;
 mod sweep;
 
 use super::plan::{Piece, Plan, total_cells};
-use super::{Alignment, MAX_SCORE, Options, Reason, Scoring, Sequences};
+use super::{Alignment, MAX_SCORE, Options, Reason, Scoring, Sequences, Strand};
 use gridstep_core::{Backend, DeviceBuffer, Meter, Queue, Report, Result, Runner, Watch, watch_if};
 use path::PATH_SWEEPS;
 
@@ -14,6 +14,8 @@ const PATH_LETTERS_AT_ONCE: u64 = 1 << 25;
 
 /// The queries and the targets.
 type Inputs<'a> = [&'a Sequences; 2];
+/// A pair, and the same with the query's reverse complement if that is searched.
+type Strands = (Piece, Option<Piece>);
 
 /// Aligns sequences that stay on the device, so that a database is uploaded once.
 #[derive(Debug)]
@@ -48,7 +50,14 @@ impl Aligner {
     /// Checks the letters, and copies them to the device.
     pub fn upload(&self, sequences: &[impl AsRef<[u8]>]) -> Result<Sequences> {
         let sequences: Vec<&[u8]> = sequences.iter().map(AsRef::as_ref).collect();
-        Sequences::new(&self.queue, &self.scoring.matrix, &sequences)
+        Sequences::new(&self.queue, &self.scoring.matrix, &sequences, false)
+    }
+
+    /// Uploads nucleotides with their reverse complements. As queries, they are aligned on both
+    /// [strands](Alignment::strand), and the better counts, or the forward one in a tie.
+    pub fn upload_both_strands(&self, sequences: &[impl AsRef<[u8]>]) -> Result<Sequences> {
+        let sequences: Vec<&[u8]> = sequences.iter().map(AsRef::as_ref).collect();
+        Sequences::new(&self.queue, &self.scoring.matrix, &sequences, true)
     }
 
     /// Aligns every query with every target: the first query with all, then the second, and so on.
@@ -140,10 +149,16 @@ impl Aligner {
         if inputs.iter().any(|own| own.alphabet != alphabet) {
             return Err(Reason::OtherAlphabet.into());
         }
-        let piece_of = |(query, target)| Piece::new(inputs[0].span(query), inputs[1].span(target));
+        let strands_of = |(query, target)| -> Strands {
+            let piece = |rows| Piece::new(rows, inputs[1].span(target));
+            (
+                piece(inputs[0].span(query)),
+                inputs[0].reverse_span(query).map(piece),
+            )
+        };
         let mut cells = 0u64;
         for (query, target) in pairs.clone() {
-            let piece = piece_of((query, target));
+            let (piece, _) = strands_of((query, target));
             let bound = self.scoring.bound(piece.rows.min(piece.columns));
             if bound > MAX_SCORE.into() {
                 Err(Reason::ScoreTooLarge {
@@ -155,9 +170,9 @@ impl Aligner {
             cells = cells.saturating_add(piece.cells());
         }
 
-        let (mut pieces, mut meter) = (pairs.map(piece_of), Meter::new(cells));
+        let (mut pieces, mut meter) = (pairs.map(strands_of), Meter::new(cells));
         while let Some(chunk) = next_chunk(&mut pieces, self.options.paths) {
-            let cells = total_cells(chunk.iter().copied());
+            let cells = total_cells(chunk.iter().map(|own| own.0));
             let outcome = meter.part(cells, || self.align_chunk(inputs, &chunk, &mut alignments));
             // The runner keeps a failure until it is finished, and the next call must start afresh.
             outcome.inspect_err(|_| _ = self.runner.finish())?;
@@ -168,14 +183,31 @@ impl Aligner {
     fn align_chunk(
         &mut self,
         inputs: Inputs,
-        pieces: &[Piece],
+        pairs: &[Strands],
         all: &mut Vec<Alignment>,
     ) -> Result<()> {
-        let mut meter = Meter::new(1 + u64::from(self.options.paths) * PATH_SWEEPS);
-        let (first, bests) = (all.len(), meter.part(1, || self.bests(inputs, pieces))?);
-        all.extend(bests.iter().map(|&best| Alignment { best, path: None }));
+        let reverses = pairs.iter().filter_map(|own| own.1);
+        let pieces = Vec::from_iter(pairs.iter().map(|own| own.0).chain(reverses));
+        let sweeps = (pieces.len() / pairs.len()) as u64;
+        let mut meter = Meter::new(sweeps + u64::from(self.options.paths) * PATH_SWEEPS);
+        let (first, bests) = (
+            all.len(),
+            meter.part(sweeps, || self.bests(inputs, &pieces))?,
+        );
+        let better = |pair: usize| match bests.get(pairs.len() + pair) {
+            Some(reverse) if reverse.score > bests[pair].score => {
+                (pairs.len() + pair, Strand::Reverse)
+            }
+            _ => (pair, Strand::Forward),
+        };
+        let chosen = (0..pairs.len()).map(better);
+        all.extend(chosen.clone().map(|(at, strand)| Alignment {
+            best: bests[at],
+            strand,
+            path: None,
+        }));
         if self.options.paths {
-            let ends = pieces.iter().copied().zip(bests);
+            let ends = chosen.map(|(at, _)| (pieces[at], bests[at]));
             let ends = Vec::from_iter(ends.filter(|(_, best)| best.score > 0));
             let paths = meter.part(PATH_SWEEPS, || self.paths(inputs, &ends))?;
             for (alignment, path) in
@@ -188,14 +220,17 @@ impl Aligner {
     }
 }
 
-fn next_chunk(pieces: &mut impl Iterator<Item = Piece>, wants_paths: bool) -> Option<Vec<Piece>> {
+fn next_chunk(
+    pairs: &mut impl Iterator<Item = Strands>,
+    wants_paths: bool,
+) -> Option<Vec<Strands>> {
     let (mut chunk, mut letters) = (Vec::new(), 0);
     while chunk.len() < PAIRS_AT_ONCE
         && !(wants_paths && letters > PATH_LETTERS_AT_ONCE)
-        && let Some(piece) = pieces.next()
+        && let Some((piece, reverse)) = pairs.next()
     {
         letters += u64::from(piece.rows) + u64::from(piece.columns);
-        chunk.push(piece);
+        chunk.push((piece, reverse));
     }
     (!chunk.is_empty()).then_some(chunk)
 }
