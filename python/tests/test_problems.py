@@ -60,7 +60,7 @@ def test_alignments_slice_their_sequences(backend):
     query, target = "TTAAAACCCC", "gAAAAGGCCCCg"
     found = gridstep.align(query, target.encode(), **SCORING, device=backend)
     assert found == (19, 2, 10, 1, 11, "4M2D4M", "+", None)
-    table = gridstep.align([query, "", "W"], [target, "W"], **SCORING, paths=False, device=backend)
+    table = gridstep.align([query, "", "E"], [target, "E"], **SCORING, paths=False, device=backend)
     assert [[own.score for own in row] for row in table] == [[19, 0], [0, 0], [0, 3]]
     assert table[0][0] == (19, None, 10, None, 11, None, "+", None)
     assert gridstep.align(query, {"chr": target}, **SCORING, device=backend) == [found]
