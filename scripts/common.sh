@@ -133,8 +133,8 @@ build_wheel() {
 python=$cache/python-3.13/bin
 prepare_python() {
     install_conda "${python%/bin}" python=3.13 pip pytorch-cpu
-    [ ! -e "$python/../.has-tools" ] || return 0
-    "$python/pip" install -q --root-user-action ignore \
-        cuda-pathfinder hypothesis jax mypy pytest pytest-timeout ruff scipy scipy-stubs
-    touch "$python/../.has-tools"
+    local tools=(biopython cuda-pathfinder hypothesis jax mypy parasail pytest pytest-timeout ruff scipy scipy-stubs)
+    ! grep -qsxF "${tools[*]}" "$python/../.has-tools" || return 0
+    "$python/pip" install -q --root-user-action ignore "${tools[@]}"
+    echo "${tools[*]}" >"$python/../.has-tools"
 }

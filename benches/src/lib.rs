@@ -20,7 +20,7 @@ pub use idle::IdleJob;
 pub use instances::{jooken_instances, random_instance};
 pub use patterns::Pattern;
 pub use plain::{plain_knapsack, plain_thomas};
-pub use sequences::{Proteins, Relatives};
+pub use sequences::{Proteins, Reads, Relatives};
 pub use signals::{check_signal, exact_result, random_signal};
 pub use systems::{Number, Systems};
 

@@ -51,7 +51,7 @@ impl Relatives {
     }
 
     /// The best score near the diagonal. Elsewhere the letters are unrelated.
-    pub fn score(&self) -> u32 {
+    pub fn score(&self) -> i32 {
         let ([query, target], [equal, other, open, extend]) = (&self.sequences, Self::SCORES);
         let (mut above, mut best) = (vec![(0, 0); target.len() + 1], 0);
         for (row, letter) in query.iter().enumerate() {
@@ -71,7 +71,7 @@ impl Relatives {
                 best = best.max(*score);
             }
         }
-        best as u32
+        best
     }
 }
 
@@ -83,7 +83,7 @@ pub struct Proteins {
     /// Five hundred of UniProt.
     pub targets: Vec<Vec<u8>>,
     /// By query, and then by target.
-    pub scores: Vec<u32>,
+    pub scores: Vec<i32>,
 }
 
 impl Proteins {
@@ -107,6 +107,44 @@ impl Proteins {
                 .skip(1)
                 .map(score)
                 .collect::<std::result::Result<_, _>>()?,
+        })
+    }
+}
+
+/// Reads of the human mitochondrion, in which one base of 50 is drawn anew, except near the ends.
+#[derive(Debug)]
+pub struct Reads {
+    /// The mitochondrion.
+    pub genome: Vec<u8>,
+    /// All of [`LEN`](Self::LEN) bases, on the forward strand.
+    pub reads: Vec<Vec<u8>>,
+    /// Where each ends in the genome.
+    pub ends: Vec<usize>,
+}
+
+impl Reads {
+    /// The bases of a read.
+    pub const LEN: usize = 150;
+
+    /// From the folder of published data, and seeded by their number.
+    pub fn new(data: &Path, count: usize) -> Result<Self> {
+        let text = std::fs::read_to_string(data.join("sequences/MT-human.fa"))?;
+        let genome = Vec::from_iter(text.lines().skip(1).flat_map(str::bytes));
+        let mut random = StdRng::seed_from_u64(count as u64);
+        let ends =
+            Vec::from_iter((0..count).map(|_| random.random_range(Self::LEN..=genome.len())));
+        let read = |&end: &usize| {
+            let mut read = genome[end - Self::LEN..end].to_vec();
+            for _ in 0..Self::LEN / 50 {
+                read[random.random_range(10..Self::LEN - 10)] = b"ACGT"[random.random_range(0..4)];
+            }
+            read
+        };
+        let reads = ends.iter().map(read).collect();
+        Ok(Self {
+            genome,
+            reads,
+            ends,
         })
     }
 }

@@ -39,7 +39,7 @@ pub(crate) enum Command {
     Apsp(graph::apsp::Arguments),
     /// Finds the shortest paths from one vertex, or from the nearest of several
     Sssp(graph::sssp::Arguments),
-    /// Finds the best local alignment of every query with every target
+    /// Aligns every query with every target, or finds each query's best hits
     Align(align::Arguments),
     /// Takes the Fourier transform of an array
     Fft(fft::Arguments),

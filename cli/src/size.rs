@@ -1,5 +1,6 @@
 //! Tells a problem that one core solves sooner than a GPU opens, or than its kernels are optimised.
 
+use gridstep::align::Record;
 use gridstep::element::Element;
 use gridstep::graph::{Graph, Weight};
 use gridstep::knapsack;
@@ -47,10 +48,13 @@ impl Size {
     }
 
     /// By the letters and the sequences of both sides.
-    pub(crate) fn of_alignments(sides: [&[Vec<u8>]; 2]) -> Self {
+    pub(crate) fn of_alignments(sides: [&[Record]; 2]) -> Self {
         // A short sequence costs as much as one that fills a vector.
-        let letters =
-            |side: &[Vec<u8>]| side.iter().map(|own| own.len() as f64 + 32.0).sum::<f64>();
+        let letters = |side: &[Record]| {
+            side.iter()
+                .map(|own| own.letters().len() as f64 + 32.0)
+                .sum::<f64>()
+        };
         Self(12.0 * sides.map(letters).into_iter().product::<f64>())
     }
 

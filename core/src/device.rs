@@ -88,6 +88,8 @@ pub struct Limits {
     pub float16: bool,
     /// Whether kernels can read and write buffers of `u16`, and so of the bits of `bf16`.
     pub int16: bool,
+    /// Whether each operation of [`halves`](crate::halves) is one instruction.
+    pub packed16: bool,
 }
 
 /// Rough speeds, which size windows and time-outs. They never change a result.
@@ -191,6 +193,7 @@ impl Default for Limits {
             float64: false,
             float16: false,
             int16: false,
+            packed16: false,
         }
     }
 }

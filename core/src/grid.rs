@@ -177,6 +177,7 @@ pub(crate) struct Setting {
     pub(crate) is_cpu: bool,
     pub(crate) is_emulated: bool,
     pub(crate) is_spirv: bool,
+    pub(crate) packed16: bool,
     /// Whether this is checking mode, or the run that it is compared with.
     pub(crate) is_verified: bool,
     /// In checking mode, the value that fills newly declared memory.

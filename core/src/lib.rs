@@ -27,6 +27,7 @@ mod fault;
 mod footprint;
 mod gate;
 mod grid;
+pub mod halves;
 mod host_buffer;
 mod ir;
 pub mod kept;

@@ -38,6 +38,7 @@ pub struct Shortcuts {
     pub racy_u32: Option<Access<u32>>,
     pub racy_u64: Option<Access<u64>>,
     pub shuffle: Option<Shuffle>,
+    pub halves: Option<crate::halves::Operations>,
     pub settled: Option<Load<u32>>,
     /// Gives the kernel the registers with which so many of its blocks fit on a multiprocessor.
     pub make_room: Option<fn(&Scope, u32)>,

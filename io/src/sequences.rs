@@ -23,13 +23,22 @@ pub struct Sequences {
     pub names: Names,
     /// The letters of each, without spaces.
     pub letters: Vec<Vec<u8>>,
+    /// Those of FASTQ, one for each letter. Other formats have none.
+    pub qualities: Vec<Vec<u8>>,
     lines: Lines,
 }
 
 impl Sequences {
-    /// The refusal of a letter that is not in an alphabet, by its record and its place there.
-    pub fn bad_letter(&self, sequence: usize, position: usize) -> Error {
-        let rest = String::from_utf8_lossy(&self.letters[sequence][position..]);
+    /// The refusal of a record's qualities.
+    pub fn bad_qualities(&self, sequence: usize) -> Error {
+        let name = &self.names[sequence];
+        let cause = format!("record {name:?} must have a quality from ! to ~ for each letter");
+        Malformed.at(self.lines.of(sequence), cause)
+    }
+
+    /// The refusal of a letter that is not in an alphabet, by its record and its place among that record's `letters`.
+    pub fn bad_letter(&self, sequence: usize, letters: &[u8], position: usize) -> Error {
+        let rest = String::from_utf8_lossy(&letters[position..]);
         let (name, letter) = (
             &self.names[sequence],
             rest.chars().next().unwrap_or_default(),
@@ -43,21 +52,124 @@ impl Sequences {
 
 /// Reads all records. A table has the roles `sequence` and `name`; the other formats pass over any that are given.
 pub fn read(input: Input, options: &Options) -> Result<(Sequences, Summary)> {
-    let (text, format) = input.text(options, FORMATS)?;
-    let has_header = text
-        .sample()
-        .lines()
-        .any(|line| line.trim_start().starts_with(['>', '@']));
-    let is_named = || {
-        Records::new(text.of_sample(), Dialect::default(), options)
-            .is_ok_and(|records| Table::is_named(&records, &SCHEMA, options))
-    };
-    match format {
-        Some(Format::Table) => of_table(text, options),
-        None if !has_header && (!options.columns.is_empty() || is_named()) => {
-            of_table(text, options)
+    let mut reader = Reader::new(input, options)?;
+    let all = reader.next_batch(usize::MAX)?.unwrap_or_default();
+    Ok((all, reader.summary))
+}
+
+/// Reads FASTA or FASTQ of any size in batches of records. A table is one batch.
+pub struct Reader {
+    table: Option<Sequences>,
+    text: Option<Text>,
+    /// The header that ended the batch before, with its line.
+    header: Option<(u64, String)>,
+    summary: Summary,
+}
+
+impl Reader {
+    /// It takes what [`read`] takes.
+    pub fn new(input: Input, options: &Options) -> Result<Self> {
+        let (text, format) = input.text(options, FORMATS)?;
+        let has_header = text
+            .sample()
+            .lines()
+            .any(|line| line.trim_start().starts_with(['>', '@']));
+        let is_named = || {
+            Records::new(text.of_sample(), Dialect::default(), options)
+                .is_ok_and(|records| Table::is_named(&records, &SCHEMA, options))
+        };
+        let is_table = match format {
+            Some(format) => format == Format::Table,
+            None => !has_header && (!options.columns.is_empty() || is_named()),
+        };
+        let (table, text, summary) = match is_table {
+            true => of_table(text, options).map(|(all, summary)| (Some(all), None, summary))?,
+            false => (None, Some(text), Summary::new(Format::Fasta, 0, "record")),
+        };
+        Ok(Self {
+            table,
+            text,
+            header: None,
+            summary,
+        })
+    }
+
+    /// The next records, up to the one that passes so many bytes. The first call gives at least one, or fails.
+    pub fn next_batch(&mut self, bytes: usize) -> Result<Option<Sequences>> {
+        let Some(mut text) = self.text.take() else {
+            return Ok(self.table.take());
+        };
+        let (tidy, lines) = self.tidied(&mut text, bytes)?;
+        let batch = of_records(&tidy, lines, self.summary.format)?;
+        self.summary.count += batch.letters.len();
+        if self.header.is_some() {
+            text.renew_limit();
+            self.text = Some(text);
         }
-        _ => of_records(text),
+        Ok(Some(batch))
+    }
+
+    /// Whether all records have been taken.
+    pub fn is_drained(&self) -> bool {
+        self.text.is_none() && self.table.is_none()
+    }
+
+    /// What has been read so far.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// The text as needletail wants it, without titles, comments, blank lines or wrapped FASTQ, and the line of each header.
+    fn tidied(&mut self, text: &mut Text, bytes: usize) -> Result<(String, Lines)> {
+        let (mut tidy, mut headers) = (String::new(), Lines::default());
+        let mut header = self.header.take();
+        loop {
+            if let Some((number, line)) = header.take() {
+                if tidy.len() > bytes {
+                    self.header = Some((number, line));
+                    break;
+                }
+                headers.push(number);
+                tidy.extend([&line, "\n"]);
+                if line.starts_with('@') {
+                    self.summary.format = Format::Fastq;
+                    unwrap_fastq(text, &mut tidy).map_err(|error| error.or_at(number))?;
+                } else {
+                    // Without the blank line, a last record that is empty would count as cut off.
+                    tidy.push('\n');
+                }
+            }
+            let Some((number, line)) = text.next_line()? else {
+                break;
+            };
+            match line.trim() {
+                "" => {}
+                line if line.starts_with(['#', ';']) => self.summary.comments += 1,
+                line if line.starts_with('@') && !tidy.starts_with('>') => {
+                    header = Some((number, line.into()))
+                }
+                _ if tidy.starts_with('@') => {
+                    return Err(
+                        Malformed.at(number, "this is no FASTQ record, which starts with @")
+                    );
+                }
+                line if line.starts_with('>') => header = Some((number, line.into())),
+                line if !tidy.is_empty() => tidy.extend([line, "\n"]),
+                line if may_be_letters(line) => {
+                    let cause = "letters stand before the first header, which starts with > or @";
+                    return Err(Malformed
+                        .at(number, cause)
+                        .with_remedy("add a header, or start a title with #"));
+                }
+                _ => self.summary.titles += 1,
+            }
+        }
+        match tidy.is_empty() {
+            true => Err(Malformed.because(
+                "there is no record of FASTA or FASTQ; for a table, give --columns sequence=NAME",
+            )),
+            false => Ok((tidy, headers)),
+        }
     }
 }
 
@@ -80,13 +192,13 @@ fn of_table(text: Text, options: &Options) -> Result<(Sequences, Summary)> {
             .iter()
             .map(|cell| without_spaces(cell.as_bytes()))
             .collect(),
+        qualities: Vec::new(),
         lines: columns.lines,
     };
     Ok((sequences, columns.summary))
 }
 
-fn of_records(text: Text) -> Result<(Sequences, Summary)> {
-    let (tidy, lines, mut summary) = tidied(text)?;
+fn of_records(tidy: &str, lines: Lines, format: Format) -> Result<Sequences> {
     let mut sequences = Sequences {
         lines,
         ..Sequences::default()
@@ -98,11 +210,7 @@ fn of_records(text: Text) -> Result<(Sequences, Summary)> {
         let record = record.map_err(|error| {
             Malformed.at(
                 line,
-                format!(
-                    "this is no {} record. {}",
-                    summary.format.description(),
-                    error.msg
-                ),
+                format!("this is no {} record. {}", format.description(), error.msg),
             )
         })?;
         (sequences.names).push(
@@ -112,57 +220,17 @@ fn of_records(text: Text) -> Result<(Sequences, Summary)> {
                 .unwrap_or_default(),
         );
         sequences.letters.push(without_spaces(record.raw_seq()));
+        sequences
+            .qualities
+            .extend(record.qual().map(without_spaces));
     }
-    summary.count = sequences.letters.len();
-    Ok((sequences, summary))
+    Ok(sequences)
 }
 
 fn without_spaces(letters: &[u8]) -> Vec<u8> {
-    letters
-        .iter()
-        .copied()
-        .filter(|letter| !letter.is_ascii_whitespace())
-        .collect()
-}
-
-/// The text as needletail wants it, without titles, comments, blank lines or wrapped FASTQ, and the line of each header.
-fn tidied(mut text: Text) -> Result<(String, Lines, Summary)> {
-    let (mut tidy, mut headers) = (String::new(), Lines::default());
-    let mut summary = Summary::new(Format::Fasta, 0, "record");
-    while let Some((number, line)) = text.next_line()? {
-        match line.trim() {
-            "" => {}
-            line if line.starts_with(['#', ';']) => summary.comments += 1,
-            line if line.starts_with('@') && !tidy.starts_with('>') => {
-                tidy.extend([line, "\n"]);
-                headers.push(number);
-                summary.format = Format::Fastq;
-                unwrap_fastq(&mut text, &mut tidy).map_err(|error| error.or_at(number))?;
-            }
-            _ if tidy.starts_with('@') => {
-                return Err(Malformed.at(number, "this is no FASTQ record, which starts with @"));
-            }
-            // Without the blank line, a last record that is empty would count as cut off.
-            line if line.starts_with('>') => {
-                tidy.extend([line, "\n\n"]);
-                headers.push(number);
-            }
-            line if !tidy.is_empty() => tidy.extend([line, "\n"]),
-            line if may_be_letters(line) => {
-                let cause = "letters stand before the first header, which starts with > or @";
-                return Err(Malformed
-                    .at(number, cause)
-                    .with_remedy("add a header, or start a title with #"));
-            }
-            _ => summary.titles += 1,
-        }
-    }
-    match tidy.is_empty() {
-        true => Err(Malformed.because(
-            "there is no record of FASTA or FASTQ; for a table, give --columns sequence=NAME",
-        )),
-        false => Ok((tidy, headers, summary)),
-    }
+    let mut kept = letters.to_vec();
+    kept.retain(|letter| !letter.is_ascii_whitespace());
+    kept
 }
 
 /// A title has several words in mixed case, or other marks.

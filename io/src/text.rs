@@ -87,6 +87,11 @@ impl Text {
         Ok(Some((self.line, line)))
     }
 
+    /// Counts the limit on its length from here, for a reader that lets go of what came before.
+    pub(crate) fn renew_limit(&mut self) {
+        self.bytes = 0;
+    }
+
     /// All of it, for a format that is not made of lines.
     pub(crate) fn into_string(mut self) -> Result<String> {
         while !self.is_drained {

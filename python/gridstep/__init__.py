@@ -9,7 +9,7 @@ array([1, 3])
 """
 
 from . import fft
-from ._alignment import Alignment, align
+from ._alignment import Alignment, Hit, align, search
 from ._devices import Device, devices, release
 from ._graphs import minimum_spanning_tree, shortest_path
 from ._knapsack import Packing, knapsack
@@ -24,6 +24,7 @@ __all__ = [
     "Alignment",
     "Analysis",
     "Device",
+    "Hit",
     "LinAlgError",
     "LinAlgWarning",
     "Packing",
@@ -43,6 +44,7 @@ __all__ = [
     "minimum_spanning_tree",
     "release",
     "schedule",
+    "search",
     "shortest_path",
     "solve_banded",
     "solve_tridiagonal",

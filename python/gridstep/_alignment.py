@@ -1,16 +1,24 @@
-"""Local alignment of sequences."""
+"""Alignment of sequences, and searches of a database."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from . import _native
 from ._devices import for_host, name_of
 
+Sequences: TypeAlias = str | bytes | Iterable[Any]
+# A name, letters, and perhaps qualities.
+_Record: TypeAlias = tuple[str, str, str | None]
+
+# Targets are taken in batches of about so many letters.
+_BATCH_LETTERS = 1 << 27
+_PHRED_OFFSET, _MOST_PHRED = 33, 93
+
 
 class Alignment(NamedTuple):
-    """It covers ``query[query_start:query_end]``. One that scores zero is empty.
+    """It covers ``query[query_start:query_end]``. A local one that scores zero is empty.
 
     Positions count letters, without gap signs.
     """
@@ -30,10 +38,26 @@ class Alignment(NamedTuple):
     """With ``show``, two rows of letters with marks between them, and positions from 1."""
 
 
+class Hit(NamedTuple):
+    """A target that was kept for a query."""
+
+    target: int
+    """Its place among the targets, from 0."""
+    name: str
+    """Its key in a dictionary, the id of its record, or else its place."""
+    alignment: Alignment
+    identity: float | None
+    """The share of the columns that have identical letters. None without paths."""
+    bit_score: float | None
+    """None where BLAST publishes no parameters for the scoring and mode, as is the E-value."""
+    e_value: float | None
+
+
 def align(
-    query: str | bytes | Iterable[str | bytes],
-    target: str | bytes | Iterable[str | bytes],
+    query: Sequences,
+    target: Sequences,
     *,
+    mode: Literal["local", "global", "semi-global"] = "local",
     match: float | None = None,
     mismatch: float | None = None,
     matrix: str | os.PathLike[str] | None = None,
@@ -45,7 +69,7 @@ def align(
     show: bool = False,
     device: object = None,
 ) -> Any:
-    """The best local alignment of each query with each target, by Smith-Waterman.
+    """The best alignment of each query with each target, with affine gaps.
 
     Without scores, protein takes BLOSUM62, and DNA and RNA take 2 and -3, each with BLAST's gaps.
 
@@ -53,6 +77,8 @@ def align(
         query: A sequence, or several in a list or as the values of a dictionary. Case does not
             matter.
         target: The same.
+        mode: How much of each pair is aligned. In ``"semi-global"``, what overhangs at the ends of
+            either sequence is free.
         match: The score of two equal letters.
         mismatch: That of two others, which is zero or less.
         matrix: In place of those two, a name such as ``"BLOSUM45"``, ``"PAM250"`` or
@@ -77,26 +103,107 @@ def align(
     >>> [hit.score for hit in hits]
     [21, 16]
     """
+    scoring = _scoring(match, mismatch, matrix, (gap_open, gap_extend), alphabet, strand)
+    wanted = _wanted(mode, paths, show) | {"is_ranked": False}
+    queries, targets = list(_records(query)), list(_records(target))
+    found, scale, _ = _native.align(queries, [targets], scoring, wanted, for_host(name_of(device)))
+    table: list[list[Any]] = [[None] * len(targets) for _ in queries]
+    for row, column, alignment, *_ in found:
+        table[row][column] = _alignment(alignment, scale)
+    rows = [row[0] for row in table] if _is_one(target) else table
+    return rows[0] if _is_one(query) else rows
+
+
+def search(
+    queries: Sequences,
+    targets: Sequences,
+    *,
+    top: int | None = 10,
+    min_score: float | None = None,
+    output: str | os.PathLike[str] | None = None,
+    mode: Literal["local", "global", "semi-global"] = "local",
+    match: float | None = None,
+    mismatch: float | None = None,
+    matrix: str | os.PathLike[str] | None = None,
+    gap_open: float | None = None,
+    gap_extend: float | None = None,
+    alphabet: Literal["nucleotide", "protein", "literal"] | None = None,
+    strand: Literal["forward", "both"] | None = None,
+    paths: bool = True,
+    show: bool = False,
+    device: object = None,
+) -> Any:
+    """Each query's best hits among the targets. Paths are found for those alone.
+
+    The arguments from ``mode`` on are those of `align`.
+
+    Args:
+        queries: A sequence, or several in a list, as Biopython's records, or as a dictionary by
+            their names.
+        targets: The same. An iterator, such as that of ``SeqIO.parse``, is taken in batches, and
+            is never held whole.
+        top: The most hits for a query, or None for all. Of equals, the first targets are kept.
+        min_score: The least score of a hit. By default a local hit must score above zero.
+        output: A file to write them to as well: BLAST's table as ``.m8``, ``.paf`` or ``.sam``.
+
+    Returns:
+        A list of `Hit`, the best first, inside a list for several queries.
+
+    >>> hits = search("MKWVTF", {"far": "MAAWF", "near": "GGMKWITF", "none": "PP"})
+    >>> [(hit.name, hit.alignment.score) for hit in hits]
+    [('near', 35), ('far', 10)]
+    """
+    if top is not None and top < 1:
+        raise ValueError(f"top is {top}, and must be 1 or more, or None")
+    path = None if output is None else Path(output)
+    if path is not None and not path.parent.is_dir():
+        raise FileNotFoundError(f"the folder of the output, {path.parent}, does not exist")
+    scoring = _scoring(match, mismatch, matrix, (gap_open, gap_extend), alphabet, strand)
+    kind = None if path is None else path.suffix[1:].lower()
+    wanted = _wanted(mode, paths or path is not None, show)
+    wanted |= {"top": top, "min_score": min_score, "format": kind}
+    names: list[str] = []
+    records, batches = list(_records(queries, kind == "sam")), _batches(targets, names)
+    found, scale, text = _native.align(records, batches, scoring, wanted, for_host(name_of(device)))
+    if path is not None:
+        path.write_bytes(text)
+    rows: list[list[Hit]] = [[] for _ in records]
+    for row, target, alignment, *figures in found:
+        rows[row].append(Hit(target, names[target], _alignment(alignment, scale), *figures))
+    return rows[0] if _is_one(queries) else rows
+
+
+def _scoring(
+    match: float | None,
+    mismatch: float | None,
+    matrix: object,
+    gaps: tuple[float | None, float | None],
+    alphabet: str | None,
+    strand: str | None,
+) -> dict[str, Any]:
     if (match is None) != (mismatch is None) or (match is not None and matrix is not None):
         raise TypeError("give match and mismatch, or else matrix")
     if strand not in (None, "forward", "both"):
         raise ValueError(f'strand is {strand!r}, and must be "forward" or "both"')
     is_name = isinstance(matrix, str) and matrix.isalnum() and not Path(matrix).is_file()
-    scoring = {
+    return {
         "name": matrix if is_name else None,
         "table": None if matrix is None or is_name else _table(matrix),
         "uniform": None if match is None else (match, mismatch),
-        "open": gap_open,
-        "extend": gap_extend,
+        "open": gaps[0],
+        "extend": gaps[1],
         "alphabet": alphabet,
         "both_strands": None if strand is None else strand == "both",
     }
-    (queries, is_one_query), (targets, is_one_target) = _sequences(query), _sequences(target)
-    place = for_host(name_of(device))
-    found, scale = _native.align(queries, targets, scoring, bool(paths or show), bool(show), place)
-    each = (Alignment(own[0] if scale == 1 else own[0] / scale, *own[1:]) for own in found)
-    rows = [next(each) if is_one_target else [next(each) for _ in targets] for _ in queries]
-    return rows[0] if is_one_query else rows
+
+
+def _wanted(mode: str, paths: bool, show: bool) -> dict[str, Any]:
+    wanted = {"mode": mode, "paths": bool(paths or show), "show": bool(show), "is_ranked": True}
+    return wanted | dict.fromkeys(["top", "min_score", "format"])
+
+
+def _alignment(fields: tuple[Any, ...], scale: int) -> Alignment:
+    return Alignment(fields[0] if scale == 1 else fields[0] / scale, *fields[1:])
 
 
 def _table(matrix: object) -> str:
@@ -107,21 +214,43 @@ def _table(matrix: object) -> str:
     )
 
 
-def _letters(sequence: Any) -> str | None:
+def _is_one(given: Any) -> bool:
     """Biopython's records have a ``seq``, and its sequences convert to bytes."""
-    sequence = getattr(sequence, "seq", sequence)
-    if isinstance(sequence, str):
-        return sequence
-    is_bytes = isinstance(sequence, bytes | bytearray) or hasattr(sequence, "__bytes__")
-    return bytes(sequence).decode("latin-1") if is_bytes else None
+    given = getattr(given, "seq", given)
+    return isinstance(given, str | bytes | bytearray) or hasattr(given, "__bytes__")
 
 
-def _sequences(given: Any) -> tuple[list[str], bool]:
-    if (one := _letters(given)) is not None:
-        return [one], True
+def _records(given: Any, keeps_qualities: bool = False) -> Iterator[_Record]:
+    is_file = isinstance(given, str) and "." in given and os.path.isfile(given)
+    if is_file or isinstance(given, os.PathLike):
+        raise TypeError("a file is no sequence: give its records, as from Biopython's SeqIO.parse")
     if hasattr(given, "columns"):
         raise TypeError("a table is no list of sequences: give its column of them")
-    several = [_letters(own) for own in (given.values() if isinstance(given, Mapping) else given)]
-    if None in several:
-        raise TypeError("a sequence must be a str, bytes, or one of Biopython's")
-    return [own for own in several if own is not None], False
+    several = [given] if _is_one(given) else given
+    numbered = ((getattr(own, "id", nth), own) for nth, own in enumerate(several))
+    for name, own in several.items() if isinstance(several, Mapping) else numbered:
+        if not _is_one(own):
+            raise TypeError("a sequence must be a str, bytes, or one of Biopython's")
+        letters = getattr(own, "seq", own)
+        text = letters if isinstance(letters, str) else bytes(letters).decode("latin-1")
+        yield str(name), text, _qualities(own) if keeps_qualities else None
+
+
+def _qualities(record: Any) -> str | None:
+    scores = getattr(record, "letter_annotations", {}).get("phred_quality")
+    if scores is None:
+        return None
+    return "".join(chr(min(own, _MOST_PHRED) + _PHRED_OFFSET) for own in scores)
+
+
+def _batches(targets: Any, names: list[str]) -> Iterator[list[_Record]]:
+    """It adds each target's name to ``names``."""
+    batch, letters = [], 0
+    for record in _records(targets):
+        batch.append(record)
+        names.append(record[0])
+        letters += len(record[1])
+        if letters >= _BATCH_LETTERS:
+            yield batch
+            batch, letters = [], 0
+    yield batch

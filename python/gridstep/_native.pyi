@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self, final
 
 import numpy as np
@@ -43,14 +43,13 @@ def doubtful_solves() -> int: ...
 def fast_len(least: int) -> int: ...
 def xla_handler(is_cuda: bool) -> object: ...
 def align(
-    queries: Sequence[str],
-    targets: Sequence[str],
+    queries: Sequence[tuple[str, str, str | None]],
+    targets: Iterable[Sequence[tuple[str, str, str | None]]],
     scoring: dict[str, Any],
-    paths: bool,
-    show: bool,
+    wanted: dict[str, Any],
     device: str,
 ) -> tuple[
-    list[tuple[int, int | None, int, int | None, int, str | None, str, str | None]], int
+    list[tuple[int, int, tuple[Any, ...], float | None, float | None, float | None]], int, bytes
 ]: ...
 def assimilate(
     members: NDArray[np.floating],

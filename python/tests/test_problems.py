@@ -1,4 +1,4 @@
-"""Knapsack, alignment, assimilation, balance and schedule."""
+"""Knapsack, assimilation, balance and schedule."""
 
 import itertools
 from decimal import Decimal
@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gridstep
-
-SCORING = {"match": 3, "mismatch": -9, "gap_open": 4, "gap_extend": 1}
 
 
 @given(
@@ -54,41 +52,6 @@ def test_bad_knapsacks_are_refused():
             gridstep.knapsack(*arguments, **options)
     with pytest.raises(TypeError, match="integers, floats or decimals"):
         gridstep.knapsack(["1"], [1], 1)
-
-
-def test_alignments_slice_their_sequences(backend):
-    query, target = "TTAAAACCCC", "gAAAAGGCCCCg"
-    found = gridstep.align(query, target.encode(), **SCORING, device=backend)
-    assert found == (19, 2, 10, 1, 11, "4M2D4M", "+", None)
-    table = gridstep.align([query, "", "E"], [target, "E"], **SCORING, paths=False, device=backend)
-    assert [[own.score for own in row] for row in table] == [[19, 0], [0, 0], [0, 3]]
-    assert table[0][0] == (19, None, 10, None, 11, None, "+", None)
-    assert gridstep.align(query, {"chr": target}, **SCORING, device=backend) == [found]
-    assert gridstep.align(["A"], "C", **SCORING, device=backend) == [(0, 0, 0, 0, 0, "", "+", None)]
-
-
-def test_scoring_follows_the_letters():
-    assert gridstep.align("ACGUUGCU", "ACGT-TGCT").score == 16
-    assert gridstep.align("MKCUGW", "MKCUGW").score == 35
-    assert gridstep.align("AAAACCCC", "AAAAGGCCCC", matrix="EDNAFULL").score == 29.5
-    runs = [gridstep.align("NNNA", "NNNA", alphabet=own).score for own in (None, "literal")]
-    assert runs == [2, 8]
-    assert gridstep.align("TTGGGTTC", "CGAACCCG") == (12, 0, 6, 1, 7, "6M", "-", None)
-    shown = gridstep.align(["C", "MKW"], ["P", "MRW"], show=True)[1]
-    assert [own.text for own in shown] == ["", "query  1 MKW 3\n         |+|\ntarget 1 MRW 3"]
-    assert gridstep.align("TTGGGTTC", "CGAACCCG", strand="forward").score == 2
-
-
-def test_matrices_and_bad_scoring(tmp_path):
-    gaps = {"gap_open": 9, "gap_extend": 1}
-    (tmp_path / "matrix").write_text("  A  C\nA  2 -1\nC -1  7\n")
-    assert gridstep.align("AC", "AC", matrix=tmp_path / "matrix", **gaps).score == 9
-    with pytest.raises(TypeError, match="match and mismatch"):
-        gridstep.align("A", "A", match=1, **gaps)
-    with pytest.raises(ValueError, match="give -9"):
-        gridstep.align("A", "A", **SCORING | {"mismatch": 9})
-    with pytest.raises(ValueError, match="among the queries"):
-        gridstep.align("A1", "A", **SCORING)
 
 
 def test_one_observation_moves_the_mean_as_kalman_says(kind):

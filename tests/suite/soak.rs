@@ -77,7 +77,7 @@ pub(crate) const JOBS: [fn(&Queue, u32) -> Checked; 10] = [
             &letters,
             &Scoring::new(Matrix::uniform(1, -3)?, 5, 2)?,
         )?;
-        Ok(found.score() == n / 20)
+        Ok(found.score() == n as i32 / 20)
     },
     |queue, _| {
         let ensemble = Ensemble::new(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// The best local alignment of two sequences. If no letters gain anything it is empty: it scores
+/// The best alignment of two sequences. A local one is empty if no letters gain anything: it scores
 /// zero, and has no start, end or CIGAR.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Alignment {
@@ -13,7 +13,7 @@ pub struct Alignment {
 
 impl Alignment {
     /// Its score, times the [`scale`](super::Matrix::scale) of a scoring that has decimals.
-    pub fn score(&self) -> u32 {
+    pub fn score(&self) -> i32 {
         self.best.score
     }
 
@@ -22,16 +22,29 @@ impl Alignment {
         self.strand
     }
 
-    /// The last pair of letters.
+    /// Whether it has no letter of either sequence.
+    pub fn is_empty(&self) -> bool {
+        self.best.is_empty()
+    }
+
+    /// The last letter of each sequence, unless one has none up to there.
     pub fn end(&self) -> Option<Position> {
-        let Best { score, row, column } = self.best;
-        (score > 0).then_some(Position {
-            query: row as usize,
-            target: column as usize,
+        let Position { query, target } = self.stop();
+        Some(Position {
+            query: query.checked_sub(1)?,
+            target: target.checked_sub(1)?,
         })
     }
 
-    /// The first pair of letters, if [paths](super::Options::paths) were asked for.
+    /// The position after the last letter of each sequence, as the end of a slice is.
+    pub fn stop(&self) -> Position {
+        Position {
+            query: self.best.rows as usize,
+            target: self.best.columns as usize,
+        }
+    }
+
+    /// The first letter of each sequence, if [paths](super::Options::paths) were asked for.
     pub fn start(&self) -> Option<Position> {
         Some(self.path.as_ref()?.0)
     }
@@ -114,18 +127,23 @@ impl fmt::Display for Cigar {
     }
 }
 
-/// The best cell of a rectangle. Without a score, its row and column are zero.
+/// The best cell of a rectangle, by the rows and columns up to it. Those of an empty alignment are zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Best {
-    pub(super) score: u32,
-    pub(super) row: u32,
-    pub(super) column: u32,
+    pub(super) score: i32,
+    pub(super) rows: u32,
+    pub(super) columns: u32,
 }
 
 impl Best {
+    pub(super) fn is_empty(self) -> bool {
+        self.rows == 0 && self.columns == 0
+    }
+
     pub(super) fn improve(&mut self, other: Self) {
-        let is_earlier = (other.column, other.row) < (self.column, self.row);
-        if other.score > self.score || (other.score == self.score && is_earlier) {
+        let is_earlier = (other.columns, other.rows) < (self.columns, self.rows);
+        if self.is_empty() || other.score > self.score || (other.score == self.score && is_earlier)
+        {
             *self = other;
         }
     }

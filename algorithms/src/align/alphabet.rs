@@ -5,10 +5,10 @@ use std::fmt;
 const BASES: &[u8] = b"ACGTU";
 /// IUPAC's codes for several bases, and the X that masks one.
 pub(super) const AMBIGUOUS_BASES: &[u8] = b"NRYSWKMBDHVX";
-const RESIDUES: &[u8] = b"ACDEFGHIKLMNPQRSTVWY";
+pub(super) const RESIDUES: &[u8] = b"ACDEFGHIKLMNPQRSTVWY";
 /// Selenocysteine, pyrrolysine, and the codes for several residues.
 pub(super) const RARE_RESIDUES: &[u8] = b"XUOJBZ";
-pub(super) const GAP_SIGNS: &[u8] = b"-.";
+const GAP_SIGNS: &[u8] = b"-.";
 
 /// The letters that tell a side's kind, and the most of those from one sequence.
 const SAMPLE: usize = 1 << 16;
@@ -63,6 +63,11 @@ impl Alphabet {
         })
     }
 
+    /// Whether a byte is a gap sign that is not read.
+    pub(super) fn passes_over(self, byte: u8) -> bool {
+        self != Self::Literal && GAP_SIGNS.contains(&byte)
+    }
+
     /// That of a matrix with these letters.
     pub(super) fn of_letters(letters: &[u8]) -> Self {
         let has = |own: &u8| letters.contains(own);
@@ -83,8 +88,9 @@ impl Alphabet {
 
 /// The base, or the IUPAC code, that pairs with a letter.
 pub(super) fn complement(letter: u8) -> u8 {
-    let place = (b"ACGTURYKMBVDH".iter()).position(|own| own.eq_ignore_ascii_case(&letter));
-    place.map_or(letter, |place| b"TGCAAYRMKVBHD"[place])
+    // Each letter from A to Z has its place.
+    let place = usize::from(letter.to_ascii_uppercase().wrapping_sub(b'A'));
+    *b"TVGHEFCDIJMLKNOPQYSAABWXRZ".get(place).unwrap_or(&letter)
 }
 
 fn letters(sequence: &[u8]) -> impl Iterator<Item = u8> {

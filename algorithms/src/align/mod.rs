@@ -1,7 +1,8 @@
-//! Local alignment of sequences with affine gaps: Smith-Waterman, in Gotoh's form.
+//! Alignment of sequences with affine gaps, by Gotoh's recurrence: local, global or semi-global.
 //!
-//! [`pair`] aligns two sequences. An [`Aligner`] takes many pairs, or queries against a database,
-//! and balances them by length.
+//! [`pair`] aligns two sequences. A [`Search`] ranks the targets of a database of any size for each query,
+//! and its [`Results`] write themselves as other tools read them. An [`Aligner`] works on sequences that stay
+//! on the device.
 //!
 //! # Contract
 //! - Scores are exact. A pair that might score above [`MAX_SCORE`] is refused before any work.
@@ -25,24 +26,34 @@
 
 mod alignment;
 mod alphabet;
+mod keep;
 mod kernel;
 mod matrix;
+mod options;
 mod plan;
 mod policy;
 mod reason;
+mod record;
+mod report;
 mod request;
 mod scale;
 mod scoring;
+mod screen;
+mod search;
 mod sequences;
-mod show;
 mod solver;
 
 pub use alignment::{Alignment, Cigar, Operation, Position, Strand};
 pub use alphabet::Alphabet;
+pub use keep::{Hit, Keep};
 pub use matrix::Matrix;
+pub use options::{Method, Mode, Options};
 pub use reason::Reason;
+pub use record::Record;
+pub use report::{Counts, Database, Format, Found, Results, Significance, Statistics};
 pub use request::{Request, Scores};
 pub use scoring::Scoring;
+pub use search::Search;
 pub use sequences::Sequences;
 pub use solver::Aligner;
 
@@ -58,22 +69,6 @@ pub const MAX_LETTERS: usize = 48;
 pub const MAX_LEN: usize = 2_000_000_000;
 /// The most letters of one [upload](Aligner::upload).
 pub const MAX_TOTAL_LEN: usize = 4_000_000_000;
-
-options! {
-    /// How to align.
-    #[derive(Eq)]
-    {
-        paths: bool = false,
-    }
-}
-
-impl Options {
-    /// Whether to find each alignment's start and CIGAR too, which takes up to four times the cells.
-    pub fn paths(mut self, paths: bool) -> Self {
-        self.paths = paths;
-        self
-    }
-}
 
 /// The best local alignment of two sequences, with its path. In an error, the query is sequence 0
 /// and the target sequence 1.

@@ -1,6 +1,6 @@
 //! Why sequences cannot be aligned.
 
-use super::{Alphabet, MAX_COST, MAX_SCORE, Matrix};
+use super::{Alphabet, Format, MAX_COST, MAX_SCORE, Matrix, Method};
 
 /// Why sequences cannot be aligned. Sequences and positions count from 0, and lines from 1.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -114,6 +114,61 @@ pub enum Reason {
         target: usize,
         /// The most that they could score.
         bound: u64,
+    },
+
+    /// A global score might overflow below zero.
+    #[error(
+        "gaps as long as query {query} and target {target} cost {cost}, and the limit for a global alignment is \
+         {MAX_SCORE}: lower the costs of gaps, or take another mode"
+    )]
+    GapsTooCostly {
+        /// Which query.
+        query: usize,
+        /// Which target.
+        target: usize,
+        /// What a gap of each one's length costs together.
+        cost: u64,
+    },
+
+    /// A method was forced that does not suit the alignment.
+    #[error(
+        "the method {method} needs local alignments, scores and costs of a few thousand at most, and local memory \
+         for their table: leave the method open"
+    )]
+    CannotScreen {
+        /// As it was given.
+        method: Method,
+    },
+
+    /// A format has no way to write a name.
+    #[error(
+        "the {side} named {name:?} cannot be written as .{format}, since that name {fault}: rename it"
+    )]
+    BadName {
+        /// Which format.
+        format: Format,
+        /// `query` or `target`.
+        side: &'static str,
+        /// The name.
+        name: String,
+        /// What is wrong with it.
+        fault: &'static str,
+    },
+
+    /// A record's qualities do not match its letters.
+    #[error(
+        "a sequence of {letters} letters needs as many qualities, each a character from ! to ~"
+    )]
+    BadQualities {
+        /// How many letters it has.
+        letters: usize,
+    },
+
+    /// A format needs paths.
+    #[error("the format .{format} needs paths: turn them on in the options")]
+    NoPaths {
+        /// Which format.
+        format: Format,
     },
 
     /// A pair has an index out of range.

@@ -12,6 +12,8 @@ pub struct Scoring {
     pub(super) extend: i32,
     /// The most that a pair of letters gains.
     highest: u64,
+    /// The matrix's [`compared_letters`](Matrix::compared_letters).
+    pub(super) compared: Option<usize>,
 }
 
 impl Scoring {
@@ -36,6 +38,7 @@ impl Scoring {
         let highest = matrix.scores().iter().copied().fold(0, i32::max) as u64;
         Ok(Self {
             highest,
+            compared: matrix.compared_letters(),
             matrix,
             open: scale::whole(open, scale)?,
             extend: scale::whole(extend, scale)?,
@@ -48,7 +51,7 @@ impl Scoring {
     }
 
     /// An alignment's score in the unit that was given.
-    pub fn unscaled(&self, score: u32) -> f64 {
+    pub fn unscaled(&self, score: i32) -> f64 {
         f64::from(score) / f64::from(self.matrix.scale())
     }
 
@@ -65,8 +68,8 @@ impl Scoring {
     }
 
     /// The most letters of one sequence in an alignment with so many of the other that scores `least`.
-    pub(super) fn reach(&self, letters: u32, least: u32) -> u32 {
-        let spare = self.bound(letters).saturating_sub(least.into());
+    pub(super) fn reach(&self, letters: u32, least: i32) -> u32 {
+        let spare = self.bound(letters).saturating_add_signed(-i64::from(least));
         let gaps = spare.checked_div(self.extend as u64).unwrap_or(u64::MAX);
         letters.saturating_add(gaps.try_into().unwrap_or(u32::MAX))
     }
@@ -76,7 +79,26 @@ impl Scoring {
         -HOPELESS / self.extend.max(1)
     }
 
-    /// The kernel's table.
+    /// The screening kernels' table, by the held letter. That is the target's if it is `transposed`.
+    pub(super) fn padded_gains(&self, transposed: bool) -> Vec<i32> {
+        let len = self.matrix.letters().len();
+        let gain = |held: usize, streamed: usize| {
+            let (row, column) = if transposed {
+                (streamed, held)
+            } else {
+                (held, streamed)
+            };
+            let score =
+                (row < len && column < len).then(|| self.matrix.scores()[row * len + column]);
+            // No path takes a pair of letters that costs more than two gaps.
+            score.map_or(0, |own| own.max(-2 * self.open) + self.open)
+        };
+        (0..=len)
+            .flat_map(|held| (0..=len).map(move |streamed| gain(held, streamed)))
+            .collect()
+    }
+
+    /// The pairwise kernel's table.
     pub(super) fn gains(&self) -> Vec<i32> {
         let padding = self.matrix.letters().iter().map(|_| &0);
         (self.matrix.scores().iter().chain(padding))

@@ -17,7 +17,9 @@ pub(crate) struct Ptx;
 
 #[cube]
 impl Order for Ptx {
-    fn prologue(#[comptime] _waits: bool) {}
+    fn prologue(#[comptime] _waits: bool) {
+        crate::order::halves::vectors::adopt();
+    }
 
     fn block_sync() {
         sync_cube();

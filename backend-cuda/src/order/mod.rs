@@ -1,5 +1,6 @@
 //! How each compiler's kernels order memory, and the barriers that are built on that.
 
+mod halves;
 #[cfg(feature = "llvm")]
 mod llvm;
 mod nvrtc;
@@ -12,6 +13,8 @@ use gridstep_core::{DeviceInfo, DeviceKind, Queue, Waiting};
 
 /// Enough for the widest vector load.
 const SLICE_ALIGNMENT: u64 = 32;
+/// PTX has `add.s16x2` and `max.s16x2` from this compute capability on.
+const PACKED_16: u32 = 90;
 
 /// Whether the client's server compiles with NVRTC. It says so only by having complex numbers, which LLVM lacks.
 pub(crate) fn uses_nvrtc(client: &Client) -> bool {
@@ -27,6 +30,7 @@ pub(crate) fn queue_on(client: Client, capability: u32) -> Queue {
     info.limits.alignment = SLICE_ALIGNMENT;
     // CubeCL lists only what HIP and Metal have too. CUDA has had these since compute capability 5.0.
     info.limits.atomic64 = true;
+    info.limits.packed16 = capability >= PACKED_16;
     if uses_nvrtc(&client) {
         info.compiler = "nvrtc";
         return with_orders::<nvrtc::Fenced>(client, info, Some(ordered::<nvrtc::Ptx>()));

@@ -35,6 +35,7 @@ pub(crate) fn adopt_shortcuts() {
             poke: poke::expand::<u64>,
         });
         shortcuts.shuffle = Some(shuffle::expand);
+        shortcuts.halves = Some(crate::order::halves::ASSEMBLED);
         shortcuts.settled = Some(settled::expand);
         shortcuts.make_room = Some(widen_launch_bounds);
         shortcuts.take_registers = Some(take_registers::expand);

@@ -4,13 +4,19 @@ use crate::Bench;
 use crate::board::{OURS, RELAUNCH};
 use crate::timing::{Timing, time_slow};
 use bio::alignment::pairwise;
-use gridstep::align::{self, Aligner, Matrix, Scoring};
+use gridstep::align::{self, Aligner, Alphabet, Keep, Matrix, Scoring};
 use gridstep::{AnyBackend, Backend, DeviceKind, Way};
-use gridstep_benches::{Proteins, Relatives, Result};
+use gridstep_benches::{Proteins, Reads, Relatives, Result};
 use rayon::prelude::*;
+use std::cmp::Reverse;
+use std::ops::Range;
 
 pub(crate) const LONG_PAIR: &str = "alignment of 1,000,000 by 1,000,000 bases";
-pub(crate) const SEARCH: &str = "alignment of 20 queries with 100 million residues";
+pub(crate) const SEARCH: &str = "alignment of 20 queries with 100 million residues, top 10";
+pub(crate) const ONE_QUERY: &str =
+    "alignment of one query of 375 with 100 million residues, top 10";
+pub(crate) const READS: &str = "alignment of 1,000,000 reads of 150 bases with a mitochondrion";
+pub(crate) const CPU_SEARCH: &str = "alignment of 20 queries with a million residues, top 10";
 pub(crate) const SHORT_PAIR: &str = "alignment of 16,000 by 16,000 bases";
 pub(crate) const SMALL_SEARCH: &str = "alignment of 5 queries with 500 proteins";
 /// What rust-bio always finds.
@@ -20,13 +26,18 @@ const LONG: usize = 1_000_000;
 const RESIDUES: usize = 100_000_000;
 /// Of the 20 queries together.
 const QUERY_RESIDUES: usize = 41_752;
-pub(crate) const CELLS: [usize; 2] = [LONG * LONG, QUERY_RESIDUES * RESIDUES];
+const TOP: usize = 10;
+pub(crate) const CELLS: [usize; 3] = [
+    LONG * LONG,
+    QUERY_RESIDUES * RESIDUES,
+    LONG * Reads::LEN * 16_569,
+];
 
 struct Search {
     queries: Vec<Vec<u8>>,
     targets: Vec<Vec<u8>>,
     scoring: Scoring,
-    scores: Vec<u32>,
+    scores: Vec<i32>,
 }
 
 pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
@@ -38,26 +49,49 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         (PATHS, default().paths(true)),
         (RELAUNCH, relaunch),
     ];
-    let (pair, search, len) = if is_cpu {
-        (SHORT_PAIR, SMALL_SEARCH, 16_000)
+    let (pair, len) = if is_cpu {
+        (SHORT_PAIR, 16_000)
     } else {
-        (LONG_PAIR, SEARCH, LONG)
+        (LONG_PAIR, LONG)
     };
-
     let mut searches = Vec::new();
     if bench.wants(pair) {
         searches.push((pair, Search::of_relatives(len)?, if is_cpu { 2 } else { 3 }));
     }
-    if bench.wants(search) {
-        match Proteins::read(&bench.arguments.data) {
-            Ok(proteins) if is_cpu => {
-                searches.push((search, Search::of_proteins(proteins, 5, 0)?, 2))
+    let proteins = match is_cpu {
+        true => [(SMALL_SEARCH, 0..5, 0), (CPU_SEARCH, 0..20, 1_000_000)],
+        false => [(SEARCH, 0..20, RESIDUES), (ONE_QUERY, 3..4, RESIDUES)],
+    };
+    for (name, queries, residues) in proteins {
+        match bench
+            .wants(name)
+            .then(|| Proteins::read(&bench.arguments.data))
+        {
+            Some(Ok(all)) if name == SMALL_SEARCH => {
+                searches.push((name, Search::of_proteins(all, queries, residues)?, 2))
             }
-            Ok(proteins) => {
-                searches.push((search, Search::of_proteins(proteins, 20, RESIDUES)?, 1))
+            Some(Ok(all)) => {
+                let timing = Search::of_proteins(all, queries, residues)?.time_top(backend)?;
+                bench.board.add(name, backend, OURS, false, timing);
             }
-            Err(error) => eprintln!("skipping {search}: {error}"),
+            Some(Err(error)) => eprintln!("skipping {name}: {error}"),
+            None => {}
         }
+    }
+    match (bench.wants(READS) && !is_cpu).then(|| Reads::new(&bench.arguments.data, LONG)) {
+        Some(Ok(reads)) => {
+            for (variant, options) in &variants[..2] {
+                bench.board.add(
+                    READS,
+                    backend,
+                    variant,
+                    false,
+                    time_reads(&reads, backend, options)?,
+                );
+            }
+        }
+        Some(Err(error)) => eprintln!("skipping {READS}: {error}"),
+        None => {}
     }
     for (name, search, count) in searches {
         for (variant, options) in &variants[..count] {
@@ -78,6 +112,22 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
     Ok(())
 }
 
+/// On the forward strand, from sequences on the device to each read's score and end on the host.
+fn time_reads(reads: &Reads, backend: &AnyBackend, options: &align::Options) -> Result<Timing> {
+    let scoring = Scoring::new(Matrix::matching(Alphabet::Nucleotide, 2.0, -3.0)?, 7, 2)?;
+    let mut aligner = Aligner::new(backend, &scoring, options)?;
+    let (queries, target) = (
+        aligner.upload(&reads.reads)?,
+        aligner.upload(&[&reads.genome])?,
+    );
+    let mut search = || aligner.search(&queries, &target, None);
+    let is_placed = |(found, &end): (&align::Alignment, &usize)| found.stop().target == end;
+    if !search()?.iter().zip(&reads.ends).all(is_placed) {
+        return Err("a read is misplaced".into());
+    }
+    time_slow(|| Ok(search().map(drop)?))
+}
+
 impl Search {
     fn of_relatives(len: usize) -> Result<Self> {
         let relatives = Relatives::new(len);
@@ -92,7 +142,7 @@ impl Search {
     }
 
     /// The proteins are repeated until they have so many residues.
-    fn of_proteins(proteins: Proteins, queries: usize, residues: usize) -> Result<Self> {
+    fn of_proteins(proteins: Proteins, queries: Range<usize>, residues: usize) -> Result<Self> {
         let (mut targets, distinct) = (proteins.targets.clone(), proteins.targets.len());
         let mut total: usize = targets.iter().map(Vec::len).sum();
         while total < residues {
@@ -100,9 +150,13 @@ impl Search {
             total += again.len();
             targets.push(again);
         }
-        let rows = proteins.scores.chunks(distinct).take(queries);
+        let rows = proteins
+            .scores
+            .chunks(distinct)
+            .take(queries.end)
+            .skip(queries.start);
         Ok(Self {
-            queries: proteins.queries[..queries].to_vec(),
+            queries: proteins.queries[queries].to_vec(),
             scores: rows
                 .flat_map(|row| row.iter().cycle().take(targets.len()))
                 .copied()
@@ -112,7 +166,7 @@ impl Search {
         })
     }
 
-    fn check(&self, scores: impl Iterator<Item = u32>) -> Result<()> {
+    fn check(&self, scores: impl Iterator<Item = i32>) -> Result<()> {
         match scores.eq(self.scores.iter().copied()) {
             true => Ok(()),
             false => Err("an alignment has a wrong score".into()),
@@ -128,6 +182,29 @@ impl Search {
         );
         let mut search = || aligner.search(&queries, &targets, None);
         self.check(search()?.iter().map(align::Alignment::score))?;
+        time_slow(|| Ok(search().map(drop)?))
+    }
+
+    /// The same for each query's best hits, with their ends.
+    fn time_top(&self, backend: &AnyBackend) -> Result<Timing> {
+        let mut aligner = Aligner::new(backend, &self.scoring, &align::Options::default())?;
+        let (queries, targets) = (
+            aligner.upload(&self.queries)?,
+            aligner.upload(&self.targets)?,
+        );
+        let mut search = || aligner.hits(&queries, &targets, Keep::default().top(TOP), None);
+        let best = self.scores.chunks(self.targets.len()).flat_map(|row| {
+            let mut ranked = Vec::from_iter(row.iter().copied().enumerate());
+            ranked.sort_by_key(|own| Reverse(own.1));
+            ranked.into_iter().take(TOP)
+        });
+        if !search()?
+            .iter()
+            .map(|own| (own.target, own.alignment.score()))
+            .eq(best)
+        {
+            return Err("a search has wrong hits".into());
+        }
         time_slow(|| Ok(search().map(drop)?))
     }
 
@@ -151,7 +228,7 @@ impl Search {
                 |aligner, nth| {
                     aligner
                         .local(&queries[nth / targets.len()], &targets[nth % targets.len()])
-                        .score as u32
+                        .score
                 },
             );
             self.check(scores.collect::<Vec<_>>().into_iter())

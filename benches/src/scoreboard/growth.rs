@@ -267,7 +267,7 @@ fn of_alignment(trial: &Trial<'_>, cells: usize) -> Result<Cost> {
     trial.cost(
         query.len() * target.len(),
         || Ok(align::pair(trial.backend, query, target, &scoring)?),
-        |found| expect(found.score().into(), pair.score().into()),
+        |found| require(found.score() == pair.score()),
     )
 }
 

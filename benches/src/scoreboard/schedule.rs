@@ -163,7 +163,7 @@ impl Menu {
             }
             6 | 7 => {
                 let [query, target] = &self.pairs[dish - 6].sequences;
-                Job::align(query, target, &self.scoring).map(|alignment| alignment.score().into())
+                Job::align(query, target, &self.scoring).map(|alignment| alignment.score() as u64)
             }
             _ => Job::forest(&self.graph).map(|forest| forest.weight),
         }

@@ -451,7 +451,13 @@ fn align_targets(board: &Board) -> String {
         board,
         align::SEARCH,
         (align::CELLS[1], "cells"),
-        [5e11, 5.7e12],
+        [3e12, 6e12],
+    );
+    text += &rate_row(
+        board,
+        align::READS,
+        (align::CELLS[2], "cells"),
+        [2e12, 5e12],
     );
     for name in [align::SHORT_PAIR, align::SMALL_SEARCH] {
         let what = format!("{name}, with paths: the CPU against rust-bio");

@@ -1,5 +1,6 @@
 //! What the extension of an output file asks for.
 
+use gridstep::align::Format;
 use std::path::Path;
 
 /// Extensions that promise a format which is not written.
@@ -8,8 +9,8 @@ const OTHERS: &[&str] = &[
     "npz", "xlsx", "xlsm", "xlsb", "xls", "ods", "numbers", "parquet", "pq", "feather", "arrow", "ipc", "orc", "avro", "h5",
     "hdf5", "hdf", "he5", "zarr", "mat", "pkl", "pickle", "pt", "pth", "safetensors", "rds", "rda", "rdata", "sav", "dta",
     "arff", "db", "sqlite", "sqlite3", "sql", "bin", "raw", "fits", "grib", "grb", "grib2", "zip", "tar", "tgz", "gz", "bz2",
-    "xz", "zst", "zstd", "lz4", "br", "7z", "rar", "sam", "bam", "cram", "paf", "maf", "psl", "vcf", "bed", "gff", "gff3", "gtf",
-    "fa", "fasta", "fna", "faa", "fastq", "fq", "aln", "m8", "png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "eps",
+    "xz", "zst", "zstd", "lz4", "br", "7z", "rar", "bam", "cram", "maf", "psl", "vcf", "bed", "gff", "gff3", "gtf",
+    "fa", "fasta", "fna", "faa", "fastq", "fq", "aln", "png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "eps",
     "pdf", "wav", "mp3", "flac", "html", "htm", "xml", "md", "tex", "rtf", "doc", "docx", "odt", "yaml", "yml", "toml", "jsonl",
     "ndjson", "geojson", "kml", "shp", "gml", "graphml", "gexf", "dot", "gv", "net", "mtx", "gr", "graph", "metis", "vtk",
 ];
@@ -24,6 +25,7 @@ pub(crate) enum Kind {
     Npy,
     Netcdf,
     Svg,
+    Hits(Format),
 }
 
 const EXTENSIONS: &[(&str, Kind)] = &[
@@ -36,6 +38,9 @@ const EXTENSIONS: &[(&str, Kind)] = &[
     ("nc", Kind::Netcdf),
     ("nc4", Kind::Netcdf),
     ("svg", Kind::Svg),
+    ("m8", Kind::Hits(Format::M8)),
+    ("paf", Kind::Hits(Format::Paf)),
+    ("sam", Kind::Hits(Format::Sam)),
 ];
 
 impl Kind {

@@ -8,7 +8,8 @@ use libtest_mimic::Completion;
 use serde_json::{Value, json};
 use std::path::Path;
 
-pub(crate) const TESTS: [(&str, TestOfBackend); 2] = [
+pub(crate) const TESTS: [(&str, TestOfBackend); 3] = [
+    ("align::hits_are_ranked", hits_are_ranked),
     ("align::pairs_and_errors", pairs_and_errors),
     (
         "align::scoring_follows_the_letters",
@@ -166,6 +167,85 @@ fn scoring_follows_the_letters(backend: &str) {
     }
 }
 
+fn hits_are_ranked(backend: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let target = folder.path().join("t.fa");
+    std::fs::write(
+        &target,
+        ">weak\nMKAAA\n>none\nPPP\n>first\nMKWV\n>second\nGMKWV\n",
+    )
+    .unwrap();
+    let run = |options: &str| {
+        run(
+            backend,
+            &target,
+            options,
+            "@q\nMKWV\n+\nABCD\n@lost\nDDD\n+\nIII\n",
+        )
+    };
+    let ranked = |options| {
+        Value::from_iter(
+            run(options)
+                .records()
+                .iter()
+                .map(|own| fields(own, "target score")),
+        )
+    };
+    assert_eq!(ranked("--top 1"), json!([["first", 25]]));
+    assert_eq!(
+        ranked("--min-score 10"),
+        json!([["first", 25], ["second", 25], ["weak", 10]])
+    );
+    assert_eq!(
+        ranked("--mode global --top 3 --min-score -4"),
+        json!([["first", 25], ["second", 13], ["none", -3]])
+    );
+    assert_eq!(
+        ranked("--mode semi-global --min-score 11"),
+        json!([["first", 25], ["second", 25]])
+    );
+
+    let written = |options: &str, name: &str| {
+        let path = folder.path().join(name);
+        let finished = run(&format!("{options} --output {}", path.display()));
+        finished.records();
+        (
+            std::fs::read_to_string(path).unwrap().replace('\t', " "),
+            finished.stderr,
+        )
+    };
+    assert_eq!(
+        written("--top 1", "hits.m8").0,
+        "q first 100.000 4 0 0 1 4 1 4 3.52e-3 14.2\n"
+    );
+    let (table, said) = written("--top 1 --gap-open 30", "hits.m8");
+    assert!(
+        table.ends_with(" NaN NaN\n") && said.contains("no parameters"),
+        "{table}"
+    );
+    let (table, _) = written("--top 1 --cigar", "hits.tsv");
+    assert!(
+        table.contains("cigar identity bit_score e_value\nq first 25 3 3 0 0 4M 1"),
+        "{table}"
+    );
+    let (sam, _) = written("--top 2", "hits.sam");
+    for line in [
+        "@SQ SN:none LN:3",
+        "q 256 second 2 255 4M * 0 0 MKWV ABCD NM:i:0",
+        "lost 4 * 0 0 * * 0 0 DDD III",
+    ] {
+        assert!(sam.contains(line), "{sam}");
+    }
+    assert_eq!(written("--mode local", "hits.paf").0.lines().count(), 3);
+
+    run("--top 0").assert_fails(2, "--top");
+    run(&format!(
+        "--top 1 --output {}",
+        folder.path().join("x.npy").display()
+    ))
+    .assert_fails(2, "all pairs");
+}
+
 /// The published sequences, against their published scores.
 pub(crate) fn published(backend: &'static str, is_gpu: bool) -> Vec<(String, Test)> {
     let queries = if is_gpu || backend == "cpu" {
@@ -305,6 +385,18 @@ fn proteins(backend: &str, folder: &Path, most: usize) {
     ] {
         let options = format!("--gap-open {open} --gap-extend 1 --matrix {scoring}");
         let records = run(backend, target, &options, &queries).records();
+        let best = records
+            .chunk_by(|one, other| one["query"] == other["query"])
+            .flat_map(|row| {
+                let mut row = row.to_vec();
+                row.sort_by_key(|own| std::cmp::Reverse(own["score"].as_i64()));
+                row.into_iter().take(3)
+            });
+        if column == 3 {
+            let hits = run(backend, target, &format!("{options} --top 3"), &queries).records();
+            let all = |own: Value| fields(&own, "query target score query_end target_end cigar");
+            assert!(hits.into_iter().map(all).eq(best.map(all)));
+        }
         let (letters, matrix) = (
             [&own, target].map(|path| letters_of(path)),
             Matrix::blosum62(),

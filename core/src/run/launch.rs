@@ -163,6 +163,7 @@ impl Launches {
                     is_cpu,
                     is_emulated: limits.kind == DeviceKind::Emulated,
                     is_verified: options.is_checked(),
+                    packed16: limits.packed16,
                     is_spirv: info.compiler.contains("spirv"),
                     poison,
                 },

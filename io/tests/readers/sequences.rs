@@ -32,6 +32,28 @@ fn records_read_alike_however_they_are_saved() {
 }
 
 #[test]
+fn batches_end_with_whole_records() -> Result<()> {
+    for (text, qualities) in [
+        (">a\nAC\nGT\n>b\n>c\nN\n", &[][..]),
+        (
+            "@a\nAC\nGT\n+\n@I\n+I\n@b\n\n+\n\n@c\nN\n+\n@\n",
+            &[&b"@I+I"[..], b"", b"@"],
+        ),
+    ] {
+        let mut reader = sequences::Reader::new(Input::from_bytes(text), &Options::default())?;
+        let batches = Vec::from_iter(std::iter::from_fn(|| reader.next_batch(1).unwrap()));
+        let letters = Vec::from_iter(batches.iter().map(|own| own.letters.concat()));
+        assert_eq!(letters, [&b"ACGT"[..], b"", b"N"]);
+        assert_eq!(
+            Vec::from_iter(batches.iter().flat_map(|own| own.qualities.clone())),
+            qualities
+        );
+        assert_eq!(reader.summary().count, 3);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_faulty_file_names_its_line() {
     assert_refuses(
         &read,

@@ -4,9 +4,12 @@ use crate::devices;
 use crate::error::exception;
 use crate::interrupt::interruptible;
 use gridstep::Error;
-use gridstep::align::{Aligner, Alignment, Alphabet, Options, Request, Scores};
+use gridstep::align::{
+    Aligner, Alphabet, Format, Found, Keep, Mode, Options, Reason, Record, Request, Scores, Search,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -23,11 +26,6 @@ pub(crate) struct Scoring {
 
 impl Scoring {
     fn request(self) -> PyResult<Request> {
-        let named = |name: String| {
-            let found = Alphabet::ALL.iter().find(|own| own.name() == name);
-            let text = format!("alphabet is {name:?}, and must be nucleotide, protein or literal");
-            found.copied().ok_or_else(|| PyValueError::new_err(text))
-        };
         let table = self.table.map(|text| text.parse().map_err(exception));
         let uniform = self
             .uniform
@@ -36,15 +34,34 @@ impl Scoring {
         request.scores =
             (table.transpose()?.map(Scores::Matrix).or(uniform)).or(self.name.map(Scores::Named));
         (request.open, request.extend) = (self.open, self.extend);
-        request.alphabet = self.alphabet.map(named).transpose()?;
+        request.alphabet = (self
+            .alphabet
+            .as_deref()
+            .map(|own| named("alphabet", own, Alphabet::ALL, Alphabet::name)))
+        .transpose()?;
         request.both_strands = self.both_strands;
         Ok(request)
     }
 }
 
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Wanted {
+    mode: String,
+    paths: bool,
+    show: bool,
+    /// If not, every pair is kept.
+    is_ranked: bool,
+    top: Option<usize>,
+    min_score: Option<f64>,
+    format: Option<String>,
+}
+
+/// A name, letters, and perhaps qualities.
+type Sequence = (String, String, Option<String>);
 /// The scaled score, the start and the end in the query, those in the target, the CIGAR, the strand, and the text.
-type Found = (
-    u32,
+type Alignment = (
+    i32,
     Option<usize>,
     usize,
     Option<usize>,
@@ -53,59 +70,153 @@ type Found = (
     &'static str,
     Option<String>,
 );
+/// The places of the query and the target, their alignment, its identity, its bit score and its E-value.
+type Hit = (
+    usize,
+    usize,
+    Alignment,
+    Option<f64>,
+    Option<f64>,
+    Option<f64>,
+);
 
-/// It gives the scale of the scores too.
+/// It gives the scale of the scores too, and the file of the format that was asked for.
 #[pyfunction]
-pub(crate) fn align(
-    py: Python<'_>,
-    queries: Vec<String>,
-    targets: Vec<String>,
+pub(crate) fn align<'py>(
+    py: Python<'py>,
+    queries: Vec<Sequence>,
+    targets: Bound<'py, PyAny>,
     scoring: Scoring,
-    paths: bool,
-    show: bool,
+    wanted: Wanted,
     device: &str,
-) -> PyResult<(Vec<Found>, u32)> {
-    let request = scoring.request()?;
-    let found = |own: &Alignment, text: Option<String>| {
-        let start = (own.start()).map_or((0, 0), |at| (at.query, at.target));
-        let end = (own.end()).map_or((0, 0), |at| (at.query + 1, at.target + 1));
-        let cigar = paths.then(|| own.cigar().map(ToString::to_string).unwrap_or_default());
-        let start = (paths.then_some(start.0), paths.then_some(start.1));
-        (
-            own.score(),
-            start.0,
-            end.0,
-            start.1,
-            end.1,
-            cigar,
-            own.strand().sign(),
-            text,
-        )
+) -> PyResult<(Vec<Hit>, u32, Bound<'py, PyBytes>)> {
+    let (request, mode) = (
+        scoring.request()?,
+        named("mode", &wanted.mode, Mode::ALL, Mode::name)?,
+    );
+    let format = (wanted
+        .format
+        .as_deref()
+        .map(|own| named("the output's extension", own, Format::ALL, Format::name)))
+    .transpose()?;
+    let keep = wanted.top.into_iter().fold(Keep::default(), Keep::top);
+    let keep = if wanted.is_ranked {
+        wanted.min_score.into_iter().fold(keep, Keep::min_score)
+    } else {
+        Keep::ALL
     };
-    interruptible(py, || {
-        let (scoring, _) = request.scoring(&queries, &targets)?;
-        let options = Options::default().paths(paths);
-        let mut aligner = Aligner::new(&devices::open(device)?, &scoring, &options)?;
-        let upload = |side, letters: &[String], has_both_strands| {
-            let uploaded = match has_both_strands {
-                true => aligner.upload_both_strands(letters),
-                false => aligner.upload(letters),
+    let mut batches = targets.try_iter()?.map(|own| records(own?.extract()?));
+    let (queries, mut batch) = (records(queries)?, batches.next().transpose()?);
+
+    let (scoring, _) =
+        (request.scoring(&queries, batch.as_deref().unwrap_or_default())).map_err(exception)?;
+    let options = Options::default().paths(wanted.paths).mode(mode);
+    let mut aligner = interruptible(py, || {
+        Aligner::new(&devices::open(device)?, &scoring, &options)
+    })?;
+    let (aligner, mut first) = (&mut aligner, 0);
+    let mut search = interruptible(py, || {
+        let search = Search::new(aligner, &queries, keep, request.has_both_strands(&scoring));
+        format.into_iter().try_fold(
+            search.map_err(|error| among("queries", 0, error))?,
+            Search::for_format,
+        )
+    })?;
+    while let Some(targets) = batch {
+        interruptible(py, || {
+            (search.add(&targets, None)).map_err(|error| among("targets", first, error))
+        })?;
+        (first, batch) = (first + targets.len(), batches.next().transpose()?);
+    }
+    let results = interruptible(py, || search.finish(None))?;
+
+    let mut file = Vec::new();
+    (format.iter()).try_for_each(|&own| results.write(own, &mut file))?;
+    let hits = results.iter().map(|own| wanted.hit(own)).collect();
+    Ok((hits, scoring.matrix().scale(), PyBytes::new(py, &file)))
+}
+
+impl Wanted {
+    fn hit(&self, found: Found) -> Hit {
+        let (own, significance) = (
+            &found.hit.alignment,
+            self.is_ranked.then(|| found.significance()).flatten(),
+        );
+        let (start, stop) = (
+            own.start().map_or((0, 0), |at| (at.query, at.target)),
+            own.stop(),
+        );
+        let alignment = (
+            own.score(),
+            self.paths.then_some(start.0),
+            stop.query,
+            self.paths.then_some(start.1),
+            stop.target,
+            self.paths
+                .then(|| own.cigar().map(ToString::to_string).unwrap_or_default()),
+            own.strand().sign(),
+            self.show.then(|| found.show().unwrap_or_default()),
+        );
+        let identity = self
+            .is_ranked
+            .then(|| found.counts())
+            .flatten()
+            .map(|own| own.identity());
+        let (bits, e_value) = significance.map(|own| (own.bits, own.e_value)).unzip();
+        (
+            found.hit.query,
+            found.hit.target,
+            alignment,
+            identity,
+            bits,
+            e_value,
+        )
+    }
+}
+
+fn records(sequences: Vec<Sequence>) -> PyResult<Vec<Record>> {
+    let record = |(name, letters, qualities): Sequence| {
+        (qualities.into_iter()).try_fold(Record::new(name, letters), Record::with_qualities)
+    };
+    sequences
+        .into_iter()
+        .map(|own| record(own).map_err(exception))
+        .collect()
+}
+
+/// Says which side has a bad letter, where the call took its sequences from the `first` on.
+fn among(side: &str, first: usize, error: Error) -> Error {
+    match error.reason() {
+        Some(&Reason::BadLetter {
+            sequence,
+            position,
+            letter,
+        }) => {
+            let reason = Reason::BadLetter {
+                sequence: first + sequence,
+                position,
+                letter,
             };
-            uploaded.map_err(|error| match error {
-                Error::Algorithm(_) => Error::Unusable(format!("among the {side}, {error}")),
-                other => other,
-            })
-        };
-        let rows = upload("queries", &queries, request.has_both_strands(&scoring))?;
-        let alignments = aligner.search(&rows, &upload("targets", &targets, false)?, None)?;
-        let with_text = |(nth, own): (usize, &Alignment)| {
-            let (query, target) = (&queries[nth / targets.len()], &targets[nth % targets.len()]);
-            let text = || own.show(query.as_bytes(), target.as_bytes(), scoring.matrix());
-            found(own, show.then(|| text().unwrap_or_default()))
-        };
-        Ok((
-            alignments.iter().enumerate().map(with_text).collect(),
-            scoring.matrix().scale(),
-        ))
-    })
+            Error::Unusable(format!("among the {side}, {reason}"))
+        }
+        _ => error,
+    }
+}
+
+fn named<T: Copy>(
+    what: &str,
+    name: &str,
+    all: &[T],
+    name_of: fn(T) -> &'static str,
+) -> PyResult<T> {
+    all.iter()
+        .copied()
+        .find(|&own| name_of(own) == name)
+        .ok_or_else(|| {
+            let names = Vec::from_iter(all.iter().map(|&own| name_of(own)));
+            PyValueError::new_err(format!(
+                "{what} is {name:?}, and must be one of {}",
+                names.join(", ")
+            ))
+        })
 }

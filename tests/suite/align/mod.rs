@@ -1,19 +1,23 @@
 //! Smith-Waterman.
 
+mod database;
+mod modes;
 mod oracle;
 
 use crate::harness::{Case, Outcome, Stop, tests};
+use database::*;
 use gridstep::Error;
 use gridstep::align::{
     self, Aligner, Alignment, Alphabet, Matrix, Options, Reason, Scoring, Strand,
 };
 use gridstep::{DeviceKind, Progress, Report};
+use modes::*;
 use oracle::{check, random_letters, relative};
 use rand::prelude::*;
 use std::ops::ControlFlow;
 
 tests! {
-    every_way: [a_long_pair_is_a_pipeline],
+    every_way: [a_long_pair_is_a_pipeline, a_long_target_is_screened_in_strips],
     once: [
         known_cases,
         letters_mean_what_biologists_mean,
@@ -24,6 +28,12 @@ tests! {
         a_database_is_searched,
         a_read_is_found_in_a_long_target,
         enqueued_pairs_are_taken_in_order,
+        every_mode_has_paths,
+        modes_have_known_paths,
+        every_method_ranks_alike,
+        scores_that_overflow_are_redone,
+        a_database_passes_through_in_parts,
+        hits_are_written_as_other_tools_read_them,
         bad_input_is_named,
         progress_is_told_and_can_cancel,
         progress_of_paths_rises_once,
@@ -40,6 +50,23 @@ fn uniform(equal: i32, other: i32, open: u32, extend: u32) -> Scoring {
 
 fn blosum62() -> Scoring {
     Scoring::new(Matrix::blosum62(), 11, 1).unwrap()
+}
+
+/// Each with its letters.
+fn scorings() -> [(Scoring, &'static [u8]); 8] {
+    let lopsided: Matrix = "A C G T\n4 -1 -7 0\n-3 2 1 -2\n-2 -5 6 -1\n-4 -1 -3 3"
+        .parse()
+        .unwrap();
+    [
+        (uniform(2, -3, 5, 2), BASES),
+        (uniform(1, -1, 1, 1), &b"AC"[..]),
+        (uniform(5, -4, 10, 0), BASES),
+        (uniform(1, 0, 0, 0), BASES),
+        (uniform(3, 1, 2, 1), BASES),
+        (uniform(4000, -1_000_000, 30_000, 900), BASES),
+        (Scoring::new(lopsided, 6, 1).unwrap(), BASES),
+        (blosum62(), RESIDUES),
+    ]
 }
 
 fn related_pair(seed: u64, len: usize) -> [Vec<u8>; 2] {
@@ -185,7 +212,7 @@ fn scores_pass_sixteen_bits(case: &Case) -> Outcome {
         )?;
         assert_eq!(
             (found.score(), found.cigar().unwrap().to_string()),
-            (equal * len, format!("{len}M"))
+            ((equal * len) as i32, format!("{len}M"))
         );
     }
     Ok(())
@@ -193,18 +220,7 @@ fn scores_pass_sixteen_bits(case: &Case) -> Outcome {
 
 fn random_pairs_have_paths(case: &Case) -> Outcome {
     let random = &mut StdRng::seed_from_u64(2);
-    let lopsided: Matrix = "A C G T\n4 -1 -7 0\n-3 2 1 -2\n-2 -5 6 -1\n-4 -1 -3 3".parse()?;
-    let scorings = [
-        (uniform(2, -3, 5, 2), BASES),
-        (uniform(1, -1, 1, 1), &b"AC"[..]),
-        (uniform(5, -4, 10, 0), BASES),
-        (uniform(1, 0, 0, 0), BASES),
-        (uniform(3, 1, 2, 1), BASES),
-        (uniform(4000, -1_000_000, 30_000, 900), BASES),
-        (Scoring::new(lopsided, 6, 1)?, BASES),
-        (blosum62(), RESIDUES),
-    ];
-    for (scoring, alphabet) in scorings.into_iter().step_by(case.sized(7, 1)) {
+    for (scoring, alphabet) in scorings().into_iter().step_by(case.sized(7, 1)) {
         let pair = |(nth, len): (usize, usize)| {
             let query = random_letters(random, alphabet, len);
             let other_len = random.random_range(1..300);

@@ -7,6 +7,8 @@ use gridstep_core::prelude::*;
 
 /// The least score of a global alignment. No path from here gains enough to matter.
 pub(crate) const HOPELESS: i32 = -(1 << 29);
+/// The code of a row of padding, where letters are compared.
+const PADDING: u32 = u32::MAX;
 
 #[arguments]
 pub(crate) struct Costs {
@@ -22,6 +24,10 @@ pub(crate) struct Costs {
     longest_gap: i32,
     /// The least score of a cell: zero if alignments are local, and else [`HOPELESS`].
     pub(super) floor: i32,
+    /// The same before the first row and the first column: zero if leading gaps are free.
+    pub(super) border_floor: i32,
+    /// Whether an alignment that ends at the rim may end before the last cell.
+    pub(super) has_free_end: bool,
 }
 
 #[cube]
@@ -31,14 +37,14 @@ impl Costs {
         let first = select(task.has(GAP_CONTINUES), self.extend, self.open);
         let gap = first + min(max(row - 1, 0i32), self.longest_gap) * self.extend;
         max(
-            select(row < 0, self.floor, select(row == 0, 0i32, -gap)),
-            self.floor,
+            select(row < 0, HOPELESS, select(row == 0, 0i32, -gap)),
+            self.border_floor,
         )
     }
 
     /// Whether no strip is above the one that starts in `row`. A global alignment needs row 0.
     pub(super) fn is_top(&self, row: i32) -> bool {
-        row <= select(self.floor == 0, 1i32, 0i32)
+        row <= select(self.border_floor == 0, 1i32, 0i32)
     }
 }
 
@@ -48,6 +54,7 @@ pub(super) struct Table {
     gains: Box<[i32]>,
     same: i32,
     other: i32,
+    padding: i32,
     #[cube(comptime)]
     layout: Layout,
 }
@@ -59,6 +66,7 @@ impl Table {
             gains: G::local::<i32>(comptime!((layout.table_len * layout.copies).max(1))),
             same: costs.gains[0],
             other: costs.gains[1],
+            padding: costs.open,
             layout,
         }
     }
@@ -78,7 +86,11 @@ impl Table {
         if comptime!(self.layout.table_len > 0) {
             letter * costs.letters * copies + G::lane() as u32 % copies
         } else {
-            select(letter < costs.matching, letter, costs.letters)
+            select(
+                letter < costs.matching,
+                letter,
+                select(letter < costs.letters, costs.letters, PADDING),
+            )
         }
     }
 
@@ -96,6 +108,14 @@ impl Table {
             }
         } else {
             gain = select_many(query.equal(&target), Scores::new(self.same), gain);
+            // Rows of padding must pass the zeros of a free border on.
+            if comptime!(self.layout.ends_at_rim) {
+                gain = select_many(
+                    query.equal(&Words::new(PADDING)),
+                    Scores::new(self.padding),
+                    gain,
+                );
+            }
         }
         gain
     }

@@ -20,6 +20,8 @@ pub(crate) struct Layout {
     /// How often the table is held. With a copy for each lane of a group, no two share a bank.
     pub(crate) copies: usize,
     pub(crate) traces: bool,
+    /// Whether the best cell must be in the last row or the last column.
+    pub(crate) ends_at_rim: bool,
     /// Whether the loops that set up, load and save a segment's rows unroll.
     pub(crate) unrolls: bool,
 }

@@ -40,7 +40,7 @@ define_size!(pub(crate) Width);
 type Scores = Vector<i32, Width>;
 type Words = Vector<u32, Width>;
 
-/// A task's best cell: its score, and its row and column from 0.
+/// A task's best cell: its score above the floor, its row from 1, and its column from 0.
 pub(super) const BEST_WORDS: usize = 3;
 
 // SAFETY: tasks lie within their sequences and the regions that the schedule counted. Letters

@@ -2,14 +2,14 @@
 
 use super::costs::{Costs, Table};
 use super::layout::{Layout, MOST_ROWS};
-use super::task::Task;
+use super::task::{KEEPS_EDGE, Task};
 use super::traceback::{ACROSS, ACROSS_EXTENDS, DIAGONAL, DOWN_EXTENDS, DOWNWARDS, MOVE_BITS};
 use super::window::{CODE, DOWN, OPENED, Window};
 use super::{Args, Scores, Width, Words};
 use gridstep_core::prelude::*;
 
 /// A *key* is a score times this, plus the number of rows below its own in a segment.
-pub(super) const KEY_ROWS: u32 = MOST_ROWS as u32;
+const KEY_ROWS: u32 = MOST_ROWS as u32;
 
 /// Scores are held as *opened*, less the cost of opening a gap, since both kinds of gap need that.
 #[derive(CubeType)]
@@ -21,7 +21,8 @@ pub(super) struct Segments {
     pub(super) across: Box<[Scores]>,
     /// The latest cell of the row above the first, opened.
     pub(super) corner: Scores,
-    /// The key of the strip's best cell so far, and its column.
+    /// The key of the strip's best cell so far, and its column. For an end at the rim, it is the best score of the
+    /// last row, above the floor.
     pub(super) best: Words,
     pub(super) best_column: Words,
     #[cube(comptime)]
@@ -103,7 +104,7 @@ impl Segments {
                     | select_many(score.equal(&matched), word(DIAGONAL), source)
                     | flag((across - extend).greater_than(&opened), ACROSS_EXTENDS)
                     | flag((down - extend).greater_than(&opened), DOWN_EXTENDS);
-            } else {
+            } else if comptime!(!layout.ends_at_rim) {
                 let below = word(comptime!((layout.rows - 1 - row) as u32));
                 best = max(best, Words::cast_from(score) * word(KEY_ROWS) + below);
             }
@@ -114,12 +115,78 @@ impl Segments {
         window.write(OPENED, step, opened);
         window.write(DOWN, step, down);
 
+        if comptime!(layout.ends_at_rim) {
+            best = Words::cast_from(opened + open - floor);
+        }
         let best = select_many(live, best, word(0u32));
-        let is_better = best.greater_than(&(self.best | word(comptime!(KEY_ROWS - 1))));
+        let row_bits = comptime!(if layout.ends_at_rim { 0 } else { KEY_ROWS - 1 });
+        let is_better = best.greater_than(&(self.best | word(row_bits)));
         self.best_column = select_many(is_better, columns, self.best_column);
         self.best = select_many(is_better, best, self.best);
         moves
     }
+
+    /// After the last column: the score of each segment's best cell, its row and its column.
+    pub(super) fn best_anywhere(&self, first_row: i32) -> (Words, Scores, Words) {
+        let layout = comptime!(self.layout);
+        let last_rows = same_rows(first_row + comptime!(layout.rows as i32 - 1), layout);
+        let below = Scores::cast_from(self.best % word(KEY_ROWS));
+        (
+            self.best / word(KEY_ROWS),
+            last_rows - below,
+            self.best_column,
+        )
+    }
+
+    /// The same among the cells in which an alignment may end, with scores above the floor.
+    pub(super) fn best_at_rim(
+        &self,
+        costs: &Costs,
+        task: &Task,
+        first_row: i32,
+    ) -> (Words, Scores, Words) {
+        let layout = comptime!(self.layout);
+        // A strip whose edge is kept is not the last of its pipeline.
+        let last_row = select(task.has(KEEPS_EDGE), i32::MAX, task.last_row);
+        let least_row = Scores::new(select(costs.has_free_end, 1i32, last_row));
+        let mut best = Words::new(0);
+        let mut best_rows = Scores::new(0);
+        #[unroll(layout.unrolls)]
+        for row in 0..layout.rows {
+            let rows = same_rows(first_row + row as i32, layout);
+            let scores = Words::cast_from(self.opened[row] + Scores::new(costs.open - costs.floor));
+            let scores = select_many(rows.less_than(&least_row), word(0u32), scores);
+            best_rows = select_many(scores.greater_than(&best), rows, best_rows);
+            best = max(best, scores);
+        }
+
+        let rows = same_rows(first_row + comptime!(layout.rows as i32 - 1), layout);
+        let is_free = rows.equal(&Scores::new(select(costs.has_free_end, last_row, i32::MAX)));
+        let last_columns = Words::new(task.columns - 1);
+        let is_earlier = self.best_column.less_than(&last_columns);
+        let rival = select_many(
+            is_free,
+            select_many(is_earlier, self.best, word(0u32)),
+            word(0u32),
+        );
+        let loses = rival.less_than(&best);
+        (
+            max(best, rival),
+            select_many(loses, best_rows, rows),
+            select_many(loses, last_columns, self.best_column),
+        )
+    }
+}
+
+/// A row of a lane's first segment, and the same of the others.
+#[cube]
+fn same_rows(row: i32, #[comptime] layout: Layout) -> Scores {
+    let mut rows = Scores::new(row);
+    #[unroll]
+    for segment in 1..layout.width {
+        rows.insert(segment, row + comptime!((segment * layout.rows) as i32));
+    }
+    rows
 }
 
 /// For the same row of each segment.

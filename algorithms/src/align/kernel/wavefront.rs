@@ -2,7 +2,7 @@
 
 use super::costs::Table;
 use super::layout::{Layout, TRACED_ROWS};
-use super::segments::{KEY_ROWS, Segments};
+use super::segments::Segments;
 use super::task::{KEEPS_EDGE, Task};
 use super::window::{CODE, DOWN, FIELDS, OPENED, Window};
 use super::{Args, BEST_WORDS, Words};
@@ -80,7 +80,7 @@ impl Wavefront {
             }
             let column = first + nth as u32;
             let mut code = 0u32;
-            let mut opened = args.costs.floor - args.costs.open;
+            let mut opened = args.costs.border_floor - args.costs.open;
             let mut down = opened;
             if column < task.columns {
                 let letter = task.letter(args.targets, task.target, column);
@@ -150,13 +150,20 @@ impl Wavefront {
     /// Stores the task's best cell so far: of equals the first in the target, and then in the query.
     fn store_best<G: Grid>(&mut self, args: &mut Args, task: &Task) {
         let layout = comptime!(self.layout);
+        let first_row = self.first_row(self.window.segment);
+        let (scores, rows, columns) = if comptime!(layout.ends_at_rim) {
+            self.segments.best_at_rim(&args.costs, task, first_row)
+        } else {
+            self.segments.best_anywhere(first_row)
+        };
         #[unroll]
         for own in 0..layout.width {
             let nth = self.window.segment + own;
-            let key = self.segments.best.extract(own);
-            self.window.set(OPENED, 1usize, nth, key as i32);
-            let column = self.segments.best_column.extract(own);
-            self.window.set(DOWN, 1usize, nth, column as i32);
+            self.window
+                .set(OPENED, 1usize, nth, scores.extract(own) as i32);
+            self.window.set(CODE, 1usize, nth, rows.extract(own));
+            self.window
+                .set(DOWN, 1usize, nth, columns.extract(own) as i32);
         }
         self.window.group.sync::<G>();
         if self.window.segment == 0 {
@@ -165,11 +172,11 @@ impl Wavefront {
             let mut row = args.results[at + 1];
             let mut column = args.results[at + 2];
             for segment in 0..comptime!(layout.segments()) {
-                let key = self.window.get(OPENED, 1usize, segment) as u32;
+                let own_score = self.window.get(OPENED, 1usize, segment) as u32;
                 let own_column = self.window.get(DOWN, 1usize, segment) as u32;
-                if key / KEY_ROWS > score || (key / KEY_ROWS == score && own_column < column) {
-                    score = key / KEY_ROWS;
-                    row = (self.first_row(segment + 1) - 2) as u32 - key % KEY_ROWS;
+                if own_score > score || (own_score == score && own_column < column) {
+                    score = own_score;
+                    row = self.window.get(CODE, 1usize, segment) as u32;
                     column = own_column;
                 }
             }

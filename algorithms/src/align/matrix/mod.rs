@@ -3,7 +3,7 @@
 pub(super) mod named;
 mod text;
 
-use super::alphabet::{AMBIGUOUS_BASES, GAP_SIGNS, RARE_RESIDUES, complement};
+use super::alphabet::{AMBIGUOUS_BASES, RARE_RESIDUES, complement};
 use super::{Alphabet, MAX_COST, MAX_LETTERS, Reason, scale};
 use gridstep_core::{Result, check_range};
 use named::Table;
@@ -22,6 +22,7 @@ pub struct Matrix {
     scores: Vec<i32>,
     scale: u32,
     alphabet: Alphabet,
+    codes: Box<[u8; 256]>,
 }
 
 impl Matrix {
@@ -84,7 +85,7 @@ impl Matrix {
             self.scores = rows.chain(vec![lowest; len + 1]).collect();
             self.letters.push(unknown);
         }
-        Ok(self)
+        Ok(self.with_codes())
     }
 
     /// How it reads letters.
@@ -104,17 +105,20 @@ impl Matrix {
 
     /// The score of two letters times the [`scale`](Self::scale), if it reads both.
     pub fn score(&self, query: u8, target: u8) -> Option<i32> {
-        let (row, column) = (self.place_of(query)?, self.place_of(target)?);
-        Some(self.scores[row * self.letters.len() + column])
+        let [row, column] = [query, target].map(|own| usize::from(self.codes[usize::from(own)]));
+        let len = self.letters.len();
+        (row < len && column < len).then(|| self.scores[row * len + column])
+    }
+
+    /// Whether two letters are read as the same, and gain.
+    pub(super) fn are_identical(&self, query: u8, target: u8) -> bool {
+        self.codes[usize::from(query)] == self.codes[usize::from(target)]
+            && self.score(query, target) > Some(0)
     }
 
     /// For each byte, its place among the letters, or else [`FOREIGN`] or [`SKIPPED`].
-    pub(super) fn codes(&self) -> [u8; 256] {
-        std::array::from_fn(|byte| match self.place_of(byte as u8) {
-            _ if self.alphabet != Alphabet::Literal && GAP_SIGNS.contains(&(byte as u8)) => SKIPPED,
-            Some(place) => place as u8,
-            None => FOREIGN,
-        })
+    pub(super) fn codes(&self) -> &[u8; 256] {
+        &self.codes
     }
 
     /// The same for each byte's complement. Fails unless it reads nucleotides, and the complement of each.
@@ -165,7 +169,18 @@ impl Matrix {
             scores: (scores.iter().map(|&own| scale::whole(own, scale))).collect::<Result<_>>()?,
             scale,
             alphabet: Alphabet::Literal,
-        })
+            codes: Box::new([FOREIGN; 256]),
+        }
+        .with_codes())
+    }
+
+    fn with_codes(mut self) -> Self {
+        *self.codes = std::array::from_fn(|byte| match self.place_of(byte as u8) {
+            _ if self.alphabet.passes_over(byte as u8) => SKIPPED,
+            Some(place) => place as u8,
+            None => FOREIGN,
+        });
+        self
     }
 
     fn comparing(alphabet: Alphabet, equal: f64, other: f64) -> Result<Self> {

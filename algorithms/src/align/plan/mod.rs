@@ -60,6 +60,7 @@ impl Plan {
             table_len,
             copies,
             traces: false,
+            ends_at_rim: false,
             unrolls: policy.unrolls,
         };
         let fits =
@@ -80,6 +81,18 @@ impl Plan {
         }
     }
 
+    /// About how many cells the sweep of a pair takes, with its padding.
+    pub(super) fn swept_cells(&self, rows: f64, columns: f64) -> f64 {
+        let segments = self.layout.segments() as f64;
+        let strip = |own: usize| own as f64 * segments;
+        let strip = ROWS
+            .map(strip)
+            .into_iter()
+            .find(|&own| rows <= own)
+            .unwrap_or(strip(MOST_ROWS));
+        (rows / strip).ceil() * strip * (columns + segments)
+    }
+
     pub(super) fn groups(&self) -> usize {
         self.blocks * self.layout.groups()
     }
@@ -92,6 +105,7 @@ impl Plan {
             layout: Layout {
                 rows,
                 traces,
+                ends_at_rim: matches!(goal, Goal::Rim { .. }),
                 ..self.layout
             },
             members: Vec::new(),
@@ -107,8 +121,8 @@ impl Plan {
             let class = ROWS.iter().position(suits).unwrap_or(ROWS.len() - 1);
             let edge = 2 * piece.columns as usize;
             let words = match goal {
-                Goal::Best if edge <= short || suits(&ROWS[class]) => 0,
-                Goal::Best | Goal::Edge => edge,
+                Goal::Best | Goal::Rim { .. } if edge <= short || suits(&ROWS[class]) => 0,
+                Goal::Best | Goal::Rim { .. } | Goal::Edge => edge,
                 Goal::Trace => edge + piece.trace_words() + piece.rows as usize,
             };
             if open[class].words + words > self.budget_words {

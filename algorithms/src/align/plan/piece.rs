@@ -8,10 +8,28 @@ use std::ops::Range;
 pub(crate) enum Goal {
     /// The best cell of a local alignment.
     Best,
+    /// The best cell of one that crosses the rectangle, and may start and end away from its corners.
+    Rim {
+        has_free_start: bool,
+        has_free_end: bool,
+    },
     /// The last row of a global one.
     Edge,
     /// All moves of a global one.
     Trace,
+}
+
+impl Goal {
+    pub(crate) fn has_free_start(self) -> bool {
+        matches!(
+            self,
+            Self::Best
+                | Self::Rim {
+                    has_free_start: true,
+                    ..
+                }
+        )
+    }
 }
 
 /// One that is swept has at least one row and one column.
@@ -73,7 +91,7 @@ impl Piece {
 
     /// A global alignment has a row before the first letter.
     pub(crate) fn swept_rows(self, goal: Goal) -> usize {
-        self.rows as usize + usize::from(goal != Goal::Best)
+        self.rows as usize + usize::from(!goal.has_free_start())
     }
 
     pub(crate) fn trace_words(self) -> usize {

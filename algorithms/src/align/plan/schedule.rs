@@ -107,7 +107,7 @@ impl Schedule {
             next: NO_TASK,
         };
         match goal {
-            Goal::Best => {}
+            Goal::Best | Goal::Rim { .. } => {}
             Goal::Edge => {
                 task.edge = self.new_edge(piece.columns);
                 task.flags |= KEEPS_EDGE;

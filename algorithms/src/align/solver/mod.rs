@@ -1,29 +1,34 @@
 //! Many pairs under one scoring.
 
+mod candidate;
 mod path;
+mod rank;
 mod sweep;
 
-use super::plan::{Piece, Plan, total_cells};
-use super::{Alignment, MAX_SCORE, Options, Reason, Scoring, Sequences, Strand};
+pub(super) use candidate::Candidate;
+
+use super::keep::Ranking;
+use super::plan::{Piece, Plan};
+use super::screen::{Planner, Side};
+use super::{
+    Alignment, Hit, Keep, MAX_SCORE, Method, Mode, Options, Reason, Scoring, Sequences, Strand,
+};
+use candidate::piece_of;
 use gridstep_core::{Backend, DeviceBuffer, Meter, Queue, Report, Result, Runner, Watch, watch_if};
 use path::PATH_SWEEPS;
 
-/// The pairs that are planned together, and the letters of queries whose paths are.
-const PAIRS_AT_ONCE: usize = 1 << 20;
-const PATH_LETTERS_AT_ONCE: u64 = 1 << 25;
-
 /// The queries and the targets.
 type Inputs<'a> = [&'a Sequences; 2];
-/// A pair, and the same with the query's reverse complement if that is searched.
-type Strands = (Piece, Option<Piece>);
 
 /// Aligns sequences that stay on the device, so that a database is uploaded once.
 #[derive(Debug)]
 pub struct Aligner {
-    queue: Queue,
-    scoring: Scoring,
-    options: Options,
+    pub(super) queue: Queue,
+    pub(super) scoring: Scoring,
+    pub(super) options: Options,
     plan: Plan,
+    /// There is none unless pairs can be screened.
+    planner: Option<Planner>,
     runner: Runner,
     gains: DeviceBuffer<i32>,
     /// Those of `enqueue` that have not been taken.
@@ -34,12 +39,22 @@ pub struct Aligner {
 impl Aligner {
     /// Fails if the options ask for what the backend lacks.
     pub fn new(backend: &impl Backend, scoring: &Scoring, options: &Options) -> Result<Self> {
-        let queue = backend.queue();
+        let (queue, limits) = (backend.queue(), &backend.info().limits);
+        let may_screen = options.mode == Mode::Local && options.method != Some(Method::Pairs);
+        let planner =
+            Planner::new(limits, &options.run, scoring, options.method).filter(|_| may_screen);
+        if let Some(method) = options
+            .method
+            .filter(|&own| own != Method::Pairs && planner.is_none())
+        {
+            return Err(Reason::CannotScreen { method }.into());
+        }
         Ok(Self {
             queue: queue.clone(),
             scoring: scoring.clone(),
             options: options.clone(),
-            plan: Plan::new(&queue.info().limits, &options.run, &scoring.matrix),
+            plan: Plan::new(limits, &options.run, &scoring.matrix),
+            planner,
             runner: Runner::new(queue, &options.run)?,
             gains: queue.upload(&scoring.gains())?,
             alignments: Vec::new(),
@@ -68,11 +83,39 @@ impl Aligner {
         targets: &Sequences,
         watch: Option<Watch<'_>>,
     ) -> Result<Vec<Alignment>> {
-        let count = queries.len() as u128 * targets.len() as u128;
-        let pairs = (0..queries.len())
-            .flat_map(|query| (0..targets.len()).map(move |target| (query, target)));
-        let alignments = watch_if(watch, || self.align([queries, targets], pairs, count))?;
+        let alignments = self.watched(watch, |own| own.align_all([queries, targets]))?;
         self.finish().map(|_| alignments)
+    }
+
+    /// The same for the pairs that are kept, whose ends and paths alone are found. Memory grows with those,
+    /// and not with all pairs.
+    pub fn hits(
+        &mut self,
+        queries: &Sequences,
+        targets: &Sequences,
+        keep: Keep,
+        watch: Option<Watch<'_>>,
+    ) -> Result<Vec<Hit>> {
+        let (inputs, mut ranking) = (
+            [queries, targets],
+            Ranking::new(keep, &self.scoring, self.options.mode)?,
+        );
+        let hits = self.watched(watch, |own| {
+            let rest = own.completion(ranking.top.min(targets.len()));
+            let mut meter = Meter::new(targets.len() as u64 + rest);
+            meter.part(targets.len() as u64, || {
+                own.rank(inputs, [0, 0], &mut ranking)
+            })?;
+            let kept = ranking.settle();
+            let alignments = meter.part(rest, || own.complete(inputs, kept))?;
+            meter.finish();
+            Ok(kept
+                .iter()
+                .zip(alignments)
+                .map(|(own, alignment)| own.with(alignment))
+                .collect())
+        })?;
+        self.finish().map(|_| hits)
     }
 
     /// Aligns each pair of a query and a target, given by their places. It [enqueues](Self::enqueue),
@@ -84,7 +127,7 @@ impl Aligner {
         pairs: &[(usize, usize)],
         watch: Option<Watch<'_>>,
     ) -> Result<Vec<Alignment>> {
-        let alignments = watch_if(watch, || self.align_listed([queries, targets], pairs))?;
+        let alignments = self.watched(watch, |own| own.align_listed([queries, targets], pairs))?;
         self.finish().map(|_| alignments)
     }
 
@@ -99,7 +142,7 @@ impl Aligner {
         targets: &Sequences,
         pairs: &[(usize, usize)],
     ) -> Result<()> {
-        let alignments = self.align_listed([queries, targets], pairs)?;
+        let alignments = self.watched(None, |own| own.align_listed([queries, targets], pairs))?;
         self.alignments.extend(alignments);
         Ok(())
     }
@@ -115,10 +158,52 @@ impl Aligner {
         std::mem::take(&mut self.alignments)
     }
 
-    /// The report of the last [`finish`](Self::finish), [`search`](Self::search) or [`pairs`](Self::pairs)
+    /// The report of the last [`finish`](Self::finish), [`search`](Self::search), [`hits`](Self::hits) or [`pairs`](Self::pairs)
     /// that succeeded.
     pub fn report(&self) -> Report {
         self.report
+    }
+
+    pub(super) fn watched<T>(
+        &mut self,
+        watch: Option<Watch<'_>>,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        // The runner keeps a failure until it is finished, and the next call must start afresh.
+        watch_if(watch, || work(self)).inspect_err(|_| _ = self.runner.finish())
+    }
+
+    /// About what the paths of so many pairs take, in the time of one pair's score.
+    fn completion(&self, pairs: usize) -> u64 {
+        pairs as u64 * u64::from(self.options.paths) * PATH_SWEEPS
+    }
+
+    fn align_all(&mut self, inputs: Inputs) -> Result<Vec<Alignment>> {
+        let (pairs, mut all) = (
+            inputs[0].len() as u128 * inputs[1].len() as u128,
+            Vec::new(),
+        );
+        (all.try_reserve_exact(pairs.try_into().unwrap_or(usize::MAX)))
+            .map_err(|_| Reason::TooManyPairs { pairs })?;
+        self.check_all(inputs, [0, 0])?;
+        all.resize(pairs as usize, Alignment::default());
+        let ranking = Ranking::new(Keep::ALL, &self.scoring, self.options.mode)?;
+        let mut meter = Meter::new(pairs as u64 + self.completion(all.len()));
+        for ranges in rank::rectangles(inputs) {
+            let (count, sides) = (
+                ranges[0].len() * ranges[1].len(),
+                Side::both(inputs, ranges),
+            );
+            let candidates =
+                meter.part(count as u64, || self.candidates(inputs, &sides, &ranking))?;
+            let found = meter.part(self.completion(count), || {
+                self.complete(inputs, &candidates)
+            })?;
+            for (own, alignment) in candidates.iter().zip(found) {
+                all[own.query * inputs[1].len() + own.target] = alignment;
+            }
+        }
+        Ok(all)
     }
 
     fn align_listed(&mut self, inputs: Inputs, pairs: &[(usize, usize)]) -> Result<Vec<Alignment>> {
@@ -133,104 +218,61 @@ impl Aligner {
                 }
             }
         }
-        self.align(inputs, pairs.iter().copied(), pairs.len() as u128)
+        self.check_alphabets(inputs)?;
+        (pairs.iter()).try_for_each(|&pair| self.check_pair(inputs, pair, [0, 0]))?;
+        let rest = self.completion(pairs.len());
+        let mut meter = Meter::new(pairs.len() as u64 + rest);
+        let candidates = meter.part(pairs.len() as u64, || self.score(inputs, pairs))?;
+        meter.part(rest, || self.complete(inputs, &candidates))
     }
 
-    fn align(
-        &mut self,
-        inputs: Inputs,
-        pairs: impl Iterator<Item = (usize, usize)> + Clone,
-        count: u128,
-    ) -> Result<Vec<Alignment>> {
-        let mut alignments = Vec::new();
-        (alignments.try_reserve_exact(count.try_into().unwrap_or(usize::MAX)))
-            .map_err(|_| Reason::TooManyPairs { pairs: count })?;
-        let alphabet = self.scoring.matrix.letters();
-        if inputs.iter().any(|own| own.alphabet != alphabet) {
-            return Err(Reason::OtherAlphabet.into());
+    fn check_alphabets(&self, inputs: Inputs) -> Result<()> {
+        match inputs
+            .iter()
+            .all(|own| own.alphabet == self.scoring.matrix.letters())
+        {
+            true => Ok(()),
+            false => Err(Reason::OtherAlphabet.into()),
         }
-        let strands_of = |(query, target)| -> Strands {
-            let piece = |rows| Piece::new(rows, inputs[1].span(target));
-            (
-                piece(inputs[0].span(query)),
-                inputs[0].reverse_span(query).map(piece),
-            )
-        };
-        let mut cells = 0u64;
-        for (query, target) in pairs.clone() {
-            let (piece, _) = strands_of((query, target));
-            let bound = self.scoring.bound(piece.rows.min(piece.columns));
-            if bound > MAX_SCORE.into() {
-                Err(Reason::ScoreTooLarge {
-                    query,
-                    target,
-                    bound,
-                })?;
-            }
-            cells = cells.saturating_add(piece.cells());
-        }
-
-        let (mut pieces, mut meter) = (pairs.map(strands_of), Meter::new(cells));
-        while let Some(chunk) = next_chunk(&mut pieces, self.options.paths) {
-            let cells = total_cells(chunk.iter().map(|own| own.0));
-            let outcome = meter.part(cells, || self.align_chunk(inputs, &chunk, &mut alignments));
-            // The runner keeps a failure until it is finished, and the next call must start afresh.
-            outcome.inspect_err(|_| _ = self.runner.finish())?;
-        }
-        Ok(alignments)
     }
 
-    fn align_chunk(
-        &mut self,
+    /// If the longest sequences cannot overflow, no others can.
+    fn check_all(&self, inputs: Inputs, firsts: [usize; 2]) -> Result<()> {
+        self.check_alphabets(inputs)?;
+        let [query, target] = inputs.map(|own| {
+            (0..own.len())
+                .rev()
+                .max_by_key(|&nth| own.letters_in(nth..nth + 1))
+        });
+        (query.zip(target)).map_or(Ok(()), |pair| self.check_pair(inputs, pair, firsts))
+    }
+
+    fn check_pair(
+        &self,
         inputs: Inputs,
-        pairs: &[Strands],
-        all: &mut Vec<Alignment>,
+        (query, target): (usize, usize),
+        firsts: [usize; 2],
     ) -> Result<()> {
-        let reverses = pairs.iter().filter_map(|own| own.1);
-        let pieces = Vec::from_iter(pairs.iter().map(|own| own.0).chain(reverses));
-        let sweeps = (pieces.len() / pairs.len()) as u64;
-        let mut meter = Meter::new(sweeps + u64::from(self.options.paths) * PATH_SWEEPS);
-        let (first, bests) = (
-            all.len(),
-            meter.part(sweeps, || self.bests(inputs, &pieces))?,
-        );
-        let better = |pair: usize| match bests.get(pairs.len() + pair) {
-            Some(reverse) if reverse.score > bests[pair].score => {
-                (pairs.len() + pair, Strand::Reverse)
+        let Piece { rows, columns, .. } = piece_of(inputs, query, target, Strand::Forward);
+        let (query, target) = (firsts[0] + query, firsts[1] + target);
+        let bound = self.scoring.bound(rows.min(columns));
+        let cost = self.scoring.gap(rows) + self.scoring.gap(columns);
+        if bound > MAX_SCORE.into() {
+            Err(Reason::ScoreTooLarge {
+                query,
+                target,
+                bound,
             }
-            _ => (pair, Strand::Forward),
-        };
-        let chosen = (0..pairs.len()).map(better);
-        all.extend(chosen.clone().map(|(at, strand)| Alignment {
-            best: bests[at],
-            strand,
-            path: None,
-        }));
-        if self.options.paths {
-            let ends = chosen.map(|(at, _)| (pieces[at], bests[at]));
-            let ends = Vec::from_iter(ends.filter(|(_, best)| best.score > 0));
-            let paths = meter.part(PATH_SWEEPS, || self.paths(inputs, &ends))?;
-            for (alignment, path) in
-                (all[first..].iter_mut().filter(|own| own.score() > 0)).zip(paths)
-            {
-                alignment.path = Some(Box::new(path));
+            .into())
+        } else if self.options.mode == Mode::Global && cost > MAX_SCORE.into() {
+            Err(Reason::GapsTooCostly {
+                query,
+                target,
+                cost,
             }
+            .into())
+        } else {
+            Ok(())
         }
-        Ok(())
     }
-}
-
-fn next_chunk(
-    pairs: &mut impl Iterator<Item = Strands>,
-    wants_paths: bool,
-) -> Option<Vec<Strands>> {
-    let (mut chunk, mut letters) = (Vec::new(), 0);
-    while chunk.len() < PAIRS_AT_ONCE
-        && !(wants_paths && letters > PATH_LETTERS_AT_ONCE)
-        && let Some((piece, reverse)) = pairs.next()
-    {
-        letters += u64::from(piece.rows) + u64::from(piece.columns);
-        chunk.push((piece, reverse));
-    }
-    (!chunk.is_empty()).then_some(chunk)
 }

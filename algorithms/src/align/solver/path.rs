@@ -4,9 +4,9 @@
 //! method of Myers and Miller, until its parts are low enough to trace.
 
 use super::{Aligner, Inputs};
-use crate::align::Scoring;
 use crate::align::alignment::{Best, Cigar, Operation, Position};
-use crate::align::plan::{Piece, total_cells};
+use crate::align::plan::{Goal, Piece, total_cells};
+use crate::align::{Mode, Scoring};
 use gridstep_core::{Meter, Result};
 use std::ops::Range;
 
@@ -33,7 +33,7 @@ struct Part {
 }
 
 impl Aligner {
-    /// The path to the best cell of each piece, whose score is not zero.
+    /// The path to the best cell of each piece, whose alignment is not empty.
     pub(super) fn paths(&mut self, inputs: Inputs, ends: &[End]) -> Result<Vec<(Position, Cigar)>> {
         let mut meter = Meter::new(PATH_SWEEPS);
         let wholes = meter.part(1, || self.between_start_and_end(inputs, ends))?;
@@ -44,32 +44,65 @@ impl Aligner {
                 query: (whole.query.start - piece.query) as usize,
                 target: (whole.target.start - piece.target) as usize,
             };
-            (start, cigar_of(&partners, whole.target.start))
+            (start, cigar_of(&partners, &whole.target))
         };
         Ok(wholes.iter().zip(partners).map(path).collect())
     }
 
-    /// No earlier cell is as good as the end, so the best alignment of what is before it ends there.
     fn between_start_and_end(&mut self, inputs: Inputs, ends: &[End]) -> Result<Vec<Part>> {
-        let reversed = |(piece, end): &End| {
-            let (rows, columns) = (end.row + 1, end.column + 1);
-            let first_row = rows.saturating_sub(self.scoring.reach(columns, end.score));
-            let first_column = columns.saturating_sub(self.scoring.reach(rows, end.score));
-            Piece::backwards(
-                piece.query + first_row..piece.query + rows,
-                piece.target + first_column..piece.target + columns,
-            )
+        let sizes = match self.options.mode {
+            Mode::Global => ends.iter().map(|(_, end)| *end).collect(),
+            _ => self.back_to_starts(inputs, ends)?,
         };
-        let pieces = Vec::from_iter(ends.iter().map(reversed));
-        let part = |(pair, (piece, start)): (usize, (&Piece, Best))| Part {
+        let part = |(pair, ((piece, end), size)): (usize, (&End, Best))| Part {
             pair,
-            query: piece.query - start.row..piece.query + 1,
-            target: piece.target - start.column..piece.target + 1,
+            query: piece.query + end.rows - size.rows..piece.query + end.rows,
+            target: piece.target + end.columns - size.columns..piece.target + end.columns,
             gap_above: false,
             gap_below: false,
         };
-        let starts = self.bests(inputs, &pieces)?;
-        Ok(pieces.iter().zip(starts).enumerate().map(part).collect())
+        Ok(ends.iter().zip(sizes).enumerate().map(part).collect())
+    }
+
+    /// The best cells of the sweeps backwards. No earlier cell is as good as a local alignment's end, so the best
+    /// alignment of what is before it ends there.
+    fn back_to_starts(&mut self, inputs: Inputs, ends: &[End]) -> Result<Vec<Best>> {
+        let reversed = |&(
+            piece,
+            Best {
+                score,
+                rows,
+                columns,
+            },
+        ): &End| {
+            // With one letter more, a side that has been cut off cannot pass for the start of a sequence.
+            let reach = |letters| self.scoring.reach(letters, score).saturating_add(1);
+            Piece::backwards(
+                piece.query + rows.saturating_sub(reach(columns))..piece.query + rows,
+                piece.target + columns.saturating_sub(reach(rows))..piece.target + columns,
+            )
+        };
+        let pieces = Vec::from_iter(ends.iter().map(reversed));
+        if self.options.mode == Mode::Local {
+            return self.bests(inputs, &pieces, Goal::Best);
+        }
+        let goal = Goal::Rim {
+            has_free_start: false,
+            has_free_end: true,
+        };
+        let mut starts = self.bests(inputs, &pieces, goal)?;
+        for (start, (_, end)) in starts.iter_mut().zip(ends) {
+            for (rows, columns) in [(end.rows, 0), (0, end.columns)] {
+                let score =
+                    i32::try_from(self.scoring.gap(rows + columns)).map_or(i32::MIN, |own| -own);
+                start.improve(Best {
+                    score,
+                    rows,
+                    columns,
+                });
+            }
+        }
+        Ok(starts)
     }
 
     /// For each row of each rectangle, the position in the target that its path aligns it with.
@@ -78,7 +111,7 @@ impl Aligner {
         let mut meter = Meter::new(work);
         let (mut parts, mut leaves) = (wholes.to_vec(), Vec::new());
         while !parts.is_empty() {
-            parts.retain(|part| !part.target.is_empty());
+            parts.retain(|part| !part.target.is_empty() && !part.query.is_empty());
             leaves.extend(parts.extract_if(.., |part| part.query.len() <= LEAF_ROWS));
             let halves = Vec::from_iter(parts.iter().flat_map(Part::halves));
             let cells = total_cells(halves.iter().copied());
@@ -175,8 +208,8 @@ impl Part {
     }
 }
 
-fn cigar_of(partners: &[u32], mut next: u32) -> Cigar {
-    let mut cigar = Cigar::default();
+fn cigar_of(partners: &[u32], target: &Range<u32>) -> Cigar {
+    let (mut cigar, mut next) = (Cigar::default(), target.start);
     for &partner in partners {
         if partner == ALONE {
             cigar.push(Operation::Insertion, 1);
@@ -186,5 +219,6 @@ fn cigar_of(partners: &[u32], mut next: u32) -> Cigar {
             next = partner + 1;
         }
     }
+    cigar.push(Operation::Deletion, target.end - next);
     cigar
 }

@@ -22,14 +22,20 @@ struct Swept {
 }
 
 impl Aligner {
-    /// The best cell of each piece. Few rows could not keep many groups busy, so their columns are
-    /// cut into windows, which overlap by more than any alignment spans.
-    pub(super) fn bests(&mut self, inputs: Inputs, wholes: &[Piece]) -> Result<Vec<Best>> {
+    /// The best cell of each piece that has cells. Few rows could not keep many groups busy, so for a local alignment
+    /// their columns are cut into windows, which overlap by more than any alignment spans.
+    pub(super) fn bests(
+        &mut self,
+        inputs: Inputs,
+        wholes: &[Piece],
+        goal: Goal,
+    ) -> Result<Vec<Best>> {
         let cells: f64 = wholes.iter().map(|whole| whole.cells() as f64).sum();
         let least_cells = cells / (self.plan.groups() * WINDOWS_OF_A_GROUP) as f64;
         let (mut pieces, mut origins) = (Vec::new(), Vec::new());
         for (nth, whole) in (0..).zip(wholes).filter(|(_, whole)| whole.cells() > 0) {
             let overlap = match whole.columns {
+                _ if goal != Goal::Best => whole.columns,
                 ..=LEAST_WINDOW => 0,
                 _ => self.scoring.reach(whole.rows, 1),
             };
@@ -41,14 +47,18 @@ impl Aligner {
             }
         }
         let mut bests = vec![Best::default(); wholes.len()];
-        self.sweep(inputs, &pieces, Goal::Best, |_, members, swept| {
+        self.sweep(inputs, &pieces, goal, |_, members, swept| {
             let results = swept.results.download()?;
             let owners = (0..members.len()).chain(swept.schedule.owners);
-            for (owner, &[score, row, column]) in owners.zip(results.as_chunks().0) {
+            for (owner, &[score, rows, column]) in owners.zip(results.as_chunks().0) {
                 let (whole, first): (usize, _) = origins[members[owner]];
                 if score > 0 {
-                    let column = first + column;
-                    bests[whole].improve(Best { score, row, column });
+                    let (score, columns) = (score as i32 + floor_of(goal), first + column + 1);
+                    bests[whole].improve(Best {
+                        score,
+                        rows,
+                        columns,
+                    });
                 }
             }
             Ok(())
@@ -155,11 +165,19 @@ impl Aligner {
                 costs: HostCosts {
                     gains: &self.gains,
                     letters: scoring.matrix.letters().len() as u32,
-                    matching: scoring.matrix.compared_letters().unwrap_or(0) as u32,
+                    matching: scoring.compared.unwrap_or(0) as u32,
                     open: scoring.open,
                     extend: scoring.extend,
                     longest_gap: scoring.longest_gap(),
-                    floor: if goal == Goal::Best { 0 } else { HOPELESS },
+                    floor: floor_of(goal),
+                    border_floor: if goal.has_free_start() { 0 } else { HOPELESS },
+                    has_free_end: matches!(
+                        goal,
+                        Goal::Rim {
+                            has_free_end: true,
+                            ..
+                        }
+                    ),
                 },
                 queries: &queries.letters,
                 targets: &targets.letters,
@@ -180,4 +198,8 @@ impl Aligner {
             results,
         })
     }
+}
+
+fn floor_of(goal: Goal) -> i32 {
+    if goal == Goal::Best { 0 } else { HOPELESS }
 }
