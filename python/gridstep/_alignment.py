@@ -151,7 +151,7 @@ def search(
 
     >>> hits = search("MKWVTF", {"far": "MAAWF", "near": "GGMKWITF", "none": "PP"})
     >>> [(hit.name, hit.alignment.score) for hit in hits]
-    [('near', 35), ('far', 10)]
+    [('near', 35), ('far', 11)]
     """
     if top is not None and top < 1:
         raise ValueError(f"top is {top}, and must be 1 or more, or None")

@@ -53,7 +53,7 @@ const GPU_SCREEN: ScreenPolicy = ScreenPolicy {
     most_columns: 1 << 16,
     segment_rows: 3.0,
     strip_rows: 12.0,
-    speeds: [2.5, 5.0],
+    speeds: [1.9, 4.2],
     start_cells: 3e8,
 };
 

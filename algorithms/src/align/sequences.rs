@@ -114,7 +114,10 @@ impl Sequences {
     /// How many of the first in a range fit in so many bytes with their separators, and the bytes that they take.
     pub(super) fn fitting(&self, range: Range<usize>, bytes: u32) -> (usize, u32) {
         let starts = &self.starts[range.start..=range.end];
-        let count = starts.partition_point(|own| own - starts[0] <= bytes) - 1;
+        let count = starts[1..]
+            .iter()
+            .take_while(|&own| own - starts[0] <= bytes)
+            .count();
         (count, starts[count] - starts[0])
     }
 }

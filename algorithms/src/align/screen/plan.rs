@@ -158,10 +158,7 @@ impl Screening {
         let cells =
             (streams.len() * segments * rows) as u64 * u64::from(self.runs) * u64::from(columns);
         let shape = Shape::new(blocks, lanes as u32, self.strips);
-        (
-            columns,
-            shape.with_work(cells / CELLS_IN_A_UNIT).with_at_once(1),
-        )
+        (columns, shape.with_work(cells / CELLS_IN_A_UNIT))
     }
 }
 
@@ -208,10 +205,17 @@ impl Planner {
         })
     }
 
-    /// The fastest that holds one of the sides, unless that has no letters.
-    pub(crate) fn plan(&self, sides: &[Side; 2], held_side: usize) -> Option<Screening> {
+    /// The fastest, unless neither side has letters. `later` has the time of what follows if each side is held.
+    pub(crate) fn plan(&self, sides: &[Side; 2], later: [f64; 2]) -> Option<Screening> {
+        let estimates = (0..2)
+            .filter(|&own| sides[own].letters() > 0)
+            .filter_map(|own| {
+                let (time, layout, runs) = self.choose(&sides[own], &sides[1 - own])?;
+                Some((time + later[own], own, layout, runs))
+            });
+        let (_, held_side, layout, runs) =
+            estimates.min_by(|one, other| one.0.total_cmp(&other.0))?;
         let (held, streamed) = (&sides[held_side], &sides[1 - held_side]);
-        let (layout, runs) = self.choose(held, streamed).filter(|_| held.letters() > 0)?;
         let (spans, runs, segments) = divide(held, layout, runs);
         let streams_at_once = self.blocks / runs * layout.streams_in_a_block();
         let time_of = |streams: &[Span], outliers: &[usize]| {
@@ -236,10 +240,17 @@ impl Planner {
             .map(|slack| even + slack)
             .filter(|&own| own < limit)
             .chain([limit]);
-        let cuts = lengths.map(|columns| streamed.cut(columns.ceil() as u32));
-        let timed =
-            cuts.map(|(streams, outliers)| (time_of(&streams, &outliers), streams, outliers));
-        let (time, streams, outliers) = timed.min_by(|one, other| one.0.total_cmp(&other.0))?;
+        let (mut time, mut streams, mut outliers) = (f64::INFINITY, Vec::new(), Vec::new());
+        for columns in lengths {
+            if launches * self.time(layout, segments as f64, columns) > time {
+                break;
+            }
+            let cut = streamed.cut(columns.ceil() as u32);
+            let own = time_of(&cut.0, &cut.1);
+            if own < time {
+                (time, (streams, outliers)) = (own, cut);
+            }
+        }
 
         let filled = |own: &[Span]| {
             let padding = own.len().next_multiple_of(layout.streams_in_a_block()) - own.len();
@@ -257,17 +268,24 @@ impl Planner {
                 .next_multiple_of(layout.rows as u32),
             launches: streams.chunks(streams_at_once).map(filled).collect(),
             outliers,
-            time: time + self.policy.start_cells,
+            time: time + self.policy.start_cells + later[held_side],
         })
     }
 
-    /// The layout and the number of runs, by estimates from the sides' sizes.
-    fn choose(&self, held: &Side, streamed: &Side) -> Option<(Layout, usize)> {
+    /// The time, the layout and the number of runs, by estimates from the sides' sizes.
+    fn choose(&self, held: &Side, streamed: &Side) -> Option<(f64, Layout, usize)> {
         let sample = held.spans(held.range.len().div_ceil(SAMPLE));
+        let step = streamed.range.len().div_ceil(SAMPLE);
+        let streams_sample = streamed.spans(step);
         let estimates = self.layouts.iter().flat_map(|&layout| {
             let segments_of = move |len: u32| f64::from(len.div_ceil(layout.rows as u32));
             let mean = sample.clone().map(|own| segments_of(own.len)).sum::<f64>()
                 / sample.clone().count() as f64;
+            let too_long = streams_sample
+                .clone()
+                .filter(|own| f64::from(own.len) > self.most_columns(layout));
+            let left_out = too_long.map(|own| f64::from(own.len)).sum::<f64>()
+                * (step as u64 * held.letters()) as f64;
             (1..=self.blocks.min(held.count())).map(move |runs| {
                 let share =
                     mean * (held.count() as f64 / runs as f64 + if runs > 1 { 0.5 } else { 0.0 });
@@ -281,11 +299,10 @@ impl Planner {
                     share.max(segments_of(held.longest)),
                     even.max(longest),
                 );
-                (time, layout, runs)
+                (time + left_out, layout, runs)
             })
         });
-        (estimates.min_by(|one, other| one.0.total_cmp(&other.0)))
-            .map(|(_, layout, runs)| (layout, runs))
+        estimates.min_by(|one, other| one.0.total_cmp(&other.0))
     }
 
     /// That of a launch whose runs have so many segments.

@@ -14,6 +14,9 @@ use gridstep_core::prelude::*;
 type Word = Vector<i32, Const<1>>;
 type Quad = Vector<u32, Const<QUAD>>;
 
+/// With two, the compiler need not move each row to the register that the next step reads.
+const STEPS_AT_ONCE: usize = 2;
+
 // The fields of a column in the window. The first has a place in the profile for each half of a word.
 const LETTERS: usize = 0;
 const OPENED: usize = 1;
@@ -76,31 +79,35 @@ pub(crate) fn wave<G: Grid>(
         }
         window[own] = column_of(inputs, &streams, column as u32, opened, down, layout);
         group.sync::<G>();
-        for step in 0..select(turn <= turns, lanes, 0usize) {
-            let place = ring + (turn * lanes + step + 2 * lanes - group.lane) % (2 * lanes);
-            let mut passed = window[place];
-            let clearing = word(passed.extract(CLEARING));
-            let (opened, down) = segment.advance(
-                &gains_of::<G>(&profile, passed.extract(LETTERS), group.lane, layout),
-                word(select(rows.segment == 0, border, passed.extract(OPENED))),
-                word(select(rows.segment == 0, floor, passed.extract(DOWN))),
-                clearing,
-            );
-            passed.insert(OPENED, bits(opened));
-            passed.insert(DOWN, bits(down));
-            window[place] = passed;
-            if bits(clearing) != 0 {
-                #[unroll]
-                for cell in 0..cells {
-                    if half(bits(clearing), cell, layout) != 0 {
-                        let best = half(bits(segment.best), cell, layout) as i32;
-                        inputs.report(keys, pairs[cell], best, rows.tag | tags[cell], layout);
-                        pairs[cell] += inputs.stride;
+        for first in range_stepped(0usize, select(turn <= turns, lanes, 0usize), STEPS_AT_ONCE) {
+            #[unroll]
+            for nth in 0..STEPS_AT_ONCE {
+                let step = first + nth;
+                let place = ring + (turn * lanes + step + 2 * lanes - group.lane) % (2 * lanes);
+                let mut passed = window[place];
+                let clearing = word(passed.extract(CLEARING));
+                let (opened, down) = segment.advance(
+                    &gains_of::<G>(&profile, passed.extract(LETTERS), group.lane, layout),
+                    word(select(rows.segment == 0, border, passed.extract(OPENED))),
+                    word(select(rows.segment == 0, floor, passed.extract(DOWN))),
+                    clearing,
+                );
+                passed.insert(OPENED, bits(opened));
+                passed.insert(DOWN, bits(down));
+                window[place] = passed;
+                if bits(clearing) != 0 {
+                    #[unroll]
+                    for cell in 0..cells {
+                        if half(bits(clearing), cell, layout) != 0 {
+                            let best = half(bits(segment.best), cell, layout) as i32;
+                            inputs.report(keys, pairs[cell], best, rows.tag | tags[cell], layout);
+                            pairs[cell] += inputs.stride;
+                        }
                     }
+                    segment.restart(clearing);
                 }
-                segment.restart(clearing);
+                group.sync::<G>();
             }
-            group.sync::<G>();
         }
     }
 }

@@ -12,14 +12,21 @@ use std::ops::Range;
 
 /// The most rows that are traced. It is the same on every device, and so is the path.
 const LEAF_ROWS: usize = 255;
-/// The partner of a letter in a gap.
-const ALONE: u32 = u32::MAX;
 /// In sweeps of the whole rectangle: the start takes at most one, and the halving about two.
 pub(super) const PATH_SWEEPS: u64 = 1 + HALVING_SWEEPS;
 const HALVING_SWEEPS: u64 = 2;
 
 /// A pair, and its best cell.
 type End = (Piece, Best);
+
+/// Aligned letters without a gap between them, by their positions in the uploads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Diagonal {
+    pair: usize,
+    query: u32,
+    target: u32,
+    len: u32,
+}
 
 /// A rectangle that an alignment crosses from corner to corner.
 #[derive(Clone, Debug)]
@@ -37,16 +44,20 @@ impl Aligner {
     pub(super) fn paths(&mut self, inputs: Inputs, ends: &[End]) -> Result<Vec<(Position, Cigar)>> {
         let mut meter = Meter::new(PATH_SWEEPS);
         let wholes = meter.part(1, || self.between_start_and_end(inputs, ends))?;
-        let partners = meter.part(HALVING_SWEEPS, || self.cross(inputs, &wholes))?;
-        let path = |(whole, partners): (&Part, Vec<u32>)| {
+        let diagonals = meter.part(HALVING_SWEEPS, || self.cross(inputs, &wholes))?;
+        let mut rest = &diagonals[..];
+        let path = |whole: &Part| {
             let (piece, _) = ends[whole.pair];
             let start = Position {
                 query: (whole.query.start - piece.query) as usize,
                 target: (whole.target.start - piece.target) as usize,
             };
-            (start, cigar_of(&partners, &whole.target))
+            let own;
+            (own, rest) =
+                rest.split_at(rest.iter().take_while(|own| own.pair == whole.pair).count());
+            (start, whole.cigar(own))
         };
-        Ok(wholes.iter().zip(partners).map(path).collect())
+        Ok(wholes.iter().map(path).collect())
     }
 
     fn between_start_and_end(&mut self, inputs: Inputs, ends: &[End]) -> Result<Vec<Part>> {
@@ -105,8 +116,8 @@ impl Aligner {
         Ok(starts)
     }
 
-    /// For each row of each rectangle, the position in the target that its path aligns it with.
-    fn cross(&mut self, inputs: Inputs, wholes: &[Part]) -> Result<Vec<Vec<u32>>> {
+    /// The diagonals of all rectangles' paths, in order.
+    fn cross(&mut self, inputs: Inputs, wholes: &[Part]) -> Result<Vec<Diagonal>> {
         let work = total_cells(wholes.iter().map(Part::piece)).saturating_mul(HALVING_SWEEPS);
         let mut meter = Meter::new(work);
         let (mut parts, mut leaves) = (wholes.to_vec(), Vec::new());
@@ -121,27 +132,48 @@ impl Aligner {
                 .collect();
         }
 
-        let mut partners = Vec::from_iter(wholes.iter().map(|own| vec![ALONE; own.query.len()]));
         let pieces = Vec::from_iter(leaves.iter().map(Part::piece));
         let gaps_below = Vec::from_iter(leaves.iter().map(|leaf| leaf.gap_below));
-        let found = |nth: usize, columns: &[u32]| {
-            let leaf = &leaves[nth];
-            let first = (leaf.query.start - wholes[leaf.pair].query.start) as usize;
-            for (partner, &column) in partners[leaf.pair][first..].iter_mut().zip(columns) {
-                if column > 0 {
-                    *partner = leaf.target.start + column - 1;
-                }
-            }
+        let mut diagonals = Vec::new();
+        let found = |nth: usize, [rows, columns, len]: [u32; 3]| {
+            let Part {
+                pair,
+                query,
+                target,
+                ..
+            } = &leaves[nth];
+            let (query, target) = (query.start + rows, target.start + columns);
+            diagonals.push(Diagonal {
+                pair: *pair,
+                query,
+                target,
+                len,
+            });
         };
         let rest = work.saturating_sub(meter.done());
-        meter.part(rest, || self.partners(inputs, &pieces, &gaps_below, found))?;
-        Ok(partners)
+        meter.part(rest, || self.diagonals(inputs, &pieces, &gaps_below, found))?;
+        diagonals.sort_unstable();
+        Ok(diagonals)
     }
 }
 
 impl Part {
     fn piece(&self) -> Piece {
         Piece::new(self.query.clone(), self.target.clone()).continuing_a_gap(self.gap_above)
+    }
+
+    /// Between two diagonals, the query's letters come first.
+    fn cigar(&self, diagonals: &[Diagonal]) -> Cigar {
+        let (mut cigar, mut row, mut column) =
+            (Cigar::default(), self.query.start, self.target.start);
+        let runs = diagonals.iter().map(|own| (own.query, own.target, own.len));
+        for (query, target, len) in runs.chain([(self.query.end, self.target.end, 0)]) {
+            cigar.push(Operation::Insertion, query - row);
+            cigar.push(Operation::Deletion, target - column);
+            cigar.push(Operation::Match, len);
+            (row, column) = (query + len, target + len);
+        }
+        cigar
     }
 
     fn middle(&self) -> u32 {
@@ -206,19 +238,4 @@ impl Part {
             },
         ]
     }
-}
-
-fn cigar_of(partners: &[u32], target: &Range<u32>) -> Cigar {
-    let (mut cigar, mut next) = (Cigar::default(), target.start);
-    for &partner in partners {
-        if partner == ALONE {
-            cigar.push(Operation::Insertion, 1);
-        } else {
-            cigar.push(Operation::Deletion, partner - next);
-            cigar.push(Operation::Match, 1);
-            next = partner + 1;
-        }
-    }
-    cigar.push(Operation::Deletion, target.end - next);
-    cigar
 }

@@ -143,16 +143,8 @@ impl Aligner {
             Some(_) => f64::INFINITY,
             None => (queries.count() * targets.count()) as f64 * pair(targets.mean()),
         };
-        let timed =
-            [targets.mean(), window]
-                .into_iter()
-                .enumerate()
-                .filter_map(|(held, columns)| {
-                    let screening = planner.plan(sides, held)?;
-                    Some((screening.time + kept * pair(columns), screening))
-                });
-        let (time, screening) = timed.min_by(|one, other| one.0.total_cmp(&other.0))?;
-        (time < pairwise).then_some(screening)
+        let later = [targets.mean(), window].map(|columns| kept * pair(columns));
+        planner.plan(sides, later).filter(|own| own.time < pairwise)
     }
 
     fn screen(&mut self, sides: &[Side; 2], screening: &Screening) -> Result<DeviceBuffer<u32>> {

@@ -2,7 +2,7 @@
 
 use super::{Aligner, Inputs};
 use crate::align::alignment::Best;
-use crate::align::kernel::traceback::{DIAGONAL, DOWNWARDS, Traceback, Walker};
+use crate::align::kernel::traceback::{DIAGONAL, DOWNWARDS, SOURCES_IN_A_WORD, Traceback, Walker};
 use crate::align::kernel::{BEST_WORDS, HOPELESS, HostCosts, Sweep};
 use crate::align::plan::{Batch, Goal, Piece, Schedule, total_cells, traceback_shape};
 use gridstep_blocks::Occupancy;
@@ -81,17 +81,17 @@ impl Aligner {
         Ok(edges)
     }
 
-    /// Tells `found` of each piece's number, and of the column from 1 that each of its rows is aligned
-    /// with, or zero. `gaps_below` says whether a gap leaves its last cell downwards.
-    pub(super) fn partners(
+    /// Tells `found` of each run of aligned letters: its piece's number, the rows and columns before it, and its length.
+    /// `gaps_below` says whether a gap leaves a piece's last cell downwards.
+    pub(super) fn diagonals(
         &mut self,
         inputs: Inputs,
         pieces: &[Piece],
         gaps_below: &[bool],
-        mut found: impl FnMut(usize, &[u32]),
+        mut found: impl FnMut(usize, [u32; 3]),
     ) -> Result<()> {
         self.sweep(inputs, pieces, Goal::Trace, |aligner, members, swept| {
-            let (mut walkers, mut all_rows) = (Vec::new(), 0);
+            let (mut walkers, mut words) = (Vec::new(), 0);
             for (&member, task) in members.iter().zip(&swept.schedule.tasks) {
                 let (Piece { rows, columns, .. }, is_gap) = (pieces[member], gaps_below[member]);
                 walkers.push(Walker {
@@ -101,24 +101,24 @@ impl Aligner {
                     rows,
                     columns,
                     trace: task.trace,
-                    partners: all_rows,
+                    word: words,
+                    in_word: 0,
                 });
-                all_rows += rows;
+                words += (rows + columns).div_ceil(SOURCES_IN_A_WORD);
             }
             let queue = &aligner.queue;
             let occupancy = Occupancy::new(&queue.info().limits, &aligner.options.run);
-            let mut partners = queue.upload(&vec![0; all_rows as usize])?;
+            let mut walks = queue.allocate(words as usize)?;
             aligner.runner.enqueue(&Traceback {
                 trace: &swept.results,
                 walkers: &mut queue.upload(&walkers)?,
-                partners: &mut partners,
+                walks: &mut walks,
                 count: walkers.len(),
                 shape: traceback_shape(occupancy, &walkers),
             })?;
-            let partners = partners.download()?;
+            let walks = walks.download()?;
             for (&member, walker) in members.iter().zip(walkers) {
-                let from_first = &partners[walker.partners as usize..];
-                found(member, &from_first[..walker.rows as usize]);
+                walker.read_diagonals(&walks, |run| found(member, run));
             }
             Ok(())
         })
