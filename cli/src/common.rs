@@ -25,7 +25,7 @@ pub(crate) struct Common {
     /// Prints one JSON object a line
     #[arg(long, global = true)]
     pub(crate) json: bool,
-    /// Writes the full result, as text or by the extension: .csv, .tsv, .json or .npy, each perhaps with .gz. - is standard output
+    /// Writes the full result, as text or by the extension: .csv, .tsv, .json, .npy or a format of the subcommand, each perhaps with .gz. - is standard output
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
     /// Does not say on standard error what was read, or where it runs

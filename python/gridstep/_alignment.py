@@ -1,6 +1,8 @@
 """Alignment of sequences, and searches of a database."""
 
+import gzip
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -14,12 +16,15 @@ _Record: TypeAlias = tuple[str, str, str | None]
 
 # Targets are taken in batches of about so many letters.
 _BATCH_LETTERS = 1 << 27
+# A point is a gap sign, so such a name would read as a protein.
+_FILE_NAME = re.compile(r"\.(fa|fas|fasta|faa|fna|fq|fastq|gz|txt|csv|tsv)$")
 _PHRED_OFFSET, _MOST_PHRED = 33, 93
 
 
 class Alignment(NamedTuple):
     """It covers ``query[query_start:query_end]``. A local one that scores zero is empty.
 
+    On the strand ``"-"``, that slice is of the query's reverse complement, as is the CIGAR.
     Positions count letters, without gap signs.
     """
 
@@ -144,7 +149,8 @@ def search(
             is never held whole.
         top: The most hits for a query, or None for all. Of equals, the first targets are kept.
         min_score: The least score of a hit. By default a local hit must score above zero.
-        output: A file to write them to as well: BLAST's table as ``.m8``, ``.paf`` or ``.sam``.
+        output: A file to write them to as well: BLAST's table as ``.m8``, ``.paf`` or ``.sam``,
+            each perhaps with ``.gz``.
 
     Returns:
         A list of `Hit`, the best first, inside a list for several queries.
@@ -159,14 +165,14 @@ def search(
     if path is not None and not path.parent.is_dir():
         raise FileNotFoundError(f"the folder of the output, {path.parent}, does not exist")
     scoring = _scoring(match, mismatch, matrix, (gap_open, gap_extend), alphabet, strand)
-    kind = None if path is None else path.suffix[1:].lower()
+    kind = None if path is None else Path(path.name.lower().removesuffix(".gz")).suffix[1:]
     wanted = _wanted(mode, paths or path is not None, show)
     wanted |= {"top": top, "min_score": min_score, "format": kind}
     names: list[str] = []
     records, batches = list(_records(queries, kind == "sam")), _batches(targets, names)
     found, scale, text = _native.align(records, batches, scoring, wanted, for_host(name_of(device)))
     if path is not None:
-        path.write_bytes(text)
+        path.write_bytes(gzip.compress(text) if path.suffix.lower() == ".gz" else text)
     rows: list[list[Hit]] = [[] for _ in records]
     for row, target, alignment, *figures in found:
         rows[row].append(Hit(target, names[target], _alignment(alignment, scale), *figures))
@@ -221,7 +227,7 @@ def _is_one(given: Any) -> bool:
 
 
 def _records(given: Any, keeps_qualities: bool = False) -> Iterator[_Record]:
-    is_file = isinstance(given, str) and "." in given and os.path.isfile(given)
+    is_file = isinstance(given, str) and _FILE_NAME.search(given[-10:])
     if is_file or isinstance(given, os.PathLike):
         raise TypeError("a file is no sequence: give its records, as from Biopython's SeqIO.parse")
     if hasattr(given, "columns"):

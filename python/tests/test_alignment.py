@@ -141,7 +141,7 @@ def test_a_bad_search_is_refused(tmp_path):
         with pytest.raises(ValueError, match=message):
             gridstep.search("MKW", ["MKW"], **options)
     with pytest.raises(TypeError, match="a file is no sequence"):
-        gridstep.search("MKW", __file__)
+        gridstep.search("MKW", "uniprot.fasta")
 
 
 @pytest.fixture

@@ -94,7 +94,7 @@ pub(super) fn complement(letter: u8) -> u8 {
 }
 
 fn letters(sequence: &[u8]) -> impl Iterator<Item = u8> {
-    (sequence.iter().filter(|own| !GAP_SIGNS.contains(own))).map(u8::to_ascii_uppercase)
+    (sequence.iter().filter(|own| own.is_ascii_alphabetic())).map(u8::to_ascii_uppercase)
 }
 
 impl fmt::Display for Alphabet {
@@ -110,7 +110,7 @@ mod tests {
     #[test]
     fn nucleotides_are_told_from_protein() {
         let genome = "ACGT".repeat(30) + "E";
-        for text in ["acguugcu", "NNNNNNNNNNACGTCA", "AC--GT.RY", &genome] {
+        for text in ["acguugcu", "NNNNNNNNNNACGTCA", "AC--GT.RY", "ACGT1ACGT\n", &genome] {
             assert_eq!(Alphabet::of(&[text]), Some(Alphabet::Nucleotide), "{text}");
         }
         for text in ["MKCUGW", "MKW", "AAAAAAAE", &"MKVLAAGIT".repeat(20)] {

@@ -89,10 +89,10 @@ impl Request {
             (self.open.or(gaps.map(|own| own[0]))).zip(self.extend.or(gaps.map(|own| own[1])));
         let (open, extend) = costs.ok_or(Reason::NoGapCosts)?;
         let scoring = Scoring::decimal(matrix.with_alphabet(alphabet)?, open, extend)?;
-        let strands = if self.has_both_strands(&scoring) {
-            ", both strands"
-        } else {
-            ""
+        let strands = match (self.has_both_strands(&scoring), alphabet) {
+            (true, _) => ", both strands",
+            (false, Alphabet::Nucleotide) => ", on the forward strand only",
+            (false, _) => "",
         };
         let text =
             format!("{alphabet} letters, {name}, gap open {open}, gap extend {extend}{strands}");
@@ -147,7 +147,7 @@ mod tests {
         let named = described(&with(Scores::Named("ednafull".into())), "A", "A");
         assert_eq!(
             named.unwrap(),
-            "nucleotide letters, EDNAFULL, gap open 10, gap extend 0.5"
+            "nucleotide letters, EDNAFULL, gap open 10, gap extend 0.5, on the forward strand only"
         );
         let unknown = described(&with(Scores::Named("PAM1".into())), "A", "A");
         assert!(unknown.unwrap_err().to_string().contains("PAM250"));

@@ -5,7 +5,6 @@ use crate::error::{Error, Result};
 use crate::input::{self, Reading, reads};
 use gridstep::align::{Alphabet, Keep, Matrix, Mode, Request, Scores};
 use gridstep_io::sequences;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 const EXAMPLE: &str = r"Example, which aligns two sequences with each other and with themselves:
@@ -52,8 +51,8 @@ pub(crate) struct Arguments {
     #[arg(long, default_value = "local", value_parser = choice_parser(Mode::ALL, Mode::name))]
     pub(super) mode: Mode,
     /// Keeps only so many hits for each query, the best first
-    #[arg(long, value_name = "N")]
-    top: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    top: Option<u32>,
     /// Keeps only the hits that reach this score, the best first
     #[arg(long, value_name = "S", allow_negative_numbers = true)]
     min_score: Option<f64>,
@@ -78,7 +77,7 @@ impl Arguments {
     pub(super) fn keep(&self) -> Keep {
         let keep = self
             .top
-            .map(usize::from)
+            .map(|own| own as usize)
             .into_iter()
             .fold(Keep::default(), Keep::top);
         self.min_score.into_iter().fold(keep, Keep::min_score)

@@ -11,7 +11,7 @@ use crate::error::{Error, Result, complain};
 use crate::output::{Contents, Kind, Outputs, Wanted};
 use crate::progress::with_bar;
 use crate::size::Size;
-use gridstep::align::{self, Aligner, Format, Keep, Results, Search, Statistics};
+use gridstep::align::{self, Aligner, Alphabet, Format, Keep, Reason, Results, Search, Statistics};
 use gridstep::{Backend, Meter, Progress};
 use rows::{Columns, Row};
 use source::{Batch, Source};
@@ -74,9 +74,15 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
     let bytes = if is_ranked { BATCH_BYTES } else { usize::MAX };
     let others = rest.as_mut().map(|own| own.next_batch(bytes)).transpose()?;
     let sides = [&queries, others.as_ref().unwrap_or(&queries)].map(|own| &own.records[..]);
-    let (scoring, described) = request.scoring(sides[0], sides[1])?;
+    let (scoring, described) = request.scoring(sides[0], sides[1]).map_err(|error| match error.reason() {
+        Some(Reason::NoGapCosts) => Error::Usage(format!("{error}, as --gap-open and --gap-extend")),
+        _ => error.into(),
+    })?;
     if !common.quiet {
         complain(&format_args!("scoring with {described}"));
+        if format == Some(Format::Sam) && scoring.matrix().alphabet() != Alphabet::Nucleotide {
+            complain(&"SAM is meant for nucleotides, and samtools reads other letters as N");
+        }
     }
 
     let backend = common.open_for(Size::of_alignments(sides))?;
@@ -142,11 +148,12 @@ impl Run<'_> {
         let results = with_bar(|watch| search.finish(Some(watch)))?;
         seconds += start.elapsed().as_secs_f64();
 
-        if format == Some(Format::M8) && !self.columns.has_statistics && !self.columns.common.quiet
-        {
-            complain(
-                &"E-values and bit scores are NaN, since BLAST publishes no parameters for this scoring and mode",
-            );
+        if !self.columns.common.quiet {
+            let note = match self.columns.has_statistics {
+                true => "",
+                false => ", without E-values, since BLAST publishes no parameters for this scoring and mode",
+            };
+            complain(&format_args!("hits: {}{note}", results.iter().len()));
         }
         let rows = Row::all(&results, 0, true);
         match format {

@@ -145,13 +145,13 @@ fn scoring_follows_the_letters(backend: &str) {
         assert_eq!((&record["score"], record.get("strand")), (&json!(2), None));
     }
 
+    align("A", "A", "--match 2 --mismatch=-3").assert_fails(2, "--gap-open and --gap-extend");
     for (options, message) in [
         ("--matrix BLOSUM62 --strand both", "nucleotide scoring"),
         (
             "--match 2 --mismatch 3 --gap-open 5 --gap-extend 2",
             "give -3",
         ),
-        ("--match 2 --mismatch=-3", "give the costs"),
         (
             "--matrix BLOSUM62 --gap-open=-11 --gap-extend=-1",
             "without a minus sign",

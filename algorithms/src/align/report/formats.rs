@@ -258,8 +258,7 @@ impl<'a> Line<'a> {
         self.write_tags(sink)
     }
 
-    /// The standard ones are integers, so a score with decimals is given twice. An E-value may be too small for a tag's
-    /// single precision, and is then zero.
+    /// The standard ones are integers, so a score with decimals is given twice.
     fn write_tags(&self, sink: &mut impl Write) -> io::Result<()> {
         let (edits, score) = (
             self.counts.columns - self.counts.identical,
@@ -272,7 +271,7 @@ impl<'a> Line<'a> {
         write!(sink, "\tid:f:{:.4}", self.counts.identity())?;
         self.significance
             .map_or(Ok(()), |Significance { bits, e_value }| {
-                write!(sink, "\tbs:f:{bits:.1}\tev:f:{:.2e}", e_value as f32)
+                write!(sink, "\tbs:f:{bits:.1}\tev:f:{e_value:.2e}")
             })
     }
 }
