@@ -1,14 +1,16 @@
 """The same filter in CuPy, with a sparse product for the sums and a batched eigh.
 
-    cupy_letkf.py FILE MEMBERS POINTS OBSERVATIONS RADIUS_KM whole|listed CALLS SAMPLES
+    cupy_letkf.py FILE MEMBERS LEVELS POINTS OBSERVATIONS RADIUS_KM RADIUS_M SEARCH CALLS SAMPLES
 
-FILE holds 32-bit floats: the points' longitudes and latitudes; the observations' longitudes,
-latitudes, values and errors; the ensemble in observation space; and the ensemble. It is replaced
-by the analysis. With "listed", the search is not timed. It prints "pairs seconds latency".
+FILE holds 32-bit floats: the points' longitudes and latitudes; the observations' longitudes and
+latitudes; the depths of the levels; the observations' depths, values and errors; the ensemble in
+observation space; and the ensemble. It is replaced by the analysis. Several levels are localised in
+the vertical. If SEARCH is "listed", the search is not timed. It prints "pairs seconds latency".
 """
 
 import math
 import sys
+import time
 
 import cupy
 import cupyx.scipy.sparse
@@ -18,6 +20,8 @@ from timing import time_calls
 EARTH_RADIUS_KM = 6371.0
 # Points come row by row, so a run of them needs only a band of the observations.
 POINTS_AT_ONCE = 16384
+# A call that takes longer varies little, and is sampled once.
+LONG_CALL_SECONDS = 1.0
 
 
 def unit_vectors(lon: cupy.ndarray, lat: cupy.ndarray) -> cupy.ndarray:
@@ -85,12 +89,35 @@ def analyse(
     return result
 
 
+def analyse_levels(
+    state: cupy.ndarray,
+    weights: cupyx.scipy.sparse.csr_matrix,
+    observed: tuple[cupy.ndarray, cupy.ndarray, cupy.ndarray],
+    apart: cupy.ndarray,
+) -> cupy.ndarray:
+    """The levels share one search. `apart` is by level and observation, in vertical radii."""
+    values, errors, views = observed
+    result = cupy.empty_like(state)
+    for level, distances in enumerate(apart):
+        is_near = distances < 1
+        near, kept = cupy.nonzero(is_near)[0], cupy.nonzero(is_near[weights.indices])[0]
+        columns = (cupy.cumsum(is_near, dtype=cupy.int32) - 1)[weights.indices[kept]]
+        starts = cupy.searchsorted(kept, weights.indptr).astype(cupy.int32)
+        own = cupyx.scipy.sparse.csr_matrix(
+            (weights.data[kept], columns, starts), shape=(weights.shape[0], len(near))
+        )
+        widened = errors[near] / cupy.sqrt(gaspari_cohn(2 * distances[near]))
+        result[:, level] = analyse(state[:, level], own, (values[near], widened, views[:, near]))
+    return result
+
+
 def main() -> None:
-    members, count, observations = map(int, sys.argv[2:5])
-    radians = float(sys.argv[5]) / EARTH_RADIUS_KM
-    lengths = [count] * 2 + [observations] * 4 + [members * observations]
-    arrays = numpy.split(numpy.fromfile(sys.argv[1], numpy.float32), numpy.cumsum(lengths))
-    lon, lat, their_lon, their_lat, values, errors, views, state = map(cupy.asarray, arrays)
+    members, levels, count, observations = map(int, sys.argv[2:6])
+    radians, radius_m = float(sys.argv[6]) / EARTH_RADIUS_KM, float(sys.argv[7])
+    lengths = [count] * 2 + [observations] * 2 + [levels] + [observations] * 3
+    ends = numpy.cumsum([*lengths, members * observations])
+    arrays = map(cupy.asarray, numpy.split(numpy.fromfile(sys.argv[1], numpy.float32), ends))
+    lon, lat, their_lon, their_lat, depths, their_depths, values, errors, views, state = arrays
     points, observed = unit_vectors(lon, lat), (values, errors, views.reshape(members, -1))
 
     def find() -> cupyx.scipy.sparse.csr_matrix:
@@ -99,11 +126,18 @@ def main() -> None:
     listed = find()
 
     def call() -> cupy.ndarray:
-        weights = listed if sys.argv[6] == "listed" else find()
-        return analyse(state.reshape(members, -1), weights, observed)
+        weights = listed if sys.argv[8] == "listed" else find()
+        if levels == 1:
+            return analyse(state.reshape(members, -1), weights, observed)
+        apart = abs(depths[:, None] - their_depths) / radius_m
+        return analyse_levels(state.reshape(members, levels, -1), weights, observed, apart)
 
     call().get().tofile(sys.argv[1])
-    print(listed.nnz, time_calls(call, cupy.cuda.Device().synchronize, *map(int, sys.argv[7:])))
+    start = time.perf_counter()
+    call().get()
+    calls, samples = map(int, sys.argv[9:])
+    samples = 1 if time.perf_counter() - start > LONG_CALL_SECONDS else samples
+    print(listed.nnz, time_calls(call, cupy.cuda.Device().synchronize, calls, samples))
 
 
 if __name__ == "__main__":

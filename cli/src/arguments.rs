@@ -46,7 +46,7 @@ pub(crate) enum Command {
     /// Splits a sequence of costs into contiguous parts whose largest is least
     Balance(balance::Arguments),
     /// Corrects an ocean ensemble by observations
-    Assimilate(assimilate::Arguments),
+    Assimilate(Box<assimilate::Arguments>),
     /// Places tasks on unlike machines, for time or for energy
     Schedule(schedule::Arguments),
 }

@@ -19,7 +19,7 @@ const FULL_INCREMENT: f64 = 4.0;
 fn main() -> Result<()> {
     let backend = AnyBackend::from_env()?;
     let (ensemble, all) = match std::env::args_os().nth(1) {
-        Some(folder) => world::argo(folder.as_ref(), 1)?,
+        Some(folder) => world::argo(folder.as_ref(), 1, MEMBERS)?,
         None => twin()?,
     };
     let (left_out, kept) = all.split_at(all.len() / 10);
@@ -109,5 +109,5 @@ fn twin() -> Result<(Ensemble<f32>, Vec<Observation>)> {
         Observation::new(place, 0, value, ERROR)
     };
     let observations = (0..3000).map(float).collect();
-    Ok((world::ensemble([120, 60], climate)?, observations))
+    Ok((world::ensemble([120, 60], MEMBERS, climate)?, observations))
 }

@@ -53,6 +53,7 @@ impl Noise {
 /// field is NaN on land.
 pub(crate) fn ensemble<F: Real>(
     [columns, rows]: [usize; 2],
+    members: usize,
     field: impl Fn(Place) -> f64,
 ) -> Result<Ensemble<F>> {
     let centres = |len: usize, span: f64| {
@@ -66,8 +67,8 @@ pub(crate) fn ensemble<F: Real>(
         .iter()
         .flat_map(|&lat| lons.iter().map(move |&lon| Place { lon, lat }));
     let common: Vec<_> = places.map(|place| (place, field(place))).collect();
-    let mut values = Vec::with_capacity(MEMBERS * common.len());
-    for noise in (0..MEMBERS as u64).map(Noise::new) {
+    let mut values = Vec::with_capacity(members * common.len());
+    for noise in (0..members as u64).map(Noise::new) {
         values.extend(
             common
                 .iter()
@@ -76,7 +77,7 @@ pub(crate) fn ensemble<F: Real>(
     }
     Ok(Ensemble::new(
         Lattice::new(&lons, &lats)?,
-        MEMBERS,
+        members,
         1,
         values,
     )?)
@@ -87,6 +88,7 @@ pub(crate) fn ensemble<F: Real>(
 pub(crate) fn argo<F: Real>(
     folder: &Path,
     coarseness: usize,
+    members: usize,
 ) -> Result<(Ensemble<F>, Vec<Observation>)> {
     let read =
         |name: &str| std::fs::read(folder.join(name)).map_err(|error| format!("{name}: {error}"));
@@ -132,7 +134,7 @@ pub(crate) fn argo<F: Real>(
         if height < 0 { means[row] } else { f64::NAN }
     };
     Ok((
-        ensemble(RELIEF.map(|cells| cells / coarseness), field)?,
+        ensemble(RELIEF.map(|cells| cells / coarseness), members, field)?,
         observations,
     ))
 }

@@ -3,7 +3,8 @@
 use crate::ErrorKind::{Malformed, TooLarge, WrongFormat};
 use crate::{Format, Result, Summary};
 use half::f16;
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
+use std::cmp::Ordering;
 use std::io::Read;
 
 pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
@@ -163,6 +164,16 @@ struct Raw {
 
 pub(crate) fn read(mut source: impl Read) -> Result<Array> {
     let header = header(&mut source)?;
+    let (element, announced) = contents_of(&header)?;
+    // It grows only as far as the file goes.
+    let mut bytes = Vec::new();
+    source.take(announced + 1).read_to_end(&mut bytes)?;
+    check_bytes(&element, announced, bytes.len() as u64)?;
+    decoded(&header, &element, bytes)
+}
+
+/// The type of the elements, and the bytes of all.
+pub(crate) fn contents_of(header: &NpyHeader) -> Result<(TypeStr, u64)> {
     let DType::Plain(element) = header.dtype() else {
         return Err(WrongFormat.because("the array holds records, not numbers"));
     };
@@ -183,20 +194,22 @@ pub(crate) fn read(mut source: impl Read) -> Result<Array> {
         )));
     };
 
-    // It grows only as far as the file goes.
-    let mut bytes = Vec::new();
-    source.by_ref().take(announced).read_to_end(&mut bytes)?;
-    let is_longer = source.read(&mut [0])? > 0;
-    if is_longer || (bytes.len() as u64) < announced {
-        let found = if is_longer {
-            "more".into()
-        } else {
-            bytes.len().to_string()
-        };
-        return Err(Malformed.because(format!(
-            "the header announces {announced} bytes of {element}, and the file holds {found}"
-        )));
-    }
+    Ok((element, announced))
+}
+
+pub(crate) fn check_bytes(element: &TypeStr, announced: u64, held: u64) -> Result<()> {
+    let found = match held.cmp(&announced) {
+        Ordering::Equal => return Ok(()),
+        Ordering::Greater => "more".into(),
+        Ordering::Less => held.to_string(),
+    };
+    Err(Malformed.because(format!(
+        "the header announces {announced} bytes of {element}, and the file holds {found}"
+    )))
+}
+
+/// In C's order the `bytes` may be any run of the elements, though the shape is that of all.
+pub(crate) fn decoded(header: &NpyHeader, element: &TypeStr, bytes: Vec<u8>) -> Result<Array> {
     let is_complex = element.type_char() == TypeChar::Complex;
     let raw = Raw {
         shape: header
@@ -209,7 +222,7 @@ pub(crate) fn read(mut source: impl Read) -> Result<Array> {
         is_big_endian: element.endianness() == Endianness::Big,
         order: header.order(),
     };
-    let values = match (element.type_char(), size) {
+    let values = match (element.type_char(), element.size_field()) {
         (TypeChar::Float, 2) => Values::F16(raw.decode(f16::from_le_bytes)?),
         (TypeChar::Float, 4) | (TypeChar::Complex, 8) => {
             Values::F32(raw.decode(f32::from_le_bytes)?)
@@ -240,7 +253,7 @@ pub(crate) fn read(mut source: impl Read) -> Result<Array> {
     })
 }
 
-fn header(source: &mut impl Read) -> Result<NpyHeader> {
+pub(crate) fn header(source: &mut impl Read) -> Result<NpyHeader> {
     let damaged = |cause: &dyn std::fmt::Display| {
         Malformed.because(format!("the .npy header cannot be read: {cause}"))
     };

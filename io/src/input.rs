@@ -6,7 +6,7 @@ use crate::text::Text;
 use crate::{Error, Format, Options, Result, foreign};
 use flate2::read::MultiGzDecoder;
 use std::io::{BufRead, BufReader, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 /// Enough for the magic number of a tar archive.
@@ -17,6 +17,7 @@ pub struct Input {
     source: Box<dyn Read>,
     /// In lower case, and without `.gz`.
     extension: Option<String>,
+    path: Option<PathBuf>,
 }
 
 pub(crate) enum Contents {
@@ -41,7 +42,8 @@ impl Input {
         let name = path.as_ref().to_string_lossy().to_lowercase();
         let extension = Path::new(name.trim_end_matches(".gz")).extension();
         Ok(Self {
-            source: Box::new(std::fs::File::open(path)?),
+            source: Box::new(std::fs::File::open(&path)?),
+            path: Some(path.as_ref().into()),
             extension: extension.map(|extension| extension.to_string_lossy().into()),
         })
     }
@@ -51,6 +53,7 @@ impl Input {
         Self {
             source: Box::new(source),
             extension: None,
+            path: None,
         }
     }
 
@@ -63,6 +66,16 @@ impl Input {
     pub fn into_string(self) -> Result<String> {
         let options = Options::default().format(Format::Table);
         self.text(&options, &[Format::Table])?.0.into_string()
+    }
+
+    /// That of a regular file with this start, which can be read again and in parts.
+    pub(crate) fn path_if(&self, starts: &[&[u8]]) -> Option<PathBuf> {
+        let path = self.path.clone().filter(|own| own.is_file())?;
+        let (start, _) = peeked(Box::new(std::fs::File::open(&path).ok()?)).ok()?;
+        starts
+            .iter()
+            .any(|own| start.starts_with(own))
+            .then_some(path)
     }
 
     pub(crate) fn has_extension(&self, extension: &str) -> bool {

@@ -27,6 +27,7 @@ pub mod signal;
 pub mod tridiagonal;
 
 mod array;
+mod dates;
 mod error;
 mod foreign;
 mod format;

@@ -90,7 +90,16 @@ def from_files(folder: Path, kind: str, program: Path) -> None:
         wrapped = (re.sub("(.{60})", "\\1\n", own).rstrip() for own in targets)
         path.write_text("".join(f">p{nth}\n{own}\n" for nth, own in enumerate(wrapped)))
         if kind == "command":
-            words = [program.resolve(), "align", folder / QUERIES, path, "--top", TOP, "--gap-open", OPEN]
+            words = [
+                program.resolve(),
+                "align",
+                folder / QUERIES,
+                path,
+                "--top",
+                TOP,
+                "--gap-open",
+                OPEN,
+            ]
             lines = run(*words, "--json").splitlines()
             scores = [json.loads(own)["score"] for own in lines]
         else:

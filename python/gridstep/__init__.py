@@ -15,7 +15,7 @@ from ._graphs import minimum_spanning_tree, shortest_path
 from ._knapsack import Packing, knapsack
 from ._loads import Plan, Split, balance, schedule
 from ._native import VERSION as __version__
-from ._ocean import Analysis, assimilate
+from ._ocean import Analysis, assimilate, draw_map
 from ._order import Ranked, argsort, cumsum, sort, topk
 from ._status import LinAlgError, LinAlgWarning, Status
 from ._systems import solve_banded, solve_tridiagonal
@@ -39,6 +39,7 @@ __all__ = [
     "balance",
     "cumsum",
     "devices",
+    "draw_map",
     "fft",
     "knapsack",
     "minimum_spanning_tree",

@@ -53,12 +53,13 @@ def align(
 ]: ...
 def assimilate(
     members: NDArray[np.floating],
-    lons_and_lats: Sequence[Sequence[float]],
-    observations: NDArray[np.float64],
-    radius_km: float,
-    inflation: float,
-    device: str,
+    source: str | tuple[list[str], list[Any]],
+    setting: dict[str, Any],
 ) -> dict[str, Any]: ...
+def observed_columns(names: Sequence[str], variables: Sequence[Any]) -> list[int]: ...
+def draw_map(
+    numbers: Sequence[float], columns: int, lons: Sequence[float], lats: Sequence[float]
+) -> tuple[int, bytes]: ...
 def balance(
     costs: NDArray[np.float64], parts: int | Sequence[float], device: str
 ) -> dict[str, Any]: ...

@@ -24,7 +24,7 @@ mod _native {
     #[pymodule_export]
     use crate::plans::{doubtful_solves, fast_len};
     #[pymodule_export]
-    use crate::problems::{align, assimilate, knapsack, plan, split};
+    use crate::problems::{align, assimilate, draw_map, knapsack, observed_columns, plan, split};
     #[pymodule_export]
     use crate::xla::xla_handler;
 

@@ -64,7 +64,37 @@ def test_one_observation_moves_the_mean_as_kalman_says(kind):
     assert result.dtype == np.float32
     assert_allclose(result[:, :, 0, 0].mean(0), [13, 13], rtol=1e-5)
     assert_array_equal(np.isnan(result), np.isnan(members))
-    assert analysis[1:] == pytest.approx((1, 3, 1), rel=1e-4)
+    assert analysis[1:4] == pytest.approx((1, 3, 1), rel=1e-4)
+
+
+def test_profiles_are_checked_and_applied_at_their_depths(tmp_path):
+    temp = np.broadcast_to(np.reshape([[14.0, 4], [16, 6]], (2, 2, 1, 1)), (2, 2, 2, 2))
+    ensemble, grid = {"temp": temp, "ssh": temp[:, 0]}, ([[0, 1], [0.2, 1.2]], [[0, 0.1], [1, 1.1]])
+    dates = np.array(["2024-05-01", "2025-01-01"], "datetime64[D]")
+    profiles = {"lon": 0, "lat": 0, "time": dates, "depth": [[500, 0, 0]], "qc": [[1, 4, 1]]}
+    profiles["temp"] = [[12, 15, 99]]
+    options = {"levels": [0, 1000], "error": {"temp": 1}}
+    with pytest.raises(ValueError, match="span 245"):
+        gridstep.assimilate(ensemble, *grid, profiles, 500, **options)
+    with pytest.warns(UserWarning, match="rejected: 2 of 3"):
+        analysis = gridstep.assimilate(ensemble, *grid, profiles, 500, time="2024-05-02", **options)
+    assert list(analysis.observations["fate"][:4]) == [
+        "used",
+        "flagged",
+        "gross_error",
+        "outside_window",
+    ]
+    assert analysis.observations["time"][3] == dates[1]
+    assert_allclose(analysis.increment["temp"][:, 0, 0], 4 / 3)
+    assert analysis.ensemble["ssh"].shape == (2, 2, 2)
+    assert_allclose(analysis.statistics["rms_after"], [2 / 3])
+    assert gridstep.draw_map(analysis.increment["ssh"], *grid).dtype == np.uint8
+
+    (tmp_path / "float.csv").write_text("longitude,latitude,depth,temp\n0,0,200,15\n")
+    options.update(vertical_radius_m=400, relaxation=1)
+    local = gridstep.assimilate(ensemble, *grid, tmp_path / "float.csv", 500, **options)
+    assert_allclose(local.increment["temp"][:, 0, 0], [2 * 2 / (2 + 24 / 5), 0])
+    assert_allclose(local.spread["temp"], np.sqrt(2))
 
 
 def test_masked_cells_are_land():
@@ -73,7 +103,7 @@ def test_masked_cells_are_land():
     analysis = gridstep.assimilate(members, [0, 1], [0, 1], observations, 5000)
     assert analysis.misfit_before == pytest.approx(3)
     assert_array_equal(analysis.ensemble.mask, members.mask)
-    with pytest.raises(ValueError, match="'error'"):
+    with pytest.raises(ValueError, match="named error"):
         gridstep.assimilate(members, [0, 1], [0, 1], {"lon": 0, "lat": 0, "value": 1}, 5000)
     with pytest.raises(ValueError, match="shaped"):
         gridstep.assimilate(members, [0, 1, 2], [0, 1], observations, 5000)

@@ -110,7 +110,13 @@ mod tests {
     #[test]
     fn nucleotides_are_told_from_protein() {
         let genome = "ACGT".repeat(30) + "E";
-        for text in ["acguugcu", "NNNNNNNNNNACGTCA", "AC--GT.RY", "ACGT1ACGT\n", &genome] {
+        for text in [
+            "acguugcu",
+            "NNNNNNNNNNACGTCA",
+            "AC--GT.RY",
+            "ACGT1ACGT\n",
+            &genome,
+        ] {
             assert_eq!(Alphabet::of(&[text]), Some(Alphabet::Nucleotide), "{text}");
         }
         for text in ["MKCUGW", "MKW", "AAAAAAAE", &"MKVLAAGIT".repeat(20)] {

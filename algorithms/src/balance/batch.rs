@@ -79,6 +79,21 @@ impl Batch {
         })
     }
 
+    /// A queue of the tasks in `order`.
+    pub(crate) fn in_order(
+        backend: &impl Backend,
+        order: DeviceBuffer<u32>,
+        blocks: usize,
+    ) -> Result<Self> {
+        let runs = vec![[0, order.len() as u32]];
+        Ok(Self {
+            turns: order.len().div_ceil(blocks),
+            order,
+            cursors: backend.upload(&runs)?,
+            runs,
+        })
+    }
+
     /// All tasks are done once each block has asked so many times. A program that takes only a few in
     /// a phase needs this for its shape.
     pub fn turns(&self) -> usize {

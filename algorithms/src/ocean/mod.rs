@@ -1,18 +1,20 @@
 //! Data assimilation by a local ensemble transform Kalman filter, on the sphere or anywhere.
 //!
-//! [`analyse`] takes an [`Ensemble`] on a [`Lattice`] and its [`Observation`]s. A [`Problem`] does the
-//! same in parts, for several devices or machines. A [`Filter`] works on a device's buffers, cycle after
-//! cycle, and also takes your own distances and your own ensemble in observation space.
+//! [`analyse`] takes an [`Ensemble`] on a [`Lattice`] and its [`Observation`]s. [`assimilate`] also tells what became
+//! of each, and spreads the ensemble over ranks. A [`Problem`] goes in parts, for several devices. A [`Filter`] works on a
+//! device's buffers, cycle after cycle, and also takes your own distances and your own ensemble in observation space.
 //!
 //! # Contract
 //! - Each point is analysed with the observations nearer than the radius. Each variance is divided by
 //!   its Gaspari-Cohn weight, which reaches zero there. The square root is the symmetric one.
-//! - All layers of a point get the same weights. A point without observations stays as it was, to the
-//!   bit, and so does a layer in which a member is NaN.
-//! - A point's result does not depend on which others are analysed with it. Its last bits depend on the
-//!   device, and its error is about epsilon times the *condition*: one plus the sum, over its
+//! - All layers of a point get the same weights, unless there is a [vertical radius](Options::vertical_radius_m). A layer
+//!   without observations stays as it was, to the bit, and so does one in which a member is NaN.
+//! - [Gross errors](Options::gross_error) are rejected by default.
+//! - A point's result does not depend on which others are analysed with it, nor on observations beyond its radius. Its
+//!   last bits depend on the device, and its error is about epsilon times the *condition*: one plus the sum, over its
 //!   observations, of the weight times the ensemble's variance over the observation's.
-//! - A condition above 250,000 in `f32`, or 1e14 in `f64`, is an error.
+//! - In `f32`, a point whose condition is above 8,000 is solved in `f64`, and one above 1e14 is an error. On a
+//!   device without `f64`, one above 250,000 is.
 //!
 //! # Example
 //! ```
@@ -29,10 +31,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod assimilation;
+mod diagnosis;
+mod domain;
 mod field;
 mod kernel;
 mod lattice;
+mod levels;
+mod map;
+mod observation;
 mod observed;
+mod options;
 mod plan;
 mod policy;
 mod problem;
@@ -40,44 +49,30 @@ mod reason;
 mod solver;
 mod sphere;
 
-pub use field::{Ensemble, Observation};
+pub use assimilation::{Assimilation, Field, assimilate};
+pub use diagnosis::{Band, Diagnosis, Misfit};
+pub use domain::Domain;
+pub use field::Ensemble;
 pub use gridstep_core::element::Real;
 pub use lattice::Lattice;
+pub use levels::Levels;
+pub use map::Map;
+pub use observation::{Fate, Observation, depth_of_pressure};
 pub use observed::Observed;
+pub use options::Options;
 pub use problem::Problem;
 pub use reason::Reason;
 pub use solver::{Filter, Size};
 pub use sphere::{EARTH_RADIUS_KM, Place};
 
-use crate::balance::Policy;
 use gridstep_core::{Backend, Result, kept};
 
 /// The most members of an ensemble.
-pub const MAX_MEMBERS: usize = 64;
+pub const MAX_MEMBERS: usize = 256;
 /// The most levels and variables of a point.
 pub const MAX_LAYERS: usize = 1 << 14;
-
-options! {
-    /// How to analyse.
-    {
-        inflation: f64 = 1.0,
-        policy: Policy = Policy::default(),
-    }
-}
-
-impl Options {
-    /// Multiplies the ensemble's covariance at each point that has observations. It is 1 by default.
-    pub fn inflation(mut self, inflation: f64) -> Self {
-        self.inflation = inflation;
-        self
-    }
-
-    /// How points are divided among the device's blocks. It changes no result.
-    pub fn policy(mut self, policy: Policy) -> Self {
-        self.policy = policy;
-        self
-    }
-}
+/// The most days from the first observation to the last, unless a [window](Options::window) is given. It is one cycle of an Argo float.
+pub const MAX_DAYS: f64 = 10.0;
 
 /// The analysis of a whole ensemble on one device.
 pub fn analyse<F: Real>(

@@ -8,19 +8,23 @@ use gridstep_core::{Limits, Shape};
 
 /// Members are padded to a multiple of this, so that there are few kernels.
 const MEMBER_STEP: usize = 8;
+/// Above so many they are padded to a larger step, which lanes divide well.
+const FEW_MEMBERS: usize = 64;
+const LARGE_STEP: usize = 16;
 /// The products of matrices for a typical point, and their terms in a unit of a shape's work.
 const PRODUCTS: usize = 24;
 const TERMS_IN_A_UNIT: usize = 16;
 /// The most pairs of a point and an observation that are listed at a time.
 const MOST_PAIRS: u64 = 1 << 26;
-/// The lanes that share the search for a point. A part of an analysis may have few points, and would
-/// wait for its most crowded if that had only one lane.
-const SEARCH_LANES: usize = 32;
+const SEARCH_LANES: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
     pub(super) precision: Kind,
     pub(super) size: Size,
+    /// Those of a point that have weights of their own, and those that a launch takes.
+    pub(super) levels: usize,
+    pub(super) levels_at_once: usize,
     pub(super) layout: Layout,
     pub(super) blocks: usize,
     at_once: usize,
@@ -28,36 +32,60 @@ pub(super) struct Plan {
     /// The most of a launch: points with observations, which take a tenth of a second, and pairs.
     pub(super) most_points: usize,
     pub(super) most_pairs: usize,
-    /// The most points in a launch of the search. Where the driver limits loops, each block has one.
+    /// The most points in a launch of the search. Where the driver limits loops, each lane has one.
     pub(super) most_searched: usize,
     search_blocks: usize,
     search_lanes: usize,
 }
 
 impl Plan {
-    pub(super) fn new(limits: &Limits, options: &Options, size: Size, precision: Kind) -> Self {
+    /// Without `levels`, nothing is localised in the vertical.
+    pub(super) fn new(
+        limits: &Limits,
+        options: &Options,
+        size: Size,
+        precision: Kind,
+        levels: Option<usize>,
+    ) -> Self {
         let (tuning, occupancy) = (POLICY.of(limits), Occupancy::new(limits, &options.run));
-        let side = size.members.next_multiple_of(MEMBER_STEP);
-        let (bytes, unrolls) = (precision.bytes(), tuning.unrolls);
+        let step = if size.members > FEW_MEMBERS {
+            LARGE_STEP
+        } else {
+            MEMBER_STEP
+        };
+        let (side, bytes) = (size.members.next_multiple_of(step), precision.bytes());
         let width = tuning.widths[bytes / 8];
-        let lanes = if unrolls { (side / width).pow(2) } else { 1 };
-        let mut layout = Layout {
+        let (across, most_lanes) = (side / width, occupancy.lanes(tuning.lanes));
+        let divisors = || (1..=across).rev().filter(|own| across % own == 0);
+        let layout_of = |lanes, groups| Layout {
             side,
             width,
-            depth: side,
+            depth: groups * width,
             lanes,
-            unrolls,
+            unrolls: lanes > 1 && lanes == across * across,
+            is_vertical: levels.is_some(),
         };
-        if layout.local_numbers() * bytes > limits.local_bytes {
-            layout.depth = MEMBER_STEP;
-        }
+        let fits = |own: &Layout| own.local_bytes(bytes) <= limits.local_bytes;
+        let lanes = divisors()
+            .map(|rows| rows * across)
+            .find(|&own| own <= most_lanes && fits(&layout_of(own, 1)))
+            .unwrap_or(1);
+        let fitting = divisors().map(|groups| layout_of(lanes, groups)).find(fits);
+        let (layout, levels) = (fitting.unwrap_or(layout_of(lanes, 1)), levels.unwrap_or(1));
         // A lane needs about 128 registers in `f32`, and twice that in `f64`.
         let at_once = (2048 / bytes / lanes.next_multiple_of(32)).max(1);
-        let points_each = tuning.terms_in_a_launch / terms_of_a_point(side, size.layers);
+        let levels_at_once = if limits.loop_turns.is_some() {
+            1
+        } else {
+            levels
+        };
+        let points_each = tuning.terms_in_a_launch / terms_of_a_point(side, size.layers, levels);
         let list_bytes = limits.buffer_bytes.min(usable_memory(limits) / 8);
         Self {
             precision,
             size,
+            levels,
+            levels_at_once,
             layout,
             blocks: occupancy.blocks(at_once, 0),
             at_once,
@@ -71,7 +99,7 @@ impl Plan {
     }
 
     pub(super) fn search_shape(&self, points: usize) -> Shape {
-        let blocks = points.min(self.search_blocks);
+        let blocks = points.div_ceil(self.search_lanes).min(self.search_blocks);
         Shape::new(blocks as u32, self.search_lanes as u32, 1)
     }
 
@@ -79,7 +107,7 @@ impl Plan {
     pub(super) fn tasks_in_a_phase(&self, longest_list: u32) -> u32 {
         let Layout { side, depth, .. } = self.layout;
         let products = 3 * MOST_ITERATIONS as usize + 2 + self.size.layers.div_ceil(side);
-        let turns = products * (side / 4 + 2 * side / depth)
+        let turns = products * self.layout.turns() * (side / 4 + 2 * side / depth)
             + 2 * (longest_list as usize + self.size.layers + 2 * side);
         self.loop_turns
             .map_or(u32::MAX, |most| (most as usize / turns).max(1) as u32)
@@ -88,7 +116,7 @@ impl Plan {
     /// For a batch that blocks finish in so many turns.
     pub(super) fn shape(&self, blocks: usize, turns: usize, tasks_in_a_phase: u32) -> Shape {
         let phases = turns.div_ceil(tasks_in_a_phase as usize);
-        let terms = terms_of_a_point(self.layout.side, self.size.layers);
+        let terms = terms_of_a_point(self.layout.side, self.size.layers, self.levels_at_once);
         let work = blocks * turns.div_ceil(phases) * terms / TERMS_IN_A_UNIT;
         Shape::new(blocks as u32, self.layout.lanes as u32, phases as u32)
             .with_work(work as u64)
@@ -96,8 +124,8 @@ impl Plan {
     }
 }
 
-fn terms_of_a_point(side: usize, layers: usize) -> usize {
-    (PRODUCTS + layers / side) * side.pow(3)
+fn terms_of_a_point(side: usize, layers: usize, levels: usize) -> usize {
+    (PRODUCTS * levels + layers / side) * side.pow(3)
 }
 
 #[cfg(test)]
@@ -113,9 +141,17 @@ mod tests {
                 layers: 1,
                 points: 1,
             };
-            let layout = Plan::new(&limits, &Options::default(), size, Kind::F64).layout;
-            assert!(layout.local_numbers() * 8 <= limits.local_bytes);
-            assert!(layout.lanes <= limits.max_lanes as usize);
+            let precision = if members <= 2 * FEW_MEMBERS {
+                Kind::F64
+            } else {
+                Kind::F32
+            };
+            let layout = Plan::new(&limits, &Options::default(), size, precision, Some(1)).layout;
+            assert!(
+                layout.local_bytes(precision.bytes()) <= limits.local_bytes,
+                "{layout:?}"
+            );
+            assert!((2..=limits.max_lanes as usize).contains(&layout.lanes));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Why an ensemble cannot be analysed.
 
+use super::MAX_DAYS;
 use gridstep_core::{Error, Result, check_range};
 use std::ops::Range;
 
@@ -19,6 +20,41 @@ pub enum Reason {
     BadInflation {
         /// As it was given.
         inflation: f64,
+    },
+
+    /// Another option is out of range.
+    #[error("the {option} must be {range}, not {value}")]
+    BadOption {
+        /// Which one.
+        option: &'static str,
+        /// What it may be.
+        range: &'static str,
+        /// As it was given.
+        value: f64,
+    },
+
+    /// A depth is needed, and not known.
+    #[error(
+        "layer {layer} has no depth in metres, which a vertical radius and an observation at a depth need: give the depths of the levels"
+    )]
+    NoDepth {
+        /// Which layer.
+        layer: usize,
+    },
+
+    /// A caller's own lists have no depths.
+    #[error(
+        "listed distances cannot be localised in the vertical: give each level points of its own"
+    )]
+    ListedInDepth,
+
+    /// One analysis cannot stand for all observations.
+    #[error(
+        "the observations span {days:.1} days, and without a window may span {MAX_DAYS}: give the time of the analysis and a window around it"
+    )]
+    TimesFarApart {
+        /// From the first to the last.
+        days: f64,
     },
 
     /// The coordinates of a lattice are out of order.
@@ -64,7 +100,7 @@ pub enum Reason {
     /// The result would have no correct digit.
     #[error(
         "the observations near point {point} are so much more precise than the ensemble that {number} \
-         cannot solve for them"
+         cannot solve for them: give them larger errors"
     )]
     IllConditioned {
         /// Which point.

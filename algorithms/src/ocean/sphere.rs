@@ -1,9 +1,10 @@
-//! Places on the Earth, and the cells in which the device looks for them.
+//! Places on the Earth, and the cells in which they are looked for.
+
+use super::kernel::search::SIDE;
+use std::collections::HashSet;
 
 /// The radius of the sphere on which distances are measured.
 pub const EARTH_RADIUS_KM: f64 = 6371.0;
-/// The most cells along an axis, for as many observations. So many make a table of 64 MB.
-const MOST_SIDE: f64 = 256.0;
 /// Covers the rounding of coordinates to `f32`.
 const MARGIN: f64 = 2e-6;
 
@@ -31,6 +32,7 @@ impl Place {
         self.lon.is_finite() && self.lat.abs() <= 90.0
     }
 
+    #[inline]
     pub(super) fn vector(self) -> [f64; 3] {
         // A remainder is exact, but slow.
         let turned = if self.lon.abs() < 720.0 {
@@ -38,71 +40,96 @@ impl Place {
         } else {
             self.lon % 360.0
         };
-        let lon = turned.to_radians().sin_cos();
-        let lat = self.lat.to_radians().sin_cos();
+        let [lon, lat] = [turned, self.lat].map(sin_cos);
         [lat.1 * lon.1, lat.1 * lon.0, lat.0]
     }
 }
 
-/// Observations, sorted into the cells of a cube around them.
-#[derive(Debug)]
-pub(super) struct Cells {
-    /// The observations, cell by cell.
-    pub(super) order: Vec<usize>,
-    pub(super) vectors: Vec<[f64; 3]>,
-    pub(super) starts: Vec<u32>,
-    pub(super) side: usize,
-    /// Those of the search kernel.
-    pub(super) constants: [f64; 6],
+/// Of fewer than 720 degrees, by the series of a quarter of the angle. The standard library's would take a third as long
+/// as a whole analysis on a GPU.
+#[inline]
+fn sin_cos(degrees: f64) -> (f64, f64) {
+    let turns = (degrees * (1.0 / 360.0) + 2.5) as i32 - 2;
+    let angle = (degrees - 360.0 * f64::from(turns)).to_radians() / 4.0;
+    let term = |(sin, cos): (f64, f64), nth: u32| {
+        let factor = |first: u32| angle * angle * f64::from(first * (first + 1)).recip();
+        (1.0 - sin * factor(2 * nth), 1.0 - cos * factor(2 * nth - 1))
+    };
+    let (ratio, cos) = [8, 7, 6, 5, 4, 3, 2, 1].into_iter().fold((1.0, 1.0), term);
+    let doubled = |(sin, cos): (f64, f64)| (2.0 * sin * cos, 1.0 - 2.0 * sin * sin);
+    doubled(doubled((angle * ratio, cos)))
 }
 
-impl Cells {
-    pub(super) fn new(places: &[Place], observations: &[usize], radius_km: f64) -> Self {
-        let vectors = Vec::from_iter(observations.iter().map(|&nth| places[nth].vector()));
+/// A radius, as the device's search takes it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reach {
+    radians: f64,
+    /// The straight distance between two unit vectors that are so far apart.
+    chord: f64,
+}
+
+impl Reach {
+    pub(super) fn new(radius_km: f64) -> Self {
         let radians = radius_km / EARTH_RADIUS_KM;
         // Past the antipode, everything is in reach.
-        let chord = if radians < std::f64::consts::PI {
-            2.0 * (radians / 2.0).sin()
-        } else {
-            3.0
+        let chord = match radians < std::f64::consts::PI {
+            true => 2.0 * (radians / 2.0).sin(),
+            false => 3.0,
         };
-        let along = |axis: usize| vectors.iter().map(move |vector| vector[axis]);
-        let corner = [0, 1, 2].map(|axis| along(axis).fold(1.0, f64::min));
-        let extent = (0..3)
-            .map(|axis| along(axis).fold(-1.0, f64::max) - corner[axis])
-            .fold(0.0, f64::max);
-        let most = MOST_SIDE.min(4.0 * (vectors.len() as f64).cbrt() + 1.0);
-        let width = (chord + MARGIN).max(extent / most);
-        let side = (extent / width) as usize + 1;
-        let cell_of = |vector: &[f64; 3]| {
-            (0..3).fold(0, |cell, axis| {
-                cell * side + ((vector[axis] - corner[axis]) / width) as usize
-            })
-        };
+        Self { radians, chord }
+    }
 
-        let cells: Vec<_> = vectors.iter().map(cell_of).collect();
-        let mut starts = vec![0u32; side.pow(3) + 2];
-        cells.iter().for_each(|&cell| starts[cell + 2] += 1);
-        (1..starts.len()).for_each(|cell| starts[cell] += starts[cell - 1]);
-        let mut sorted = vec![0; cells.len()];
-        for (nth, &cell) in cells.iter().enumerate() {
-            sorted[starts[cell + 1] as usize] = nth;
-            starts[cell + 1] += 1;
+    pub(super) fn cells_in_a_unit(self) -> f64 {
+        (self.chord + MARGIN).recip().min(f64::from(SIDE / 2 - 2))
+    }
+
+    /// The search's first three.
+    pub(super) fn constants(self) -> [f64; 3] {
+        [
+            self.cells_in_a_unit(),
+            self.chord * self.chord,
+            (2.0 / self.radians).min(1e18),
+        ]
+    }
+
+    /// A test that holds for every place in reach of one of the `points`, and for none that is about three times as far.
+    pub(super) fn around(self, points: impl Iterator<Item = Place>) -> impl Fn(Place) -> bool {
+        const CELLS_IN_REACH: i32 = 2;
+        let cells_in_a_unit = self.cells_in_a_unit().min(50.0) * f64::from(CELLS_IN_REACH);
+        let cell_of = move |place: Place| {
+            place
+                .vector()
+                .map(|own| (own * cells_in_a_unit).floor() as i32)
+        };
+        let steps = || -CELLS_IN_REACH..=CELLS_IN_REACH;
+        let mut cells: HashSet<_> = points.map(cell_of).collect();
+        for axis in 0..3 {
+            let moved = |cell: [i32; 3], step| {
+                std::array::from_fn(|nth| cell[nth] + step * i32::from(nth == axis))
+            };
+            cells = cells
+                .iter()
+                .flat_map(|&cell| steps().map(move |step| moved(cell, step)))
+                .collect();
         }
-        let ([x, y, z], halves) = (corner, (2.0 / radians).min(1e30));
-        Self {
-            order: sorted.iter().map(|&nth| observations[nth]).collect(),
-            vectors: sorted.iter().map(|&nth| vectors[nth]).collect(),
-            starts,
-            side,
-            constants: [x, y, z, 1.0 / width, chord * chord, halves],
-        }
+        move |place| cells.contains(&cell_of(place))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sines_are_those_of_the_standard_library() {
+        for degrees in (-7199..7200).map(|tenths| f64::from(tenths) / 10.0) {
+            let (found, right) = (sin_cos(degrees), degrees.to_radians().sin_cos());
+            assert!(
+                (found.0 - right.0).hypot(found.1 - right.1) < 3e-15,
+                "{degrees}"
+            );
+        }
+    }
 
     #[test]
     fn distances_cross_the_pole_and_the_date_line() {

@@ -153,15 +153,16 @@ impl CudaPeer {
     pub(crate) fn cupy_letkf(
         &self,
         numbers: &[f32],
-        sizes: [usize; 3],
-        radius_km: f64,
+        sizes: [usize; 4],
+        radii: [f64; 2],
         search: &str,
     ) -> Result<(Vec<f32>, Timing)> {
         self.set_words(bytemuck::cast_slice(numbers))?;
         let mut peer = Command::new("python3");
         peer.args(["cupy_letkf.py", "words"])
             .args(sizes.map(|size| size.to_string()));
-        let (_, timing) = self.time(peer, &[&radius_km.to_string(), search], 1)?;
+        peer.args(radii.map(|radius| radius.to_string()));
+        let (_, timing) = self.time(peer, &[search], 1)?;
         Ok((
             bytemuck::pod_collect_to_vec(&std::fs::read(self.folder.path().join("words"))?),
             timing,

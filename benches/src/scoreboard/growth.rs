@@ -284,9 +284,13 @@ fn of_fft(trial: &Trial<'_>, points: usize) -> Result<Cost> {
 fn of_ocean(trial: &Trial<'_>, points: usize) -> Result<Cost> {
     const FINEST: f64 = 171_158.0;
     let coarseness = (FINEST / points as f64).sqrt().round() as usize;
-    let (ensemble, observations) = world::argo::<f32>(&trial.data.join("ocean"), coarseness)?;
+    let (ensemble, observations) =
+        world::argo::<f32>(&trial.data.join("ocean"), coarseness, world::MEMBERS)?;
     let problem = ocean::Problem::new(ensemble, &observations, world::RADIUS_KM)?;
-    let (all, options) = (0..problem.points().len(), ocean::Options::default());
+    let (all, options) = (
+        0..problem.points().len(),
+        ocean::Options::default().gross_error(None),
+    );
     let values = problem.part(all.clone())?;
     trial.cost(
         all.len(),

@@ -494,19 +494,15 @@ fn fft_targets(board: &Board) -> String {
 
 fn ocean_targets(board: &Board) -> String {
     let against = |name| against_peer(board, name, NVRTC, OURS);
-    let mut text = speed_row(
-        format!("{}: against CuPy", ocean::WHOLE),
-        against(ocean::WHOLE),
-        Some(3.0),
-        Some(10.0),
-    );
-    text += &speed_row(
-        format!("{}: against CuPy", ocean::COUNTED),
-        against(ocean::COUNTED),
-        None,
-        None,
-    );
-    text
+    let rows = [
+        (ocean::WHOLE, Some(7.0), Some(12.0)),
+        (ocean::COUNTED, None, None),
+        (ocean::LARGE, Some(3.0), Some(6.0)),
+        (ocean::DEEP, Some(3.0), Some(8.0)),
+    ];
+    let row =
+        |(name, must, goal)| speed_row(format!("{name}: against CuPy"), against(name), must, goal);
+    rows.map(row).concat()
 }
 
 fn schedule_targets(board: &Board) -> String {

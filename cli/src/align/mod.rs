@@ -74,10 +74,14 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
     let bytes = if is_ranked { BATCH_BYTES } else { usize::MAX };
     let others = rest.as_mut().map(|own| own.next_batch(bytes)).transpose()?;
     let sides = [&queries, others.as_ref().unwrap_or(&queries)].map(|own| &own.records[..]);
-    let (scoring, described) = request.scoring(sides[0], sides[1]).map_err(|error| match error.reason() {
-        Some(Reason::NoGapCosts) => Error::Usage(format!("{error}, as --gap-open and --gap-extend")),
-        _ => error.into(),
-    })?;
+    let (scoring, described) = request
+        .scoring(sides[0], sides[1])
+        .map_err(|error| match error.reason() {
+            Some(Reason::NoGapCosts) => {
+                Error::Usage(format!("{error}, as --gap-open and --gap-extend"))
+            }
+            _ => error.into(),
+        })?;
     if !common.quiet {
         complain(&format_args!("scoring with {described}"));
         if format == Some(Format::Sam) && scoring.matrix().alphabet() != Alphabet::Nucleotide {
@@ -151,7 +155,9 @@ impl Run<'_> {
         if !self.columns.common.quiet {
             let note = match self.columns.has_statistics {
                 true => "",
-                false => ", without E-values, since BLAST publishes no parameters for this scoring and mode",
+                false => {
+                    ", without E-values, since BLAST publishes no parameters for this scoring and mode"
+                }
             };
             complain(&format_args!("hits: {}{note}", results.iter().len()));
         }

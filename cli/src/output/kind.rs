@@ -10,7 +10,7 @@ const OTHERS: &[&str] = &[
     "hdf5", "hdf", "he5", "zarr", "mat", "pkl", "pickle", "pt", "pth", "safetensors", "rds", "rda", "rdata", "sav", "dta",
     "arff", "db", "sqlite", "sqlite3", "sql", "bin", "raw", "fits", "grib", "grb", "grib2", "zip", "tar", "tgz", "gz", "bz2",
     "xz", "zst", "zstd", "lz4", "br", "7z", "rar", "bam", "cram", "maf", "psl", "vcf", "bed", "gff", "gff3", "gtf",
-    "fa", "fasta", "fna", "faa", "fastq", "fq", "aln", "png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "eps",
+    "fa", "fasta", "fna", "faa", "fastq", "fq", "aln", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "eps",
     "pdf", "wav", "mp3", "flac", "html", "htm", "xml", "md", "tex", "rtf", "doc", "docx", "odt", "yaml", "yml", "toml", "jsonl",
     "ndjson", "geojson", "kml", "shp", "gml", "graphml", "gexf", "dot", "gv", "net", "mtx", "gr", "graph", "metis", "vtk",
 ];
@@ -24,6 +24,7 @@ pub(crate) enum Kind {
     Json,
     Npy,
     Netcdf,
+    Png,
     Svg,
     Hits(Format),
 }
@@ -37,6 +38,7 @@ const EXTENSIONS: &[(&str, Kind)] = &[
     ("npy", Kind::Npy),
     ("nc", Kind::Netcdf),
     ("nc4", Kind::Netcdf),
+    ("png", Kind::Png),
     ("svg", Kind::Svg),
     ("m8", Kind::Hits(Format::M8)),
     ("paf", Kind::Hits(Format::Paf)),

@@ -9,7 +9,7 @@ mod target;
 pub(crate) use cell::{Cell, Float};
 pub(crate) use kind::Kind;
 pub(crate) use print::{render, write_shortened};
-pub(crate) use table::Table;
+pub(crate) use table::{Table, write_npy};
 
 use crate::common::Common;
 use crate::draft;
@@ -43,7 +43,7 @@ struct OutputFile {
     target: Target,
 }
 
-/// The file of `--output`, and perhaps that of another option.
+/// The file of `--output`, and perhaps those of other options.
 pub(crate) struct Outputs {
     files: Vec<Option<OutputFile>>,
     /// Not if a file's text takes their place.
@@ -67,13 +67,18 @@ impl Outputs {
             .into_iter()
             .map(|own| OutputFile::open(common, own))
             .collect::<Result<Vec<_>>>()?;
-        if let [Some(first), Some(second)] = &files[..]
-            && first.target.is_same_as(&second.target)
-        {
-            return Err(Error::Usage(format!(
-                "{} and {} name the same file",
-                first.option, second.option
-            )));
+        for (nth, second) in files.iter().flatten().enumerate() {
+            if let Some(first) = files
+                .iter()
+                .flatten()
+                .take(nth)
+                .find(|own| own.target.is_same_as(&second.target))
+            {
+                return Err(Error::Usage(format!(
+                    "{} and {} name the same file",
+                    first.option, second.option
+                )));
+            }
         }
         let is_printed = |file: &OutputFile| file.path == Path::new("-") && file.kind != Kind::Json;
         Ok(Self {

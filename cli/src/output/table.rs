@@ -246,7 +246,7 @@ fn as_text(name: &str) -> Cow<'_, str> {
     }
 }
 
-fn write_npy<T: npyz::AutoSerialize>(
+pub(crate) fn write_npy<T: npyz::AutoSerialize>(
     sink: &mut dyn Write,
     values: impl Iterator<Item = T>,
     shape: &[usize],

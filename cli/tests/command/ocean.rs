@@ -10,6 +10,10 @@ pub(crate) const TESTS: &[(&str, TestOfBackend)] = &[
     ("ocean::costs_are_split", costs_are_split),
     ("ocean::an_array_is_analysed", an_array_is_analysed),
     (
+        "ocean::member_files_take_a_profile",
+        member_files_take_a_profile,
+    ),
+    (
         "ocean::a_foreign_launcher_may_start_one_rank",
         a_foreign_launcher_may_start_one_rank,
     ),
@@ -89,6 +93,10 @@ impl Folder {
         command.args(["-n", &ranks.to_string(), &program()]);
         command.args(self.arguments(backend, more));
         command
+    }
+
+    fn text(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
     }
 
     fn array(&self, name: &str) -> Vec<f32> {
@@ -175,8 +183,8 @@ fn an_array_is_analysed(backend: &str) {
         .run(backend, piped, "0 0 1 1\n0 95 1 1\n")
         .assert_fails(1, "line 2: the observation is not on the sphere");
     folder
-        .run(backend, piped, "10 40 1 1e-9\n")
-        .assert_fails(1, "f32 cannot solve");
+        .run(backend, piped, "10 40 10 1e-9\n")
+        .assert_fails(1, "cannot solve");
     folder
         .run(backend, "--ensemble @members.npy --observations -", "")
         .assert_fails(2, "needs --grid");
@@ -187,6 +195,65 @@ fn an_array_is_analysed(backend: &str) {
             "1 2\n",
         )
         .assert_fails(1, "neither");
+}
+
+fn member_files_take_a_profile(backend: &str) {
+    let folder = Folder::new();
+    for (name, values) in [("a", [14f32, 4.0]), ("b", [16.0, 6.0])] {
+        std::fs::create_dir(folder.path(name)).unwrap();
+        std::fs::write(
+            folder.path(&format!("{name}/x.npy")),
+            npy(&[2, 1, 1], &values),
+        )
+        .unwrap();
+    }
+    let table = "lon,lat,depth,time,value,error\n0,0,500,2024-05-01,12,1\n0,0,2000,2024-05-01,3,1\n0,0,0,2024-05-01,99,1\n0,0,0,2025-01-01,15,1\n";
+    let run = |more: &str| {
+        folder.run(
+            backend,
+            &format!("--ensemble @a/x.npy @b/x.npy --grid 0,0,1,1 --observations - {more}"),
+            table,
+        )
+    };
+    let given = "--levels 0,1000 --time 2024-05-02 --window 3d";
+    run("--time 2024-05-02").assert_fails(1, "--levels");
+    run("--levels 0,1000").assert_fails(1, "--time and --window");
+    run(&format!("{given} --output-members @")).assert_fails(1, "this is an input");
+    run(&format!("{given} --in-place --output-map @missing/map.png")).assert_fails(1, "map.png");
+    assert_eq!(folder.array("a/x.npy"), [14.0, 4.0]);
+
+    let outputs = "--output-members @out --output-observations @all.csv --output-statistics @fit.csv --output-map @map.png";
+    let record = &run(&format!("{given} {outputs}")).records()[0];
+    let fates = ["used", "outside_levels", "gross_error", "outside_window"];
+    assert!(
+        fates.iter().all(|own| record["fates"][own] == 1)
+            && record["warning"].as_str().unwrap().contains("2 of 3"),
+        "{record}"
+    );
+    assert!(
+        folder
+            .text("all.csv")
+            .lines()
+            .skip(1)
+            .map(|line| line.rsplit(',').next().unwrap())
+            .eq(fates)
+    );
+    assert!(
+        folder
+            .text("fit.csv")
+            .contains("\nvalue,500.0,700.0,NaN,1,2.0,0.66666")
+    );
+    assert!(
+        std::fs::read(folder.path("map.png"))
+            .unwrap()
+            .starts_with(b"\x89PNG")
+    );
+    let [first, second] = ["out/a/x.npy", "out/b/x.npy"].map(|name| folder.array(name));
+    assert!([15.0, 5.0].iter().enumerate().all(|(level, mean)| {
+        ((first[level] + second[level]) / 2.0 - mean - 4.0 / 3.0).abs() < 1e-5
+    }));
+    run(&format!("{given} --in-place")).records();
+    assert_eq!(folder.array("b/x.npy"), second);
 }
 
 #[cfg(feature = "netcdf")]
@@ -264,8 +331,26 @@ fn netcdf_keeps_its_form(backend: &str) {
 
     let given = "--ensemble @in.nc --observations @observations.csv --precision f32";
     folder
-        .run(backend, &format!("{given} --output @out.nc"), "")
+        .run(
+            backend,
+            &format!("{given} --output @out.nc --output-fields @fields.nc"),
+            "",
+        )
         .records();
+    let increment: Vec<f32> = netcdf::open(folder.path("fields.nc"))
+        .unwrap()
+        .variable("temp_increment")
+        .unwrap()
+        .get_values(..)
+        .unwrap();
+    let (before, at) = (members(), 6 * SHAPE[3] + 9);
+    let moved: f32 = (at..right.len())
+        .step_by(2 * CELLS)
+        .map(|at| right[at] - before[at])
+        .sum();
+    assert!(
+        moved.abs() > 1.0 && (increment[at] - moved / 8.0).abs() < 1e-4 && increment[0].is_nan()
+    );
     let file = netcdf::open(folder.path("out.nc")).unwrap();
     assert_eq!(
         file.attribute("title").unwrap().value().unwrap(),
@@ -326,11 +411,21 @@ fn a_foreign_launcher_may_start_one_rank(backend: &str) {
 fn ranks_agree_and_fail_together(backend: &str) {
     let folder = Folder::new();
     let mpirun = |ranks, more: &str| spawn(folder.under_mpirun(backend, ranks, more), b"").finish();
+    let given = format!("{ARRAY} --levels 0,100 --vertical-radius-m 300 --relaxation 0.5");
     let alone = &folder
-        .run(backend, &format!("{ARRAY} --output @1.npy"), "")
+        .run(
+            backend,
+            &format!("{given} --output @1.npy --output-observations @1.csv"),
+            "",
+        )
         .records()[0];
     for ranks in [2, 3] {
-        let records = mpirun(ranks, &format!("{ARRAY} --output @shared.npy")).records();
+        let records = mpirun(
+            ranks,
+            &format!("{given} --output @shared.npy --output-observations @shared.csv"),
+        )
+        .records();
+        assert_eq!(folder.text("shared.csv"), folder.text("1.csv"));
         assert_eq!(
             (
                 records.len(),
@@ -348,7 +443,7 @@ fn ranks_agree_and_fail_together(backend: &str) {
     // Only the last part is near this one, and the first rank waits for that.
     std::fs::write(
         folder.path("observations.csv"),
-        "10 -70 10 1\n10 -50 10 1\n10 -20 10 1\n10 50 1 1e-9\n",
+        "10 -70 10 1\n10 -50 10 1\n10 -20 10 1\n10 50 10 1e-9\n",
     )
     .unwrap();
     mpirun(2, ARRAY).assert_fails(1, "rank 1: the observations near point");

@@ -1,186 +1,282 @@
-//! The members of an ensemble, on a grid of longitudes and latitudes.
+//! The members of an ensemble, in one file or in many.
 
+use super::arrays::Stack;
 #[cfg(feature = "netcdf")]
-use super::netcdf;
+use super::netcdf::{self, Dataset};
+use super::{Scratch, Spacing, Variable};
 use crate::ErrorKind::{BadOption, WrongFormat};
 use crate::input::Contents;
-use crate::{Array, Error, Format, Input, Options, Result, Summary, Values};
-use std::path::Path;
-use std::str::FromStr;
+use crate::{Format, Input, Options, Result, Summary, array};
+use std::ops::Range;
+use std::path::PathBuf;
 
-/// Where the cells of an array are. It parses from `global` or `LON,LAT,DLON,DLAT`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Spacing {
-    /// They tile the Earth, from 180 W and 90 S.
-    Global,
-    /// The first longitude and latitude, and the steps.
-    Regular([f64; 4]),
+/// What to take from an ensemble's files, and what they do not say.
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    /// Where the cells of an array are.
+    pub spacing: Option<Spacing>,
+    /// A NetCDF file with the coordinates, the masks and the bathymetry that the members lack.
+    pub grid_file: Option<PathBuf>,
+    /// Those of NetCDF to take, or names for an array's. By default all that have members are taken.
+    pub variables: Vec<String>,
+    /// The depths in metres of each variable that has so many levels.
+    pub levels: Vec<f64>,
+    /// The middle and the length of a window in seconds. Of several times, the nearest in it is taken.
+    pub window: Option<[f64; 2]>,
+    /// Whether more files follow, so that a file needs no axis of members.
+    pub is_one_of_several: bool,
+    /// Leaves out the check that a classic NetCDF file is whole, which copies it, since another process makes it.
+    pub trusts_length: bool,
 }
 
-/// One of the fields that each member has.
+/// Where the cells are.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Variable {
-    /// An array's has none.
-    pub name: Option<String>,
-    /// As the file spells it.
-    pub unit: Option<String>,
-    /// At least one.
-    pub levels: usize,
+pub struct Grid {
+    /// In degrees east, for each column or for each cell.
+    pub lons: Vec<f64>,
+    /// In degrees north, for each row or for each cell.
+    pub lats: Vec<f64>,
+    /// How many there are.
+    pub rows: usize,
+    /// How many there are.
+    pub columns: usize,
 }
 
-/// An ensemble's shape, and where its values are.
+/// An ensemble's shape, and where its values are. They are read as they are asked for.
 pub struct Ensemble {
-    /// In degrees east.
-    pub lons: Vec<f64>,
-    /// In degrees north.
-    pub lats: Vec<f64>,
-    /// How many members there are.
-    pub members: usize,
+    /// That of all variables.
+    pub grid: Grid,
     /// Their levels follow each other as layers.
     pub variables: Vec<Variable>,
-    /// Whether the file has floats of no more than 32 bits.
+    /// Whether the files have floats of no more than 32 bits.
     pub is_single: bool,
-    pub(super) store: Store,
+    /// That of the first file in seconds since 1970, if it has one.
+    pub time: Option<f64>,
+    files: Vec<File>,
 }
 
-pub(super) enum Store {
-    Array(Array),
+enum File {
+    Array(Stack),
     #[cfg(feature = "netcdf")]
-    Netcdf(netcdf::Dataset),
+    Netcdf(Dataset),
 }
 
-impl Ensemble {
-    /// Reads `.npy` with its `spacing`, or NetCDF. Of that it takes the variables with these `names`, or else all
-    /// that have members. NetCDF is copied to the file `scratch`, which must last as long as the ensemble.
-    pub fn read(
-        input: Input,
-        spacing: Option<Spacing>,
-        names: &[String],
-        scratch: &Path,
-    ) -> Result<(Self, Summary)> {
-        let contents = input.contents(&Options::default(), &[Format::Npy, Format::Netcdf])?;
-        match (contents, spacing) {
-            (Contents::Text(..), _) => Err(WrongFormat.because("this is neither .npy nor NetCDF")),
-            (Contents::Array(_), _) if !names.is_empty() => {
-                Err(BadOption.because("an array has no variables for --variable to pick"))
-            }
-            (Contents::Array(_), None) => {
-                Err(BadOption.because("an array needs --grid for its coordinates"))
-            }
-            (Contents::Array(array), Some(spacing)) => Self::of_array(array.real()?, spacing),
-            (Contents::Netcdf(_), Some(_)) => {
+impl Grid {
+    /// Whether each cell has a place of its own.
+    pub fn is_curvilinear(&self) -> bool {
+        self.lons.len() > self.columns
+    }
+}
+
+impl File {
+    #[cfg_attr(
+        not(feature = "netcdf"),
+        expect(unused_variables, reason = "only NetCDF is copied")
+    )]
+    fn open(input: Input, choice: &Choice, scratch: Scratch<'_>) -> Result<Self> {
+        if let Some(path) = input.path_if(&[array::MAGIC]) {
+            return Stack::open(path, choice).map(Self::Array);
+        }
+        #[cfg(feature = "netcdf")]
+        let path = input.path_if(netcdf::STARTS);
+        match input.contents(&Options::default(), &[Format::Npy, Format::Netcdf])? {
+            Contents::Text(..) => Err(WrongFormat.because("this is neither .npy nor NetCDF")),
+            Contents::Array(array) => Stack::new(array, choice).map(Self::Array),
+            Contents::Netcdf(_) if choice.spacing.is_some() => {
                 Err(BadOption.because("NetCDF has its own coordinates, and takes no --grid"))
             }
             #[cfg(feature = "netcdf")]
-            (Contents::Netcdf(source), None) => netcdf::read(source, names, scratch),
+            Contents::Netcdf(source) => Dataset::open(
+                netcdf::placed(source, path, choice.trusts_length, scratch)?,
+                choice,
+            )
+            .map(Self::Netcdf),
             #[cfg(not(feature = "netcdf"))]
-            (Contents::Netcdf(source), None) => {
-                drop((source, scratch));
-                Err(WrongFormat.because("NetCDF needs a build with the netcdf feature"))
-            }
+            Contents::Netcdf(source) => Err(super::lacks_netcdf(source)),
         }
     }
 
-    fn of_array(array: Array, spacing: Spacing) -> Result<(Self, Summary)> {
-        let (members, levels, rows, columns) = match array.shape[..] {
-            [members, rows, columns] if !array.values.is_empty() => (members, 1, rows, columns),
-            [members, levels, rows, columns] if !array.values.is_empty() => {
-                (members, levels, rows, columns)
-            }
-            _ => return Err(array.misshapen("(members, [levels,] lat, lon), none empty")),
-        };
-        let [lon, lat, lon_step, lat_step] = match spacing {
-            Spacing::Regular(numbers) => numbers,
-            Spacing::Global => {
-                let steps = [360.0 / columns as f64, 180.0 / rows as f64];
-                [
-                    steps[0] / 2.0 - 180.0,
-                    steps[1] / 2.0 - 90.0,
-                    steps[0],
-                    steps[1],
-                ]
-            }
-        };
-        let axis =
-            |first: f64, step: f64, len| (0..len).map(|nth| first + step * nth as f64).collect();
-        let summary = array.summary();
-        let ensemble = Self {
-            lons: axis(lon, lon_step, columns),
-            lats: axis(lat, lat_step, rows),
-            members,
-            variables: vec![Variable {
-                name: None,
-                unit: None,
-                levels,
-            }],
-            is_single: matches!(array.values, Values::F16(_) | Values::F32(_)),
-            store: Store::Array(array),
-        };
-        Ok((ensemble, summary))
-    }
-
-    /// The levels of all variables.
-    pub fn layers(&self) -> usize {
-        self.variables.iter().map(|variable| variable.levels).sum()
-    }
-
-    /// That of the array, or else members, layers, latitudes and longitudes.
-    pub fn shape(&self) -> Vec<usize> {
-        match &self.store {
-            Store::Array(array) => array.shape.clone(),
+    fn members(&self) -> usize {
+        match self {
+            Self::Array(stack) => stack.lens[0],
             #[cfg(feature = "netcdf")]
-            Store::Netcdf(_) => vec![
-                self.members,
-                self.layers(),
-                self.lats.len(),
-                self.lons.len(),
-            ],
-        }
-    }
-
-    /// The values by member, layer, latitude and longitude, with NaN for land, each turned into its `nearest`.
-    /// An array gives them up, so this works once.
-    pub fn take_values<F: Copy>(&mut self, nearest: fn(f64) -> F) -> Result<Vec<F>> {
-        match &mut self.store {
-            Store::Array(array) => {
-                let values = std::mem::replace(&mut array.values, Values::F32(Vec::new()));
-                Ok((0..values.len())
-                    .map(|at| nearest(values.get(at)))
-                    .collect())
-            }
-            #[cfg(feature = "netcdf")]
-            Store::Netcdf(dataset) => dataset.values(self.members, nearest),
-        }
-    }
-
-    /// Puts other `values` into the file `scratch` that it was read with. A NetCDF file keeps all else that it
-    /// has, and an array becomes the variable `analysis` of a new one.
-    #[cfg(feature = "netcdf")]
-    pub fn write_netcdf<F: Copy + Into<f64>>(
-        &self,
-        values: &[F],
-        nearest: fn(f64) -> F,
-        scratch: &Path,
-    ) -> Result<()> {
-        match &self.store {
-            Store::Netcdf(dataset) => dataset.update(self.members, values, nearest),
-            Store::Array(_) => netcdf::create(self, values, scratch),
+            Self::Netcdf(dataset) => dataset.members(),
         }
     }
 }
 
-impl FromStr for Spacing {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let numbers: Option<Vec<_>> = text
-            .split(',')
-            .map(|number| number.trim().parse().ok())
-            .collect();
-        match numbers.and_then(|numbers| numbers.try_into().ok()) {
-            Some(numbers) => Ok(Self::Regular(numbers)),
-            None if text.eq_ignore_ascii_case("global") => Ok(Self::Global),
-            None => Err(BadOption.because("give global, or the first longitude and latitude and their steps: LON,LAT,DLON,DLAT")),
+impl Ensemble {
+    /// Reads the shape of `.npy` or NetCDF.
+    pub fn open(input: Input, choice: &Choice, scratch: Scratch<'_>) -> Result<(Self, Summary)> {
+        let mut file = File::open(input, choice, scratch)?;
+        let (grid, mut variables, is_single, time, summary) = match &mut file {
+            File::Array(_) if choice.grid_file.is_some() => {
+                return Err(BadOption.because("an array takes --grid, and no --grid-file"));
+            }
+            File::Array(own) => (
+                own.grid(choice)?,
+                own.variables(choice)?,
+                own.is_single(),
+                None,
+                own.summary(),
+            ),
+            #[cfg(feature = "netcdf")]
+            File::Netcdf(own) => (
+                own.grid.clone(),
+                own.describe(choice)?,
+                own.is_single,
+                own.time,
+                own.summary.clone(),
+            ),
+        };
+        if !choice.levels.is_empty()
+            && variables
+                .iter()
+                .all(|own| own.levels != choice.levels.len())
+        {
+            let (given, most) = (
+                choice.levels.len(),
+                variables.iter().map(|own| own.levels).max().unwrap_or(0),
+            );
+            return Err(BadOption.because(format!("--levels has {given} depths for {most} levels")));
         }
+        // Heights are below the surface too.
+        let sign = choice.levels.iter().sum::<f64>().signum();
+        for own in variables
+            .iter_mut()
+            .filter(|own| own.levels == choice.levels.len())
+        {
+            (own.depths, own.is_in_decibars) = (
+                choice.levels.iter().map(|depth| sign * depth).collect(),
+                false,
+            );
+        }
+        Ok((
+            Self {
+                grid,
+                variables,
+                is_single,
+                time,
+                files: vec![file],
+            },
+            summary,
+        ))
+    }
+
+    /// Adds the members of a further file, which has the same variables on the same grid.
+    pub fn add(&mut self, input: Input, choice: &Choice, scratch: Scratch<'_>) -> Result<()> {
+        let variables = self
+            .variables
+            .iter()
+            .filter_map(|own| own.name.clone())
+            .collect();
+        let mut file = File::open(
+            input,
+            &Choice {
+                variables,
+                ..choice.clone()
+            },
+            scratch,
+        )?;
+        match (&mut file, &self.files[0]) {
+            (File::Array(own), File::Array(first)) => {
+                own.check_like(first)?;
+                self.is_single &= own.is_single();
+            }
+            #[cfg(feature = "netcdf")]
+            (File::Netcdf(own), File::Netcdf(first)) => {
+                own.follow(first, &self.grid)?;
+                self.is_single &= own.is_single;
+            }
+            #[cfg(feature = "netcdf")]
+            _ => return Err(WrongFormat.because("the members must all be .npy, or all NetCDF")),
+        }
+        self.files.push(file);
+        Ok(())
+    }
+
+    /// How many all files have.
+    pub fn members(&self) -> usize {
+        self.members_of(self.files.len() - 1).end
+    }
+
+    /// Those of a file, which count from 0 as they were added.
+    pub fn members_of(&self, file: usize) -> Range<usize> {
+        let first = self.files[..file].iter().map(File::members).sum();
+        first..first + self.files[file].members()
+    }
+
+    /// The file that has a member.
+    pub fn file_of(&self, member: usize) -> usize {
+        (0..self.files.len())
+            .rfind(|&file| self.members_of(file).start <= member)
+            .unwrap_or(0)
+    }
+
+    /// That of each file if they are arrays.
+    pub fn array_shape(&self) -> Option<&[usize]> {
+        match &self.files[0] {
+            File::Array(stack) => Some(&stack.array.shape),
+            #[cfg(feature = "netcdf")]
+            File::Netcdf(_) => None,
+        }
+    }
+
+    /// Members, layers, rows and columns, or the shape of the one array that it is.
+    pub fn shape(&self) -> Vec<usize> {
+        let layers = self.variables.iter().map(|own| own.levels).sum();
+        let own = self.array_shape().filter(|_| self.files.len() == 1);
+        own.map_or(
+            vec![self.members(), layers, self.grid.rows, self.grid.columns],
+            <[_]>::to_vec,
+        )
+    }
+
+    /// Some rows of a member by layer, row and column, with NaN for land, each value turned into its `nearest`.
+    pub fn member<F>(
+        &self,
+        member: usize,
+        rows: Range<usize>,
+        nearest: fn(f64) -> F,
+    ) -> Result<Vec<F>> {
+        if member >= self.members() || rows.start > rows.end || rows.end > self.grid.rows {
+            return Err(BadOption.because(format!("there are no rows {rows:?} of member {member}")));
+        }
+        let file = self.file_of(member);
+        let member = member - self.members_of(file).start;
+        match &self.files[file] {
+            File::Array(stack) => stack.member(member, rows, nearest),
+            #[cfg(feature = "netcdf")]
+            File::Netcdf(dataset) => dataset.member(member, rows, nearest),
+        }
+    }
+
+    /// Writes to `path` a copy of one of its NetCDF files, with other values for each `member` and all else as it
+    /// was. Without a `file`, or for an array, it is a new one with all members.
+    #[cfg(feature = "netcdf")]
+    pub fn write_members<F: Copy + Into<f64>>(
+        &self,
+        file: Option<usize>,
+        member: &dyn Fn(usize) -> Vec<F>,
+        nearest: fn(f64) -> F,
+        path: &std::path::Path,
+    ) -> Result<()> {
+        match file.map(|own| (&self.files[own], self.members_of(own).start)) {
+            Some((File::Netcdf(dataset), first)) => {
+                dataset.rewrite(&|nth| member(first + nth), nearest, path)
+            }
+            _ => netcdf::create(self, None, member, path),
+        }
+    }
+
+    /// Writes a new NetCDF file with fields of these `names`, which are shaped like members, for each variable.
+    #[cfg(feature = "netcdf")]
+    pub fn write_fields<F: Copy + Into<f64>>(
+        &self,
+        names: &[&str],
+        field: &dyn Fn(usize) -> Vec<F>,
+        path: &std::path::Path,
+    ) -> Result<()> {
+        netcdf::create(self, Some(names), field, path)
     }
 }

@@ -2,28 +2,20 @@
 
 use super::PERIODS;
 use crate::ErrorKind::{Ambiguous, Malformed};
+use crate::dates::{DATES, moment, time_of_day};
 use crate::error::quoted;
 use crate::table::{Columns, Heading, Lines};
 use crate::{Error, Names, Result, Values};
-use chrono::{DateTime, Datelike, Days, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{Datelike, Days, NaiveDate, NaiveDateTime};
 
 /// How far a time may be from its even place, in steps. Printed times are rounded.
 const TOLERANCE: f64 = 0.1;
 const DAY: f64 = 86_400.0;
 const IGNORE: &str = "or give --columns skip=NAME for the times, and --rate";
 
-/// Each may be followed by a time of day. Those with two digits for the year come first, since `%Y` takes them too.
-#[rustfmt::skip]
-const DATES: &[&[&str]] = &[
-    &["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"],
-    &["%d/%m/%y", "%d.%m.%y", "%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"],
-    &["%m/%d/%y", "%m/%d/%Y", "%m-%d-%Y"],
-    &["%d %B %Y", "%d-%B-%y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y", "%B-%d-%Y"],
-];
 const MONTHS: &[&str] = &[
     "%Y-%m %d", "%Y/%m %d", "%m/%Y %d", "%m-%Y %d", "%B %Y %d", "%B-%y %d", "%B-%Y %d",
 ];
-const CLOCKS: &[&str] = &["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
 /// How often a signal was sampled.
 #[derive(Clone, Debug, PartialEq)]
@@ -146,32 +138,6 @@ pub(super) fn is_date(text: &str) -> bool {
         .flatten()
         .any(|format| moment(text, format).is_some())
         || undated(text).is_some()
-}
-
-fn moment(text: &str, format: &str) -> Option<NaiveDateTime> {
-    let (date, rest) = NaiveDate::parse_and_remainder(text, format)
-        .ok()
-        .filter(|(date, _)| date.year() >= 100)?;
-    let clock = rest
-        .trim_start_matches(['T', ' '])
-        .trim_end_matches("UTC")
-        .trim_end_matches(['Z', ' ']);
-    match clock {
-        "" => Some(date.into()),
-        _ => (time_of_day(clock).map(|time| date.and_time(time))).or_else(|| {
-            Some(
-                DateTime::parse_from_str(&format!("{date} {clock}"), "%Y-%m-%d %H:%M:%S%.f%#z")
-                    .ok()?
-                    .naive_utc(),
-            )
-        }),
-    }
-}
-
-fn time_of_day(text: &str) -> Option<NaiveTime> {
-    CLOCKS
-        .iter()
-        .find_map(|format| NaiveTime::parse_from_str(text, format).ok())
 }
 
 /// A month without a day, or a time without a date.

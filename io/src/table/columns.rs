@@ -341,6 +341,15 @@ impl Columns {
         series.finish(self.style).map(Some)
     }
 
+    /// The floats or else the labels of a column, for a role that has several.
+    pub(crate) fn nth(&mut self, nth: usize) -> Result<(Vec<f64>, Option<Names>)> {
+        Ok(match self.columns[nth].1.take() {
+            Some(Column::Floats(series)) => (series.finish(self.style)?, None),
+            Some(Column::Labels(names)) => (Vec::new(), Some(names)),
+            _ => (Vec::new(), None),
+        })
+    }
+
     pub(crate) fn exact(&mut self, role: &str) -> Result<Option<Values>> {
         let Some(Column::Exact(series)) = self.take(role) else {
             return Ok(None);

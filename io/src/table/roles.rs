@@ -22,10 +22,15 @@ impl Table {
         self.assign_also(role, column);
     }
 
-    /// Gives a role of [`Type::Raw`] a further column.
+    /// Gives a role a further column.
     pub(crate) fn assign_also(&mut self, role: &str, column: usize) {
         let role = self.schema.roles.iter().find(|own| own.name == role);
         self.assigned.extend(role.map(|&role| (role, column)));
+    }
+
+    /// The columns that have a role, in the order that [`Columns::nth`](super::Columns::nth) takes them.
+    pub(crate) fn assigned(&self) -> Vec<usize> {
+        self.assigned.iter().map(|own| own.1).collect()
     }
 
     /// Leaves a role's column unused.

@@ -313,7 +313,7 @@ fn run_times() {
 #[test]
 fn observations() {
     check(
-        &crate::observations::with(&[("", 1)], None),
+        &crate::observations::with(&[("", 1)], ""),
         &["lon-", "lat-", "value-", "error"],
         true,
     );

@@ -9,5 +9,5 @@ mod packing;
 
 pub(crate) use alignment::align;
 pub(crate) use loads::{plan, split};
-pub(crate) use ocean::assimilate;
+pub(crate) use ocean::{assimilate, draw_map, observed_columns};
 pub(crate) use packing::knapsack;

@@ -106,7 +106,11 @@ fn lorenz_96_is_tracked(case: &Case) -> Outcome {
         layers: 1,
         points: VARIABLES,
     };
-    let mut filter = Filter::new(&case.backend, size, &Options::default().inflation(1.08))?;
+    let mut filter = Filter::new(
+        &case.backend,
+        size,
+        &Options::default().inflation(1.08).gross_error(None),
+    )?;
     let mut total = 0.0;
     for cycle in 0..spin_up + cycles {
         truth = advanced(truth);
@@ -133,8 +137,9 @@ fn lorenz_96_is_tracked(case: &Case) -> Outcome {
                 / (VARIABLES as f64).sqrt();
         }
     }
+    // Hunt et al. (2007) and Sakov and Oke (2008) reach 0.20 to 0.22 with about as many members.
     assert!(
-        total / f64::from(cycles) < 0.25,
+        total / f64::from(cycles) < 0.225,
         "{}",
         total / f64::from(cycles)
     );

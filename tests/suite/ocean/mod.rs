@@ -1,6 +1,7 @@
 //! Data assimilation.
 
 mod cycles;
+mod depths;
 mod oracle;
 mod published;
 mod sphere;
@@ -8,5 +9,6 @@ mod sphere;
 pub(crate) fn register(suite: &mut crate::harness::Suite) {
     sphere::register(suite);
     cycles::register(suite);
+    depths::register(suite);
     published::register(suite);
 }

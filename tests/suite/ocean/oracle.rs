@@ -13,8 +13,11 @@ pub(super) fn haversine_km(one: Place, other: Place) -> f64 {
             .asin()
 }
 
-fn gaspari_cohn(z: f64) -> f64 {
+/// The weight at a distance in radii.
+pub(super) fn gaspari_cohn(distance: f64) -> f64 {
+    let z = 2.0 * distance;
     match z {
+        2.0.. => 0.0,
         ..=1.0 => {
             -z.powi(5) / 4.0 + z.powi(4) / 2.0 + 5.0 * z.powi(3) / 8.0 - 5.0 * z * z / 3.0 + 1.0
         }
@@ -65,19 +68,19 @@ pub(super) struct Reference {
 }
 
 impl Reference {
-    /// `state` has a row for each layer of each point. `distance` takes a point and an observation, in radii.
+    /// `state` has a row for each layer of each point. `weight` takes a point and an observation.
     pub(super) fn analyse(
         &self,
         state: &DMatrix<f64>,
         points: usize,
-        distance: impl Fn(usize, usize) -> f64,
+        weight: impl Fn(usize, usize) -> f64,
     ) -> DMatrix<f64> {
         let (members, mut result) = (state.ncols(), state.clone());
         let (views, view_means) = (perturbations(&self.views), self.views.column_mean());
         let (spread, means) = (perturbations(state), state.column_mean());
         for point in 0..points {
             let is_near = |&nth: &usize| {
-                distance(point, nth) < 1.0 && (self.values[nth] + view_means[nth]).is_finite()
+                weight(point, nth) > 0.0 && (self.values[nth] + view_means[nth]).is_finite()
             };
             let near: Vec<_> = (0..self.values.len()).filter(is_near).collect();
             if near.is_empty() {
@@ -86,8 +89,7 @@ impl Reference {
             let each = |number: &dyn Fn(usize) -> f64| {
                 DVector::from_iterator(near.len(), near.iter().map(|&nth| number(nth)))
             };
-            let precisions =
-                each(&|nth| gaspari_cohn(2.0 * distance(point, nth)) / self.errors[nth].powi(2));
+            let precisions = each(&|nth| weight(point, nth) / self.errors[nth].powi(2));
             let local = views.select_rows(&near);
             let weighted = local.transpose() * DMatrix::from_diagonal(&precisions);
             let degrees = (members - 1) as f64;

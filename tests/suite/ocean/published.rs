@@ -15,7 +15,7 @@ tests! {
 fn argo<F: Real>(coarseness: usize) -> Result<(Ensemble<F>, Vec<Observation>), Stop> {
     let folder = data_folder().join("ocean");
     skip_unless(folder.is_dir(), "the data is absent")?;
-    world::argo(&folder, coarseness).map_err(|error| Stop::Fail(error.to_string()))
+    world::argo(&folder, coarseness, world::MEMBERS).map_err(|error| Stop::Fail(error.to_string()))
 }
 
 fn counts_match(case: &Case) -> Outcome {

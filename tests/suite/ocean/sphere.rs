@@ -1,6 +1,6 @@
 //! The filter on the sphere and on a lattice, against the reference.
 
-use super::oracle::{Reference, assert_close, by_member, haversine_km};
+use super::oracle::{Reference, assert_close, by_member, gaspari_cohn, haversine_km};
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
 use gridstep::Error;
 use gridstep::balance::Policy;
@@ -110,7 +110,7 @@ impl<F: Real> Scene<F> {
             &case.backend,
             self.size,
             &self.points,
-            &options.inflation(1.1),
+            &options.inflation(1.1).gross_error(None),
         )?;
         let [values, errors, ensemble] = &self.observed;
         assert_eq!(
@@ -143,7 +143,7 @@ impl<F: Real> Scene<F> {
         };
         let (found, state) = (by_member(&found, members), by_member(&self.state, members));
         let right = reference.analyse(&state, POINTS, |point, nth| {
-            haversine_km(self.points[point], self.places[nth]) / radius
+            gaspari_cohn(haversine_km(self.points[point], self.places[nth]) / radius)
         });
         assert_close(&found, &right, tolerance);
         assert_eq!(found.row(0) == state.row(0), radius < 5000.0);
@@ -166,6 +166,8 @@ fn singles_of_every_size(case: &Case) -> Outcome {
         (20, 2, 1200.0),
         (32, 1, 700.0),
         (64, 2, f64::INFINITY),
+        (100, 2, 700.0),
+        (256, 1, 200.0),
     ] {
         Scene::<f32>::new(members, layers, 0.7).check(case, radius, Options::default(), 3e-4)?;
     }
@@ -261,7 +263,9 @@ fn a_lattice_is_interpolated(case: &Case) -> Outcome {
         |point: usize, nth: usize| haversine_km(problem.points()[point], used[nth].place) / 800.0;
     assert_close(
         &by_member(after.values(), 8),
-        &reference.analyse(&by_member(before.values(), 8), 12, distance),
+        &reference.analyse(&by_member(before.values(), 8), 12, |point, nth| {
+            gaspari_cohn(distance(point, nth))
+        }),
         1e-5,
     );
     Ok(())
@@ -301,8 +305,14 @@ fn parts_make_the_whole(case: &Case) -> Outcome {
 }
 
 fn precise_observations_are_solved_or_refused(case: &Case) -> Outcome {
-    Scene::<f32>::new(32, 1, 0.025).check(case, 900.0, Options::default(), 0.03)?;
-    let scene = Scene::<f32>::new(32, 1, 1e-4);
+    let has_doubles = case.limits().float64;
+    let (error, tolerance) = if has_doubles {
+        (0.002, 1e-3)
+    } else {
+        (0.025, 0.03)
+    };
+    Scene::<f32>::new(32, 1, error).check(case, 900.0, Options::default(), tolerance)?;
+    let scene = Scene::<f32>::new(32, 1, 1e-8);
     let (mut filter, state) = (
         scene.filter(case, 900.0, Options::default())?,
         case.backend.upload(&scene.state)?,
@@ -312,7 +322,7 @@ fn precise_observations_are_solved_or_refused(case: &Case) -> Outcome {
         filter.finish(),
         Err(Reason::IllConditioned {
             point: 1,
-            number: "f32"
+            number: if has_doubles { "f64" } else { "f32" }
         }
         .into())
     );
@@ -387,12 +397,12 @@ fn bad_input_is_named(case: &Case) -> Outcome {
             &options,
         )
     };
-    for members in [1, 65] {
+    for members in [1, 257] {
         assert!(
             filter(members, Options::default())
                 .unwrap_err()
                 .to_string()
-                .contains("from 2 to 64")
+                .contains("from 2 to 256")
         );
     }
     assert_eq!(

@@ -9,10 +9,12 @@ pub(crate) struct Layout {
     pub(crate) width: usize,
     /// The terms of a product whose factors are in local memory at a time.
     pub(crate) depth: usize,
-    /// One for each patch, or one for all.
+    /// Whole rows of patches, or one lane for all.
     pub(crate) lanes: usize,
     /// Whether loops over a lane's patches unroll.
     pub(crate) unrolls: bool,
+    /// Whether observations are localised in the vertical too.
+    pub(crate) is_vertical: bool,
 }
 
 impl Layout {
@@ -21,11 +23,18 @@ impl Layout {
     }
 
     /// The patches of a lane.
-    pub(super) fn turns(self) -> usize {
+    pub(crate) fn turns(self) -> usize {
         self.across().pow(2) / self.lanes
     }
 
-    pub(crate) fn local_numbers(self) -> usize {
-        self.depth * (2 * self.side + self.width) + self.side
+    /// Room for the observations that wait for their terms to be added.
+    pub(super) fn staged(self) -> usize {
+        (self.depth + self.lanes).next_power_of_two()
+    }
+
+    /// The factors, three vectors, and the staged observations with the sums that place them.
+    pub(crate) fn local_bytes(self, number_bytes: usize) -> usize {
+        let numbers = self.depth * (2 * self.side + self.width) + 3 * self.side + self.staged();
+        numbers * number_bytes + (self.staged() + self.lanes) * size_of::<u32>()
     }
 }

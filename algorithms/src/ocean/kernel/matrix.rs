@@ -25,7 +25,10 @@ impl Matrix {
 
     /// The row and the column of one of this lane's patches, in patches.
     pub(super) fn patch(&self, turn: usize) -> (usize, usize) {
-        let (patch, across) = (turn + self.lane, comptime!(self.layout.across()));
+        let (patch, across) = (
+            turn * comptime!(self.layout.lanes) + self.lane,
+            comptime!(self.layout.across()),
+        );
         (patch / across, patch % across)
     }
 
@@ -91,6 +94,17 @@ impl Matrix {
         left: &Matrix,
         right: &Matrix,
     ) {
+        self.multiply_rows::<G>(factors, left, right, comptime!(self.layout.side).runtime());
+    }
+
+    /// The same for at least the first `rows`.
+    pub(super) fn multiply_rows<G: Grid>(
+        &mut self,
+        factors: &mut Factors,
+        left: &Matrix,
+        right: &Matrix,
+        rows: usize,
+    ) {
         let layout = comptime!(self.layout);
         let groups = comptime!(layout.depth / layout.width);
         self.clear();
@@ -115,12 +129,12 @@ impl Matrix {
                 }
             }
             G::block_sync();
-            self.add_terms::<G>(&*factors, groups);
+            self.add_terms::<G>(&*factors, groups, rows);
         }
     }
 
-    /// Adds the outer products of so many groups of factors.
-    pub(super) fn add_terms<G: Grid>(&mut self, factors: &Factors, groups: usize) {
+    /// Adds the outer products of so many groups of factors, to at least the first `rows`.
+    pub(super) fn add_terms<G: Grid>(&mut self, factors: &Factors, groups: usize, rows: usize) {
         let layout = comptime!(self.layout);
         // The CPU too keeps this in registers.
         let mut sums = G::private::<Packet>(layout.width);
@@ -131,7 +145,7 @@ impl Matrix {
             for row in 0..layout.width {
                 sums[row] = self.packets[turn * layout.width + row];
             }
-            for group in 0..groups {
+            for group in 0..select(down * layout.width < rows, groups, 0usize) {
                 #[unroll]
                 for term in 0..layout.width {
                     let left = factors.left(group, term, down);

@@ -1,18 +1,27 @@
-//! Finds the observations near each point, with a block for each point.
+//! Finds the observations near each point, with a lane for each point.
 //!
-//! Places are unit vectors, and observations are sorted into cubic cells at least a radius wide. So the
-//! poles and the date line are like anywhere else, and no sine is needed.
+//! Places are unit vectors, and observations are sorted by cubic cells at least a radius wide. So the
+//! poles and the date line are like anywhere else, and no sine is needed. Cells depend on the radius alone, so
+//! a list has the same order whatever other observations there are.
 
 use super::Real;
-use gridstep_core::collective::block_prefix_sum;
 use gridstep_core::prelude::*;
 
-// The constants, after the three coordinates of the cells' corner.
-const CELLS_IN_A_UNIT: usize = 3;
+/// The cells along each axis of the cube around the sphere, with a border of one.
+pub(crate) const SIDE: u32 = 1 << 10;
+/// The key of an observation that is not used.
+pub(super) const NO_CELL: u32 = u32::MAX;
+
+// The constants.
+const CELLS_IN_A_UNIT: usize = 0;
 /// The square of the straight distance that is just too far.
-const REACH: usize = 4;
+const REACH: usize = 1;
 /// Halves of the radius in a radian.
-const HALVES: usize = 5;
+const HALVES: usize = 2;
+/// The sum of weighted strengths from which a point may need more digits.
+const STRONG: usize = 3;
+/// The observations whose loads a lane overlaps. The search takes as long as the lane of the most crowded point.
+const AT_ONCE: usize = 8;
 /// Enough for `f64`, once an angle has been halved to a sixteenth of a half turn.
 const SERIES_TERMS: i64 = 11;
 
@@ -21,17 +30,19 @@ pub(crate) struct SearchArgs {
     real: Declared<Real>,
     /// Three coordinates each.
     points: &[Real],
+    /// Of the observations, in the order of their keys.
     places: &[Real],
-    /// Each cell's first observation, with the last axis the fastest.
-    cells: &[u32],
+    strengths: &[Real],
+    keys: &[u32],
     constants: &[Real],
-    side: u32,
-    /// If it `only_counts`, each point's count goes here. If not, this is where its list starts, plus `base`.
-    offsets: &mut [u32],
+    /// If it `only_counts`, each point's count goes here, and after the last a mark if any point is strong.
+    /// If not, this is where its list starts, plus `base`.
+    offsets: &mut [Atomic<u32>],
     observations: &mut [u32],
+    /// The squares of the straight ones, which [`measure`] takes.
     distances: &mut [Real],
-    first: u32,
-    end: u32,
+    first: usize,
+    len: usize,
     base: u32,
     only_counts: bool,
 }
@@ -41,75 +52,116 @@ impl Stateless for SearchArgs {
     type Args = SearchArgs;
 
     fn step<G: Grid>(args: &mut SearchArgs, at: &mut Step) {
-        for point in range_stepped(args.first + at.block, args.end, at.blocks) {
-            search::<G>(args, point as usize);
+        // Neighbouring points cost alike, so blocks take them in turns.
+        let lanes = G::lanes();
+        for nth in range_stepped(
+            at.block as usize * lanes + G::lane(),
+            args.len,
+            at.blocks as usize * lanes,
+        ) {
+            let point = args.first + nth;
+            search(args, point);
         }
     }
 }
 
-/// Lanes count first, which tells each where to write.
+/// The products are fused by hand, so that counting and listing round alike.
 #[cube]
-fn search<G: Grid>(args: &mut SearchArgs, point: usize) {
-    let (before, count) = block_prefix_sum::<G, u32>(visit::<G>(args, point, 0u32, false));
-    if args.only_counts {
-        if G::lane() == 0 {
-            args.offsets[point] = count;
-        }
-    } else if count > 0 {
-        let first = args.offsets[point] - args.base + before;
-        visit::<G>(args, point, first, true);
+fn search(args: &mut SearchArgs, point: usize) {
+    let (x, y, z) = (
+        args.points[3 * point],
+        args.points[3 * point + 1],
+        args.points[3 * point + 2],
+    );
+    let corner = key_of(x, y, z, args.constants[CELLS_IN_A_UNIT]) - (SIDE * SIDE + SIDE + 1);
+    let reach = args.constants[REACH];
+    let spread = args.constants[HALVES] * args.constants[HALVES] / Real::from_int(4);
+    let mut next = 0u32;
+    if !args.only_counts {
+        next = args.offsets[point].load() - args.base;
     }
-}
-
-/// Goes through this lane's share of the observations near a point, and returns where its list ends.
-/// The products are fused by hand, so that every visit rounds alike.
-#[cube]
-fn visit<G: Grid>(
-    args: &mut SearchArgs,
-    point: usize,
-    first: u32,
-    #[comptime] writes: bool,
-) -> u32 {
-    let lanes = G::lanes();
-    let x = args.points[3 * point];
-    let y = args.points[3 * point + 1];
-    let z = args.points[3 * point + 2];
-    let (first_x, end_x) = cells_around(&*args, x, 0usize);
-    let (first_y, end_y) = cells_around(&*args, y, 1usize);
-    let (first_z, end_z) = cells_around(&*args, z, 2usize);
-    let (side, reach) = (args.side as usize, args.constants[REACH]);
-    let mut next = first;
-    for cell_x in first_x..end_x {
-        for cell_y in first_y..end_y {
-            let line = (cell_x * side + cell_y) * side;
-            let start = args.cells[line + first_z] as usize;
-            let end = args.cells[line + end_z] as usize;
-            for place in range_stepped(start + G::lane(), end, lanes) {
+    let mut strength = Real::from_int(0);
+    for line in 0..9u32 {
+        let first = corner + (line / 3 * SIDE + line % 3) * SIDE;
+        let end = first_from(args.keys, first + 3);
+        for start in range_stepped(first_from(args.keys, first), end, AT_ONCE) {
+            let mut squares = Array::<Real>::new(AT_ONCE);
+            let mut strengths = Array::<Real>::new(AT_ONCE);
+            #[unroll]
+            for nth in 0..AT_ONCE {
+                let place = min(start + nth, end - 1);
                 let dx = args.places[3 * place] - x;
                 let dy = args.places[3 * place + 1] - y;
                 let dz = args.places[3 * place + 2] - z;
-                let square = fma(dx, dx, fma(dy, dy, dz * dz));
-                if square < reach {
-                    if comptime!(writes) {
-                        args.observations[next as usize] = place as u32;
-                        args.distances[next as usize] =
-                            min(angle(square) * args.constants[HALVES], Real::from_int(2));
+                squares[nth] = fma(dx, dx, fma(dy, dy, dz * dz));
+                strengths[nth] = args.strengths[place];
+            }
+            #[unroll]
+            for nth in 0..AT_ONCE {
+                if squares[nth] < reach && start + nth < end {
+                    if args.only_counts {
+                        // This is never below the weight, and far cheaper.
+                        let rest =
+                            max(Real::from_int(1) - squares[nth] * spread, Real::from_int(0));
+                        strength += (rest * rest) * (rest * rest) * strengths[nth];
+                    } else {
+                        args.observations[next as usize] = (start + nth) as u32;
+                        args.distances[next as usize] = squares[nth];
                     }
                     next += 1;
                 }
             }
         }
     }
-    next
+    if args.only_counts {
+        args.offsets[point].store(next);
+        let is_weak = strength < args.constants[STRONG];
+        if !is_weak {
+            args.offsets[args.offsets.len() - 1].store(1u32);
+        }
+    }
 }
 
-/// The first and the end of the three cells around a coordinate, as far as there are any.
+/// Turns the squares that the search has listed into halves of the radius. The most crowded point's lane would take
+/// far longer over this than all lanes together.
+#[program]
+pub(crate) fn measure<G: Grid>(
+    real: Declared<Real>,
+    constants: &[Real],
+    distances: &mut [Real],
+    len: usize,
+    at: &Step,
+) {
+    for entry in at.share::<G>(len) {
+        distances[entry] = min(
+            angle(distances[entry]) * constants[HALVES],
+            Real::from_int(2),
+        );
+    }
+}
+
+/// That of the cell of a unit vector, with the last axis the fastest.
 #[cube]
-fn cells_around(args: &SearchArgs, coordinate: Real, #[comptime] axis: usize) -> (usize, usize) {
-    let cell = (coordinate - args.constants[axis]) * args.constants[CELLS_IN_A_UNIT];
-    let last = Real::cast_from(args.side + 3);
-    let end = u32::cast_from(clamp(cell + Real::from_int(2), Real::from_int(0), last));
-    ((max(end, 3u32) - 3) as usize, min(end, args.side) as usize)
+pub(super) fn key_of(x: Real, y: Real, z: Real, cells_in_a_unit: Real) -> u32 {
+    (cell_of(x, cells_in_a_unit) * SIDE + cell_of(y, cells_in_a_unit)) * SIDE
+        + cell_of(z, cells_in_a_unit)
+}
+
+#[cube]
+fn cell_of(coordinate: Real, cells_in_a_unit: Real) -> u32 {
+    u32::cast_from(max(coordinate + Real::from_int(1), Real::from_int(0)) * cells_in_a_unit) + 1
+}
+
+/// The place of the first key that is not below `key`.
+#[cube]
+fn first_from(keys: &[u32], key: u32) -> usize {
+    let mut first = 0usize;
+    let mut count = keys.len();
+    while count > 1 {
+        first += select(keys[first + count / 2 - 1] < key, count / 2, 0usize);
+        count -= count / 2;
+    }
+    first + select(keys[first] < key, 1usize, 0usize)
 }
 
 /// The angle between two unit vectors, from the square of their distance. Vulkan has no arcsine in `f64`.

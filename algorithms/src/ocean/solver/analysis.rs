@@ -1,17 +1,25 @@
 //! The launches of an analysis.
 
 use super::costs::Costs;
-use super::lists::Lists;
-use crate::balance::{self, Batch};
-use crate::ocean::kernel::{Analysis, HostEnsemble, HostNearby, NO_FAULT};
+use super::levels::LevelTable;
+use super::observations::Observations;
+use crate::balance::{self, Batch, Policy};
+use crate::ocean::kernel::order::{CLASSES, Order};
+use crate::ocean::kernel::{
+    Analysis, DEFERS, FAILS, HostConditions, HostEnsemble, HostNearby, NO_FAULT, RESUMES,
+};
 use crate::ocean::{Options, Reason, Size, plan::Plan, reason::check_points};
 use gridstep_blocks::Bytes;
 use gridstep_core::element::Kind;
-use gridstep_core::{Backend, Buffer, DeviceBuffer, Meter, Queue, Report, Result, Runner};
+use gridstep_core::{Backend, Buffer, DeviceBuffer, Meter, Queue, Report, Result, Runner, Shape};
 use std::ops::Range;
 
-/// The weights lose about the condition times epsilon, and this is the most that they may.
+/// The weights lose about the condition times epsilon. This is the most that they may, and the most in `f32` where
+/// the device has `f64`.
 const WORST_LOSS: f64 = 0.03;
+const WORST_SINGLE_LOSS: f64 = 1e-3;
+/// The search adds up a condition in another order than the analysis does.
+const MARGIN: f64 = 0.99;
 
 /// The filter without its type, so that rustc compiles the kernels here and not in each caller.
 #[derive(Debug)]
@@ -22,113 +30,249 @@ pub(super) struct Untyped {
     pub(super) plan: Plan,
     pub(super) costs: Costs,
     pub(super) observations: Option<Observations>,
-    /// The points of the last launch and their order, for another ensemble with the same observations.
-    pub(super) last: Option<(Range<usize>, Batch)>,
+    pub(super) last: Option<Launch>,
+    levels: LevelTable,
     constants: Bytes,
+    /// The plan and the constants in `f64`, for an ensemble in `f32` on a device that has both.
+    doubles: Option<(Plan, Bytes)>,
     fault: DeviceBuffer<u32>,
 }
 
+/// The points of a launch and their order, which another ensemble with the same observations takes too.
 #[derive(Debug)]
-pub(super) struct Observations {
-    pub(super) perturbations: Bytes,
-    pub(super) innovations: Bytes,
-    pub(super) count: usize,
-    pub(super) lists: Lists,
+pub(super) struct Launch {
+    points: Range<usize>,
+    batch: Batch,
+    marks: DeviceBuffer<u32>,
 }
 
 impl Untyped {
+    /// With `depths`, those of the layers, the options have a vertical radius.
     pub(super) fn new(
         queue: &Queue,
         size: Size,
         precision: Kind,
+        depths: Option<&[f64]>,
         options: &Options,
     ) -> Result<Self> {
         size.check()?;
-        let inflation = options.inflation;
-        if !(1e-6..=1e6).contains(&inflation) {
-            return Err(Reason::BadInflation { inflation }.into());
-        }
+        options.check()?;
         precision.check_support(queue.info(), "an analysis")?;
-        let (epsilon, largest) = match precision {
-            Kind::F32 => (f32::EPSILON.into(), f32::MAX.into()),
-            _ => (f64::EPSILON, f64::MAX),
+        let (limits, vertical) = (&queue.info().limits, depths.zip(options.vertical_radius_m));
+        let levels = match (vertical, options.vertical_radius_m) {
+            (Some((depths, radius)), _) => LevelTable::new(queue, precision, size, depths, radius)?,
+            (None, Some(_)) => return Err(Reason::NoDepth { layer: 0 }.into()),
+            (None, None) => LevelTable::shared(queue, precision, size)?,
         };
-        let (tolerance, worst_condition) = (4.0 * epsilon, WORST_LOSS / epsilon);
-        let constants = [inflation.sqrt(), tolerance, worst_condition, largest];
-        let plan = Plan::new(&queue.info().limits, options, size, precision);
+        let plan_in = |own| {
+            Plan::new(
+                limits,
+                options,
+                size,
+                own,
+                vertical.map(|_| levels.starts.len() - 1),
+            )
+        };
+        let constants_in = |own: Kind, loss: f64| {
+            let (root, epsilon) = (options.inflation.sqrt(), epsilon_of(own));
+            own.upload(
+                queue,
+                &[
+                    root,
+                    4.0 * epsilon,
+                    loss / epsilon,
+                    largest_of(precision),
+                    options.relaxation,
+                ],
+            )
+        };
+        let (plan, doubles) = (plan_in(precision), plan_in(Kind::F64));
+        let has_doubles = precision == Kind::F32
+            && limits.float64
+            && doubles.layout.local_bytes(8) <= limits.local_bytes;
         Ok(Self {
             queue: queue.clone(),
             runner: Runner::new(queue, &options.run)?,
             options: options.clone(),
             plan,
-            costs: Costs::new(plan.layout.side, size.layers),
+            costs: Costs::new(plan.layout.side, size.layers, plan.levels),
             observations: None,
             last: None,
-            constants: precision.upload(queue, &constants)?,
+            constants: constants_in(
+                precision,
+                if has_doubles {
+                    WORST_SINGLE_LOSS
+                } else {
+                    WORST_LOSS
+                },
+            )?,
+            doubles: match has_doubles {
+                true => Some((doubles, constants_in(Kind::F64, WORST_LOSS)?)),
+                false => None,
+            },
+            levels,
             fault: queue.upload(&[NO_FAULT])?,
         })
     }
 
+    pub(super) fn largest(&self) -> f64 {
+        largest_of(self.plan.precision)
+    }
+
+    /// The sum of weighted strengths from which a point may need `f64`.
+    pub(super) fn strong(&self) -> f64 {
+        MARGIN * WORST_SINGLE_LOSS / epsilon_of(Kind::F32)
+    }
+
     /// The ensemble must be of the plan's size.
     pub(super) fn enqueue(&mut self, ensemble: &mut Bytes, points: Range<usize>) -> Result<()> {
-        let (plan, size) = (&self.plan, self.plan.size);
-        check_points(&points, size.points)?;
-        let Some(observations) = &mut self.observations else {
+        check_points(&points, self.plan.size.points)?;
+        let Some(mut observations) = self.observations.take() else {
             return Ok(());
         };
-        let (lists, mut end) = (&mut observations.lists, points.start);
-        let mut meter = Meter::new(points.len() as u64);
-        while end < points.end {
-            let own = lists.next_launch(end..points.end, plan.most_points);
+        let (mut meter, mut end, mut outcome) =
+            (Meter::new(points.len() as u64), points.start, Ok(()));
+        while end < points.end && outcome.is_ok() {
+            let own = observations
+                .lists
+                .next_launch(end..points.end, self.plan.most_points);
             end = own.end;
-            let longest = lists.counts[own.clone()].iter().copied().max();
-            let Some(longest @ 1..) = longest else {
-                meter.skip(own.len() as u64);
-                continue;
-            };
-            let base = lists.prepare(&mut self.runner, plan, own.clone())?;
-            let blocks = plan.blocks.min(own.len());
-            let batch = match self.last.take().filter(|(last, _)| *last == own) {
-                Some((_, batch)) => batch,
-                None => self.queue.unrecorded(|| {
-                    let costs = self.costs.modelled(&lists.counts[own.clone()], true);
-                    let run = balance::Options::default().run(self.options.run.clone());
-                    Batch::new(&self.queue, &costs, blocks, self.options.policy, &run)
-                })?,
-            };
-            // A new batch is rewound too, since a replay of this launch would find it used up.
-            batch.rewind()?;
-            let tasks_in_a_phase = plan.tasks_in_a_phase(longest);
-            let job = Analysis {
-                real: plan.precision.device_type(),
-                width: plan.layout.width,
-                ensemble: HostEnsemble {
-                    values: ensemble,
-                    members: size.members,
-                    layers: size.layers,
-                    points: size.points,
-                },
-                nearby: HostNearby {
-                    perturbations: &observations.perturbations,
-                    innovations: &observations.innovations,
-                    count: observations.count as u32,
-                    offsets: &lists.offsets,
-                    base,
-                    observations: &lists.observations,
-                    distances: &lists.distances,
-                },
-                constants: &self.constants,
-                tasks: &batch,
-                first: own.start as u32,
-                tasks_in_a_phase,
-                fault: &mut self.fault,
-                layout: plan.layout,
-                shape: plan.shape(blocks, batch.turns(), tasks_in_a_phase),
-            };
-            meter.part(own.len() as u64, || self.runner.enqueue(&job))?;
-            self.last = Some((own, batch));
+            outcome = meter.part(own.len() as u64, || {
+                self.launch(ensemble, &mut observations, own)
+            });
         }
+        self.observations = Some(observations);
+        outcome
+    }
+
+    fn launch(
+        &mut self,
+        ensemble: &mut Bytes,
+        observations: &mut Observations,
+        points: Range<usize>,
+    ) -> Result<()> {
+        let (size, levels, at_once) = (self.plan.size, self.plan.levels, self.plan.levels_at_once);
+        if observations.lists.entries(&points) == 0 {
+            return Ok(());
+        }
+        // The device writes the lists while the host counts the classes of points.
+        let base = observations.lists.prepare(
+            &self.queue,
+            &mut self.runner,
+            &self.plan,
+            points.clone(),
+        )?;
+        let passes = match &self.doubles {
+            Some((plan, constants)) if observations.lists.has_strong_point => {
+                vec![
+                    (&self.plan, &self.constants, DEFERS),
+                    (plan, constants, RESUMES),
+                ]
+            }
+            _ => vec![(&self.plan, &self.constants, FAILS)],
+        };
+        let (mut meter, blocks) = (
+            Meter::new((passes.len() * levels) as u64),
+            self.plan.blocks.min(points.len()),
+        );
+        let mut launch = match self.last.take().filter(|last| last.points == points) {
+            Some(last) => last,
+            None => self.queue.unrecorded(|| {
+                let batch = self.batch_of(observations, points.clone(), blocks)?;
+                let marks = self.queue.allocate(if passes.len() > 1 {
+                    points.len() * at_once
+                } else {
+                    1
+                })?;
+                Result::Ok(Launch {
+                    points: points.clone(),
+                    batch,
+                    marks,
+                })
+            })?,
+        };
+        for first_level in (0..levels).step_by(at_once) {
+            for &(plan, constants, role) in &passes {
+                // A new batch is rewound too, since a replay of this launch would find it used up.
+                launch.batch.rewind()?;
+                let tasks_in_a_phase = plan.tasks_in_a_phase(observations.lists.longest);
+                let job = Analysis {
+                    real: plan.precision.device_type(),
+                    value: self.plan.precision.device_type(),
+                    width: plan.layout.width,
+                    ensemble: HostEnsemble {
+                        values: ensemble,
+                        members: size.members,
+                        layers: size.layers,
+                        points: size.points,
+                        by_level: &self.levels.by_level,
+                        level_starts: &self.levels.starts,
+                        depths: &self.levels.depths,
+                        has_depths_by_point: self.levels.has_depths_by_point,
+                    },
+                    nearby: HostNearby {
+                        perturbations: &observations.perturbations,
+                        innovations: &observations.innovations,
+                        depths: &observations.depths,
+                        count: observations.count as u32,
+                        offsets: &observations.lists.offsets,
+                        base,
+                        observations: &observations.lists.observations,
+                        distances: &observations.lists.distances,
+                    },
+                    constants,
+                    tasks: &launch.batch,
+                    first: points.start as u32,
+                    tasks_in_a_phase,
+                    first_level,
+                    levels: at_once,
+                    conditions: HostConditions {
+                        fault: &mut self.fault,
+                        marks: &mut launch.marks,
+                        role,
+                    },
+                    layout: plan.layout,
+                    shape: plan.shape(blocks, launch.batch.turns(), tasks_in_a_phase),
+                };
+                meter.part(at_once as u64, || self.runner.enqueue(&job))?;
+            }
+        }
+        self.last = Some(launch);
         Ok(())
+    }
+
+    /// Some of the points have observations.
+    fn batch_of(
+        &self,
+        observations: &Observations,
+        points: Range<usize>,
+        blocks: usize,
+    ) -> Result<Batch> {
+        let (queue, counts) = (&self.queue, &observations.lists.counts[points.clone()]);
+        if self.options.policy != Policy::Queue {
+            let run = balance::Options::default().run(self.options.run.clone());
+            return Batch::new(
+                queue,
+                &self.costs.modelled(counts, true),
+                blocks,
+                self.options.policy,
+                &run,
+            );
+        }
+        let mut cursors = [0; CLASSES + 2];
+        (counts.iter()).for_each(|own| cursors[own.leading_zeros() as usize + 1] += 1);
+        (0..CLASSES).for_each(|class| cursors[class + 1] += cursors[class]);
+        let mut tasks = queue.allocate(cursors[CLASSES] as usize)?;
+        let job = Order {
+            offsets: &observations.lists.offsets,
+            first: points.start,
+            points: points.len(),
+            cursors: &mut queue.upload(&cursors)?,
+            tasks: &mut tasks,
+            shape: Shape::covering(queue, points.len(), 1),
+        };
+        queue.run(&job, &self.options.run)?;
+        Batch::in_order(queue, tasks, blocks)
     }
 
     pub(super) fn finish(&mut self) -> Result<Report> {
@@ -139,7 +283,24 @@ impl Untyped {
             return Ok(report);
         }
         self.fault.upload(&[NO_FAULT])?;
-        let (point, number) = (outcome?.1 as usize, self.plan.precision.name());
+        let finest = self.doubles.as_ref().map_or(&self.plan, |own| &own.0);
+        let (point, number) = (outcome?.1 as usize, finest.precision.name());
         Err(Reason::IllConditioned { point, number }.into())
+    }
+}
+
+fn epsilon_of(precision: Kind) -> f64 {
+    if precision == Kind::F32 {
+        f32::EPSILON.into()
+    } else {
+        f64::EPSILON
+    }
+}
+
+fn largest_of(precision: Kind) -> f64 {
+    if precision == Kind::F32 {
+        f32::MAX.into()
+    } else {
+        f64::MAX
     }
 }

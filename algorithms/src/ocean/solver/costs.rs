@@ -11,7 +11,7 @@ const FEATURES: usize = 5;
 const LAUNCH: usize = FEATURES - 1;
 
 #[derive(Debug)]
-pub(super) struct Costs {
+pub(crate) struct Costs {
     model: CostModel<FEATURES>,
     /// For each point that has been timed, what its parts took over what the model gave for them.
     corrections: Vec<Option<f32>>,
@@ -25,16 +25,16 @@ fn features(count: u32) -> [f64; FEATURES] {
 
 impl Costs {
     /// A first guess, in products of two matrices of this side.
-    pub(super) fn new(side: usize, layers: usize) -> Self {
-        let products = 12.0 + layers.div_ceil(side) as f64;
+    pub(crate) fn new(side: usize, layers: usize, levels: usize) -> Self {
+        let products = (12 * levels + layers.div_ceil(side)) as f64;
         Self {
-            model: CostModel::new([0.05, products, 2.0 / side as f64, 1.5, 0.0]),
+            model: CostModel::new([0.05, products, 2.0 / side as f64, 1.5 * levels as f64, 0.0]),
             corrections: Vec::new(),
         }
     }
 
     /// The model's cost of each point. Those without observations cost nothing if they are `skipped`.
-    pub(super) fn modelled(&self, counts: &[u32], skipped: bool) -> Vec<f64> {
+    pub(crate) fn modelled(&self, counts: &[u32], skipped: bool) -> Vec<f64> {
         let longest = counts.iter().copied().max().unwrap_or(0);
         // A fit may leave no weight, and a point without a cost would be passed over.
         let cost = |count| self.model.cost(&features(count)).max(1e-30);

@@ -2,15 +2,19 @@
 
 mod analysis;
 mod costs;
+mod levels;
 mod lists;
+mod observations;
+
+pub(super) use costs::Costs;
 
 use super::reason::{bad_observation, check_radius};
-use super::{MAX_LAYERS, MAX_MEMBERS, Observed, Options, Place, Real, Reason, sphere::Cells};
+use super::{MAX_LAYERS, MAX_MEMBERS, Observed, Options, Place, Real, Reason, sphere::Reach};
 use crate::balance::MAX_COSTS;
-use analysis::{Observations, Untyped};
+use analysis::Untyped;
 use gridstep_blocks::Bytes;
 use gridstep_core::{Backend, Buffer, Report, Result, Watch, check_length, check_range, watch_if};
-use lists::Lists;
+use observations::Given;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::time::Duration;
@@ -20,7 +24,7 @@ use std::time::Duration;
 pub struct Size {
     /// From 2 to [`MAX_MEMBERS`].
     pub members: usize,
-    /// The levels and variables of a point. They share its weights.
+    /// The levels and variables of a point.
     pub layers: usize,
     /// The places that are analysed.
     pub points: usize,
@@ -51,11 +55,7 @@ pub struct Filter<F> {
 impl<F: Real> Filter<F> {
     /// For points whose distances the caller will [list](Self::observe_listed).
     pub fn new(backend: &impl Backend, size: Size, options: &Options) -> Result<Self> {
-        Ok(Self {
-            untyped: Untyped::new(backend.queue(), size, F::KIND, options)?,
-            vectors: None,
-            real: PhantomData,
-        })
+        Self::with(backend, size, None, None, options)
     }
 
     /// For points on the Earth. They stay on the device.
@@ -65,16 +65,42 @@ impl<F: Real> Filter<F> {
         points: &[Place],
         options: &Options,
     ) -> Result<Self> {
-        check_length("array of points", points.len(), size.points)?;
-        if let Some(point) = points.iter().position(|point| !point.is_valid()) {
-            return Err(Reason::BadPoint { point }.into());
-        }
+        Self::with(backend, size, Some(points), None, options)
+    }
 
-        let filter = Self::new(backend, size, options)?;
-        let vectors: Vec<_> = points.iter().flat_map(|point| point.vector()).collect();
+    /// The same with the layers' depths in metres, which a [vertical radius](Options::vertical_radius_m) needs.
+    /// There is one for each layer, or one for each layer and point.
+    pub fn in_depth(
+        backend: &impl Backend,
+        size: Size,
+        points: &[Place],
+        depths: &[f64],
+        options: &Options,
+    ) -> Result<Self> {
+        Self::with(backend, size, Some(points), Some(depths), options)
+    }
+
+    fn with(
+        backend: &impl Backend,
+        size: Size,
+        points: Option<&[Place]>,
+        depths: Option<&[f64]>,
+        options: &Options,
+    ) -> Result<Self> {
+        let upload = |points: &[Place]| {
+            check_length("array of points", points.len(), size.points)?;
+            if let Some(point) = points.iter().position(|point| !point.is_valid()) {
+                return Err(Reason::BadPoint { point }.into());
+            }
+            F::KIND.upload(
+                backend,
+                &Vec::from_iter(points.iter().flat_map(|point| point.vector())),
+            )
+        };
         Ok(Self {
-            vectors: Some(F::KIND.upload(backend, &vectors)?),
-            ..filter
+            untyped: Untyped::new(backend.queue(), size, F::KIND, depths, options)?,
+            vectors: points.map(upload).transpose()?,
+            real: PhantomData,
         })
     }
 
@@ -86,20 +112,53 @@ impl<F: Real> Filter<F> {
         places: &[Place],
         radius_km: f64,
     ) -> Result<usize> {
-        let untyped = &mut self.untyped;
-        let points = self.vectors.as_ref().ok_or(Reason::NoPlaces)?;
+        self.observe_at_depths(observed, places, &[], radius_km)
+    }
+
+    /// The same with a depth in metres for each, which only a vertical radius needs. It skips one whose depth is NaN.
+    pub fn observe_at_depths(
+        &mut self,
+        observed: &Observed<'_, F>,
+        places: &[Place],
+        depths: &[f64],
+        radius_km: f64,
+    ) -> Result<usize> {
+        let points = self.vectors.clone().ok_or(Reason::NoPlaces)?;
         check_radius(radius_km)?;
         check_length("array of places", places.len(), observed.values.len())?;
-        let (mut usable, means) = observed.usable(untyped.plan.size.members)?;
-        usable.retain(|&nth| !places[nth].lon.is_nan() && !places[nth].lat.is_nan());
-        if let Some(&nth) = usable.iter().find(|&&nth| !places[nth].is_valid()) {
-            return Err(bad_observation(nth, "is not on the sphere"));
+        observed.check(self.untyped.plan.size.members)?;
+        let radius_m = self.untyped.options.vertical_radius_m;
+        if radius_m.is_some() {
+            check_length("array of depths", depths.len(), places.len())?;
         }
-        let cells = Cells::new(places, &usable, radius_km);
-        let (queue, runner) = (&untyped.queue, &mut untyped.runner);
-        let earlier = untyped.observations.as_ref().map(|own| &own.lists);
-        let lists = Lists::on_sphere(queue, runner, &untyped.plan, points, &cells, earlier)?;
-        self.set_observations(observed, (&cells.order, &means), lists)
+        let mut vectors = vec![[F::zeroed(); 3]; places.len()];
+        let mut last = (
+            Place {
+                lon: f64::NAN,
+                lat: 0.0,
+            },
+            [F::zeroed(); 3],
+        );
+        for (nth, (&place, vector)) in places.iter().zip(&mut vectors).enumerate() {
+            let is_missing = place.lon.is_nan()
+                || place.lat.is_nan()
+                || (radius_m.is_some() && !depths[nth].is_finite());
+            if is_missing || !observed.has_value(nth) {
+                continue;
+            } else if !place.is_valid() {
+                return Err(bad_observation(nth, "is not on the sphere"));
+            }
+            // The levels of a profile follow each other.
+            if place != last.0 {
+                last = (place, place.vector().map(F::nearest));
+            }
+            *vector = last.1;
+        }
+        let depths = radius_m
+            .map(|radius| Vec::from_iter(depths.iter().map(|own| F::nearest(2.0 * own / radius))));
+        let given = self.upload(observed, vectors.as_flattened(), depths.as_deref())?;
+        self.untyped
+            .observe_on_sphere(&given, &points, Reach::new(radius_km))
     }
 
     /// As [`observe`](Self::observe), with a list for each point of observations and their distances,
@@ -112,33 +171,41 @@ impl<F: Real> Filter<F> {
     ) -> Result<usize> {
         check_radius(radius)?;
         check_length("array of lists", lists.len(), self.untyped.plan.size.points)?;
-        let (usable, means) = observed.usable(self.untyped.plan.size.members)?;
-        let mut rows = vec![None; observed.values.len()];
-        for (row, &observation) in (0..).zip(&usable) {
-            rows[observation] = Some(row);
+        observed.check(self.untyped.plan.size.members)?;
+        if self.untyped.options.vertical_radius_m.is_some() {
+            return Err(Reason::ListedInDepth.into());
         }
-        let lists = Lists::listed(&self.untyped.queue, F::KIND, lists, &rows, radius)?;
-        self.set_observations(observed, (&usable, &means), lists)
+        let anywhere = [1.0, 0.0, 0.0]
+            .map(F::nearest)
+            .repeat(observed.values.len());
+        let given = self.upload(observed, &anywhere, None)?;
+        self.untyped.observe_listed(&given, lists, radius)
     }
 
-    fn set_observations(
-        &mut self,
+    /// In place of none, there is one without a place, so that no buffer is empty.
+    fn upload(
+        &self,
         observed: &Observed<'_, F>,
-        (order, means): (&[usize], &[f64]),
-        lists: Lists,
-    ) -> Result<usize> {
-        let Untyped { queue, plan, .. } = &self.untyped;
-        let inflation = self.untyped.options.inflation;
-        let lens = [plan.size.members, plan.layout.side];
-        let [perturbations, innovations] = observed.scaled((order, means), lens, inflation)?;
-        self.untyped.observations = Some(Observations {
-            perturbations: queue.upload(&perturbations)?.as_bytes(),
-            innovations: queue.upload(&innovations)?.as_bytes(),
-            count: order.len(),
-            lists,
-        });
-        self.untyped.last = None;
-        Ok(order.len())
+        vectors: &[F],
+        depths: Option<&[F]>,
+    ) -> Result<Given> {
+        let upload = |numbers: &[F], of_one: usize| {
+            let zeros = vec![F::zeroed(); of_one];
+            Result::Ok(
+                self.untyped
+                    .queue
+                    .upload(if numbers.is_empty() { &zeros } else { numbers })?
+                    .as_bytes(),
+            )
+        };
+        Ok(Given {
+            values: upload(observed.values, 1)?,
+            errors: upload(observed.errors, 1)?,
+            views: upload(observed.ensemble, self.untyped.plan.size.members)?,
+            vectors: upload(vectors, 3)?,
+            depths: depths.map(|own| upload(own, 1)).transpose()?,
+            count: observed.values.len().max(1),
+        })
     }
 
     /// The observations within the radius of each point. It is empty until there are any to count.
@@ -170,7 +237,7 @@ impl<F: Real> Filter<F> {
     }
 
     /// Waits for all that was enqueued, checks it, and says how the device ran it. A point that is
-    /// [ill-conditioned](Reason::IllConditioned) has stayed as it was, and all others are right.
+    /// [ill-conditioned](Reason::IllConditioned) has stayed as it was in such levels, and all others are right.
     pub fn finish(&mut self) -> Result<Report> {
         self.untyped.finish()
     }

@@ -1,28 +1,31 @@
-//! Ensembles in NetCDF, by the CF conventions.
+//! Ensembles and profiles in NetCDF, by the CF conventions.
 
 mod axes;
+mod create;
+mod dataset;
+mod depths;
+mod layout;
 mod packing;
+mod places;
+mod profiles;
 
-use super::ensemble::{Ensemble, Store, Variable};
-use crate::ErrorKind::{BadOption, Malformed, TooLarge, Unreadable};
-use crate::error::quoted;
-use crate::{Error, Format, Result, Summary};
-use axes::{Layout, has_members};
-use netcdf::types::{FloatType, NcVariableType};
+pub(super) use create::create;
+pub(super) use dataset::Dataset;
+pub(super) use profiles::read_profiles;
+
+use super::Scratch;
+use crate::ErrorKind::{Malformed, TooLarge, Unreadable};
+use crate::{Error, Result};
 use netcdf::{AttributeValue, File};
 use packing::Packing;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-/// The most bytes of a file, after unpacking, and the most values that are read from it.
+pub(super) const STARTS: &[&[u8]] = &[CLASSIC, b"\x89HDF"];
+const CLASSIC: &[u8] = b"CDF";
+/// The most bytes of a file that is unpacked or piped, and the most values of a variable in one member.
 const MAX_BYTES: u64 = 16 << 30;
 const MAX_VALUES: usize = 1 << 31;
-
-/// A copy of the file. The result is written into it, so that all else in it stays.
-pub(super) struct Dataset {
-    path: PathBuf,
-    variables: Vec<(String, Layout)>,
-}
 
 impl From<netcdf::Error> for Error {
     fn from(error: netcdf::Error) -> Self {
@@ -30,98 +33,41 @@ impl From<netcdf::Error> for Error {
     }
 }
 
-pub(super) fn read(
-    source: impl Read,
-    names: &[String],
-    path: &Path,
-) -> Result<(Ensemble, Summary)> {
-    copy_to(path, source)?;
-    let file = netcdf::open(path)?;
-    let mut names = names.to_vec();
-    if names.is_empty() {
-        names.extend(
-            file.variables()
-                .filter(|own| has_members(&file, own))
-                .map(|own| own.name()),
-        );
+/// The file's own `path`, or else that of a copy. The library reads zeros past the end of a classic file, but pads one
+/// that it could have written, so a copy also shows whether such a file is whole.
+pub(super) fn placed(
+    mut source: impl Read,
+    path: Option<PathBuf>,
+    trusts_length: bool,
+    scratch: Scratch<'_>,
+) -> Result<PathBuf> {
+    let mut start = [0; CLASSIC.len()];
+    source.read_exact(&mut start)?;
+    if let Some(path) = path.clone().filter(|_| trusts_length || start != CLASSIC) {
+        return Ok(path);
     }
-    let (mut layouts, mut variables, mut is_single) =
-        (Vec::<(String, Layout)>::new(), Vec::new(), true);
-    for name in names {
-        if layouts.iter().any(|(other, _)| *other == name) {
-            continue;
-        }
-        let variable = find(&file, &name)?;
-        let layout = Layout::of(&file, &variable)
-            .map_err(|error| error.about(&format!("the variable {}", quoted(&name))))?;
-        if let Some((first, _)) = layouts
-            .first()
-            .filter(|(_, first)| !first.shares_grid(&layout))
-        {
-            return Err(Malformed.because(format!(
-                "{name:?} and {first:?} differ in members or grid; pick some with --variable"
-            )));
-        }
-        is_single &= variable.vartype() == NcVariableType::Float(FloatType::F32);
-        variables.push(Variable {
-            name: Some(name.clone()),
-            unit: text_of(&variable, "units"),
-            levels: layout.levels(),
-        });
-        layouts.push((name, layout));
-    }
-    let Some((_, first)) = layouts.first() else {
-        return Err(Malformed.because("no variable has an axis of members, such as member or realization; name one with --variable"));
-    };
-    let mut summary = Summary::new(Format::Netcdf, first.members(), "member");
-    summary.roles = layouts
-        .iter()
-        .map(|(name, layout)| (quoted(name), layout.to_string()))
-        .collect();
-    let is_unused = |own: &netcdf::Variable| {
-        own.dimensions().len() > 1 && layouts.iter().all(|(name, _)| *name != own.name())
-    };
-    summary.unused.extend(
-        file.variables()
-            .filter(is_unused)
-            .map(|own| quoted(&own.name())),
+    let (copy, most) = (
+        scratch()?,
+        if path.is_some() { u64::MAX } else { MAX_BYTES },
     );
-    let ensemble = Ensemble {
-        lons: first.lons.clone(),
-        lats: first.lats.clone(),
-        members: first.members(),
-        variables,
-        is_single,
-        store: Store::Netcdf(Dataset {
-            path: path.into(),
-            variables: layouts,
-        }),
-    };
-    Ok((ensemble, summary))
-}
-
-/// The library reads zeros past the end of a classic file, but pads one that it could have written.
-fn copy_to(path: &Path, source: impl Read) -> Result<()> {
     let bytes = std::io::copy(
-        &mut source.take(MAX_BYTES + 1),
-        &mut std::fs::File::create(path)?,
+        &mut start.chain(source).take(most),
+        &mut std::fs::File::create(&copy)?,
     )?;
-    if bytes > MAX_BYTES {
+    if bytes == most {
         return Err(TooLarge.because(format!(
-            "the file is longer than the limit of {} GiB",
+            "a packed or piped file must be shorter than {} GiB; give it as a plain one",
             MAX_BYTES >> 30
         )));
+    } else if start == CLASSIC {
+        netcdf::append(&copy)?.close()?;
     }
-    let mut magic = [0; 3];
-    std::fs::File::open(path)?.read_exact(&mut magic)?;
-    if magic == *b"CDF" {
-        netcdf::append(path)?.close()?;
-    }
-    match path.metadata()?.len() {
-        announced if announced > bytes => Err(Malformed.because(format!(
+    match (copy.metadata()?.len(), path) {
+        (announced, _) if announced > bytes => Err(Malformed.because(format!(
             "the header announces {announced} bytes, and the file holds {bytes}"
         ))),
-        _ => Ok(()),
+        (_, Some(path)) => Ok(std::fs::File::create(copy).map(|_| path)?),
+        (_, None) => Ok(copy),
     }
 }
 
@@ -158,96 +104,21 @@ fn stored_in(variable: &netcdf::Variable) -> Result<Vec<f64>> {
     Ok(stored)
 }
 
-impl Dataset {
-    /// Each member has its part of every variable in turn.
-    pub(super) fn values<F: Copy>(&self, members: usize, nearest: fn(f64) -> F) -> Result<Vec<F>> {
-        let file = netcdf::open(&self.path)?;
-        let total = self.variables.iter().map(|(_, layout)| layout.len()).sum();
-        let (mut values, mut first) = (filled(total, nearest(0.0))?, 0);
-        for (name, layout) in &self.variables {
-            let variable = find(&file, name)?;
-            let (packing, stored) = (Packing::of(&variable)?, stored_in(&variable)?);
-            for (member, own) in values.chunks_mut(total / members).enumerate() {
-                for (value, at) in own[first..].iter_mut().zip(layout.places(member)) {
-                    *value = nearest(packing.unpacked(stored[at]));
-                }
-            }
-            first += layout.len() / members;
-        }
-        Ok(values)
-    }
-
-    /// Values that the analysis left alone keep their bits.
-    pub(super) fn update<F: Copy + Into<f64>>(
-        &self,
-        members: usize,
-        values: &[F],
-        nearest: fn(f64) -> F,
-    ) -> Result<()> {
-        let (mut file, mut first) = (netcdf::append(&self.path)?, 0);
-        if values.len() != self.variables.iter().map(|(_, layout)| layout.len()).sum() {
-            return Err(BadOption.because("there are not as many values as the file has"));
-        }
-        for (name, layout) in &self.variables {
-            let mut variable = file
-                .variable_mut(name)
-                .ok_or_else(|| Unreadable.because("a variable is gone"))?;
-            let (packing, mut stored) = (Packing::of(&variable)?, stored_in(&variable)?);
-            for (member, own) in values.chunks(values.len() / members).enumerate() {
-                for (&value, at) in own[first..].iter().zip(layout.places(member)) {
-                    let (before, value) =
-                        (nearest(packing.unpacked(stored[at])).into(), value.into());
-                    if value != before && !before.is_nan() {
-                        stored[at] = packing.packed(value).ok_or_else(|| {
-                            Malformed.because(format!("{name:?} would store {value} as missing or out of its range; write .npy instead"))
-                        })?;
-                    }
-                }
-            }
-            let whole = Vec::from_iter(
-                variable
-                    .dimensions()
-                    .iter()
-                    .map(|dimension| 0..dimension.len()),
-            );
-            (variable.put_values(&stored, whole)).map_err(|cause| {
-                Malformed.because(format!("{name:?} cannot hold its analysis: {cause}"))
-            })?;
-            first += layout.len() / members;
-        }
-        Ok(file.close()?)
-    }
+/// With NaN for those that are missing.
+fn numbers_in(variable: &netcdf::Variable) -> Result<Vec<f64>> {
+    let packing = Packing::of(variable)?;
+    Ok(stored_in(variable)?
+        .into_iter()
+        .map(|stored| packing.unpacked(stored))
+        .collect())
 }
 
-pub(super) fn create<F: Copy + Into<f64>>(
-    ensemble: &Ensemble,
-    values: &[F],
-    path: &Path,
-) -> Result<()> {
-    let (mut file, shape) = (netcdf::create(path)?, ensemble.shape());
-    let names: &[&str] = if shape.len() == 3 {
-        &["member", "lat", "lon"]
-    } else {
-        &["member", "level", "lat", "lon"]
-    };
-    for (name, &len) in names.iter().zip(&shape) {
-        file.add_dimension(name, len)?;
-    }
-    for (name, units, coordinates) in [
-        ("lat", "degrees_north", &ensemble.lats),
-        ("lon", "degrees_east", &ensemble.lons),
-    ] {
-        let mut axis = file.add_variable::<f64>(name, &[name])?;
-        axis.put_attribute("units", units)?;
-        axis.put_values(coordinates, ..)?;
-    }
-    let float = if size_of::<F>() == size_of::<f32>() {
-        FloatType::F32
-    } else {
-        FloatType::F64
-    };
-    let values = Vec::<f64>::from_iter(values.iter().map(|&value| value.into()));
-    (file.add_variable_with_type("analysis", names, &NcVariableType::Float(float))?)
-        .put_values(&values, ..)?;
-    Ok(file.close()?)
+/// The dimensions that are longer than one.
+fn long_dimensions(variable: &netcdf::Variable) -> Vec<(String, usize)> {
+    variable
+        .dimensions()
+        .iter()
+        .map(|own| (own.name(), own.len()))
+        .filter(|own| own.1 != 1)
+        .collect()
 }

@@ -1,83 +1,19 @@
-//! A grid of longitudes by latitudes, and bilinear interpolation on it.
+//! The longitudes or the latitudes of a regular lattice, and linear interpolation along them.
 
-use super::{Place, Reason};
+use crate::ocean::Reason;
 use gridstep_core::Result;
-
-/// A row of points for each latitude, with one for each longitude.
-///
-/// Both may rise or fall, at any spacing, and longitudes may cross the date line. If they go round
-/// the Earth, the last is a neighbour of the first.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Lattice {
-    lons: Vec<f64>,
-    lats: Vec<f64>,
-    /// Of the longitudes and of the latitudes.
-    axes: [Axis; 2],
-}
 
 /// Coordinates from the first, in the direction in which they rise.
 #[derive(Clone, Debug, PartialEq)]
-struct Axis {
+pub(super) struct Axis {
     origin: f64,
     sign: f64,
     offsets: Vec<f64>,
     is_angle: bool,
 }
 
-impl Lattice {
-    /// In degrees. Neighbouring longitudes must be less than half a turn apart.
-    pub fn new(lons: &[f64], lats: &[f64]) -> Result<Self> {
-        let axes = [
-            Axis::new("longitudes", lons, true)?,
-            Axis::new("latitudes", lats, false)?,
-        ];
-        match lats.iter().position(|lat| lat.abs() > 90.0) {
-            Some(row) => Err(Reason::BadPoint {
-                point: row * lons.len(),
-            }
-            .into()),
-            None => Ok(Self {
-                lons: lons.to_vec(),
-                lats: lats.to_vec(),
-                axes,
-            }),
-        }
-    }
-
-    /// The longitudes.
-    pub fn lons(&self) -> &[f64] {
-        &self.lons
-    }
-
-    /// The latitudes.
-    pub fn lats(&self) -> &[f64] {
-        &self.lats
-    }
-
-    pub(super) fn cells(&self) -> usize {
-        self.lons.len().saturating_mul(self.lats.len())
-    }
-
-    pub(super) fn place(&self, cell: usize) -> Place {
-        Place {
-            lon: self.lons[cell % self.lons.len()],
-            lat: self.lats[cell / self.lons.len()],
-        }
-    }
-
-    /// The four cells around a place, with their weights. It may be half a step beyond the edge.
-    pub(super) fn corners(&self, place: Place) -> Option<[(usize, f64); 4]> {
-        let columns = self.axes[0].around(place.lon)?;
-        let rows = self.axes[1].around(place.lat)?;
-        Some(std::array::from_fn(|nth| {
-            let ((row, down), (column, across)) = (rows[nth / 2], columns[nth % 2]);
-            (row * self.lons.len() + column, down * across)
-        }))
-    }
-}
-
 impl Axis {
-    fn new(axis: &'static str, coordinates: &[f64], is_angle: bool) -> Result<Self> {
+    pub(super) fn new(axis: &'static str, coordinates: &[f64], is_angle: bool) -> Result<Self> {
         let step = |pair: &[f64]| match is_angle {
             true => (pair[1] - pair[0] + 180.0).rem_euclid(360.0) - 180.0,
             false => pair[1] - pair[0],
@@ -101,7 +37,7 @@ impl Axis {
         })
     }
 
-    fn around(&self, coordinate: f64) -> Option<[(usize, f64); 2]> {
+    pub(super) fn around(&self, coordinate: f64) -> Option<[(usize, f64); 2]> {
         let (offsets, last) = (&self.offsets, self.offsets.len() - 1);
         let steps = [
             offsets[last.min(1)],
@@ -135,6 +71,7 @@ impl Axis {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ocean::Lattice;
 
     /// The interpolated column, or row.
     fn index(coordinates: &[f64], is_angle: bool, at: f64) -> Option<f64> {
