@@ -4,11 +4,14 @@ use super::Request;
 use crate::draft;
 use crate::error::{Error, Result};
 use crate::input;
-use gridstep::ocean::{self, Domain, Lattice, Levels, Observation, Place, depth_of_pressure};
+use gridstep::ocean::{
+    self, Diagnosis, Domain, Fate, Lattice, Levels, MAX_DAYS, Observation, Place, depth_of_pressure,
+};
 use gridstep_io::ocean::{
     Choice, Ensemble, Observations, Variable, Vertical, date_of, read_observations,
 };
 use gridstep_io::{ErrorKind, Summary};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -27,6 +30,8 @@ pub(super) struct Inputs<'a> {
 impl<'a> Request<'a> {
     pub(super) fn read(&self) -> Result<Inputs<'a>> {
         let (arguments, mut copies) = (self.arguments, Vec::<NamedTempFile>::new());
+        check_distinct(&arguments.ensemble)?;
+        check_distinct(&arguments.observations)?;
         let scratch = &mut || -> std::io::Result<PathBuf> {
             // One that has served for a check is empty again.
             copies.retain(|own| own.path().metadata().is_ok_and(|own| own.len() > 0));
@@ -102,6 +107,21 @@ impl<'a> Request<'a> {
     }
 }
 
+/// Patterns of the shell may overlap.
+fn check_distinct(paths: &[PathBuf]) -> Result<()> {
+    let mut seen = HashSet::new();
+    match paths
+        .iter()
+        .find(|path| path.canonicalize().is_ok_and(|own| !seen.insert(own)))
+    {
+        Some(path) => Err(Error::Usage(format!(
+            "{} is given twice, and would count twice",
+            path.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
 fn domain_of(ensemble: &Ensemble) -> gridstep::Result<Domain> {
     let grid = &ensemble.grid;
     let lattice = match grid.is_curvilinear() {
@@ -159,6 +179,24 @@ impl Inputs<'_> {
             (file, observation) = (file + 1, observation - self.tables[file].1.all.len());
         }
         (self.tables[file].0, &self.tables[file].1, observation)
+    }
+
+    /// A sentence if the ensemble has a date, and no observation that was used is near it. A model's may be nominal.
+    pub(super) fn date_warning(&self, diagnoses: &[Diagnosis]) -> Option<String> {
+        let (time, used) = (
+            self.ensemble.time?,
+            self.observations
+                .iter()
+                .zip(diagnoses)
+                .filter(|own| own.1.fate == Fate::Used),
+        );
+        let (days, date) = (
+            used.filter_map(|own| Some((own.0.time? - time).abs()))
+                .reduce(f64::min)?
+                / 86_400.0,
+            date_of(time)?,
+        );
+        (days > MAX_DAYS).then(|| format!("the ensemble is of {date}, and the nearest observation that was used is {days:.0} days from that"))
     }
 
     pub(super) fn name_of(&self, variable: usize) -> &str {

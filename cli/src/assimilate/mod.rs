@@ -186,7 +186,7 @@ impl Request<'_> {
             observations_used: fates[Fate::Used as usize].1,
             observations_skipped: observations.len() - fates[Fate::Used as usize].1,
             fates,
-            warning: Diagnosis::warning(diagnoses),
+            warning: Diagnosis::warning(diagnoses).or_else(|| inputs.date_warning(diagnoses)),
             rms_before: misfit.map(|own| Float(own.rms[0])),
             rms_after: misfit.map(|own| Float(own.rms[1])),
             variables: (0..ensemble.variables.len()).filter_map(fit).collect(),

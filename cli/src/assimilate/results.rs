@@ -109,7 +109,11 @@ impl Request<'_> {
             let is_same_form = nth == 0 && ensemble.len() == 1 && outputs.kind() == Some(own[0]);
             let may_replace = is_same_form || (arguments.in_place && nth >= SINGLE_FILES);
             outputs.spare(nth, &others)?;
-            outputs.spare(nth, if may_replace { &[] } else { &ensemble })?;
+            let spared = outputs.spare(nth, if may_replace { &[] } else { &ensemble });
+            spared.map_err(|error| match nth.checked_sub(SINGLE_FILES) {
+                Some(member) => Error::in_file(&members[member], "this is an input; give --output-members another folder, or replace it with --in-place"),
+                None => error,
+            })?;
         }
         self.map_variable(inputs).map(|_| outputs)
     }

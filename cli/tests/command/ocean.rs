@@ -217,6 +217,7 @@ fn member_files_take_a_profile(backend: &str) {
     };
     let given = "--levels 0,1000 --time 2024-05-02 --window 3d";
     run("--time 2024-05-02").assert_fails(1, "--levels");
+    run("--ensemble @b/../a/x.npy").assert_fails(2, "given twice");
     run("--levels 0,1000").assert_fails(1, "--time and --window");
     run(&format!("{given} --output-members @")).assert_fails(1, "this is an input");
     run(&format!("{given} --in-place --output-map @missing/map.png")).assert_fails(1, "map.png");

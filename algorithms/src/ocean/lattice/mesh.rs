@@ -141,13 +141,18 @@ impl Mesh {
                 halves.push(self.node(own));
             }
             halves.iter().for_each(|own| widen(own.least, own.most));
+            // Models stretch some cells over land, and those are looked at last.
+            halves.sort_by(|one, other| {
+                distance(other.least, other.most).total_cmp(&distance(one.least, one.most))
+            });
         } else {
             for corners in quadrilaterals(&ranges).filter_map(|own| self.corners(own)) {
-                // That covers the sphere's bulge, and half a step beyond.
-                let margin = distance(corners[0], corners[3]).max(distance(corners[1], corners[2]));
-                (corners.iter()).for_each(|own| {
-                    widen(own.map(|own| own - margin), own.map(|own| own + margin))
-                });
+                // That covers half a step beyond, and the sphere's bulge.
+                let diagonal =
+                    distance(corners[0], corners[3]).max(distance(corners[1], corners[2]));
+                let spans = [0, 1, 2]
+                    .map(|axis| widened(corners.map(|own| own[axis]), diagonal * diagonal / 2.0));
+                widen(spans.map(|own| own[0]), spans.map(|own| own[1]));
             }
         }
         Node {
@@ -166,11 +171,7 @@ fn quadrilaterals([rows, columns]: &[Range<usize>; 2]) -> impl Iterator<Item = [
 
 /// The shares down and across at which the bilinear blend of the corners points at a place, by Newton's method.
 fn coordinates(corners: [Vector; 4], place: Vector) -> Option<[f64; 2]> {
-    let reach = distance(corners[0], corners[3]).max(distance(corners[1], corners[2]));
-    if corners
-        .iter()
-        .any(|&own| distance(own, place) > 2.0 * reach || dot(own, place) <= 0.0)
-    {
+    if corners.iter().any(|&own| dot(own, place) <= 0.0) {
         return None;
     }
     // Two directions across the place's vector.
@@ -183,6 +184,13 @@ fn coordinates(corners: [Vector; 4], place: Vector) -> Option<[f64; 2]> {
         },
     );
     let [xs, ys] = [one, cross(place, one)].map(|axis| corners.map(|own| dot(own, axis)));
+    if [xs, ys]
+        .map(|own| widened(own, 0.0))
+        .iter()
+        .any(|own| own[0] > 0.0 || own[1] < 0.0)
+    {
+        return None;
+    }
     let [mut down, mut across] = [0.5; 2];
     for _ in 0..NEWTON_STEPS {
         let blend = |own: [f64; 4]| {
@@ -208,6 +216,16 @@ fn coordinates(corners: [Vector; 4], place: Vector) -> Option<[f64; 2]> {
         }
     }
     None
+}
+
+/// The least and the most that a blend of the corners reaches, up to half a step beyond them, with a margin.
+fn widened([one, two, three, four]: [f64; 4], margin: f64) -> [f64; 2] {
+    let (least, most) = (
+        one.min(two).min(three.min(four)),
+        one.max(two).max(three.max(four)),
+    );
+    let room = 0.51 * (most - least) + (one - two - three + four).abs() + margin;
+    [least - room, most + room]
 }
 
 fn dot(one: Vector, other: Vector) -> f64 {

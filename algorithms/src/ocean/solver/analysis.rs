@@ -155,7 +155,6 @@ impl Untyped {
         if observations.lists.entries(&points) == 0 {
             return Ok(());
         }
-        // The device writes the lists while the host counts the classes of points.
         let base = observations.lists.prepare(
             &self.queue,
             &mut self.runner,

@@ -21,7 +21,7 @@ pub(super) struct Lists {
     pub(super) offsets: DeviceBuffer<u32>,
     pub(super) observations: DeviceBuffer<u32>,
     pub(super) distances: Bytes,
-    /// If there is one, the lists are written anew for each launch.
+    /// If there is one and the lists do not fit together, they are written anew for each launch.
     index: Option<Index>,
 }
 
@@ -67,6 +67,9 @@ impl Lists {
         if lists.observations.len() < room {
             (lists.observations, lists.distances) =
                 (queue.allocate(room)?, precision.allocate(queue, room)?);
+        }
+        if lists.sums[len] > 0 && lists.fit_together() {
+            lists.write(queue, runner, plan, 0..len)?;
         }
         Ok(lists)
     }
@@ -162,6 +165,24 @@ impl Lists {
 
     /// Enqueues the writing of these points' lists, if need be, and returns the offset of the first entry.
     pub(super) fn prepare(
+        &mut self,
+        queue: &Queue,
+        runner: &mut Runner,
+        plan: &Plan,
+        points: Range<usize>,
+    ) -> Result<u32> {
+        if self.fit_together() {
+            Ok(0)
+        } else {
+            self.write(queue, runner, plan, points)
+        }
+    }
+
+    fn fit_together(&self) -> bool {
+        self.entries(&(0..self.counts.len())) <= self.observations.len()
+    }
+
+    fn write(
         &mut self,
         queue: &Queue,
         runner: &mut Runner,

@@ -16,6 +16,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+const UNPACK: &str =
+    "if it is packed, unpack the members first, as ncpdq -U does, or else write .npy";
+
 pub(in crate::ocean) struct Dataset {
     path: PathBuf,
     fields: Vec<Field>,
@@ -245,12 +248,14 @@ impl Dataset {
                         .into();
                     if (value - nearest(packing.unpacked(stored[at])).into()).abs() > 0.0 {
                         stored[at] = packing.packed(value).ok_or_else(|| {
-                            Malformed.because(format!("{name:?} would store {value} as missing or out of its range; write .npy instead"))
+                            Malformed.because(format!("{name:?} would store {value} as missing or out of its range; {UNPACK}"))
                         })?;
                     }
                 }
                 (variable.put_values(&stored, extents)).map_err(|cause| {
-                    Malformed.because(format!("{name:?} cannot hold its analysis: {cause}"))
+                    Malformed.because(format!(
+                        "{name:?} cannot hold its analysis ({cause}); {UNPACK}"
+                    ))
                 })?;
             }
         }

@@ -72,8 +72,16 @@ pub(super) fn placed(
 }
 
 fn find<'a>(file: &'a File, name: &str) -> Result<netcdf::Variable<'a>> {
-    file.variable(name)
-        .ok_or_else(|| Malformed.because(format!("there is no variable {name:?}")))
+    file.variable(name).ok_or_else(|| {
+        let fields = Vec::from_iter(
+            file.variables()
+                .filter(|own| own.dimensions().len() > 1)
+                .map(|own| own.name()),
+        );
+        Malformed.because(format!(
+            "there is no variable {name:?}, but there are {fields:?}"
+        ))
+    })
 }
 
 fn text_of(variable: &netcdf::Variable, attribute: &str) -> Option<String> {

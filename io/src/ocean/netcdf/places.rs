@@ -167,16 +167,7 @@ pub(super) fn grid_of(files: &[File], variable: &Variable) -> Result<Option<(Gri
             return Ok(Some((grid, axes)));
         }
     }
-    let [mut lats, mut lons] = [&lats, &lons].map(|own| by_cell(own, [one, other]));
-    // NEMO leaves one of these where a subdomain is all land.
-    for mark in [0.0, -1.0] {
-        let marked =
-            Vec::from_iter((0..lats.len()).filter(|&at| lats[at] == mark && lons[at] == mark));
-        marked
-            .iter()
-            .filter(|_| marked.len() > 2)
-            .for_each(|&at| (lats[at], lons[at]) = (f64::NAN, f64::NAN));
-    }
+    let [lats, lons] = [&lats, &lons].map(|own| by_cell(own, [one, other]));
     Ok(Some((
         Grid {
             lons,
@@ -200,7 +191,13 @@ pub(super) fn on_grid(
         layout.dimensions,
     );
     let is_long = |nth: &usize| variable.dimensions()[*nth].len() > 1;
-    let is = |wanted: &[Option<usize>]| !dimensions.is_empty() && dimensions.iter().copied().eq(wanted.iter().flatten().copied().filter(is_long));
+    let is = |wanted: &[Option<usize>]| {
+        !dimensions.is_empty()
+            && dimensions
+                .iter()
+                .copied()
+                .eq(wanted.iter().flatten().copied().filter(is_long))
+    };
     (is(&[row, column]) || is(&[level, row, column]))
         .then(|| numbers_in(own))
         .transpose()
