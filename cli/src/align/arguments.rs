@@ -7,10 +7,10 @@ use gridstep::align::{Alphabet, Keep, Matrix, Mode, Request, Scores};
 use gridstep_io::sequences;
 use std::path::{Path, PathBuf};
 
-const EXAMPLE: &str = r"Example, which aligns two sequences with each other and with themselves:
-  printf '>a\nGATTACA\n>b\nGATCACA\n' | gridstep align - - --cigar
+const EXAMPLE: &str = r"With --top N --output hits.m8, it searches a database and writes BLAST's table. It also writes .paf and .sam.
 
-With --top N --output hits.m8, it searches a database and writes BLAST's table. It also writes .paf and .sam.";
+Example, which aligns two sequences with each other and with themselves:
+  printf '>a\nGATTACA\n>b\nGATCACA\n' | gridstep align - - --cigar";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE, mut_args(reads(sequences::FORMATS, &["sequence", "name"])))]

@@ -70,8 +70,11 @@ impl Mesh {
             if !(0..3).all(|axis| (node.least[axis]..=node.most[axis]).contains(&vector[axis])) {
                 continue;
             }
-            pending.extend(&node.halves);
-            for first in quadrilaterals(&node.ranges).filter(|_| node.halves.is_empty()) {
+            if !node.halves.is_empty() {
+                pending.extend(&node.halves);
+                continue;
+            }
+            for first in quadrilaterals(&node.ranges) {
                 let Some(shares) = self.corners(first).and_then(|own| coordinates(own, vector))
                 else {
                     continue;

@@ -270,7 +270,10 @@ impl Untyped {
             tasks: &mut tasks,
             shape: Shape::covering(queue, points.len(), 1),
         };
-        queue.run(&job, &self.options.run)?;
+        // The filter's own runner may be recording.
+        let mut runner = Runner::new(queue, &self.options.run)?;
+        runner.enqueue(&job)?;
+        runner.finish()?;
         Batch::in_order(queue, tasks, blocks)
     }
 
