@@ -18,13 +18,13 @@ const VARIABLE: &str = "GRIDSTEP_CACHE";
 /// The newest of one build's kernels that are kept, and the builds.
 const MOST_BYTES: u64 = 64 << 20;
 const MOST_BUILDS: usize = 8;
-/// How the names of CubeCL's stores of PTX and SPIR-V start.
-const STORES: [&str; 2] = ["cuda/", "vulkan/"];
+/// How the names of the stores of kernels start. The last is that of CubeCL's own wgpu server.
+const STORES: [&str; 3] = ["cuda/", "wgpu/", "vulkan/"];
 const NAME_DIGITS: usize = 32;
 
-/// Kernels for CUDA and SPIR-V, loaded when this is opened and saved when it is dropped.
+/// Kernels for CUDA and wgpu, loaded when this is opened and saved when it is dropped.
 ///
-/// CubeCL has no way to store those of the CPU or of WGSL. Each build of a program has a folder of its own,
+/// CubeCL has no way to store those of the CPU. Each build of a program has a folder of its own,
 /// for each version of CUDA's driver and toolkit.
 /// Files that are damaged or cannot be read or written are passed over, and processes may share a cache.
 ///

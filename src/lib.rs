@@ -20,7 +20,7 @@ pub use gridstep_backend_cpu::CpuBackend;
 #[cfg(any(feature = "cuda", feature = "cuda-nvrtc"))]
 pub use gridstep_backend_cuda::CudaBackend;
 #[cfg(feature = "wgpu")]
-pub use gridstep_backend_wgpu::WgpuBackend;
+pub use gridstep_backend_wgpu::{Profile, WgpuBackend};
 
 /// The CubeCL that gridstep is built on. Its macros need this name in scope.
 pub use cubecl;

@@ -2,7 +2,7 @@
 
 use cubecl::prelude::Client;
 use gridstep_algorithms::ranks::{Ranks, agree};
-use gridstep_core::{Backend, Error, Queue, Result};
+use gridstep_core::{Backend, Error, Limits, Queue, Result};
 use std::fmt;
 use std::str::FromStr;
 
@@ -70,12 +70,16 @@ impl BackendKind {
     /// Opens one of its best devices, and touches no other. Processes that count their turns from 0 take
     /// them one after another.
     pub fn open_in_turn(self, turn: usize) -> Result<AnyBackend> {
-        let count = match self {
+        self.open_device(turn % self.best_count()?)
+    }
+
+    /// Its devices, less an emulator if it has a real GPU too.
+    fn best_count(self) -> Result<usize> {
+        match self {
             #[cfg(feature = "wgpu")]
-            Self::Wgpu => crate::WgpuBackend::gpu_count().max(1),
-            _ => self.count()?,
-        };
-        self.open_device(turn % count)
+            Self::Wgpu => Ok(crate::WgpuBackend::gpu_count().max(1)),
+            _ => self.count(),
+        }
     }
 
     fn not_built(self) -> Error {
@@ -143,18 +147,38 @@ impl AnyBackend {
 
     /// As [`auto`](Self::auto), for one of several processes that [take turns](BackendKind::open_in_turn).
     pub fn auto_in_turn(turn: usize) -> Result<Self> {
-        let mut reasons = Vec::new();
+        Self::best(turn, |_| true)
+    }
+
+    /// As [`auto`](Self::auto), among the devices whose limits `suit` the work. If there is none, it is the best of all.
+    ///
+    /// ```
+    /// let backend = gridstep::AnyBackend::auto_with(|limits| limits.float64)?;
+    /// # Ok::<(), gridstep::Error>(())
+    /// ```
+    pub fn auto_with(suit: impl Fn(&Limits) -> bool) -> Result<Self> {
+        Self::best(0, suit)
+    }
+
+    fn best(turn: usize, suit: impl Fn(&Limits) -> bool) -> Result<Self> {
+        let (mut reasons, mut unsuited) = (Vec::new(), None);
         for kind in [BackendKind::Cuda, BackendKind::Wgpu, BackendKind::Cpu] {
             #[cfg(all(feature = "cpu", feature = "wgpu"))]
             if kind == BackendKind::Wgpu && !crate::WgpuBackend::has_gpu() {
                 continue;
             }
-            match kind.open_in_turn(turn) {
-                Ok(backend) => return Ok(backend),
-                Err(error) => reasons.push(error.to_string()),
+            for later in 0..kind.best_count().unwrap_or(1) {
+                match kind.open_in_turn(turn + later) {
+                    Ok(backend) if suit(&backend.info().limits) => return Ok(backend),
+                    Ok(backend) => _ = unsuited.get_or_insert(backend),
+                    Err(error) => {
+                        reasons.push(error.to_string());
+                        break;
+                    }
+                }
             }
         }
-        Err(Error::Unavailable {
+        unsuited.ok_or_else(|| Error::Unavailable {
             backend: "auto",
             reason: reasons.join("; "),
         })

@@ -1,13 +1,9 @@
 //! The driver's contexts, streams and events, with their lifetimes.
 
-use cubecl_environment::backtrace::BackTrace;
-use cubecl_runtime::server::ServerError;
 use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
 use cudarc::driver::{DriverError, result};
+use gridstep_core::serving::{Outcome, failure};
 use std::ptr::null_mut;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-pub(crate) type Outcome<T = ()> = Result<T, ServerError>;
 
 /// Calls a function of the driver, and names it if it fails.
 macro_rules! call {
@@ -24,17 +20,6 @@ pub(crate) fn checked(function: &str, status: CUresult) -> Outcome {
 pub(crate) fn describe(error: DriverError) -> String {
     let text = error.error_string().map(|text| text.to_string_lossy());
     format!("{} ({:?})", text.unwrap_or_default(), error.0)
-}
-
-pub(crate) fn failure(reason: impl Into<String>) -> ServerError {
-    ServerError::Generic {
-        reason: reason.into(),
-        backtrace: BackTrace::capture(),
-    }
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A device, of which the driver can be asked without a context.

@@ -1,7 +1,8 @@
 //! Host memory that the device can reach.
 
-use crate::driver::{Context, Outcome, call};
+use crate::driver::{Context, call};
 use cudarc::driver::sys::{self, CUpointer_attribute};
+use gridstep_core::serving::Outcome;
 use std::ops::{Deref, DerefMut};
 use std::ptr::null_mut;
 

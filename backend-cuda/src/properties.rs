@@ -1,7 +1,7 @@
 //! A card as CubeCL's compilers need it described.
 
 use crate::compile::Target;
-use crate::driver::{Card, Outcome, call};
+use crate::driver::{Card, call};
 use cubecl::ir::features::{AtomicUsage, ComplexUsage, Plane, TypeUsage};
 use cubecl::ir::{
     ComplexKind, ContiguousElements, DeviceIdentity, DeviceProperties, ElemType, FloatKind,
@@ -13,6 +13,7 @@ use cubecl_cpp::cuda::mma::{CudaCmmaCompiler, manual::contiguous_elements_cuda};
 use cubecl_cpp::cuda::{arch::CudaArchitecture, supported_mma_combinations};
 use cubecl_cpp::shared::{register_mma_features, register_wmma_features};
 use cudarc::driver::sys::CUdevice_attribute::*;
+use gridstep_core::serving::Outcome;
 use std::ffi::CStr;
 
 /// What the driver promises of every allocation.

@@ -2,8 +2,9 @@
 //!
 //! One thread fills parts far slower than the bus empties them, so several share a long copy.
 
-use crate::driver::{Context, Event, Outcome, Stream, call, lock};
+use crate::driver::{Context, Event, Stream, call};
 use crate::pinned::{Mapping, Pinned};
+use gridstep_core::serving::{Outcome, lock, on_threads};
 use std::collections::VecDeque;
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
@@ -142,18 +143,9 @@ impl Staging {
     /// Calls `work` on this thread, and on as many others as so long a copy is worth.
     fn share(&self, bytes: usize, work: impl Fn() -> Outcome + Sync) -> Outcome {
         let threads = (bytes / (PARTS_FOR_A_THREAD * PART_BYTES)).min(self.threads);
-        let entered = || {
+        on_threads(threads, || {
             let _entered = self.context.enter();
             work()
-        };
-        thread::scope(|scope| {
-            // The others take the parts of a thread that cannot start.
-            let start = |_| thread::Builder::new().spawn_scoped(scope, entered).ok();
-            let others = Vec::from_iter((1..threads).filter_map(start));
-            let join = |other: thread::ScopedJoinHandle<Outcome>| {
-                (other.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            work().and(others.into_iter().try_for_each(join))
         })
     }
 

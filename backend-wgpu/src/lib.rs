@@ -4,14 +4,22 @@
 //! known to be safe; `adapter.rs` holds the rules.
 
 mod adapter;
+mod compile;
+mod describe;
+mod device;
+mod profile;
+mod server;
+#[cfg_attr(target_vendor = "apple", path = "vulkan/absent.rs")]
+mod vulkan;
+
+pub use profile::Profile;
 
 use adapter::Adapter;
-use cubecl::prelude::*;
-use cubecl_wgpu::{AutoCompiler, WgpuServer, WgslCompiler};
-use gridstep_core::barrier::{AnyBarrier, Counter, Flags, Storage, Tree};
-use gridstep_core::{Backend, Error, Queue, Result, Waiting};
+use cubecl::prelude::Client;
+use cubecl_wgpu::{WgpuServer, WgslCompiler};
+use gridstep_core::{Backend, Error, Queue, Result};
+use server::Link;
 use std::any::TypeId;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A wgpu adapter as a [`Backend`].
 #[derive(Clone, Debug)]
@@ -50,25 +58,35 @@ impl WgpuBackend {
     }
 
     /// Opens the adapter of this index, below [`count`](Self::count). The best comes first.
+    ///
+    /// If `GRIDSTEP_PROFILE` names a [`Profile`], the adapter is held to that.
     pub fn open_device(index: usize) -> Result<Self> {
+        Self::open_as(index, Profile::from_env()?)
+    }
+
+    /// Opens the adapter of this index with its own limits, or with those of a profile.
+    pub fn open_as(index: usize, profile: Option<Profile>) -> Result<Self> {
         let count = Self::count()?;
         let Some(adapter) = Adapter::all().get(index) else {
             return Err(unavailable(format!(
                 "there is no adapter {index} among {count}"
             )));
         };
-        let load = || match adapter.needs_wgsl() {
-            true => Client::load::<WgpuServer<WgslCompiler>>(adapter.id),
-            false => Client::load::<WgpuServer<AutoCompiler>>(adapter.id),
-        };
-        // CubeCL has no fallible way to join a device that may already be open.
-        let client = catch_unwind(AssertUnwindSafe(load))
-            .map_err(|_| unavailable(format!("{} refused to open", adapter.name())))?;
-        Self::from_client(client)
+        let link = Link::open(index, profile).map_err(|cause| {
+            unavailable(format!("{} refused to open: {cause}", adapter.info.name))
+        })?;
+        Ok(Self {
+            queue: link.queue(),
+        })
     }
 
     /// Uses a client of CubeCL's wgpu runtime, on the stream that it has now.
     pub fn from_client(client: Client) -> Result<Self> {
+        if let Some(link) = Link::behind(&client) {
+            return Ok(Self {
+                queue: link.queue(),
+            });
+        }
         let runtime = client.name();
         if !runtime.starts_with(Self::NAME) {
             return Err(unavailable(format!(
@@ -82,19 +100,22 @@ impl WgpuBackend {
             "wgpu<msl>" if !held_to_wgsl => "msl",
             _ => "wgsl",
         };
-        let info = adapter::describe(&client, compiler)?;
-        let barriers = match info.waiting {
-            Waiting::Unsafe(_) => vec![],
-            _ => vec![
-                AnyBarrier::of::<Counter<Storage>>(),
-                AnyBarrier::of::<Tree<Storage>>(),
-                AnyBarrier::of::<Flags<Storage>>(),
-            ],
-        };
-        // SAFETY: the limits are the adapter's, and it has barriers only where its compiler orders memory
-        // between blocks.
-        let queue = unsafe { Queue::new_trusted::<Storage>(client, info, barriers) };
-        Ok(Self { queue })
+        let name = &client.properties().identity.name;
+        let adapter = Adapter::all().iter().find(|own| own.info.name == *name);
+        if compiler == "spirv" && adapter.is_some_and(|own| !vulkan::has_explicit_layout(&own.raw))
+        {
+            return Err(unavailable(format!(
+                "{name} lacks VK_KHR_workgroup_memory_explicit_layout, so its client must use WGSL"
+            )));
+        }
+        let mut info = describe::describe(&client, adapter, compiler);
+        // CubeCL's own WGSL waits for the whole block where it should wait for a plane.
+        if compiler != "wgsl" {
+            info.trust_planes(&client);
+        }
+        Ok(Self {
+            queue: describe::queue(client, info, adapter),
+        })
     }
 }
 

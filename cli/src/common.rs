@@ -1,10 +1,11 @@
 //! The options of every subcommand.
 
-use crate::error::complain;
+use crate::error::{Error, Result, complain};
 use crate::size::Size;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use gridstep::{AnyBackend, Backend, BackendKind, Options, Way};
+use gridstep::element::Kind;
+use gridstep::{AnyBackend, Backend, BackendKind, Limits, Options, Way};
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -74,13 +75,35 @@ impl Common {
 
     /// As [`open`](Self::open), and says where `auto` runs. A small problem gets one core of the CPU.
     pub(crate) fn open_for(&self, size: Size) -> gridstep::Result<AnyBackend> {
+        self.open_with(size, |_| true)
+    }
+
+    /// The same for work that computes in this type, and that `--precision` could put in another.
+    pub(crate) fn open_to_compute(&self, size: Size, number: Kind) -> Result<AnyBackend> {
+        let backend = self.open_with(size, |limits| number.is_supported(limits))?;
+        match number.is_supported(&backend.info().limits) {
+            true => Ok(backend),
+            false => Err(lacking(&backend, number.name())),
+        }
+    }
+
+    /// The same, where `auto` passes over the devices whose limits do not `suit` the work.
+    pub(crate) fn open_with(
+        &self,
+        size: Size,
+        suit: impl Fn(&Limits) -> bool,
+    ) -> gridstep::Result<AnyBackend> {
         let may_choose = matches!(self.backend, Choice::Auto | Choice::Cpu) && self.way().is_none();
         let (backend, why) = match (may_choose && size.is_small())
             .then(open_one_core)
             .flatten()
         {
             Some(backend) => (backend, ", since the problem is small"),
-            None => (self.open()?, ""),
+            None => (
+                self.kind()
+                    .map_or_else(|| AnyBackend::auto_with(suit), BackendKind::open)?,
+                "",
+            ),
         };
         if self.kind().is_none() && !self.quiet {
             let info = backend.info();
@@ -108,6 +131,19 @@ impl Common {
             .fold(Options::default(), Options::way)
     }
 }
+
+/// The refusal of a device that has no `what`, which work in f32 would not need.
+pub(crate) fn lacking(backend: &AnyBackend, what: &str) -> Error {
+    Error::Device(gridstep::Error::Unsupported {
+        what: format!("{what}; give --precision f32 to compute in that, or {ON_THE_CPU}"),
+        device: backend.info().name.clone(),
+    })
+}
+
+pub(crate) const ON_THE_CPU: &str = match cfg!(feature = "cpu") {
+    true => "--backend cpu",
+    false => "install gridstep with --features cpu",
+};
 
 #[cfg(feature = "cpu")]
 fn open_one_core() -> Option<AnyBackend> {

@@ -33,17 +33,67 @@ enum Detail {
 }
 
 #[derive(Serialize)]
-struct Limits {
+pub(crate) struct Limits {
     multiprocessors: u32,
     max_lanes: u32,
+    plane_lanes: u32,
     local_bytes: usize,
     memory_bytes: u64,
     buffer_bytes: u64,
     loop_turns: Option<u32>,
     int64: bool,
+    int64_is_emulated: bool,
     atomic64: bool,
     float64: bool,
     float16: bool,
+}
+
+impl Limits {
+    pub(crate) fn of(limits: &gridstep::Limits) -> Self {
+        Self {
+            multiprocessors: limits.multiprocessors,
+            max_lanes: limits.max_lanes,
+            plane_lanes: limits.plane_lanes,
+            local_bytes: limits.local_bytes,
+            memory_bytes: limits.memory_bytes,
+            buffer_bytes: limits.buffer_bytes,
+            loop_turns: limits.loop_turns,
+            int64: limits.int64,
+            int64_is_emulated: limits.int64_is_emulated,
+            atomic64: limits.atomic64,
+            float64: limits.float64,
+            float16: limits.float16,
+        }
+    }
+}
+
+impl fmt::Display for Limits {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let types = [
+            (self.float16, "f16"),
+            (true, "f32"),
+            (self.float64, "f64"),
+            (
+                self.int64,
+                if self.int64_is_emulated {
+                    "i64 from 32-bit words"
+                } else {
+                    "i64"
+                },
+            ),
+            (self.atomic64, "64-bit atomics"),
+        ];
+        write!(
+            formatter,
+            "multiprocessors: {}; lanes: {}; plane: {}; local memory: {} KiB; memory: {:.1} GB; types: {}",
+            self.multiprocessors,
+            self.max_lanes,
+            self.plane_lanes,
+            self.local_bytes >> 10,
+            self.memory_bytes as f64 / 1e9,
+            Vec::from_iter(types.iter().filter(|own| own.0).map(|own| own.1)).join(", "),
+        )
+    }
 }
 
 pub(crate) fn run(common: &Common) -> Result<()> {
@@ -86,18 +136,7 @@ impl Record {
                 },
                 compiler: info.compiler,
                 barriers: backend.barriers(),
-                limits: Limits {
-                    multiprocessors: limits.multiprocessors,
-                    max_lanes: limits.max_lanes,
-                    local_bytes: limits.local_bytes,
-                    memory_bytes: limits.memory_bytes,
-                    buffer_bytes: limits.buffer_bytes,
-                    loop_turns: limits.loop_turns,
-                    int64: limits.int64,
-                    atomic64: limits.atomic64,
-                    float64: limits.float64,
-                    float16: limits.float16,
-                },
+                limits: Limits::of(limits),
             },
         }
     }
@@ -129,13 +168,9 @@ impl fmt::Display for Record {
                 ..
             } => write!(
                 formatter,
-                "{} ({kind}, {compiler}); sync: {}; multiprocessors: {}; lanes: {}; local memory: {} KiB; memory: {:.1} GB",
+                "{} ({kind}, {compiler}); sync: {}; {limits}",
                 self.name.as_deref().unwrap_or_default(),
                 self.sync.join(", "),
-                limits.multiprocessors,
-                limits.max_lanes,
-                limits.local_bytes >> 10,
-                limits.memory_bytes as f64 / 1e9,
             ),
         }
     }

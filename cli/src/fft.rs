@@ -1,6 +1,6 @@
 //! `gridstep fft`.
 
-use crate::common::Common;
+use crate::common::{Common, Precision};
 use crate::error::{Error, Result};
 use crate::input::{self, Reading, holds_more, reads};
 use crate::output::{Cell, Contents, Float, Outputs, Table, render, write_shortened};
@@ -44,6 +44,9 @@ pub(crate) struct Arguments {
     /// The samples a second, from which the bins get their frequencies [default: by a column of times]
     #[arg(long, value_name = "HZ", conflicts_with = "inverse", value_parser = rate)]
     rate: Option<f64>,
+    /// What to compute in [default: f32 for an array of f16 or f32, and else f64]
+    #[arg(long, ignore_case = true)]
+    precision: Option<Precision>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -151,14 +154,32 @@ pub(crate) fn run(common: &Common, arguments: &Arguments) -> Result<()> {
         rate: arguments.rate_with(sampling)?,
         outputs,
     };
-    match values {
-        Values::F16(_) | Values::F32(_) => request.answer(
-            points
-                .map(|point| Complex::new(point.re as f32, point.im as f32))
-                .collect(),
-        ),
-        _ => request.answer(points.collect()),
+    let own = match values {
+        Values::F16(_) | Values::F32(_) => Precision::F32,
+        _ => Precision::F64,
+    };
+    if arguments.precision.unwrap_or(own) == Precision::F64 {
+        return request.answer(points.collect());
     }
+    let sizes = (0..values.len())
+        .map(|at| values.get(at).abs())
+        .filter(|size| size.is_finite());
+    // A bin adds up all points.
+    let (greatest, sum) = sizes.fold((0.0, 0.0), |(greatest, sum), size| {
+        (size.max(greatest), sum + size)
+    });
+    let is_tiny = greatest > 0.0 && greatest < f64::from(f32::MIN_POSITIVE / f32::EPSILON);
+    if own == Precision::F64 && (is_tiny || sum > f64::from(f32::MAX)) {
+        let cause = format!(
+            "values of up to {greatest:e} are beyond the range of f32; give --precision f64"
+        );
+        return Err(Error::in_file(&arguments.file, cause));
+    }
+    request.answer(
+        points
+            .map(|point| Complex::new(point.re as f32, point.im as f32))
+            .collect(),
+    )
 }
 
 impl Arguments {
@@ -211,7 +232,7 @@ impl Request<'_> {
     where
         Complex<F>: npyz::AutoSerialize,
     {
-        let backend = self.common.open_for(Size::of_transform(points.len()))?;
+        let backend = (self.common).open_to_compute(Size::of_transform(points.len()), F::KIND)?;
         let start = Instant::now();
         let Outcome {
             points,

@@ -9,6 +9,9 @@ use std::time::Duration;
 /// Local memory that the driver keeps for itself, alignment included.
 pub(crate) const DRIVER_LOCAL_BYTES: usize = 256;
 
+/// The bits in a word of a ballot.
+const MOST_PLANE_LANES: u32 = 32;
+
 /// Which device this is, and what is safe on it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -17,6 +20,8 @@ pub struct DeviceInfo {
     pub backend: &'static str,
     /// What the driver calls the device.
     pub name: String,
+    /// The driver and its version, where the backend knows them.
+    pub driver: String,
     /// What compiles its kernels, such as `nvrtc`, `llvm`, `spirv` or `wgsl`.
     pub compiler: &'static str,
     /// Whether its blocks may wait for each other.
@@ -67,6 +72,8 @@ pub struct Limits {
     /// The neighbouring lanes that can exchange values and wait for each other without the rest of
     /// their block. It is one unless the backend vouches for more.
     pub plane_lanes: u32,
+    /// The most lanes that the hardware runs as one. Where that is more than a plane, several planes share them.
+    pub hardware_lanes: u32,
     /// The most block-local memory that a program may declare. More fails with
     /// [`Error::KernelMemory`](crate::Error::KernelMemory).
     pub local_bytes: usize,
@@ -80,6 +87,8 @@ pub struct Limits {
     pub loop_turns: Option<u32>,
     /// Whether kernels can compute with `u64` and `i64`.
     pub int64: bool,
+    /// Whether they do so with pairs of 32-bit words, so that a plan gains nothing from them.
+    pub int64_is_emulated: bool,
     /// Whether kernels can use every operation of `Atomic<u64>` on buffers.
     pub atomic64: bool,
     /// Whether kernels can compute with `f64`.
@@ -102,6 +111,8 @@ pub struct Pace {
     pub roll_call: Duration,
     /// A phase that does nothing.
     pub barrier: Duration,
+    /// The least work that is handed to the device before the host waits. Less goes along with that wait.
+    pub submission: Duration,
     /// Units of [`Shape::work`](crate::Shape::work) that one multiprocessor does in a second.
     pub work_per_second: f64,
 }
@@ -137,6 +148,7 @@ impl DeviceInfo {
         Self {
             backend,
             name: properties.identity.name.clone(),
+            driver: String::new(),
             compiler: client.name(),
             waiting: Waiting::Unsafe("its backend does not vouch for it"),
             limits,
@@ -144,13 +156,14 @@ impl DeviceInfo {
         }
     }
 
-    /// Lets kernels use planes, if `client` has them in one size. The caller vouches that each is a
-    /// run of neighbouring lanes.
+    /// Lets kernels use planes, if `client` has them. The caller vouches that each is a run of neighbouring lanes.
+    ///
+    /// A plane has the narrowest width that the driver may choose, and at most 32 lanes.
     pub fn trust_planes(&mut self, client: &Client) {
         let (hardware, plane) = (&client.properties().hardware, client.features().plane);
-        let is_fixed = hardware.plane_size_min == hardware.plane_size_max;
-        if is_fixed && plane.contains(Plane::Ops) && plane.contains(Plane::Sync) {
-            self.limits.plane_lanes = hardware.plane_size_max;
+        if plane.contains(Plane::Ops) && plane.contains(Plane::Sync) {
+            self.limits.plane_lanes = hardware.plane_size_min.clamp(1, MOST_PLANE_LANES);
+            self.limits.hardware_lanes = hardware.plane_size_max;
         }
     }
 
@@ -164,6 +177,11 @@ impl DeviceInfo {
 }
 
 impl Limits {
+    /// Whether the device has instructions for `u64` and `i64`.
+    pub fn has_native_int64(&self) -> bool {
+        self.int64 && !self.int64_is_emulated
+    }
+
     /// Sets the number of multiprocessors, and [`max_present`](Self::max_present) to suit it.
     pub fn set_multiprocessors(&mut self, count: u32) {
         self.multiprocessors = count.max(1);
@@ -183,12 +201,14 @@ impl Default for Limits {
             max_present: 256,
             max_lanes: 256,
             plane_lanes: 1,
+            hardware_lanes: 1,
             local_bytes: (16 << 10) - DRIVER_LOCAL_BYTES,
             memory_bytes: 1 << 30,
             buffer_bytes: 128 << 20,
             alignment: 256,
             loop_turns: None,
             int64: false,
+            int64_is_emulated: false,
             atomic64: false,
             float64: false,
             float16: false,
@@ -209,6 +229,7 @@ impl Pace {
             tick: Duration::from_nanos(tick_ns),
             roll_call: Duration::from_micros(roll_call_us),
             barrier: Duration::from_micros(barrier_us),
+            submission: Duration::ZERO,
             work_per_second,
         }
     }

@@ -1,5 +1,6 @@
 //! Calls that reach a server from the caller's own thread.
 
+use crate::serving::StoredParameters;
 use crate::{HostMemory, Signals, ir};
 use cubecl::server::{BufferBinding, MetadataBindingInfo, ServerError};
 use cubecl_environment::stream::StreamId;
@@ -18,6 +19,14 @@ pub struct Parameters {
 }
 
 impl Parameters {
+    /// Those of a kernel that has been compiled.
+    pub fn of_stored(stored: StoredParameters) -> Option<Self> {
+        stored.map(|(elements, scalars)| Self {
+            elements: elements.into(),
+            scalars,
+        })
+    }
+
     /// Those of a kernel that has not been compiled yet, unless it takes more than slices and scalars.
     pub fn of(kernel: &KernelDefinition) -> Option<Self> {
         let (info, scope) = (&kernel.info, &kernel.body);
@@ -68,8 +77,8 @@ pub trait Direct: Send + Sync {
         stream: StreamId,
     ) -> Result<(), ServerError>;
 
-    /// Zeroed memory that copies need not stage, or `None` if the host has too little.
-    fn pinned(&self, bytes: usize) -> Option<HostMemory>;
+    /// Zeroed memory that copies need not stage, if the device can reach such. It fails if the host has too little.
+    fn pinned(&self, bytes: usize) -> Option<Result<HostMemory, ServerError>>;
 }
 
 impl dyn Direct + '_ {

@@ -10,7 +10,7 @@
 //! | [`Entry`] | a floating number, or a [`Complex`] of a real |
 
 use crate::order::Encoding;
-use crate::{Backend, Buffer, DeviceBuffer, DeviceInfo, Error, Pod, Result, bf16, f16};
+use crate::{Backend, Buffer, DeviceBuffer, DeviceInfo, Error, Limits, Pod, Result, bf16, f16};
 use cubecl::ir::ElemType;
 use cubecl::prelude::{Float, Numeric, Scalar, ScalarArgSettings};
 use std::fmt::Debug;
@@ -196,19 +196,26 @@ impl Kind {
         self.encoding().bits() as usize / 8
     }
 
+    /// Whether kernels on a device with these limits can use it.
+    pub fn is_supported(self, limits: &Limits) -> bool {
+        match self {
+            Self::F16 => limits.float16,
+            Self::BF16 => limits.int16,
+            Self::F64 => limits.float64,
+            Self::I64 | Self::U64 => limits.int64,
+            Self::F32 | Self::I32 | Self::U32 => true,
+        }
+    }
+
     /// Fails unless kernels on the device can use it. `what` names the work, such as "transforms".
     pub fn check_support(self, info: &DeviceInfo, what: &str) -> Result<()> {
-        let is_supported = match self {
-            Self::F16 => info.limits.float16,
-            Self::BF16 => info.limits.int16,
-            Self::F64 => info.limits.float64,
-            Self::I64 | Self::U64 => info.limits.int64,
-            Self::F32 | Self::I32 | Self::U32 => true,
-        };
-        is_supported
+        self.is_supported(&info.limits)
             .then_some(())
             .ok_or_else(|| Error::Unsupported {
-                what: format!("{what} of {}", self.name()),
+                what: format!(
+                    "{what} of {}; use numbers of 32 bits, or another device",
+                    self.name()
+                ),
                 device: info.name.clone(),
             })
     }

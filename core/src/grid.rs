@@ -173,6 +173,8 @@ fn shared<T: CubePrimitive>(#[comptime] len: usize) -> Box<[T]> {
 pub(crate) struct Setting {
     pub(crate) lanes: usize,
     pub(crate) plane_lanes: usize,
+    /// Whether the hardware may run several planes as one.
+    pub(crate) planes_are_parts: bool,
     pub(crate) local_bytes: usize,
     pub(crate) is_cpu: bool,
     pub(crate) is_emulated: bool,

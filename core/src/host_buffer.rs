@@ -22,11 +22,13 @@ enum Memory<T> {
 impl<T: Pod> HostBuffer<T> {
     pub(crate) fn new(queue: &Queue, len: usize) -> Result<Self> {
         let needed = len as u128 * size_of::<T>() as u128;
-        let memory = match (queue.direct(), isize::try_from(needed)) {
-            (Some(direct), Ok(bytes @ 1..)) => {
-                (direct.pinned(bytes as usize)).map(|own| Memory::Pinned(own, PhantomData))
-            }
-            _ => (bytemuck::try_zeroed_slice_box(len).ok()).map(Memory::Plain),
+        let pinned = match (queue.direct(), isize::try_from(needed)) {
+            (Some(direct), Ok(bytes @ 1..)) => direct.pinned(bytes as usize),
+            _ => None,
+        };
+        let memory = match pinned {
+            Some(pinned) => pinned.ok().map(|own| Memory::Pinned(own, PhantomData)),
+            None => (bytemuck::try_zeroed_slice_box(len).ok()).map(Memory::Plain),
         };
         memory.map(Self).ok_or(Error::HostFull { needed })
     }

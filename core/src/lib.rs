@@ -46,6 +46,7 @@ mod reason;
 mod repair;
 mod rule;
 mod run;
+pub mod serving;
 mod shape;
 mod signal;
 mod transfer;

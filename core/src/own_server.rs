@@ -4,12 +4,12 @@
 //! wakes every 150 µs for as long as the process lives.
 
 use crate::Queue;
-use crate::run::lock;
+use crate::serving::{failure, lock};
 use cubecl::prelude::Client;
 use cubecl_common::device::DeviceId;
 use cubecl_common::device_handle::DeviceHandle;
-use cubecl_environment::backtrace::BackTrace;
 use cubecl_environment::future::channel::oneshot;
+use cubecl_environment::stream::StreamId;
 use cubecl_runtime::server::{Server, ServerError, ServerStorage};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex};
@@ -85,10 +85,7 @@ impl<T> Answer<'_, T> {
                 _ => break,
             }
         }
-        self.receiver.recv().map_err(|_| ServerError::Generic {
-            reason: "CubeCL's server panicked".into(),
-            backtrace: BackTrace::capture(),
-        })
+        (self.receiver.recv()).map_err(|_| failure("CubeCL's server panicked"))
     }
 }
 
@@ -147,12 +144,16 @@ impl OwnServer {
         }
     }
 
-    /// Lets it start on that.
-    pub(crate) fn flush(&self) {
-        if self.may_be_behind(self.0.submitted.load(SeqCst)) {
+    /// Has it pass all that it has been given to the device, without a wait. Returns `false` if it has run all
+    /// that, and so has not been asked.
+    pub(crate) fn flush(&self, stream: StreamId) -> bool {
+        let is_behind = self.may_be_behind(self.0.submitted.load(SeqCst));
+        if is_behind {
             let _call = self.call();
+            self.0.handle.submit(move |server| _ = server.flush(stream));
             self.0.handle.flush_queue();
         }
+        is_behind
     }
 
     fn may_be_behind(&self, submitted: u64) -> bool {

@@ -30,6 +30,7 @@ impl Rule {
 
     pub(crate) fn text_of(hash: u32) -> &'static str {
         crate::loops::BOX_FITS.declare();
+        crate::repair::planes::NEIGHBOURS.declare();
         let unknown = "it called `Step::fail` with a rule that has not been declared";
         lock(&TEXTS).get(&hash).unwrap_or(&unknown)
     }

@@ -26,8 +26,7 @@ pub struct Shape {
     pub phases: u32,
     /// What a phase needs from the one before.
     pub coupling: Coupling,
-    /// Roughly how many elements all blocks together update in a phase. It keeps a launch to about
-    /// a tenth of a second.
+    /// Roughly how many elements all blocks together update in a phase. It keeps each launch short.
     pub work: u64,
     /// How many blocks the plan expects to share a multiprocessor. Where the compiler can be told, it
     /// then keeps to the registers that leave room for so many, up to 1,024 lanes in all.
@@ -196,6 +195,7 @@ mod tests {
         DeviceInfo {
             backend: "",
             name: String::new(),
+            driver: String::new(),
             compiler: "",
             waiting: Waiting::Preferred,
             limits,

@@ -2,7 +2,7 @@
 
 use crate::error::exception;
 use crate::streams;
-use gridstep::{AnyBackend, Backend, BackendKind, DeviceKind, Error, KernelCache, Result};
+use gridstep::{AnyBackend, Backend, BackendKind, DeviceKind, Error, KernelCache, Limits, Result};
 use pyo3::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -52,6 +52,17 @@ pub(crate) fn open(name: &str) -> Result<AnyBackend> {
         None => AnyBackend::named(name),
     }?;
     Ok(lock(&OPEN).entry(name.into()).or_insert(backend).clone())
+}
+
+/// The same, where `auto` passes over the devices whose limits do not `suit` the work.
+pub(crate) fn open_with(name: &str, suit: impl Fn(&Limits) -> bool) -> Result<AnyBackend> {
+    let backend = open(name)?;
+    if suit(&backend.info().limits) || !name.eq_ignore_ascii_case("auto") {
+        return Ok(backend);
+    }
+    let other = AnyBackend::auto_with(suit)?;
+    let key = format!("auto, {}", other.info().name);
+    Ok(lock(&OPEN).entry(key).or_insert(other).clone())
 }
 
 #[derive(IntoPyObject)]

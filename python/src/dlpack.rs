@@ -41,7 +41,9 @@ impl Runnable {
     ) -> PyResult<()> {
         let (_tensors, memory) = import(&operands, HOST)?;
         interruptible(py, || {
-            let place = Place::Host(devices::open(device)?);
+            let place = Place::Host(devices::open_with(device, |limits| {
+                self.task.suits(limits)
+            })?);
             // SAFETY: the tensors keep their memory.
             unsafe { plans::run(&self.task, &place, memory.split_at(inputs).into()) }
         })

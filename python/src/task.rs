@@ -1,5 +1,6 @@
 //! The work of one call on arrays, as a plain value: the key of its plan, and an attribute of a JAX program.
 
+use gridstep::Limits;
 use serde::Deserialize;
 
 /// As NumPy names them.
@@ -24,6 +25,20 @@ pub(crate) struct Task {
     pub(crate) dtype: Dtype,
     #[serde(flatten)]
     pub(crate) work: Work,
+}
+
+impl Task {
+    /// Orders only compare bits, and searches keep their lengths in atomics.
+    pub(crate) fn suits(&self, limits: &Limits) -> bool {
+        let is_double = matches!(self.dtype, Dtype::Float64 | Dtype::Complex128);
+        match self.work {
+            Work::Select(_) | Work::Sort(_) | Work::Forest(_) => true,
+            Work::Search(_) if is_double || self.dtype == Dtype::Int64 => {
+                limits.atomic64 && (limits.float64 || !is_double)
+            }
+            _ => limits.float64 || !is_double,
+        }
+    }
 }
 
 /// Each says what it takes, and then what it gives. All operands are dense.

@@ -7,11 +7,19 @@ use gridstep::{DeviceKind, Queue, conformance};
 
 tests! {
     every_way: [],
-    once: [the_backend_conforms: Slow, a_barrier_that_does_not_wait_is_found],
+    once: [the_backend_conforms: Slow, every_algorithm_agrees_with_its_reference: Full, a_barrier_that_does_not_wait_is_found],
 }
 
 fn the_backend_conforms(case: &Case) -> Outcome {
     for check in conformance::checks(&case.backend) {
+        check.run()?;
+    }
+    Ok(())
+}
+
+fn every_algorithm_agrees_with_its_reference(case: &Case) -> Outcome {
+    let checks = conformance::every_algorithm(&case.backend, &case.options());
+    for check in checks.iter().filter(|own| own.lacks().is_none()) {
         check.run()?;
     }
     Ok(())

@@ -68,7 +68,15 @@ impl Case {
     }
 
     pub(crate) fn is_gpu(&self) -> bool {
-        self.limits().kind == DeviceKind::Gpu
+        self.limits().kind == DeviceKind::Gpu && !self.is_emulated()
+    }
+
+    /// Under a profile, an emulator gets the plans of a GPU.
+    pub(crate) fn is_emulated(&self) -> bool {
+        #[cfg(feature = "wgpu")]
+        return self.kind == BackendKind::Wgpu && !gridstep::WgpuBackend::has_gpu();
+        #[cfg(not(feature = "wgpu"))]
+        false
     }
 
     pub(crate) fn waits(&self) -> bool {
@@ -185,7 +193,7 @@ fn run_case(case: Case, tier: Tier, test: fn(&Case) -> Outcome) -> Outcome {
         .is_none_or(|way| case.backend.info().ways().contains(&way));
     skip_unless(is_safe, "this way is not safe on the device")?;
     let is_first_way = (case.way).is_none_or(|way| way == case.backend.info().ways()[0]);
-    let is_native = case.limits().kind != DeviceKind::Emulated;
+    let is_native = !case.is_emulated();
     let is_default = tier == Tier::Quick || (tier == Tier::Slow && is_first_way && is_native);
     skip_unless(is_default || is_full(), "it is left to the full run")?;
     test(&case)

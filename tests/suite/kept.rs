@@ -6,7 +6,7 @@ use gridstep::cubecl::MemoryScope;
 use gridstep::fft::Complex;
 use gridstep::graph::Graph;
 use gridstep::tridiagonal::{Batch, Status};
-use gridstep::{AnyBackend, Backend, Buffer, DeviceKind, Error, Options, Result, kept};
+use gridstep::{AnyBackend, Backend, Buffer, Error, Options, Result, kept};
 use gridstep::{fft, mst, scan, sort, sssp, topk, tridiagonal};
 use std::cell::Cell;
 
@@ -125,10 +125,7 @@ fn memory(case: &Case) -> [u64; 2] {
 
 fn a_million_calls_take_no_more_memory(case: &Case) -> Outcome {
     skip_unless(cfg!(target_os = "linux"), "it reads Linux's /proc")?;
-    skip_unless(
-        case.limits().kind != DeviceKind::Emulated,
-        "the device is too slow",
-    )?;
+    skip_unless(!case.is_emulated(), "the device is too slow")?;
     let soak = |calls: usize| {
         for nth in 0..calls {
             let by = 1 + (nth % 3) as u32;

@@ -27,6 +27,8 @@ mod loops;
 mod ocean;
 mod order;
 mod pool;
+#[cfg(feature = "wgpu")]
+mod profiles;
 mod programs;
 mod races;
 mod recording;
@@ -59,6 +61,8 @@ fn main() -> std::process::ExitCode {
     checking::register(&mut suite);
     races::register(&mut suite);
     conformance::register(&mut suite);
+    #[cfg(feature = "wgpu")]
+    profiles::register(&mut suite);
     #[cfg(any(feature = "cuda", feature = "cuda-nvrtc"))]
     cuda::register(&mut suite);
     knapsack::register(&mut suite);

@@ -28,6 +28,8 @@ pub(super) struct ScreenPolicy {
     pub(super) strips: &'static [(usize, usize)],
     /// The most of a stream, which bounds the time of a phase.
     pub(super) most_columns: u64,
+    /// What divides that without packed scores, on the GPUs that drive displays and may have few multiprocessors.
+    pub(super) unpacked_slowdown: u64,
     /// What a column costs a segment and a strip beside their cells, in rows.
     pub(super) segment_rows: f64,
     pub(super) strip_rows: f64,
@@ -51,6 +53,7 @@ const GPU_SCREEN: ScreenPolicy = ScreenPolicy {
         (32, 32),
     ],
     most_columns: 1 << 16,
+    unpacked_slowdown: 8,
     segment_rows: 3.0,
     strip_rows: 12.0,
     speeds: [1.9, 4.2],
@@ -71,6 +74,7 @@ const EMULATED: Policy = Policy {
         strips: &[(8, 8), (16, 16)],
         // Some drivers allow a launch only 65,535 turns of all its loops.
         most_columns: 1 << 12,
+        unpacked_slowdown: 1,
         speeds: [2.0, 1.5],
         start_cells: 1e8,
         ..GPU_SCREEN
@@ -100,6 +104,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
             lanes_without_planes: 1,
             // A segment fits the registers of AVX-512, and a strip the second cache.
             strips: &[(256, 10)],
+            unpacked_slowdown: 1,
             most_columns: 1 << 16,
             segment_rows: 1.0,
             strip_rows: 120.0,

@@ -38,7 +38,10 @@ impl Plan {
             let is_plenty = tiles(tile.side) >= TILES_EACH * limits.multiprocessors as usize;
             let is_in_registers = !tile.unrolls || tile.side * element.bytes() <= 512;
             // Below 64 the phases cost more than idle multiprocessors do.
-            is_filled && (is_plenty || tile.side <= 64) && is_in_registers
+            is_filled
+                && (is_plenty || tile.side <= 64)
+                && is_in_registers
+                && tile.local_numbers() * element.bytes() <= limits.local_bytes
         };
         let [large, middle, small] = SIDES.map(|side| tile_of(limits, element, vertices, side));
         let tile = [large, middle].into_iter().find(suits).unwrap_or(small);
@@ -69,7 +72,9 @@ impl Plan {
 }
 
 fn tile_of(limits: &Limits, element: Kind, vertices: usize, side: usize) -> Tile {
-    let (policy, bytes) = (POLICY.of(limits), element.bytes());
+    // Only unrolled loops stay within a driver's limit on their turns.
+    let policy = (limits.loop_turns).map_or(POLICY.of(limits), |_| POLICY.gpu);
+    let bytes = element.bytes();
     let (rows, packets) = match side == SIDES[0] {
         true => policy.large_patch,
         false => policy.small_patch,
@@ -84,7 +89,8 @@ fn tile_of(limits: &Limits, element: Kind, vertices: usize, side: usize) -> Tile
         packets,
         width,
         stored_width: if is_aligned { width } else { 1 },
-        lanes: patches.min(1 << limits.max_lanes.ilog2()),
+        // Each lane loads at least one packet of the operands.
+        lanes: (patches.min(depth * side / width)).min(1 << limits.max_lanes.ilog2()),
         unrolls: policy.unrolls,
         transposes: policy.transposes,
     };
@@ -99,6 +105,21 @@ mod tests {
     fn plan(element: Kind, vertices: usize, graphs: usize) -> Plan {
         let (limits, run) = Default::default();
         Plan::new(&limits, &run, element, vertices, graphs)
+    }
+
+    #[test]
+    fn a_small_device_loads_all_operands() {
+        for element in [Kind::F32, Kind::I64] {
+            for vertices in [20, 100, 4000] {
+                let tile = plan(element, vertices, 1).tile;
+                assert_eq!(
+                    tile.depth * tile.side / tile.width % tile.lanes,
+                    0,
+                    "{tile:?}"
+                );
+                assert!(tile.local_numbers() * element.bytes() <= Limits::default().local_bytes);
+            }
+        }
     }
 
     #[test]

@@ -31,7 +31,13 @@ const GPU: Policy = Policy {
 
 pub(super) const POLICY: ByDevice<Policy> = ByDevice {
     gpu: GPU,
-    emulated: GPU,
+    // SwiftShader takes minutes to compile the unrolled kernel.
+    emulated: Policy {
+        large_patch: (4, 1),
+        widths: [2, 2],
+        unrolls: false,
+        ..GPU
+    },
     // A packet is an AVX2 register.
     cpu: Policy {
         large_patch: (4, 2),

@@ -13,8 +13,11 @@
 //! ```
 
 mod algorithms;
+mod arithmetic;
 mod basics;
+mod graphs;
 mod kernel;
+mod numerics;
 
 use gridstep_core::{Backend, Options, Queue, Way};
 
@@ -32,7 +35,29 @@ const IN_EVERY_WAY: [(&str, Test); 6] = [
     ("knapsack", algorithms::knapsack),
     ("sort", algorithms::sort),
     ("top-K", algorithms::top_k),
-    ("tridiagonal", algorithms::tridiagonal),
+    ("tridiagonal", numerics::tridiagonal::<f32>),
+];
+/// These run in one way only.
+const OTHERS: [(&str, Test); 15] = [
+    ("planes", arithmetic::planes),
+    ("64-bit integers", arithmetic::long_integers),
+    ("scan", algorithms::scan),
+    ("sort of 64-bit keys", algorithms::long_sort),
+    ("knapsack of 64-bit sums", algorithms::long_knapsack),
+    ("knapsack by lists", algorithms::listed_knapsack),
+    ("balance", algorithms::balance),
+    ("alignment", algorithms::alignment),
+    ("spanning forest", graphs::forest),
+    ("paths from one source", graphs::one_source),
+    ("paths between all pairs", graphs::all_pairs),
+    ("tridiagonal batch", numerics::tridiagonal_batch),
+    ("banded", numerics::banded),
+    ("FFT", numerics::fft::<f32>),
+    ("ocean analysis", numerics::ocean),
+];
+const IN_DOUBLE_PRECISION: [(&str, Test); 2] = [
+    ("tridiagonal in f64", numerics::tridiagonal::<f64>),
+    ("FFT in f64", numerics::fft::<f64>),
 ];
 
 /// One promise, in one way of running.
@@ -42,6 +67,7 @@ pub struct Check {
     queue: Queue,
     options: Options,
     test: Test,
+    lacks: Option<&'static str>,
 }
 
 /// A promise that was broken.
@@ -61,6 +87,11 @@ impl Check {
         &self.name
     }
 
+    /// What it needs and the device does not have. Such a check is to be skipped, and would fail.
+    pub fn lacks(&self) -> Option<&'static str> {
+        self.lacks
+    }
+
     /// Runs it, and waits. It wants the device to itself.
     pub fn run(&self) -> Result<(), Failure> {
         (self.test)(&self.queue, &self.options).map_err(|cause| Failure {
@@ -70,16 +101,54 @@ impl Check {
     }
 }
 
-/// All checks for this backend, the most basic first.
+impl Check {
+    fn new(backend: &impl Backend, name: String, options: &Options, test: Test) -> Self {
+        let (queue, options) = (backend.queue().clone(), options.clone());
+        Self {
+            name,
+            queue,
+            options,
+            test,
+            lacks: None,
+        }
+    }
+}
+
+/// The checks of what kernels rely on, and then of every algorithm against a reference, all with these options.
+pub fn every_algorithm(backend: &impl Backend, options: &Options) -> Vec<Check> {
+    let (basic, algorithms) = IN_EVERY_WAY.split_at(2);
+    let limits = &backend.info().limits;
+    let check = |&(name, test): &(&str, Test)| {
+        let lacks = if IN_DOUBLE_PRECISION.iter().any(|own| own.0 == name) {
+            (!limits.float64).then_some("f64")
+        } else if name == "planes" {
+            (limits.plane_lanes == 1).then_some("planes")
+        } else {
+            (name.contains("64-bit") && !limits.int64).then_some("64-bit integers")
+        };
+        Check {
+            lacks,
+            ..Check::new(backend, name.into(), options, test)
+        }
+    };
+    let (arithmetic, others) = OTHERS.split_at(2);
+    let all = [
+        &ONCE,
+        basic,
+        arithmetic,
+        algorithms,
+        others,
+        &IN_DOUBLE_PRECISION,
+    ];
+    all.into_iter().flatten().map(check).collect()
+}
+
+/// The checks of a backend's promises, the most basic first.
 pub fn checks(backend: &impl Backend) -> Vec<Check> {
     let mut checks = Vec::new();
     let mut add = |tests: &[(&str, Test)], how: &str, options: &Options| {
-        checks.extend(tests.iter().map(|&(what, test)| Check {
-            name: format!("{what}{how}"),
-            queue: backend.queue().clone(),
-            options: options.clone(),
-            test,
-        }));
+        let check = |&(what, test)| Check::new(backend, format!("{what}{how}"), options, test);
+        checks.extend(tests.iter().map(check));
     };
     add(&ONCE, "", &Options::default());
     for &way in backend.info().ways() {

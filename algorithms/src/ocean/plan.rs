@@ -14,6 +14,8 @@ const LARGE_STEP: usize = 16;
 /// The products of matrices for a typical point, and their terms in a unit of a shape's work.
 const PRODUCTS: usize = 24;
 const TERMS_IN_A_UNIT: usize = 16;
+/// What a GPU's multiprocessor does in about 20 ms.
+const PHASE_TERMS: usize = 1 << 30;
 /// The most pairs of a point and an observation that are listed at a time.
 const MOST_PAIRS: u64 = 1 << 26;
 const SEARCH_LANES: usize = 64;
@@ -103,14 +105,19 @@ impl Plan {
         Shape::new(blocks as u32, self.search_lanes as u32, 1)
     }
 
-    /// The tasks that a block may take in a phase: all, unless the driver limits loops.
+    /// The tasks that a block may take in a phase, which must end in time, and within the driver's limit on loops.
     pub(super) fn tasks_in_a_phase(&self, longest_list: u32) -> u32 {
         let Layout { side, depth, .. } = self.layout;
         let products = 3 * MOST_ITERATIONS as usize + 2 + self.size.layers.div_ceil(side);
         let turns = products * self.layout.turns() * (side / 4 + 2 * side / depth)
             + 2 * (longest_list as usize + self.size.layers + 2 * side);
-        self.loop_turns
-            .map_or(u32::MAX, |most| (most as usize / turns).max(1) as u32)
+        let terms = terms_of_a_point(side, self.size.layers, self.levels_at_once)
+            + longest_list as usize * side * side;
+        let by_time = PHASE_TERMS / self.at_once / terms;
+        let by_turns = self
+            .loop_turns
+            .map_or(usize::MAX, |most| most as usize / turns);
+        by_time.min(by_turns).clamp(1, u32::MAX as usize) as u32
     }
 
     /// For a batch that blocks finish in so many turns.

@@ -7,7 +7,7 @@ use super::{Method, Options, Reason};
 use gridstep_blocks::sort::{BitonicPlan, Format, GridPlan, RowGroup, padded_len};
 use gridstep_blocks::tile::Tile;
 use gridstep_blocks::{Occupancy, largest_fitting};
-use gridstep_core::{Coupling, Result, Shape};
+use gridstep_core::{Coupling, Result, Shape, Way};
 
 /// The most that GridSelect is asked for, and the most for which it is chosen.
 const MAX_LISTED: usize = 2048;
@@ -34,10 +34,11 @@ impl Plan {
         format: Format,
         options: &Options,
         occupancy: Occupancy,
+        way: Way,
     ) -> Result<Self> {
         let method = (options.method).unwrap_or_else(|| choose(group, format, options, occupancy));
         Ok(match method {
-            Method::Air => Self::Air(AirPlan::new(group, format, options, occupancy)),
+            Method::Air => Self::Air(AirPlan::new(group, format, options, occupancy, way)),
             Method::GridSelect => Self::Stream(StreamPlan::new(group, format, occupancy)?),
             Method::Sort => Self::Sort(GridPlan::new(group, format, occupancy)),
         })
@@ -153,18 +154,29 @@ pub(super) struct AirPlan {
 }
 
 impl AirPlan {
-    fn new(group: &RowGroup, format: Format, options: &Options, occupancy: Occupancy) -> Self {
+    fn new(
+        group: &RowGroup,
+        format: Format,
+        options: &Options,
+        occupancy: Occupancy,
+        way: Way,
+    ) -> Self {
         let (rows, len, k, limits) = (group.rows, group.len, group.keep, occupancy.limits);
+        let (policy, multiprocessors) = (POLICY.of(limits), limits.multiprocessors as usize);
+        // Blocks that share a row need a launch for every round that it may take, and most rows take three.
+        let is_alone = way == Way::Relaunch && len <= policy.relaunched_alone_len;
         // Small tiles spread a small input over the device, and large ones keep more loads under way.
-        let multiprocessors = limits.multiprocessors as usize;
         let (lanes, lane_bytes, at_once) = match group.elements() / multiprocessors {
             _ if rows >= 4 * multiprocessors => (256, 64, 4),
+            _ if is_alone => (1024, 64, 1),
             ..4096 => (512, 16, 1),
             4096..262_144 => (512, 64, 1),
             _ => (1024, 64, 1),
         };
         let (tile, chunk) = tile_of(lanes, lane_bytes, format, occupancy);
-        let most_blocks = occupancy.blocks(at_once, rows * (len + ROW_OVERHEAD));
+        let most_blocks = occupancy
+            .blocks(at_once, rows * (len + ROW_OVERHEAD))
+            .min(if is_alone { rows } else { usize::MAX });
 
         let comparisons = k.saturating_mul(k);
         let busy = most_blocks.min(multiprocessors);
@@ -180,7 +192,6 @@ impl AirPlan {
         } else {
             0
         };
-        let policy = POLICY.of(limits);
         let samples = policy.samples;
         let useful = chunks
             .max(rankers)
@@ -255,6 +266,10 @@ mod tests {
     use gridstep_core::Limits;
 
     fn on_h100(rows: usize, len: usize, k: usize) -> Plan {
+        planned(Way::Persistent, rows, len, k)
+    }
+
+    fn planned(way: Way, rows: usize, len: usize, k: usize) -> Plan {
         let mut limits = Limits::default();
         limits.set_multiprocessors(132);
         (limits.max_lanes, limits.plane_lanes, limits.local_bytes) = (1024, 32, 226 << 10);
@@ -271,6 +286,7 @@ mod tests {
             format,
             &options,
             Occupancy::new(&limits, &options.run),
+            way,
         )
         .unwrap()
     }
@@ -287,6 +303,15 @@ mod tests {
             );
             assert!(air.fills_buckets);
         }
+    }
+
+    #[test]
+    fn a_short_row_that_is_relaunched_has_no_rounds_to_launch() {
+        let spans = |len| match planned(Way::Relaunch, 1, len, 2048) {
+            Plan::Air(air) => air.spans,
+            _ => panic!("{len} values do not go to AIR"),
+        };
+        assert_eq!([1 << 15, 1 << 16].map(spans), [1, 132]);
     }
 
     #[test]

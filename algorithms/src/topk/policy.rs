@@ -18,6 +18,8 @@ pub(super) struct Policy {
     pub(super) samples: usize,
     /// A GPU's block takes long over each sample, so it should have only one.
     pub(super) has_block_per_sample: bool,
+    /// Up to this length, one block searches a row in place of a launch for each round. At twice that, both take as long.
+    pub(super) relaunched_alone_len: usize,
 }
 
 const GPU: Policy = Policy {
@@ -29,6 +31,7 @@ const GPU: Policy = Policy {
     least_chunk: 1,
     samples: 16,
     has_block_per_sample: true,
+    relaunched_alone_len: 1 << 15,
 };
 
 pub(super) const POLICY: ByDevice<Policy> = ByDevice {
@@ -38,6 +41,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         items: Some(4),
         samples: 2,
         has_block_per_sample: false,
+        relaunched_alone_len: 0,
         ..GPU
     },
     cpu: Policy {
@@ -49,5 +53,6 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         least_chunk: 1 << 14,
         samples: 16,
         has_block_per_sample: false,
+        relaunched_alone_len: 0,
     },
 };

@@ -1,6 +1,6 @@
 //! PTX from CubeCL's LLVM compiler, in the newest version that the driver loads.
 
-use super::{Image, Target, refusal, translate};
+use super::{Image, Target};
 use cubecl::bytes::Bytes;
 use cubecl::ir::DeviceProperties;
 use cubecl::ir::nvidia::SmArch;
@@ -10,6 +10,7 @@ use cubecl_llvm::{LlvmTarget, PlironArtifact, PlironCompiler, PlironOptions};
 use cubecl_runtime::kernel::CubeKernel;
 use cubecl_runtime::logging::ServerLogger;
 use cubecl_runtime::server::LaunchError;
+use gridstep_core::serving::{refusal, translate};
 
 pub(super) fn restrict(properties: &mut DeviceProperties) {
     restrict_features(properties, GpuTarget::Nvptx);
@@ -29,7 +30,7 @@ pub(super) fn compile(
     let compiler = PlironCompiler {
         target: LlvmTarget::Nvptx,
     };
-    let (compiled, parameters) = translate(kernel, compiler, &options, logger)?;
+    let (compiled, parameters) = translate(kernel, |_| (), (compiler, &options), logger)?;
     let Some(PlironArtifact::NvptxCode(module)) = compiled.repr else {
         return Err(refusal("a kernel given as source needs NVRTC".into()));
     };

@@ -7,12 +7,10 @@ mod nvrtc;
 use crate::toolchain::{Compiler, Toolchain};
 use cubecl::ir::DeviceProperties;
 use cubecl_environment::backtrace::BackTrace;
-use cubecl_runtime::compiler::Compiler as CubeCompiler;
 use cubecl_runtime::kernel::{BufferIOAttr, CubeKernel};
 use cubecl_runtime::logging::ServerLogger;
 use cubecl_runtime::server::{LaunchError, ResourceLimitError};
-use cubecl_server::kernel::{CompiledKernel, DebugInformation};
-use gridstep_core::Parameters;
+use gridstep_core::serving::StoredParameters;
 
 /// A compiler, and the card that it compiles for.
 #[derive(Clone, Debug)]
@@ -29,11 +27,8 @@ pub(crate) struct Image {
     pub(crate) entry: String,
     pub(crate) shared_bytes: usize,
     pub(crate) io: Option<Vec<BufferIOAttr>>,
-    /// The fields of its [`Parameters`], if it has such.
     pub(crate) parameters: StoredParameters,
 }
-
-type StoredParameters = Option<(Vec<u32>, usize)>;
 
 impl Target {
     /// All that a kernel's code depends on, but the kernel and the build.
@@ -74,24 +69,4 @@ impl Target {
             false => Ok(image),
         }
     }
-}
-
-/// Runs one of CubeCL's compilers, and logs its output if CubeCL is configured to.
-fn translate<C: CubeCompiler>(
-    kernel: &dyn CubeKernel,
-    mut compiler: C,
-    options: &C::CompilationOptions,
-    logger: &ServerLogger,
-) -> Result<(CompiledKernel<C>, StoredParameters), LaunchError> {
-    let definition = cubecl::define_kernel(kernel)?;
-    let parameters = Parameters::of(&definition).map(|own| (own.elements.to_vec(), own.scalars));
-    let mut compiled = CompiledKernel::compile(kernel, definition, &mut compiler, options)?;
-    compiled.debug_info = Some(DebugInformation::new(compiler.extension(), kernel.id()));
-    logger.log_compilation(&compiled);
-    Ok((compiled, parameters))
-}
-
-fn refusal(reason: String) -> LaunchError {
-    let backtrace = BackTrace::capture();
-    cubecl::CompilationError::Generic { reason, backtrace }.into()
 }

@@ -2,7 +2,7 @@
 //!
 //! A driver refuses PTX that is newer than itself, but loads a cubin from any toolkit of its major version.
 
-use super::{Image, Target, refusal, translate};
+use super::{Image, Target};
 use crate::toolchain::{Compiler, Version};
 use cubecl::bytes::Bytes;
 use cubecl_cpp::shared::{CompilationOptions, CppCompiler, CppSupportedFeatures};
@@ -11,6 +11,7 @@ use cubecl_runtime::kernel::CubeKernel;
 use cubecl_runtime::logging::ServerLogger;
 use cubecl_runtime::server::LaunchError;
 use cudarc::nvrtc::{result, sys};
+use gridstep_core::serving::{refusal, translate};
 use std::ffi::{CStr, CString};
 
 pub(super) fn compile(
@@ -31,8 +32,12 @@ pub(super) fn compile(
         },
         ..CompilationOptions::default()
     };
-    let (compiled, parameters) =
-        translate(kernel, CppCompiler::<Cuda>::default(), &options, logger)?;
+    let (compiled, parameters) = translate(
+        kernel,
+        |_| (),
+        (CppCompiler::<Cuda>::default(), &options),
+        logger,
+    )?;
 
     // From Hopper on, the suffix allows the instructions that only this architecture has.
     let suffix = if capability >= 90 { "a" } else { "" };

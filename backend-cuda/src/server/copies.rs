@@ -2,11 +2,11 @@
 
 use super::mailbox::{self, Delivery, Mailbox};
 use super::state::State;
-use crate::driver::{Outcome, call, failure};
+use crate::driver::call;
 use crate::staging::Place;
-use cubecl_environment::backtrace::BackTrace;
 use cubecl_environment::stream::StreamId;
-use cubecl_runtime::server::{BufferBinding, CopyDescriptor, IoError};
+use cubecl_runtime::server::{BufferBinding, CopyDescriptor};
+use gridstep_core::serving::{Outcome, dense_bytes, failure};
 
 /// A read that the server has started.
 pub(super) enum Read {
@@ -81,21 +81,6 @@ impl State {
             capture.outcome = Err(failure("a graph cannot hold a copy of the host's"));
             capture.outcome.clone()?;
         }
-        let mut dense = 1;
-        for (&len, &stride) in copy.shape.iter().zip(copy.strides.iter()).rev() {
-            if len > 1 && stride != dense {
-                let backtrace = BackTrace::capture();
-                return Err(IoError::UnsupportedStrides { backtrace }.into());
-            }
-            dense *= len;
-        }
-        Ok(dense * copy.elem_size)
+        dense_bytes(copy)
     }
-}
-
-/// The first `bytes` of a buffer, or all if it is shorter.
-pub(super) fn start_of(mut binding: BufferBinding, bytes: usize) -> BufferBinding {
-    let rest = binding.size_in_used().saturating_sub(bytes as u64);
-    *binding.offset_end.get_or_insert(0) += rest;
-    binding
 }

@@ -1,8 +1,9 @@
 //! CUDA's graphs.
 
-use crate::driver::{Context, Outcome, Stream, call};
+use crate::driver::{Context, Stream, call};
 use cubecl_runtime::server::BufferBinding;
 use cudarc::driver::sys;
+use gridstep_core::serving::Outcome;
 use std::collections::BTreeMap;
 use std::ptr::null_mut;
 

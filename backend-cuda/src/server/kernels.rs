@@ -1,7 +1,7 @@
 //! The kernels that are loaded, and the store of those that earlier runs have compiled.
 
 use crate::compile::{Image, Target};
-use crate::driver::{Outcome, Stream, call, failure};
+use crate::driver::{Stream, call};
 use cubecl::prelude::CubeDim;
 use cubecl_environment::collections::HashMap;
 use cubecl_environment::persistence::Store;
@@ -12,6 +12,7 @@ use cubecl_server::compiler::{KernelCacheKey, build_id_hash, compilation_store, 
 use cubecl_server::validation::{validate_cube_dim, validate_units};
 use cudarc::driver::sys;
 use gridstep_core::Parameters;
+use gridstep_core::serving::{Outcome, failure};
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -115,10 +116,7 @@ impl Kernels {
             function: Function::load(&image.code, &image.entry, image.shared_bytes)?,
             lanes: id.cube_dim.into(),
             shared_bytes: image.shared_bytes as u32,
-            parameters: (image.parameters.clone()).map(|(elements, scalars)| Parameters {
-                elements: elements.into(),
-                scalars,
-            }),
+            parameters: Parameters::of_stored(image.parameters.clone()),
             io: image.io.clone(),
         };
         if let Some(store) = self.store.as_mut().filter(|_| is_new) {

@@ -2,27 +2,12 @@
 
 use super::kernels::Loaded;
 use super::state::State;
-use crate::driver::{Outcome, failure};
 use cubecl::prelude::CubeCount;
 use cubecl_environment::stream::StreamId;
 use cubecl_runtime::id::GraphId;
 use cubecl_runtime::kernel::BufferIOAttr;
-use cubecl_runtime::server::{BufferBinding, CopyDescriptor, Handle, MetadataBindingInfo};
-
-#[derive(Clone, Copy)]
-pub(super) struct Arguments<'a> {
-    pub(super) buffers: &'a [BufferBinding],
-    /// What the kernel does with each. It may do anything with those beyond.
-    pub(super) io: &'a [BufferIOAttr],
-    pub(super) info: &'a MetadataBindingInfo,
-}
-
-impl<'a> Arguments<'a> {
-    fn those(self, uses: fn(&BufferIOAttr) -> bool) -> impl Iterator<Item = &'a BufferBinding> {
-        let numbered = self.buffers.iter().enumerate();
-        numbered.filter_map(move |(nth, own)| self.io.get(nth).is_none_or(uses).then_some(own))
-    }
-}
+use cubecl_runtime::server::{BufferBinding, CopyDescriptor, Handle};
+use gridstep_core::serving::{Arguments, Outcome, failure};
 
 impl State {
     /// A failure stays with the memory that the launch was to write, or with the graph that is being captured.

@@ -1,11 +1,9 @@
 //! The way from a caller's own thread to its device's server.
 
-use super::copies::start_of;
-use super::launch::Arguments;
 use super::mailbox;
 use super::state::{Shared, State};
 use crate::compile::Target;
-use crate::driver::{Card, Context, Outcome, Stream, describe, lock};
+use crate::driver::{Card, Context, Stream, describe};
 use crate::order;
 use crate::pinned::{Mapping, Pinned};
 use crate::staging::Staging;
@@ -15,6 +13,7 @@ use cubecl_common::device::{DeviceId, ServiceId};
 use cubecl_environment::stream::StreamId;
 use cubecl_runtime::id::KernelId;
 use cubecl_runtime::server::{BufferBinding, Handle, MetadataBindingInfo, Server};
+use gridstep_core::serving::{Arguments, Outcome, lock, start_of};
 use gridstep_core::{Direct, HostMemory, OwnServer, Parameters, Queue, Signals};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -233,8 +232,8 @@ impl Direct for Link {
         unsafe { self.staging.read(&place, into) }
     }
 
-    fn pinned(&self, bytes: usize) -> Option<HostMemory> {
-        Some(Box::new(self.staging.pinned(bytes).ok()?))
+    fn pinned(&self, bytes: usize) -> Option<Outcome<HostMemory>> {
+        Some(self.staging.pinned(bytes).map(|own| Box::new(own) as _))
     }
 }
 

@@ -3,10 +3,11 @@
 //! That is twice as fast as a copy with an event. Every run's status is read this way.
 
 use super::kernels::Function;
-use crate::driver::{Context, Outcome, call, failure, lock};
+use crate::driver::{Context, call};
 use crate::pinned::Pinned;
 use crate::staging::Place;
 use cudarc::driver::sys;
+use gridstep_core::serving::{Outcome, failure, lock};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};

@@ -1,13 +1,13 @@
 //! The memory behind CubeCL's handles: where it is, which streams use it, and what has failed to write it.
 
 use super::streams::{Key, Streams};
-use crate::driver::{Card, Outcome, Stream, call, checked, failure};
+use crate::driver::{Card, Stream, call, checked};
 use cubecl_environment::backtrace::BackTrace;
 use cubecl_environment::collections::HashMap;
 use cubecl_runtime::memory_management::{ManagedMemoryHandle, ManagedMemoryId, MemoryUsage};
 use cubecl_runtime::server::{BufferBinding, IoError, ServerError};
 use cudarc::driver::sys::{self, CUmemPool_attribute::*, CUresult};
-use std::ops::Range;
+use gridstep_core::serving::{Outcome, Unwritten, failure};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -35,8 +35,7 @@ struct Block {
     own_bytes: u64,
     /// The stream on which it was allocated or lent, and then all others that have used it.
     users: Vec<Key>,
-    /// The bytes that failed work has left unwritten.
-    unwritten: Vec<(Range<u64>, ServerError)>,
+    unwritten: Unwritten,
 }
 
 impl Memory {
@@ -111,33 +110,16 @@ impl Memory {
     /// Fails if these bytes have no memory, or if failed work was to write some of them.
     pub(super) fn check(&self, binding: &BufferBinding) -> Outcome {
         let block = self.blocks.get(&binding.memory.id()).ok_or_else(unknown)?;
-        let bytes = binding.range();
-        let overlaps = |(own, _): &&(Range<u64>, _)| own.start < bytes.end && bytes.start < own.end;
-        match (&block.address, block.unwritten.iter().find(overlaps)) {
-            (Err(cause), _) | (_, Some((_, cause))) => Err(cause.clone()),
-            _ => Ok(()),
-        }
+        (block.address.clone()).and_then(|_| block.unwritten.check(binding.range()))
     }
 
     /// Notes whether the work that was to write these bytes has been enqueued.
     pub(super) fn note_write(&mut self, binding: &BufferBinding, outcome: &Outcome) {
         self.has_seen_failure |= outcome.is_err();
         let block = (self.has_seen_failure).then(|| self.blocks.get_mut(&binding.memory.id()));
-        let Some(block) = block.flatten() else {
-            return;
-        };
-        let written = binding.range();
-        for (own, cause) in std::mem::take(&mut block.unwritten) {
-            let sides = [
-                own.start..own.end.min(written.start),
-                own.start.max(written.end)..own.end,
-            ];
-            let left = sides.into_iter().filter(|side| !side.is_empty());
-            block
-                .unwritten
-                .extend(left.map(|side| (side, cause.clone())));
+        if let Some(block) = block.flatten() {
+            block.unwritten.note(binding.range(), outcome);
         }
-        (block.unwritten).extend(outcome.clone().err().map(|cause| (written, cause)));
     }
 
     /// Gives the device all that no handle holds.
@@ -181,7 +163,7 @@ impl Memory {
             address,
             own_bytes,
             users: Vec::from_iter(user),
-            unwritten: Vec::new(),
+            unwritten: Unwritten::default(),
         };
         self.blocks.insert(block.handle.descriptor().id, block);
     }

@@ -15,7 +15,6 @@ mod streams;
 
 pub(crate) use link::Link;
 
-use crate::driver::{Outcome, failure};
 use cubecl::bytes::Bytes;
 use cubecl::future::DynFut;
 use cubecl::prelude::CubeCount;
@@ -27,8 +26,7 @@ use cubecl_runtime::id::GraphId;
 use cubecl_runtime::kernel::CubeKernel;
 use cubecl_runtime::logging::ServerLogger;
 use cubecl_runtime::memory_management::{
-    ManagedMemoryHandle, MemoryAllocationMode, MemoryPoolKind, MemoryPoolReport, MemoryPoolsReport,
-    MemoryUsage, StreamMemoryReport,
+    ManagedMemoryHandle, MemoryAllocationMode, StreamMemoryReport,
 };
 use cubecl_runtime::server::{
     BufferBinding, CopyDescriptor, KernelArguments, KernelResource, ProfileError, ProfilingToken,
@@ -37,7 +35,7 @@ use cubecl_runtime::server::{
 use cubecl_runtime::storage::ManagedResource;
 use cubecl_server::storage::{BytesResource, BytesStorage};
 use graph::Capture;
-use launch::Arguments;
+use gridstep_core::serving::{Arguments, Outcome, failure, memory_report, start_of};
 use state::Shared;
 use std::sync::Arc;
 
@@ -87,7 +85,7 @@ impl Server for Shared {
     fn write(&mut self, copies: Vec<(CopyDescriptor, Bytes)>, id: StreamId) {
         self.with(|own| {
             for (copy, data) in copies {
-                let to = copies::start_of(copy.handle.clone(), data.len());
+                let to = start_of(copy.handle.clone(), data.len());
                 let outcome =
                     (own.admit_copy(&copy, id)).and_then(|_| own.try_write(&to, &data, id));
                 own.memory.note_write(&to, &outcome);
@@ -141,28 +139,9 @@ impl Server for Shared {
         self.with(|own| drop(own.graphs.remove(&graph)));
     }
 
-    /// All streams share one pool, which is reported for whichever is asked.
     fn memory_report(&mut self, stream: StreamId) -> Option<StreamMemoryReport> {
-        let pool = |kind, usage| MemoryPoolReport {
-            kind,
-            usage,
-            pages: 0,
-            pages_peak: 0,
-            pages_unmapped: 0,
-            largest_alloc: 0,
-        };
         let usage = self.with(|own| own.memory.usage(&own.streams));
-        let pools = MemoryPoolsReport {
-            dynamic: Vec::new(),
-            persistent: pool(MemoryPoolKind::Persistent, MemoryUsage::default()),
-            dedicated: pool(MemoryPoolKind::Direct, usage),
-        };
-        let auxiliary = Vec::new();
-        Some(StreamMemoryReport {
-            stream,
-            pools,
-            auxiliary,
-        })
+        Some(memory_report(stream, usage))
     }
 
     fn memory_cleanup(&mut self, _: StreamId) -> Outcome {

@@ -6,7 +6,7 @@ use super::mailbox::Mailbox;
 use super::memory::Memory;
 use super::streams::Streams;
 use crate::compile::Target;
-use crate::driver::{Card, Context, Outcome, Stream, lock};
+use crate::driver::{Card, Context, Stream};
 use crate::staging::Staging;
 use crate::{CudaBackend, properties};
 use cubecl_common::device::ServiceId;
@@ -17,6 +17,7 @@ use cubecl_runtime::memory_management::ManagedMemoryHandle;
 use cubecl_runtime::server::ServerUtilities;
 use cubecl_server::allocator::ContiguousMemoryLayoutPolicy;
 use cubecl_server::timestamp_profiler::TimestampProfiler;
+use gridstep_core::serving::{Outcome, lock};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The server as CubeCL sees it.

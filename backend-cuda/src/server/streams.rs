@@ -1,7 +1,8 @@
 //! The streams behind CubeCL's stream ids.
 
-use crate::driver::{Context, Outcome, Stream};
+use crate::driver::{Context, Stream};
 use cubecl_environment::stream::StreamId;
+use gridstep_core::serving::Outcome;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;

@@ -14,6 +14,7 @@ const LONG: usize = 1 << 22;
 const COPIED_WORDS: usize = 64_000_000;
 
 pub(crate) const LAUNCH: &str = "an empty launch";
+pub(crate) const BARE_WGPU: &str = "wgpu alone";
 pub(crate) const PINNED: &str = "gridstep, pinned";
 
 type Measure = fn(&AnyBackend) -> Result<Timing>;
@@ -41,6 +42,11 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         if let Some(peer) = &bench.peer {
             let timing = peer.launch(job.shape())?;
             bench.board.add(LAUNCH, backend, "CUDA", true, timing);
+        }
+        #[cfg(feature = "wgpu")]
+        if backend.info().backend == gridstep::WgpuBackend::NAME {
+            let timing = crate::bare_wgpu::launch(&backend.info().name, job.shape())?;
+            bench.board.add(LAUNCH, backend, BARE_WGPU, true, timing);
         }
     }
     for (name, measure) in SHORT_CALLS {

@@ -2,6 +2,8 @@
 
 mod align;
 mod banded;
+#[cfg(feature = "wgpu")]
+mod bare_wgpu;
 mod barrier;
 mod board;
 mod calls;
@@ -26,6 +28,9 @@ mod survey;
 mod targets;
 mod timing;
 mod tridiagonal;
+mod vulkan_targets;
+#[cfg(feature = "wgpu")]
+mod wgpu_sort;
 
 use board::Board;
 use clap::Parser;

@@ -246,6 +246,17 @@ fn measure_sort(bench: &mut Bench, backend: &AnyBackend, log: u32) -> Result<()>
         expect(checksum, weighted.fold(0, u64::wrapping_add))?;
         add("cub::DeviceRadixSort", timing);
     }
+    #[cfg(feature = "wgpu")]
+    if backend.info().backend == gridstep::WgpuBackend::NAME
+        && let Some(timing) = crate::wgpu_sort::sort(
+            &backend.info().name,
+            &keys,
+            copies_of(len),
+            calls_on(backend),
+        )?
+    {
+        add(crate::wgpu_sort::NAME, timing);
+    }
     if is_cpu(backend) {
         let mut sorted = keys.clone();
         let sort = |calls| {

@@ -9,7 +9,7 @@ const HEAD: &str = "# Scoreboard
 *One* is the time of one call with its wait. *Queued* is the time of each of several calls before one wait.
 The peer is the fastest that was timed in the same run. Data is on the device, except for one-line calls.
 [Benchmarking](benchmarking.md) has the method, and what bounds each row. The scoreboard program writes this page from
-[`scoreboard.json`](scoreboard/scoreboard.json), which also has Vulkan, the other CUDA compiler, further sizes and the joules.
+[`scoreboard.json`](scoreboard/scoreboard.json), which also has the other CUDA compiler, further sizes and the joules. [Vulkan](wgpu.md#speed) has a table of its own.
 ";
 const PLATFORMS: [&str; 2] = ["cuda/nvrtc", "cpu/llvm"];
 /// Jobs that lie between two that are shown, or are a part of one.

@@ -10,7 +10,7 @@ use crate::{
 use gridstep_benches::{Pattern, Terrain};
 use std::fmt::Write;
 
-const NVRTC: &str = "cuda/nvrtc";
+pub(crate) const NVRTC: &str = "cuda/nvrtc";
 
 /// A Markdown table of the targets whose rows have been measured.
 pub(crate) fn table(board: &Board) -> String {
@@ -98,6 +98,7 @@ pub(crate) fn table(board: &Board) -> String {
     }
     text + &author_targets(board)
         + &call_targets(board)
+        + &crate::vulkan_targets::rows(board)
         + &tridiagonal_targets(board)
         + &banded_targets(board)
         + &order_targets(board)
@@ -575,6 +576,6 @@ fn copies_verdict(copies: f64, most: f64) -> String {
     verdict(format!("{most} copies"), copies <= most) + &format!(" ({copies:.2})")
 }
 
-fn verdict(target: String, is_met: bool) -> String {
+pub(crate) fn verdict(target: String, is_met: bool) -> String {
     format!("{target}: {}", if is_met { "met" } else { "**missed**" })
 }

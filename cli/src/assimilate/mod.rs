@@ -13,6 +13,7 @@ use crate::error::{Error, Result, complain};
 use crate::output::{Cell, Float, render};
 use crate::progress::with_bar;
 use crate::size::Size;
+use gridstep::element::Kind;
 use gridstep::ocean::{self, Diagnosis, Fate, Misfit, Real};
 use gridstep::ranks::{self, Ranks};
 use gridstep::{AnyBackend, Backend, BackendKind};
@@ -79,12 +80,12 @@ impl Request<'_> {
         }
     }
 
-    fn open(&self, size: Size) -> gridstep::Result<AnyBackend> {
+    fn open(&self, size: Size, number: Kind) -> Result<AnyBackend> {
         if self.ranks.count() == 1 {
-            return self.common.open_for(size);
+            return self.common.open_to_compute(size, number);
         }
         let name = self.common.kind().map_or("auto", BackendKind::name);
-        AnyBackend::named_for_rank(name, self.ranks)
+        Ok(AnyBackend::named_for_rank(name, self.ranks)?)
     }
 
     fn options(&self, inputs: &Inputs) -> Result<ocean::Options> {
@@ -125,11 +126,10 @@ impl Request<'_> {
             points,
         } = domain.size();
         let (backend, start) = (
-            self.open(Size::of_analysis(
-                members * layers * points,
-                members,
-                observations.len(),
-            ))?,
+            self.open(
+                Size::of_analysis(members * layers * points, members, observations.len()),
+                F::KIND,
+            )?,
             Instant::now(),
         );
         let read = |member, rows| {

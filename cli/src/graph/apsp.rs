@@ -105,7 +105,7 @@ impl Question for Request<'_> {
             .map(|mebibytes| mebibytes.saturating_mul(1 << 20));
         let options = bytes.into_iter().fold(options, apsp::Options::memory);
         let graph = with_weights(&network.listing, weights)?;
-        let backend = common.open_for(Size::of_all_pairs(&graph))?;
+        let backend = common.open_to_compute(Size::of_all_pairs(&graph), D::KIND)?;
         let start = Instant::now();
         let distances = with_bar(|watch| apsp::solve_with(&backend, &graph, &options, Some(watch)))
             .map_err(|error| self.explained(error))?;

@@ -2,13 +2,17 @@
 
 use super::lengths::{Length, Lengths, Network, Pair, Question, greatest, write_extremes};
 use super::source::{ROLES, Source, with_weights};
-use crate::common::Common;
+use crate::common::{Common, ON_THE_CPU, lacking};
 use crate::error::Result;
 use crate::input::{Reading, reads};
 use crate::output::{Cell, Contents, Kind, Outputs, Table, Wanted, render};
 use crate::size::Size;
+use gridstep::Error::Unsupported;
+use gridstep::element;
+use gridstep::{AnyBackend, Limits};
 use gridstep::{Backend, sssp};
 use gridstep_io::graph::FORMATS;
+use gridstep_io::graph::Weights;
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
@@ -90,11 +94,29 @@ impl Question for Request<'_> {
         let to = (arguments.to.as_ref().map(|id| network.vertex(id))).transpose()?;
         let options = sssp::Options::default().run(common.options());
         let graph = with_weights(&network.listing, weights)?;
-        let backend = common.open_for(Size::of_search(&graph))?;
-        let start = Instant::now();
-        let paths = sssp::solve_with(&backend, &graph, &sources, &options.routes(to.is_some()))
-            .map_err(|error| network.with_ids(error))?;
-        let seconds = start.elapsed().as_secs_f64();
+        let (size, options) = (Size::of_search(&graph), options.routes(to.is_some()));
+        let search = |backend: &AnyBackend| {
+            let start = Instant::now();
+            let paths = sssp::solve_with(backend, &graph, &sources, &options);
+            (paths, start.elapsed().as_secs_f64())
+        };
+        // Whether whole lengths need 64 bits shows only in the search.
+        let is_real = D::KIND == element::Kind::F64;
+        let suit = |limits: &Limits| limits.atomic64 && D::KIND.is_supported(limits);
+        let mut backend = common.open_with(size, |limits| !is_real || suit(limits))?;
+        let (mut paths, mut seconds) = search(&backend);
+        if matches!(paths, Err(Unsupported { .. })) && common.kind().is_none() && !is_real {
+            backend = common.open_with(size, suit)?;
+            (paths, seconds) = search(&backend);
+        }
+        let paths = paths.map_err(|error| match error {
+            Unsupported { device, .. } if matches!(network.listing.weights, Weights::Whole(_)) => {
+                let what = format!("paths of more than 32 bits; give {ON_THE_CPU}");
+                Unsupported { what, device }.into()
+            }
+            Unsupported { .. } => lacking(&backend, "paths of 64 bits"),
+            error => network.with_ids(error),
+        })?;
 
         let (vertices, length) = (graph.vertex_count(), |distance: D| {
             unscaled(distance.into())

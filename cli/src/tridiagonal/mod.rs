@@ -178,7 +178,7 @@ impl<'a> Job<'a> {
             rhs.len() / self.parts,
             layout.bands() * layout.block * self.parts,
         );
-        let backend = self.common.open_for(size)?;
+        let backend = self.common.open_to_compute(size, P::KIND)?;
         let is_refined = solving.precision == Some(Precision::Refined);
         let options = Options::default()
             .run(self.common.options())

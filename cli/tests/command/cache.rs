@@ -2,7 +2,6 @@
 
 use crate::process::{program, spawn};
 use libtest_mimic::Completion;
-use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -36,7 +35,7 @@ fn files_in(folder: &Path) -> Vec<(PathBuf, std::time::SystemTime)> {
         .collect()
 }
 
-pub(crate) fn a_bad_cache_changes_nothing(backend: &str, device: &Value) -> Completion {
+pub(crate) fn a_bad_cache_changes_nothing(backend: &str) -> Completion {
     let folder = tempfile::tempdir().unwrap();
     let (cache, notes) = (folder.path(), folder.path().join("notes.txt"));
     fs::write(&notes, "mine").unwrap();
@@ -44,7 +43,7 @@ pub(crate) fn a_bad_cache_changes_nothing(backend: &str, device: &Value) -> Comp
     sorts_with(backend, &notes);
     sorts_with(backend, cache);
     let first = files_in(cache);
-    if backend == "cpu" || device["compiler"] == "wgsl" {
+    if backend == "cpu" {
         assert_eq!(first, []);
         return Completion::ignored_with("CubeCL cannot store this compiler's kernels");
     }

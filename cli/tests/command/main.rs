@@ -18,6 +18,7 @@ mod machine;
 mod ocean;
 mod order;
 mod process;
+mod profiles;
 mod published;
 mod schedule;
 mod tiers;
@@ -65,6 +66,7 @@ fn main() -> ExitCode {
     let required = std::env::var("GRIDSTEP_REQUIRE").unwrap_or_default();
     let mut trials = Vec::from(schedule::trials());
     trials.extend(machine::trials(&devices));
+    trials.extend(profiles::trials(&devices));
     trials.push(Trial::test(
         "align::a_damaged_matrix_gets_an_answer",
         || {
@@ -118,13 +120,10 @@ fn main() -> ExitCode {
             add(&name, test);
         }
         #[cfg(feature = "cache")]
-        {
-            let device = device.clone();
-            add(
-                "a_bad_cache_changes_nothing",
-                Box::new(move || cache::a_bad_cache_changes_nothing(backend, &device)),
-            );
-        }
+        add(
+            "a_bad_cache_changes_nothing",
+            Box::new(move || cache::a_bad_cache_changes_nothing(backend)),
+        );
         let is_gpu = device["kind"] == "gpu";
         add(
             "graph::published",
@@ -271,6 +270,8 @@ fn failures_have_their_exit_status(backend: &str) {
     let mut unread = start(
         &[
             "selftest",
+            "--only",
+            "barriers",
             "--barriers",
             "1",
             "--sync",
@@ -291,6 +292,8 @@ fn failures_have_their_exit_status(backend: &str) {
 fn two_processes_pass_the_selftest_at_once(backend: &str) {
     let arguments = [
         "selftest",
+        "--only",
+        "barriers",
         "--json",
         "--backend",
         backend,

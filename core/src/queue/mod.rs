@@ -307,7 +307,12 @@ impl Queue {
     pub(crate) fn hand_over(&self) {
         match &self.0.server {
             _ if self.0.info.limits.kind != DeviceKind::Gpu => {}
-            Some(server) => server.flush(),
+            Some(server) => {
+                if let (false, Some(direct)) = (server.flush(self.stream()), self.idle_direct()) {
+                    // A failure stays with the memory.
+                    _ = direct.call(|server| server.flush(self.stream()));
+                }
+            }
             None => gate::shared(|| self.0.client.profile_abandon(self.0.no_profile)),
         }
     }

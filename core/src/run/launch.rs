@@ -13,8 +13,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::time::Duration;
 
-/// How long a launch should take: far below any display watchdog.
-pub(super) const WINDOW_TIME: Duration = Duration::from_millis(100);
+/// How long a launch should take. One that takes thirty times as long is still far from a display's watchdog.
+const WINDOW_TIME: Duration = Duration::from_millis(25);
+/// The CPU has no watchdog, and its launches need only leave room for progress and cancellation.
+const CPU_WINDOW_TIME: Duration = Duration::from_millis(100);
 /// What a launch costs the host.
 const LAUNCH_TIME: Duration = Duration::from_micros(10);
 /// The most blocks of a job, which leaves the driver's sums room.
@@ -147,8 +149,13 @@ impl Launches {
         let busy = f64::from(workers.min(limits.multiprocessors));
         let work_seconds = (shape.work as f64 / (busy * pace.work_per_second)).min(1e6);
         let phase_time = pace.barrier + Duration::from_secs_f64(work_seconds);
-        let by_time = WINDOW_TIME.div_duration_f64(phase_time) as u32;
         let is_cpu = limits.kind == DeviceKind::Cpu;
+        let window_time = if limits.kind == DeviceKind::Gpu {
+            WINDOW_TIME
+        } else {
+            CPU_WINDOW_TIME
+        };
+        let by_time = window_time.div_duration_f64(phase_time) as u32;
         let poison = options.checking.map(|seed| POISONS[(seed & 1) as usize]);
 
         let launches = Self {
@@ -159,6 +166,7 @@ impl Launches {
                         true => limits.plane_lanes as usize,
                         false => 1,
                     },
+                    planes_are_parts: limits.hardware_lanes > limits.plane_lanes,
                     local_bytes: limits.local_bytes,
                     is_cpu,
                     is_emulated: limits.kind == DeviceKind::Emulated,
@@ -268,6 +276,18 @@ impl Launches {
             empty,
             token,
         ]
+    }
+
+    /// Changes the fields of `LaunchParams` and `Shuffle` from those of one launch to those of a later one.
+    pub(super) fn advance(&self, words: &mut [u32], turns: &Range<u32>, token: u32) {
+        if let Some(([.., signature, empty, _], _)) = words.split_first_chunk::<9>() {
+            let params = self.params(turns, [*signature, *empty, token]);
+            let later = params.into_iter().chain(self.shuffle(turns.start));
+            words
+                .iter_mut()
+                .zip(later)
+                .for_each(|(word, later)| *word = later);
+        }
     }
 
     /// The fields of `Shuffle`.

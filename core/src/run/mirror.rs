@@ -7,27 +7,37 @@
 use super::capture::Prepared;
 use crate::{Direct, Parameters, Queue};
 use cubecl::InfoBuilder;
-use cubecl::ir::AddressType;
+use cubecl::ir::{AddressType, ElemType};
 use cubecl::prelude::*;
-use cubecl::server::{BufferBinding, MetadataBindingInfo};
+use cubecl::server::BufferBinding;
 use std::cell::RefCell;
+use std::sync::Arc;
+
+const MOST_SCALAR_BYTES: usize = 8;
 
 thread_local!(static MIRROR: RefCell<Mirror> = RefCell::default());
 
 #[derive(Default)]
 struct Mirror {
     is_open: bool,
-    info: InfoBuilder,
-    buffers: Vec<BufferBinding>,
-    scalars: usize,
+    arguments: Arguments,
 }
 
-/// A loaded kernel, with its arguments as CubeCL would give them to a server.
+#[derive(Default)]
+struct Arguments {
+    buffers: Vec<BufferBinding>,
+    /// The job's, each with its type and its size.
+    scalars: Vec<(ElemType, [u8; MOST_SCALAR_BYTES], usize)>,
+    /// The driver's, which come after those.
+    words: Vec<u32>,
+}
+
+/// A loaded kernel with its arguments. It serves all launches of a job, which differ only in the driver's words.
 pub(super) struct DirectLaunch {
     kernel: usize,
     cubes: u32,
-    buffers: Vec<BufferBinding>,
-    info: MetadataBindingInfo,
+    elements: Arc<[u32]>,
+    arguments: Arguments,
 }
 
 impl DirectLaunch {
@@ -50,27 +60,42 @@ impl DirectLaunch {
         } = prepare();
         launcher.discard();
         let (kernel, Parameters { elements, scalars }) = direct.loaded(&kernel.id())?;
-        noting(|mirror| {
-            (mirror.scalars == scalars && mirror.buffers.len() == elements.len()).then_some(())?;
-            for (buffer, &element) in mirror.buffers.iter().zip(&*elements) {
-                let len = buffer.size_in_used() / u64::from(element);
-                mirror.info.metadata.register_buffer(len, AddressType::U32);
-            }
-            (mirror.is_open, mirror.scalars) = (false, 0);
-            Some(Self {
-                kernel,
-                cubes,
-                buffers: std::mem::replace(&mut mirror.buffers, Vec::with_capacity(elements.len())),
-                info: mirror.info.finish(AddressType::U32),
-            })
-        })?
+        let arguments = noting(|mirror| std::mem::take(&mut mirror.arguments))?;
+        let is_whole = arguments.scalars.len() + arguments.words.len() == scalars
+            && arguments.buffers.len() == elements.len();
+        is_whole.then_some(Self {
+            kernel,
+            cubes,
+            elements,
+            arguments,
+        })
+    }
+
+    pub(super) fn words(&mut self) -> &mut [u32] {
+        &mut self.arguments.words
     }
 
     pub(super) fn launch(&self, queue: &Queue) {
+        thread_local!(static INFO: RefCell<InfoBuilder> = RefCell::default());
+        let Arguments {
+            buffers,
+            scalars,
+            words,
+        } = &self.arguments;
+        let info = INFO.with_borrow_mut(|info| {
+            for (element, bytes, len) in scalars {
+                info.scalars.push_raw(&bytes[..*len], *element);
+            }
+            (info.scalars).push_raw(bytemuck::cast_slice(words), u32::elem_type_native());
+            for (buffer, &element) in buffers.iter().zip(&*self.elements) {
+                let len = buffer.size_in_used() / u64::from(element);
+                info.metadata.register_buffer(len, AddressType::U32);
+            }
+            info.finish(AddressType::U32)
+        });
         if let Some(direct) = queue.direct() {
-            let arguments = (&self.buffers[..], &self.info);
             // SAFETY: it is the launch that the client would make.
-            unsafe { direct.launch(self.kernel, self.cubes, arguments, queue.stream()) };
+            unsafe { direct.launch(self.kernel, self.cubes, (buffers, &info), queue.stream()) };
         }
     }
 }
@@ -82,7 +107,7 @@ pub fn register_buffer<T: CubePrimitive>(
 ) -> BufferCompilationArg {
     match buffer {
         BufferArg::Handle { handle } if noting(|_| ()).is_some() => {
-            noting(|mirror| mirror.buffers.push(handle.handle));
+            noting(|mirror| mirror.arguments.buffers.push(handle.handle));
             BufferCompilationArg { inplace: None }
         }
         _ => <[T]>::register(buffer, launcher),
@@ -93,12 +118,18 @@ pub(crate) fn register_scalar<T: ScalarArgSettings>(value: T, launcher: &mut Ker
     let noted = noting(|mirror| {
         let element = launcher.with_scope(|scope| T::elem_type(scope));
         // A `usize` is narrower on the device.
-        if element.expand_size(AddressType::U32) == size_of::<T>() {
+        if element.expand_size(AddressType::U32) == size_of::<T>()
+            && size_of::<T>() <= MOST_SCALAR_BYTES
+        {
             // SAFETY: it is a number, which has no padding.
             let bytes =
                 unsafe { std::slice::from_raw_parts((&raw const value).cast(), size_of::<T>()) };
-            mirror.info.scalars.push_raw(bytes, element);
-            mirror.scalars += 1;
+            let mut padded = [0; MOST_SCALAR_BYTES];
+            padded[..bytes.len()].copy_from_slice(bytes);
+            mirror
+                .arguments
+                .scalars
+                .push((element, padded, bytes.len()));
         }
     });
     noted.unwrap_or_else(|| value.register(launcher));
@@ -106,10 +137,7 @@ pub(crate) fn register_scalar<T: ScalarArgSettings>(value: T, launcher: &mut Ker
 
 /// For words that are registered with the launcher too, as the fields of a struct that derives `CubeLaunch`.
 pub(super) fn note_words(words: &[u32]) {
-    noting(|mirror| {
-        (mirror.info.scalars).push_raw(bytemuck::cast_slice(words), u32::elem_type_native());
-        mirror.scalars += words.len();
-    });
+    noting(|mirror| mirror.arguments.words.extend(words));
 }
 
 fn noting<T>(work: impl FnOnce(&mut Mirror) -> T) -> Option<T> {

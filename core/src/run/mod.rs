@@ -9,6 +9,7 @@ mod capture;
 mod graph;
 pub(crate) mod inspection;
 mod launch;
+mod looks;
 pub(crate) mod mirror;
 mod names;
 mod options;
@@ -33,7 +34,7 @@ pub(crate) use recording::Command;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// A panic in a user's job must not take the backend with it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks a mutex even after a panic, since one in a user's job must not take the backend with it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

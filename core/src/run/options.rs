@@ -98,7 +98,7 @@ impl Options {
         self
     }
 
-    /// The most phases in a launch, in place of as many as take about a tenth of a second.
+    /// The most phases in a launch, in place of as many as take about 25 ms on a GPU, and 100 ms elsewhere.
     pub fn window(mut self, phases: u32) -> Self {
         self.window = Some(phases);
         self

@@ -4,7 +4,8 @@ use super::accesses::Accesses;
 use super::admission::Admitted;
 use super::builder::{AnyJob, LaunchBuilder, OfKernel, OfProgram};
 use super::capture;
-use super::launch::{Launches, Policy, WINDOW_TIME};
+use super::launch::{Launches, Policy};
+use super::looks::Looks;
 use super::mirror::DirectLaunch;
 use super::tracker::{Entry, LaunchTracker, PendingCheck};
 use super::{Options, Progress, Report, Watch, Way, progress, recorder};
@@ -15,16 +16,18 @@ use crate::collective::slots;
 use crate::error::check_range;
 use crate::{Backend, Buffer, DeviceBuffer, Error, Job, KernelJob, Queue, Result, Shape, Waiting};
 use cubecl_common::device::ServiceId;
+use std::any::TypeId;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 const MAX_TIMEOUT_MS: u64 = 60_000;
-/// Launches of a voting program that are enqueued before the host first looks at the vote, and the
-/// most between two looks. Those after the program's end leave at once.
-const FIRST_CHUNK: u32 = 16;
-const LAST_CHUNK: u32 = 512;
+/// A watched run waits for the device after so much work.
+const WATCH_TIME: Duration = Duration::from_millis(50);
 const BUNDLE_TIME: Duration = Duration::from_micros(150);
+/// The launches of one job are handed over together, up to so much work.
+const JOB_BUNDLE_TIME: Duration = Duration::from_millis(2);
 
 /// Launches jobs on a backend, and checks what they leave behind.
 ///
@@ -51,6 +54,8 @@ pub struct Runner {
     held_back: Duration,
     /// And for the work that it has.
     handed_over: Duration,
+    /// For each voting program, the launches that its last run needed, if the host has looked.
+    needed: HashMap<TypeId, u32>,
 }
 
 impl Runner {
@@ -88,6 +93,7 @@ impl Runner {
             backlog: Duration::ZERO,
             held_back: Duration::ZERO,
             handed_over: Duration::ZERO,
+            needed: HashMap::new(),
         })
     }
 
@@ -189,7 +195,9 @@ impl Runner {
         }
         let mut run = self.start(launches.turns.div_ceil(launches.window))?;
         let _claim = self.tracker.claim()?;
-        let (mut count, mut next_look) = (0, u64::from(FIRST_CHUNK));
+        // A replay may get other data.
+        let needed = (self.needed.get(&admitted.job.code)).filter(|_| !run.is_recorded);
+        let mut looks = Looks::new(launches.turns.div_ceil(launches.window), needed.copied());
         // In a recording: where the launches start that depend on the vote, and their chunks that ran.
         let (mut conditional, mut reached) = (None, 0);
         for first in (0..launches.turns).step_by(launches.window as usize) {
@@ -197,16 +205,18 @@ impl Runner {
             let entry = launches.entry(&turns, self.tracker.blank());
             self.submit(admitted, &mut run, turns.clone(), entry)?;
             self.backlog = self.backlog.saturating_add(launches.time(&turns));
-            count += 1;
+            self.release(launches.time(&turns), JOB_BUNDLE_TIME);
 
             let more = turns.end < launches.turns;
-            let vote_due = launches.blueprint.votes() && more && count == next_look;
-            let watch_due = is_watched && self.backlog >= WINDOW_TIME / 2;
+            let vote_due = launches.blueprint.votes() && more && looks.is_due_after_next();
+            let watch_due = is_watched && self.backlog >= WATCH_TIME;
             if (vote_due || watch_due) && !run.has_ended {
-                run.has_ended = self.review()?.ended_by_vote;
-            }
-            if vote_due {
-                next_look += count.min(LAST_CHUNK.into());
+                let report = self.review()?;
+                run.has_ended = report.ended_by_vote;
+                if run.has_ended {
+                    (self.needed)
+                        .insert(admitted.job.code, report.phases.div_ceil(launches.window));
+                }
             }
             if vote_due && run.is_recorded {
                 conditional.get_or_insert(recorder::mark());
@@ -230,7 +240,7 @@ impl Runner {
         if let Some(mark) = conditional {
             recorder::make_conditional(mark, &self.tracker, reached);
         }
-        self.release(launches.time(&(0..launches.turns)));
+        self.release(Duration::ZERO, self.bundle_time());
         Ok(())
     }
 
@@ -244,15 +254,20 @@ impl Runner {
         let _claim = self.tracker.claim()?;
         let entry = admitted.launches.kernel_entry(self.tracker.blank());
         self.submit(&admitted, &mut run, 0..1, entry)?;
-        self.release(admitted.launches.time(&(0..1)));
+        self.release(admitted.launches.time(&(0..1)), self.bundle_time());
         Ok(())
     }
 
-    /// Hands jobs to the device in bundles, since doing so for each doubles what a short launch costs
-    /// the host. After a wait they start with one job and grow, so that the device does not run dry.
-    fn release(&mut self, time: Duration) {
+    /// Jobs go to the device in bundles, since handing over each doubles what a short launch costs the host.
+    /// After a wait they start with one job, if that is worth a submission, and grow, so that the device does not run dry.
+    fn bundle_time(&self) -> Duration {
+        (self.handed_over.min(BUNDLE_TIME)).max(self.queue.device_info().pace.submission)
+    }
+
+    /// Holds back work of this `time` too, unless all that is held back then fills a `bundle`.
+    fn release(&mut self, time: Duration, bundle: Duration) {
         self.held_back = self.held_back.saturating_add(time);
-        if self.held_back >= self.handed_over.min(BUNDLE_TIME) {
+        if self.held_back >= bundle {
             self.queue.hand_over();
             self.handed_over = self
                 .handed_over
@@ -280,6 +295,7 @@ impl Runner {
             has_ended: false,
             accesses: Accesses::default(),
             pending_checks: Vec::new(),
+            direct: None,
         })
     }
 
@@ -308,23 +324,31 @@ impl Runner {
             Result::Ok((accesses, move || bound(&builder)))
         };
         let (queue, is_recorded, has_ended) = (&self.queue, run.is_recorded, run.has_ended);
-        let mut enter = |accesses: Accesses, launch: &mut dyn FnMut()| {
+        let count = |run: &mut Run, launch: &mut dyn FnMut()| {
             let count = || LaunchTracker::enter(&entries, &run.pending_checks, launch);
-            run.pending_checks = accesses.submit(queue, count)?;
-            run.accesses = accesses;
+            run.pending_checks = run.accesses.submit(queue, count)?;
             Ok(())
         };
 
-        // Only the attribute's jobs have arguments that a mirror takes.
-        if let Some(direct) = queue
-            .idle_direct()
-            .filter(|_| admitted.job.is_typed && !is_recorded)
-        {
-            let (accesses, prepare) = bind()?;
-            if let Some(launch) = DirectLaunch::of(direct, prepare) {
-                return enter(accesses, &mut || launch.launch(queue));
+        let mut direct = run.direct.take();
+        match (&mut direct, queue.idle_direct()) {
+            (Some(last), _) => admitted.launches.advance(last.words(), &turns, entry.token),
+            // Only the attribute's jobs have arguments that a mirror takes.
+            (None, Some(server)) if admitted.job.is_typed && !is_recorded => {
+                let (accesses, prepare) = bind()?;
+                (run.accesses, direct) = (accesses, DirectLaunch::of(server, prepare));
             }
+            _ => {}
         }
+        if let Some(launch) = direct {
+            count(run, &mut || launch.launch(queue))?;
+            run.direct = Some(launch);
+            return Ok(());
+        }
+        let mut enter = |accesses: Accesses, launch: &mut dyn FnMut()| {
+            run.accesses = accesses;
+            count(run, launch)
+        };
         let (accesses, prepare) = bind()?;
         if !is_recorded {
             let mut prepare = Some(prepare);
@@ -357,4 +381,6 @@ struct Run {
     /// Those of its last launch.
     accesses: Accesses,
     pending_checks: Vec<PendingCheck>,
+    /// Its last launch, if the calling thread has made it.
+    direct: Option<DirectLaunch>,
 }

@@ -10,6 +10,32 @@ use crate::{Options, Result};
 /// Columns that are neither data nor names.
 const NOTES: &[&str] = &["note", "comment", "remark"];
 
+impl Role {
+    /// The free columns that have the first of its keys that any has, or one of its weak keys.
+    pub(crate) fn columns(
+        &self,
+        headings: &[Heading],
+        is_free: impl Fn(usize) -> bool,
+        is_weak: bool,
+    ) -> Vec<usize> {
+        let with = |keys: &[&str]| {
+            Vec::from_iter(
+                (0..headings.len())
+                    .filter(|&column| is_free(column) && headings[column].is_among(keys)),
+            )
+        };
+        match is_weak {
+            true => with(self.weak_keys),
+            false => (self
+                .keys
+                .iter()
+                .map(|key| with(&[key]))
+                .find(|found| !found.is_empty()))
+            .unwrap_or_default(),
+        }
+    }
+}
+
 impl Table {
     pub(crate) fn column(&self, role: &str) -> Option<usize> {
         let found = self.assigned.iter().find(|(own, _)| own.name == role);
@@ -254,20 +280,7 @@ impl Table {
     }
 
     fn named(&self, role: &Role, is_weak: bool) -> Result<Option<usize>> {
-        let with = |keys: &[&str]| {
-            let has_key =
-                |&column: &usize| self.is_free(column) && self.headings()[column].is_among(keys);
-            Vec::from_iter((0..self.headings().len()).filter(has_key))
-        };
-        let mut found = match is_weak {
-            true => with(role.weak_keys),
-            false => (role
-                .keys
-                .iter()
-                .map(|key| with(&[key]))
-                .find(|found| !found.is_empty()))
-            .unwrap_or_default(),
-        };
+        let mut found = role.columns(self.headings(), |column| self.is_free(column), is_weak);
         found.retain(|&column| !is_weak || role.is_text() || self.kind(column) != Kind::Word);
         match found[..] {
             [] => Ok(None),

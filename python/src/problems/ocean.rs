@@ -234,7 +234,7 @@ fn analyse<'py, F: Real + Element>(
         );
         // A single rank asks for all rows.
         let read = |member: usize, _| Ok(values[member * len..][..len].to_vec());
-        let backend = devices::open(&setting.device)?;
+        let backend = devices::open_with(&setting.device, |limits| F::KIND.is_supported(limits))?;
         let found = ocean::assimilate(
             &backend,
             &Alone,

@@ -10,7 +10,7 @@ use gridstep::Error;
 use gridstep::align::{
     self, Aligner, Alignment, Alphabet, Matrix, Options, Reason, Scoring, Strand,
 };
-use gridstep::{DeviceKind, Progress, Report};
+use gridstep::{Progress, Report};
 use modes::*;
 use oracle::{check, random_letters, relative};
 use rand::prelude::*;
@@ -194,11 +194,7 @@ fn the_better_strand_counts(case: &Case) -> Outcome {
 }
 
 fn scores_pass_sixteen_bits(case: &Case) -> Outcome {
-    let len = if case.limits().kind == DeviceKind::Emulated {
-        2000
-    } else {
-        20_000
-    };
+    let len = if case.is_emulated() { 2000 } else { 20_000 };
     for (equal, len) in [
         (40_000 / len, len),
         (align::MAX_COST, align::MAX_SCORE / align::MAX_COST),

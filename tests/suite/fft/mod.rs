@@ -5,7 +5,7 @@ mod oracle;
 use crate::harness::{Case, Outcome, Stop, skip_unless, tests};
 use gridstep::Error;
 use gridstep::fft::{self, Array, Complex, Ends, Options, Real, Reason, Transform};
-use gridstep::{Backend, Buffer, DeviceKind, Report};
+use gridstep::{Backend, Buffer, Report};
 use gridstep::{Extent, Progress, Rows, Strides};
 use oracle::{Exact, Tested, assert_close, exact, first_half, noise, transformed};
 use rustfft::FftDirection::{Forward, Inverse};
@@ -30,7 +30,7 @@ tests! {
 }
 
 fn is_emulated(case: &Case) -> bool {
-    case.limits().kind == DeviceKind::Emulated
+    case.is_emulated()
 }
 
 /// Checks a transform and its inverse.

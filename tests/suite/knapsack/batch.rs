@@ -109,7 +109,10 @@ fn a_problem_without_an_optimum_is_marked(case: &Case) -> Outcome {
 }
 
 fn rows_leave_some_of_the_hosts_memory(case: &Case) -> Outcome {
-    skip_unless(!case.is_gpu(), "a GPU's rows may take all of its memory")?;
+    skip_unless(
+        case.limits().kind != gridstep::DeviceKind::Gpu,
+        "a GPU's rows may take all of its memory",
+    )?;
     // Two rows take 8 MB, and the decisions up to 2 MB.
     let (backend, capacity) = (&case.backend, 1_000_000);
     let problem = random_problem(1, 16, 200_000..=400_000, capacity);

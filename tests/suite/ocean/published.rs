@@ -4,8 +4,8 @@
 mod world;
 
 use crate::harness::{Case, Outcome, Stop, data_folder, skip_unless, tests};
+use gridstep::balance;
 use gridstep::ocean::{self, Ensemble, Observation, Options, Problem, Real};
-use gridstep::{DeviceKind, balance};
 
 tests! {
     every_way: [],
@@ -70,11 +70,7 @@ fn counts_match(case: &Case) -> Outcome {
 }
 
 fn profiles_left_out_are_predicted_better(case: &Case) -> Outcome {
-    let (before, all) = argo::<f32>(if case.limits().kind == DeviceKind::Emulated {
-        8
-    } else {
-        1
-    })?;
+    let (before, all) = argo::<f32>(if case.is_emulated() { 8 } else { 1 })?;
     let (left_out, kept) = all.split_at(all.len() / 10);
     let after = ocean::analyse(
         &case.backend,

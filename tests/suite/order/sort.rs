@@ -7,7 +7,7 @@ use super::oracle::{
 use crate::harness::{Case, Outcome, skip_unless, tests};
 use gridstep::Error;
 use gridstep::sort::{self, Indices, Method, Options, Rows, Sorter};
-use gridstep::{Backend, Buffer, DeviceKind, bf16, f16, topk};
+use gridstep::{Backend, Buffer, bf16, f16, topk};
 use gridstep::{Extent, Strides};
 
 tests! {
@@ -330,7 +330,7 @@ fn a_recording_replays(case: &Case) -> Outcome {
 
 fn checking_mode_finds_no_fault(case: &Case) -> Outcome {
     skip_unless(
-        case.limits().kind != DeviceKind::Emulated,
+        !case.is_emulated(),
         "one block would take too many loop turns",
     )?;
     for (seed, options) in forced(case).enumerate() {

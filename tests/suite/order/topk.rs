@@ -6,7 +6,7 @@ use super::oracle::{
 };
 use crate::harness::{Case, Outcome, skip_unless, tests};
 use gridstep::topk::{self, Method, Options, Reason, Rows, Selector};
-use gridstep::{Backend, Buffer, DeviceKind, f16};
+use gridstep::{Backend, Buffer, f16};
 use gridstep::{Extent, Strides};
 use rand::prelude::*;
 
@@ -66,7 +66,7 @@ fn every_pattern_by_both_methods(case: &Case) -> Outcome {
         case.assert_ran_as_asked(report);
         // Right answers would hide a sample or buckets that never serve.
         assert!(
-            report.phases <= 3 || case.limits().kind == DeviceKind::Emulated,
+            report.phases <= 3 || case.is_emulated() || has_little_local_memory(case),
             "{report:?}"
         );
     }
@@ -105,6 +105,11 @@ fn known_cases(case: &Case) -> Outcome {
     Ok(())
 }
 
+/// As WebGPU's least, which has no room for buckets or long lists.
+fn has_little_local_memory(case: &Case) -> bool {
+    case.limits().local_bytes <= 16 << 10
+}
+
 fn every_k(case: &Case) -> Outcome {
     let len = if case.is_gpu() { 1_000_003 } else { 40_003 };
     let (rows, [air, grid_select]) = (Rows::single(len), forced(case));
@@ -114,7 +119,15 @@ fn every_k(case: &Case) -> Outcome {
             check(case, (&rows, &input), k, &air, k % 2 == 0)?;
             check(case, (&rows, &input), k, &Options::default(), k % 2 == 1)?;
         }
-        for k in [2, 64, 1024] {
+        for k in [
+            2,
+            64,
+            if has_little_local_memory(case) {
+                512
+            } else {
+                1024
+            },
+        ] {
             check(case, (&rows, &input), k, &grid_select, false)?;
         }
     }
@@ -358,7 +371,7 @@ fn a_recording_replays(case: &Case) -> Outcome {
 
 fn checking_mode_finds_no_fault(case: &Case) -> Outcome {
     skip_unless(
-        case.limits().kind != DeviceKind::Emulated,
+        !case.is_emulated(),
         "one block would take too many loop turns",
     )?;
     let rows = Rows::single(100_000);

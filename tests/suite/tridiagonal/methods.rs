@@ -7,7 +7,7 @@ use gridstep::Extent;
 use gridstep::tridiagonal::{
     self, Batch, Factors, Matrix, Method, Model, Options, Plan, Reason, Solver, Status, View,
 };
-use gridstep::{Backend, Buffer, DeviceKind, bf16, f16};
+use gridstep::{Backend, Buffer, bf16, f16};
 use rand::prelude::*;
 
 tests! {
@@ -335,10 +335,7 @@ fn factors_solve_many_right_hand_sides(case: &Case) -> Outcome {
 }
 
 fn no_block_reads_too_early(case: &Case) -> Outcome {
-    skip_unless(
-        case.limits().kind != DeviceKind::Emulated,
-        "it would take minutes",
-    )?;
+    skip_unless(!case.is_emulated(), "it would take minutes")?;
     let systems = mixed::<f32>(&mut StdRng::seed_from_u64(12), 9001, 2);
     let [lower, diag, upper, rhs] = scatter::<f32>(&systems, &in_turn(&systems), 2 * 9001);
     let batch = Batch::contiguous(Extent {

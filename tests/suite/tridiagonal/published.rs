@@ -4,7 +4,6 @@ use super::banded::general::{self, Form, General, Order, Value};
 use super::system::{System, forward_error, solve};
 use super::{needs_f64, options};
 use crate::harness::{Case, Outcome, Stop, data_folder, tests};
-use gridstep::DeviceKind;
 use gridstep::tridiagonal::{Method, Status};
 use rand::prelude::*;
 use std::path::Path;
@@ -170,9 +169,7 @@ fn hard_matrices_repeated_to_a_million_rows(case: &Case) -> Outcome {
         name, mut system, ..
     } in matrices()?
     {
-        if case.limits().kind == DeviceKind::Emulated
-            && !HARDEST.iter().any(|hard| name.starts_with(hard))
-        {
+        if case.is_emulated() && !HARDEST.iter().any(|hard| name.starts_with(hard)) {
             continue;
         }
         // Whole copies that do not touch are as nonsingular as one, and identity rows fill the rest.

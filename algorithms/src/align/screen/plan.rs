@@ -17,8 +17,8 @@ use std::ops::Range;
 const MOST_COSTS: i64 = 1 << 13;
 /// Edges may take this part of the device's memory.
 const EDGES_IN_MEMORY: u64 = 16;
-/// Cells that take as long as one unit of a shape's work.
-const CELLS_IN_A_UNIT: u64 = 12;
+/// Cells that take as long as one unit of a shape's work, in 32 bits and in 16.
+const CELLS_IN_A_UNIT: [u64; 2] = [5, 12];
 /// So many sequences tell how many segments a side has.
 const SAMPLE: usize = 1024;
 
@@ -158,7 +158,8 @@ impl Screening {
         let cells =
             (streams.len() * segments * rows) as u64 * u64::from(self.runs) * u64::from(columns);
         let shape = Shape::new(blocks, lanes as u32, self.strips);
-        (columns, shape.with_work(cells / CELLS_IN_A_UNIT))
+        let work = cells / CELLS_IN_A_UNIT[usize::from(self.layout.has_16_bits)];
+        (columns, shape.with_work(work))
     }
 }
 
@@ -323,7 +324,14 @@ impl Planner {
         let column_bytes = (self.blocks * layout.edge_elements() * size_of::<u32>()) as u64;
         (self.edge_bytes / column_bytes)
             .saturating_sub(layout.turn_columns() as u64)
-            .min(self.policy.most_columns) as f64
+            .min(
+                self.policy.most_columns
+                    / if layout.has_16_bits {
+                        1
+                    } else {
+                        self.policy.unpacked_slowdown
+                    },
+            ) as f64
     }
 }
 

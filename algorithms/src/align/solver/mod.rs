@@ -14,7 +14,9 @@ use super::{
     Alignment, Hit, Keep, MAX_SCORE, Method, Mode, Options, Reason, Scoring, Sequences, Strand,
 };
 use candidate::piece_of;
-use gridstep_core::{Backend, DeviceBuffer, Meter, Queue, Report, Result, Runner, Watch, watch_if};
+use gridstep_core::{
+    Backend, DeviceBuffer, Meter, Queue, Report, Result, Runner, Watch, Way, watch_if,
+};
 use path::PATH_SWEEPS;
 
 /// The queries and the targets.
@@ -43,6 +45,13 @@ impl Aligner {
         let may_screen = options.mode == Mode::Local && options.method != Some(Method::Pairs);
         let planner =
             Planner::new(limits, &options.run, scoring, options.method).filter(|_| may_screen);
+        // Under NVIDIA's Vulkan driver, a long pair takes nearly three times as long if blocks wait for each other.
+        let run = match options.run.forced_way() {
+            None if queue.info().compiler.contains("spirv") => {
+                options.run.clone().way(Way::Relaunch)
+            }
+            _ => options.run.clone(),
+        };
         if let Some(method) = options
             .method
             .filter(|&own| own != Method::Pairs && planner.is_none())
@@ -55,10 +64,10 @@ impl Aligner {
             options: options.clone(),
             plan: Plan::new(limits, &options.run, &scoring.matrix),
             planner,
-            runner: Runner::new(queue, &options.run)?,
+            runner: Runner::new(queue, &run)?,
             gains: queue.upload(&scoring.gains())?,
             alignments: Vec::new(),
-            report: Report::blank(queue, &options.run)?,
+            report: Report::blank(queue, &run)?,
         })
     }
 

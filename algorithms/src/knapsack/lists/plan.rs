@@ -34,7 +34,7 @@ impl Format {
         let words = (bits.div_ceil(u32::BITS) as usize).next_power_of_two();
         Self {
             words,
-            words_in_a_limb: words.min(if limits.int64 { 2 } else { 1 }),
+            words_in_a_limb: words.min(if limits.has_native_int64() { 2 } else { 1 }),
         }
     }
 

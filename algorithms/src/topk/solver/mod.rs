@@ -109,7 +109,8 @@ impl Untyped {
             check_range("a sorted k", k.min(len) as u64, 0..=crate::sort::MAX_VALUES)?;
         }
         let occupancy = Occupancy::new(&queue.info().limits, &options.run);
-        let plan = |group| Ok((Plan::new(&group, format, options, occupancy)?, group));
+        let way = Report::blank(queue, &options.run)?.way;
+        let plan = |group| Ok((Plan::new(&group, format, options, occupancy, way)?, group));
         let plans: Vec<_> =
             (RowGroup::split(rows, k).into_iter().map(plan)).collect::<Result<_>>()?;
         let method = plans.last().map(|(plan, _)| plan.method());

@@ -137,7 +137,7 @@ impl RadixPlan {
             band_log: spans.next_power_of_two().ilog2() as usize / 2,
             by_tiles,
             joins_tags: by_tiles
-                && limits.int64
+                && limits.has_native_int64()
                 && [format.key_bytes(), format.item_bytes()] == [4, 8],
             blocks: blocks.min(group.rows * spans),
         }

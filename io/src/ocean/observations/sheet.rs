@@ -2,7 +2,7 @@
 
 use crate::ErrorKind::{Ambiguous, BadOption};
 use crate::ocean::variable::{Variable, find};
-use crate::table::{Heading, Role, SKIP, Type};
+use crate::table::{Heading, Role, Type};
 use crate::{Options, Result};
 
 #[rustfmt::skip]
@@ -80,7 +80,7 @@ impl<'a> Sheet<'a> {
             roles.extend(
                 ROLES
                     .iter()
-                    .find(|own| own.name == role && role != SKIP)
+                    .find(|own| own.name == role)
                     .map(|own| (own.name, column)),
             );
             is_free[column] = false;
@@ -89,13 +89,18 @@ impl<'a> Sheet<'a> {
             .iter()
             .filter(|own| options.column_of(own.name).is_none())
         {
-            let named = |key: &&str| {
-                (0..names.len())
-                    .find(|&column| is_free[column] && headings[column].is_among(&[key]))
-            };
-            if let Some(column) = role.keys.iter().find_map(named) {
-                roles.push((role.name, column));
-                is_free[column] = false;
+            match role.columns(&headings, |column| is_free[column], false)[..] {
+                [] => {}
+                [column] => {
+                    roles.push((role.name, column));
+                    is_free[column] = false;
+                }
+                [one, other, ..] => {
+                    let (one, other, role) = (&names[one], &names[other], role.name);
+                    return Err(Ambiguous.because(format!(
+                        "{one:?} and {other:?} may both be the {role}; leave one out"
+                    )));
+                }
             }
         }
         let sheet = Self::with_roles(headings, variables, roles, is_free);
@@ -142,15 +147,12 @@ impl<'a> Sheet<'a> {
             let series = sheet.series("value", column, true);
             sheet.measured.push((None, series));
         }
-        for (nth, variable) in variables
-            .iter()
-            .enumerate()
-            .take(if sheet.measured.is_empty() {
-                variables.len()
-            } else {
-                0
-            })
-        {
+        let by_name = if sheet.measured.is_empty() {
+            variables
+        } else {
+            &[]
+        };
+        for (nth, variable) in by_name.iter().enumerate() {
             let stem = |column: usize| sheet.headings[column].key.trim_end_matches("adjusted");
             let those = (0..sheet.headings.len()).filter(|&column| {
                 sheet.is_free[column] && find(variables, stem(column)) == Some(nth)
