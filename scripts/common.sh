@@ -11,7 +11,7 @@ export RUST_LIB_BACKTRACE=0
 features=${GRIDSTEP_FEATURES:-cpu,wgpu,cuda,cuda-nvrtc}
 build=(--locked --workspace --exclude gridstep-burn --features "$features")
 # One set of packages and features for all checks, so that they share what they compile.
-checked=(--locked --workspace --features "$features,flex,mpi,netcdf")
+checked=(--locked --workspace --features "$features,flex,mpi,netcdf,petgraph")
 
 say() {
     printf '== %s\n' "$*" >&2

@@ -1,13 +1,11 @@
-//! Smith-Waterman, by itself on a GPU, and against rust-bio on the CPU.
+//! Smith-Waterman on a GPU.
 
 use crate::Bench;
 use crate::board::{OURS, RELAUNCH};
 use crate::timing::{Timing, time_slow};
-use bio::alignment::pairwise;
 use gridstep::align::{self, Aligner, Alphabet, Keep, Matrix, Scoring};
-use gridstep::{AnyBackend, Backend, DeviceKind, Way};
+use gridstep::{AnyBackend, Way};
 use gridstep_benches::{Proteins, Reads, Relatives, Result};
-use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -16,11 +14,7 @@ pub(crate) const SEARCH: &str = "alignment of 20 queries with 100 million residu
 pub(crate) const ONE_QUERY: &str =
     "alignment of one query of 375 with 100 million residues, top 10";
 pub(crate) const READS: &str = "alignment of 1,000,000 reads of 150 bases with a mitochondrion";
-pub(crate) const CPU_SEARCH: &str = "alignment of 20 queries with a million residues, top 10";
-pub(crate) const SHORT_PAIR: &str = "alignment of 16,000 by 16,000 bases";
-pub(crate) const SMALL_SEARCH: &str = "alignment of 5 queries with 500 proteins";
-/// What rust-bio always finds.
-pub(crate) const PATHS: &str = "gridstep, with paths";
+const PATHS: &str = "gridstep, with paths";
 
 const LONG: usize = 1_000_000;
 const RESIDUES: usize = 100_000_000;
@@ -41,7 +35,6 @@ struct Search {
 }
 
 pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
-    let is_cpu = backend.info().limits.kind == DeviceKind::Cpu;
     let default = align::Options::default;
     let relaunch = default().run(gridstep::Options::default().way(Way::Relaunch));
     let variants = [
@@ -49,36 +42,30 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         (PATHS, default().paths(true)),
         (RELAUNCH, relaunch),
     ];
-    let (pair, len) = if is_cpu {
-        (SHORT_PAIR, 16_000)
-    } else {
-        (LONG_PAIR, LONG)
-    };
-    let mut searches = Vec::new();
-    if bench.wants(pair) {
-        searches.push((pair, Search::of_relatives(len)?, if is_cpu { 2 } else { 3 }));
+    if bench.wants(LONG_PAIR) {
+        let pair = Search::of_relatives(LONG)?;
+        for (variant, options) in &variants {
+            let timing = pair.time(backend, options)?;
+            bench.board.add(LONG_PAIR, backend, variant, false, timing);
+        }
     }
-    let proteins = match is_cpu {
-        true => [(SMALL_SEARCH, 0..5, 0), (CPU_SEARCH, 0..20, 1_000_000)],
-        false => [(SEARCH, 0..20, RESIDUES), (ONE_QUERY, 3..4, RESIDUES)],
-    };
-    for (name, queries, residues) in proteins {
+    for (name, queries) in [(SEARCH, 0..20), (ONE_QUERY, 3..4)] {
         match bench
             .wants(name)
             .then(|| Proteins::read(&bench.arguments.data))
         {
-            Some(Ok(all)) if name == SMALL_SEARCH => {
-                searches.push((name, Search::of_proteins(all, queries, residues)?, 2))
-            }
             Some(Ok(all)) => {
-                let timing = Search::of_proteins(all, queries, residues)?.time_top(backend)?;
+                let timing = Search::of_proteins(all, queries, RESIDUES)?.time_top(backend)?;
                 bench.board.add(name, backend, OURS, false, timing);
             }
             Some(Err(error)) => eprintln!("skipping {name}: {error}"),
             None => {}
         }
     }
-    match (bench.wants(READS) && !is_cpu).then(|| Reads::new(&bench.arguments.data, LONG)) {
+    match bench
+        .wants(READS)
+        .then(|| Reads::new(&bench.arguments.data, LONG))
+    {
         Some(Ok(reads)) => {
             for (variant, options) in &variants[..2] {
                 bench.board.add(
@@ -92,22 +79,6 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
         }
         Some(Err(error)) => eprintln!("skipping {READS}: {error}"),
         None => {}
-    }
-    for (name, search, count) in searches {
-        for (variant, options) in &variants[..count] {
-            bench.board.add(
-                name,
-                backend,
-                variant,
-                false,
-                search.time(backend, options)?,
-            );
-        }
-        if is_cpu {
-            bench
-                .board
-                .add(name, backend, "rust-bio", true, search.time_rust_bio()?);
-        }
     }
     Ok(())
 }
@@ -206,32 +177,5 @@ impl Search {
             return Err("a search has wrong hits".into());
         }
         time_slow(|| Ok(search().map(drop)?))
-    }
-
-    /// Its pairs are spread over all cores.
-    fn time_rust_bio(&self) -> Result<Timing> {
-        let mut table = vec![[0; 256]; 256];
-        for (query, row) in (0..=u8::MAX).zip(&mut table) {
-            *row = std::array::from_fn(|target| {
-                self.scoring
-                    .matrix()
-                    .score(query, target as u8)
-                    .unwrap_or(0)
-            });
-        }
-        let letters = |query: u8, target: u8| table[usize::from(query)][usize::from(target)];
-        let [open, both] = [1, 2].map(|len| self.scoring.gap(len) as i32);
-        let (queries, targets) = (&self.queries, &self.targets);
-        time_slow(|| {
-            let scores = (0..queries.len() * targets.len()).into_par_iter().map_init(
-                || pairwise::Aligner::new(-open, open - both, &letters),
-                |aligner, nth| {
-                    aligner
-                        .local(&queries[nth / targets.len()], &targets[nth % targets.len()])
-                        .score
-                },
-            );
-            self.check(scores.collect::<Vec<_>>().into_iter())
-        })
     }
 }

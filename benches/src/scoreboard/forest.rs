@@ -1,15 +1,13 @@
-//! Minimum spanning forests, against ECL-MST or petgraph.
+//! Minimum spanning forests on a GPU, against ECL-MST.
 
 use crate::board::{OURS, RELAUNCH};
 use crate::knapsack::expect;
-use crate::timing::{Timing, time, time_slow};
+use crate::timing::{Timing, time};
 use crate::{Bench, ecl_mst};
 use gridstep::graph::{Graph, Layout};
 use gridstep::mst::{self, Solver};
-use gridstep::{AnyBackend, Backend, BackendKind, Buffer, DeviceKind, Way};
+use gridstep::{AnyBackend, Backend, BackendKind, Buffer, Way};
 use gridstep_benches::{Network, Result, kruskal_weight};
-use petgraph::data::Element;
-use petgraph::graph::UnGraph;
 
 pub(crate) const NETWORKS: [Network; 3] = [
     Network::Grid(256),
@@ -33,37 +31,13 @@ pub(crate) fn name(network: Network) -> String {
 pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
     for network in NETWORKS {
         if bench.wants(&name(network)) {
-            match backend.info().limits.kind {
-                DeviceKind::Cpu => on_cpu(bench, backend, network)?,
-                _ => on_gpu(bench, backend, network)?,
-            }
+            measure_network(bench, backend, network)?;
         }
     }
     Ok(())
 }
 
-/// Both go from a graph on the host to the forest's weight.
-fn on_cpu(bench: &mut Bench, backend: &AnyBackend, network: Network) -> Result<()> {
-    let (name, graph) = (name(network), network.edge_list()?);
-    let right = kruskal_weight(&graph);
-    let timing = time(|calls| {
-        (0..calls).try_for_each(|_| expect(mst::solve(backend, &graph)?.weight, right))
-    })?;
-    bench.board.add(&name, backend, OURS, false, timing);
-
-    let theirs = UnGraph::<(), u32>::from_edges(graph.edges());
-    let timing = time_slow(|| {
-        let weights = petgraph::algo::min_spanning_tree(&theirs).map(|element| match element {
-            Element::Edge { weight, .. } => u64::from(weight),
-            Element::Node { .. } => 0,
-        });
-        expect(weights.sum(), right)
-    })?;
-    bench.board.add(&name, backend, "petgraph", true, timing);
-    Ok(())
-}
-
-fn on_gpu(bench: &mut Bench, backend: &AnyBackend, network: Network) -> Result<()> {
+fn measure_network(bench: &mut Bench, backend: &AnyBackend, network: Network) -> Result<()> {
     let (name, graph) = (name(network), network.edge_list()?);
     let (right, rows) = (kruskal_weight(&graph), Network::symmetric_rows(&graph));
     let list: [Vec<u32>; 3] = graph.edges().collect::<(_, _, _)>().into();

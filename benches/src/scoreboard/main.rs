@@ -41,17 +41,22 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-const BENCHMARKS: &[fn(&mut Bench, &AnyBackend) -> Result<()>] = &[
+type Benchmark = fn(&mut Bench, &AnyBackend) -> Result<()>;
+
+/// On the CPU their best peers are Python's, so `python/benches/peers.py` times them there.
+const OF_GPUS: &[Benchmark] = &[
+    order::measure,
+    forest::measure,
+    paths::measure,
+    align::measure,
+];
+const BENCHMARKS: &[Benchmark] = &[
     barrier::measure,
     stencil::measure,
     cg::measure,
     calls::measure,
     knapsack::measure,
-    order::measure,
-    forest::measure,
     search::measure,
-    paths::measure,
-    align::measure,
     fft::measure,
     ocean::measure,
     schedule::measure,
@@ -147,7 +152,8 @@ fn run(arguments: &Arguments) -> Result<()> {
             arguments,
             peer,
         };
-        for measure in BENCHMARKS {
+        let is_cpu = backend.info().limits.kind == DeviceKind::Cpu;
+        for measure in BENCHMARKS.iter().chain(if is_cpu { &[] } else { OF_GPUS }) {
             measure(&mut bench, &backend)?;
             bench.board.save()?;
         }

@@ -1,4 +1,4 @@
-//! Top-K and sorting, against CUB and PyTorch, or against the standard library and rayon.
+//! Top-K and sorting on a GPU, against CUB and PyTorch.
 
 use crate::Bench;
 use crate::board::{GRAPH, OURS, RELAUNCH};
@@ -7,7 +7,7 @@ use crate::timing::{ROTATED_BYTES, Timing, calls_on, time_calls};
 use gridstep::Extent;
 use gridstep::sort::{self, Sorter};
 use gridstep::topk::{self, Rows, Selector};
-use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, DeviceKind, Pod, Runner, Way};
+use gridstep::{AnyBackend, Backend, Buffer, DeviceBuffer, Pod, Runner, Way};
 use gridstep_benches::{Pattern, Result};
 use rayon::prelude::*;
 
@@ -73,7 +73,7 @@ struct Variant {
     run: gridstep::Options,
 }
 
-fn variants(backend: &AnyBackend, has_patterns: bool) -> Vec<Variant> {
+fn variants(has_patterns: bool) -> Vec<Variant> {
     let variant = |name: &str, pattern, run| Variant {
         name: name.into(),
         pattern,
@@ -81,11 +81,9 @@ fn variants(backend: &AnyBackend, has_patterns: bool) -> Vec<Variant> {
     };
     let default = gridstep::Options::default;
     let mut variants = vec![variant(OURS, Pattern::Random, default())];
-    if !is_cpu(backend) {
-        let relaunched = |name| variant(name, Pattern::Random, default().way(Way::Relaunch));
-        variants.extend([RELAUNCH, GRAPH].map(relaunched));
-    }
-    if !is_cpu(backend) && has_patterns {
+    let relaunched = |name| variant(name, Pattern::Random, default().way(Way::Relaunch));
+    variants.extend([RELAUNCH, GRAPH].map(relaunched));
+    if has_patterns {
         let others = Pattern::ALL.into_iter().skip(1);
         variants
             .extend(others.map(|pattern| variant(&pattern_variant(pattern), pattern, default())));
@@ -93,15 +91,9 @@ fn variants(backend: &AnyBackend, has_patterns: bool) -> Vec<Variant> {
     variants
 }
 
-fn is_cpu(backend: &AnyBackend) -> bool {
-    backend.info().limits.kind == DeviceKind::Cpu
-}
-
 pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
     for top in Top::all() {
-        // The CPU's peer neither sorts nor keeps the tie rule, so that is the row to compare.
-        let is_skipped = is_cpu(backend) && (top.len > 1 << 24 || (top.is_exact && top.rows == 1));
-        if bench.wants(&top.name()) && !is_skipped {
+        if bench.wants(&top.name()) {
             measure_top(bench, backend, top)?;
         }
     }
@@ -116,7 +108,7 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
 fn measure_top(bench: &mut Bench, backend: &AnyBackend, top: Top) -> Result<()> {
     let (name, random) = (top.name(), Pattern::Random.floats(top.rows, top.len));
     let (mut right, copies) = (0, copies_of(random.len()));
-    for variant in variants(backend, top.is_exact) {
+    for variant in variants(top.is_exact) {
         let other =
             (variant.pattern != Pattern::Random).then(|| variant.pattern.floats(top.rows, top.len));
         let (checksum, timing) =
@@ -142,27 +134,7 @@ fn measure_top(bench: &mut Bench, backend: &AnyBackend, top: Top) -> Result<()> 
             add(READ, peer.cub("read", [random.len(), 0, copies])?.1);
         }
     }
-    if is_cpu(backend) {
-        expect(sum_of_bits(&select_on_host(top, &random)), right)?;
-        let select = |calls| {
-            Ok((0..calls).for_each(|_| _ = std::hint::black_box(select_on_host(top, &random))))
-        };
-        add(
-            "select_nth_unstable",
-            time_calls(calls_on(backend), select)?,
-        );
-    }
     Ok(())
-}
-
-/// The values alone, from a copy of each row, since the input must stay as it is.
-fn select_on_host(top: Top, input: &[f32]) -> Vec<f32> {
-    let select = |row: &[f32]| {
-        let mut row = row.to_vec();
-        row.select_nth_unstable_by(top.k - 1, |one, other| other.total_cmp(one));
-        row[..top.k].to_vec()
-    };
-    input.par_chunks(top.len).flat_map_iter(select).collect()
 }
 
 fn time_top(
@@ -229,7 +201,7 @@ fn is_top(row: &[f32], (values, indices): (&[f32], &[u32]), is_exact: bool) -> b
 
 fn measure_sort(bench: &mut Bench, backend: &AnyBackend, log: u32) -> Result<()> {
     let (name, len) = (sort_name(log), 1 << log);
-    for variant in variants(backend, true) {
+    for variant in variants(true) {
         let timing = time_sort(backend, &variant.pattern.words(len), &variant)?;
         bench
             .board
@@ -256,20 +228,6 @@ fn measure_sort(bench: &mut Bench, backend: &AnyBackend, log: u32) -> Result<()>
         )?
     {
         add(crate::wgpu_sort::NAME, timing);
-    }
-    if is_cpu(backend) {
-        let mut sorted = keys.clone();
-        let sort = |calls| {
-            for _ in 0..calls {
-                sorted.copy_from_slice(&keys);
-                sorted.par_sort_unstable();
-            }
-            Ok(())
-        };
-        add(
-            "rayon's par_sort_unstable",
-            time_calls(calls_on(backend), sort)?,
-        );
     }
     Ok(())
 }
@@ -313,14 +271,10 @@ fn copies_of(words: usize) -> usize {
     ROTATED_BYTES.div_ceil(words * size_of::<u32>())
 }
 
-/// The CPU's peers have one input, and so does gridstep there.
 fn upload_copies<T: Pod>(backend: &AnyBackend, values: &[T]) -> Result<Vec<DeviceBuffer<T>>> {
-    let copies = if is_cpu(backend) {
-        1
-    } else {
-        copies_of(values.len())
-    };
-    (0..copies).map(|_| Ok(backend.upload(values)?)).collect()
+    (0..copies_of(values.len()))
+        .map(|_| Ok(backend.upload(values)?))
+        .collect()
 }
 
 fn sum_of_bits(values: &[f32]) -> u64 {

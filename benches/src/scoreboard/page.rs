@@ -1,7 +1,7 @@
 //! The scoreboard of the docs: for each job and device, gridstep beside its fastest peer.
 
 use crate::board::{Board, OURS, Row, duration};
-use crate::{align, banded, barrier, calls, knapsack, order, stencil};
+use crate::{banded, barrier, calls, knapsack, order, stencil};
 use std::fmt::Write;
 
 const HEAD: &str = "# Scoreboard
@@ -9,7 +9,8 @@ const HEAD: &str = "# Scoreboard
 *One* is the time of one call with its wait. *Queued* is the time of each of several calls before one wait.
 The peer is the fastest that was timed in the same run. Data is on the device, except for one-line calls.
 [Benchmarking](benchmarking.md) has the method, and what bounds each row. The scoreboard program writes this page from
-[`scoreboard.json`](scoreboard/scoreboard.json), which also has the other CUDA compiler, further sizes and the joules. [Vulkan](wgpu.md#speed) has a table of its own.
+[`scoreboard.json`](scoreboard/scoreboard.json), which also has the other CUDA compiler, further sizes and the joules. [Vulkan](wgpu.md#speed) has a table of its own, and so has
+[the CPU against NumPy, SciPy, parasail and OR-Tools](python.md#on-the-cpu).
 ";
 const PLATFORMS: [&str; 2] = ["cuda/nvrtc", "cpu/llvm"];
 /// Jobs that lie between two that are shown, or are a part of one.
@@ -70,7 +71,6 @@ fn shown<'a>(benchmark: &str, rows: &[&'a Row]) -> Vec<&'a Row> {
         knapsack::JOOKEN => {
             Vec::from_iter(own.max_by(|one, other| one.latency.total_cmp(&other.latency)))
         }
-        align::SHORT_PAIR | align::SMALL_SEARCH => named(&[align::PATHS]),
         _ => named(&[OURS, stencil::PLAIN, stencil::FIELD, calls::PINNED]),
     }
 }

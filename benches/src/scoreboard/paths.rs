@@ -1,17 +1,15 @@
-//! All-pairs shortest paths, by themselves on a GPU, and against petgraph on the CPU.
+//! All-pairs shortest paths on a GPU.
 
 use crate::Bench;
 use crate::board::{OURS, RELAUNCH};
-use crate::timing::{time, time_slow};
+use crate::timing::time;
 use gridstep::apsp::{self, Element, Solver};
-use gridstep::graph::Graph;
-use gridstep::{AnyBackend, Backend, Buffer, DeviceKind, Way};
+use gridstep::{AnyBackend, Backend, Buffer, Way};
 use gridstep_benches::{Result, dense_dijkstra, random_matrices};
-use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 
 pub(crate) const LARGE: Size = Size::single(8192);
-pub(crate) const MIDDLE: Size = Size::single(1024);
+const MIDDLE: Size = Size::single(1024);
 const MANY: Size = Size {
     vertices: 32,
     graphs: 65_536,
@@ -58,21 +56,18 @@ impl Size {
 }
 
 pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
-    if backend.info().limits.kind == DeviceKind::Cpu {
-        return on_cpu(bench, backend, MIDDLE);
-    }
     for size in [MIDDLE, LARGE, MANY] {
-        on_gpu::<f32>(bench, backend, size)?;
+        measure_size::<f32>(bench, backend, size)?;
     }
-    on_gpu::<i32>(bench, backend, LARGE)?;
+    measure_size::<i32>(bench, backend, LARGE)?;
     match backend.info().limits.float64 {
-        true => on_gpu::<f64>(bench, backend, LARGE),
+        true => measure_size::<f64>(bench, backend, LARGE),
         false => Ok(()),
     }
 }
 
 /// Later calls start from the distances, which is the same work.
-fn on_gpu<T>(bench: &mut Bench, backend: &AnyBackend, size: Size) -> Result<()>
+fn measure_size<T>(bench: &mut Bench, backend: &AnyBackend, size: Size) -> Result<()>
 where
     T: Element + From<u16> + Into<f64> + Sync,
 {
@@ -101,37 +96,5 @@ where
         size.check(&weights, |row, to| found[row * size.vertices + to].into())?;
         bench.board.add(&name, backend, variant, false, time(run)?);
     }
-    Ok(())
-}
-
-/// Both go from a graph on the host to distances on the host.
-fn on_cpu(bench: &mut Bench, backend: &AnyBackend, size: Size) -> Result<()> {
-    let (name, vertices) = (size.name::<f32>(), size.vertices as u32);
-    if !bench.wants(&name) {
-        return Ok(());
-    }
-    let weights = random_matrices(size.vertices, 1);
-    let edge = |(cell, &weight)| (cell / vertices, cell % vertices, f32::from(weight));
-    let theirs = DiGraph::<(), f32>::from_edges((0u32..).zip(&weights).map(edge));
-    let ours = Graph::from_petgraph(&theirs, |edge| *edge.weight())?;
-
-    let found = apsp::solve(backend, &ours)?;
-    size.check(&weights, |row, to| {
-        found.matrix()[row * size.vertices + to].into()
-    })?;
-    let timing =
-        time(|calls| Ok((0..calls).try_for_each(|_| apsp::solve(backend, &ours).map(drop))?))?;
-    bench.board.add(&name, backend, OURS, false, timing);
-
-    let solve = || {
-        petgraph::algo::floyd_warshall(&theirs, |edge| *edge.weight())
-            .map_err(|_| "a negative cycle")
-    };
-    let found = solve()?;
-    size.check(&weights, |row, to| {
-        found[&(NodeIndex::new(row), NodeIndex::new(to))].into()
-    })?;
-    let timing = time_slow(|| Ok(solve().map(drop)?))?;
-    bench.board.add(&name, backend, "petgraph", true, timing);
     Ok(())
 }

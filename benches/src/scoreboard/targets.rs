@@ -396,15 +396,6 @@ fn order_targets(board: &Board) -> String {
             Some(1.0 / 1.5),
         );
     }
-    for name in names() {
-        let ratio = against(&name, "cpu/llvm", None);
-        speed(
-            format!("{name}: the CPU against its peer"),
-            ratio,
-            Some(0.5),
-            Some(1.0),
-        );
-    }
     text
 }
 
@@ -429,15 +420,6 @@ fn graph_targets(board: &Board) -> String {
         (paths::LARGE.vertices.pow(3), "updates"),
         [5e12, 1.2e13],
     );
-    for name in forests.into_iter().chain([paths::MIDDLE.name::<f32>()]) {
-        let what = format!("{name}: the CPU against petgraph");
-        text += &speed_row(
-            what,
-            against(&name, "cpu/llvm", OURS),
-            Some(2.0),
-            Some(10.0),
-        );
-    }
     text
 }
 
@@ -460,15 +442,6 @@ fn align_targets(board: &Board) -> String {
         (align::CELLS[2], "cells"),
         [2e12, 5e12],
     );
-    for name in [align::SHORT_PAIR, align::SMALL_SEARCH] {
-        let what = format!("{name}, with paths: the CPU against rust-bio");
-        text += &speed_row(
-            what,
-            against_peer(board, name, "cpu/llvm", align::PATHS),
-            Some(4.0),
-            None,
-        );
-    }
     text
 }
 
