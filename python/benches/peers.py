@@ -5,44 +5,22 @@
 Each pair is first checked to agree. The times are medians, after a first call that may compile.
 """
 
-import functools
 import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
+import cpu_jobs
 import numpy as np
-import scipy.linalg
-import scipy.sparse
-from scipy.sparse import csgraph
+from cpu_jobs import rng
+from pairs import Pair, measure
 
 import gridstep
 
 SECONDS = 0.4
-LEAST_SAMPLES = 3
-
-rng = np.random.default_rng(26)
-partial = functools.partial
-
-
-class Pair(NamedTuple):
-    name: str
-    own: Callable[[], Any]
-    peer: Callable[[], Any]
-    agree: Callable[[Any, Any], Any] = np.allclose
-    wait: Callable[[Any], object] = id
-
-
-def seconds(call: Callable[[], Any], wait: Callable[[Any], object]) -> float:
-    samples: list[float] = []
-    end = time.perf_counter() + SECONDS
-    while len(samples) < LEAST_SAMPLES or time.perf_counter() < end:
-        start = time.perf_counter()
-        wait(call())
-        samples.append(time.perf_counter() - start)
-    return statistics.median(samples)
+LEN = 1 << 22
 
 
 def of_torch() -> Iterator[Pair]:
@@ -88,36 +66,32 @@ def of_jax() -> Iterator[Pair]:
             yield Pair(f"{systems} systems, {form}, JAX under jit", own, peer, agree, wait)
 
 
-def random_graph(vertices: int, degree: int) -> Any:
-    ends = rng.integers(0, vertices, (2, vertices * degree))
-    weights = 1 + rng.random(vertices * degree)
-    return scipy.sparse.csr_array((weights, tuple(ends)), shape=(vertices, vertices))
+def of_rows() -> Iterator[Pair]:
+    words, reals = rng.integers(0, 2**32, LEN, np.uint32), rng.normal(size=LEN)
+    floats = reals.astype(np.float32)
+    yield from map(cpu_jobs.sort, (words, floats, reals, floats.reshape(-1, 256)))
+    yield from map(cpu_jobs.argsort, (floats, reals))
+    yield cpu_jobs.topk(floats, 2048)
+    yield cpu_jobs.topk(floats.reshape(32, -1), 50)
+    yield cpu_jobs.cumsum(reals)
+    for x in (floats.astype(np.complex64), reals.astype(np.complex128)):
+        yield cpu_jobs.transform("fft", x)
+        yield cpu_jobs.transform("fft", x.reshape(-1, 1024))
+        yield cpu_jobs.transform("fft2", x.reshape(-1, 2048))
+    yield cpu_jobs.transform("rfft", reals)
 
 
-def of_scipy() -> Iterator[Pair]:
+def of_problems() -> Iterator[Pair]:
     for side in (1, 2):
-        for systems, rows in [(256, 256), (16_384, 256), (16, 65_536)]:
-            ab, b = rng.random((systems, 2 * side + 1, rows)), rng.random((systems, rows, 1))
-            ab[:, side] += 2 * side + 1
-            yield Pair(
-                f"{systems} systems of {rows} rows and {2 * side + 1} bands, SciPy",
-                partial(gridstep.solve_banded, (side, side), ab, b),
-                partial(scipy.linalg.solve_banded, (side, side), ab, b),
-            )
+        for systems in (16_384, 1):
+            yield cpu_jobs.banded(systems, LEN // systems, side)
     dense = 1 + rng.random((1000, 1000))
-    for graph in [random_graph(10_000, 4), random_graph(1_000_000, 4), dense]:
-        yield Pair(
-            f"forest of {graph.shape[0]} vertices and {graph.size} edges, SciPy",
-            partial(gridstep.minimum_spanning_tree, graph),
-            partial(csgraph.minimum_spanning_tree, graph),
-            lambda own, peer: (own != peer).nnz == 0,
-        )
-    for graph in [*(random_graph(own, 4) for own in (200, 1000, 4000)), dense]:
-        yield Pair(
-            f"all pairs of {graph.shape[0]} vertices and {graph.size} edges, SciPy",
-            partial(gridstep.shortest_path, graph),
-            partial(csgraph.shortest_path, graph),
-        )
+    sparse = [cpu_jobs.random_graph(1 << 20, 4), cpu_jobs.grid_graph(1024, 1024)]
+    yield from map(cpu_jobs.forest, [*sparse, dense])
+    yield from map(cpu_jobs.one_source, sparse)
+    yield from map(cpu_jobs.all_pairs, [cpu_jobs.random_graph(4000, 4), dense])
+    yield from (cpu_jobs.alignment(16_000, paths) for paths in (False, True))
+    yield cpu_jobs.knapsack(10_000)
 
 
 def time_import() -> None:
@@ -128,17 +102,12 @@ def time_import() -> None:
 
 
 def main() -> None:
-    groups = {"gpu": [of_torch, of_jax], "cpu": [of_scipy], "import": []}
+    groups = {"gpu": [of_torch, of_jax], "cpu": [of_rows, of_problems], "import": []}
     for group in sys.argv[1:] or groups:
         if group == "import":
             time_import()
         for pair in (pair for pairs in groups[group] for pair in pairs()):
-            start = time.perf_counter()
-            pair.wait(result := pair.own())
-            first = time.perf_counter() - start
-            if not pair.agree(result, pair.peer()):
-                sys.exit(f"the results differ: {pair.name}")
-            own, peer = seconds(pair.own, pair.wait), seconds(pair.peer, pair.wait)
+            own, peer, first = measure(pair, SECONDS)
             figures = f"{own * 1e6:,.0f} µs | {peer * 1e6:,.0f} µs | {peer / own:.2f}x"
             print(f"| {pair.name} | {figures} | first call {first:.2f} s |", flush=True)
 
