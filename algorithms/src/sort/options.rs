@@ -5,7 +5,7 @@ methods! {
     {
         /// A sorting network: in one block for short rows, and across the grid for long ones.
         Bitonic = "bitonic",
-        /// A pass over the values for each of their bytes.
+        /// A pass over the values for each of their bytes, or on the CPU for each digit from the highest that differs.
         Radix = "radix",
     }
 }

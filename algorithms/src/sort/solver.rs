@@ -1,9 +1,7 @@
 //! A plan with its memory on the device, to be enqueued without allocating or waiting.
 
 use super::{Element, MAX_VALUES, Method, Options, Rows};
-use gridstep_blocks::sort::{
-    Arrays, BitonicPlan, Format, GridPlan, GridSort, GroupView, RadixPlan,
-};
+use gridstep_blocks::sort::{Arrays, BitonicPlan, Format, GridPlan, GridSort, GroupView};
 use gridstep_blocks::sort::{RowGroup, Storage, Tags};
 use gridstep_blocks::{Occupancy, Scratch};
 use gridstep_core::element::Kind;
@@ -201,12 +199,12 @@ impl Untyped {
                 Some(Method::Bitonic) => {
                     GridPlan::Bitonic(BitonicPlan::new(group.rows, group.len, format, occupancy))
                 }
-                Some(Method::Radix) => GridPlan::Radix(RadixPlan::new(&group, format, occupancy)),
+                Some(Method::Radix) => GridPlan::radix(&group, format, occupancy),
                 None => GridPlan::new(&group, format, occupancy),
             };
             method = Some(match plan {
                 GridPlan::Bitonic(_) => Method::Bitonic,
-                GridPlan::Radix(_) => Method::Radix,
+                GridPlan::Radix(_) | GridPlan::Buckets(_) => Method::Radix,
             });
             let view = GroupView::new(&mut scratch, group, format)?;
             sorts.push(GridSort::new(&mut scratch, view, plan)?);

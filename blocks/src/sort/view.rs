@@ -134,6 +134,19 @@ impl View {
         }
     }
 
+    /// Copies the bits of the values from `start` to `end`, which must exist, to `to` from `at` on.
+    pub fn copy_bits(&self, row: &Row, start: usize, end: usize, to: &mut [Key], at: usize) {
+        if self.step == 1 {
+            for nth in 0..end - start {
+                to[at + nth] = widened::<Stored, Key>(self.values[row.start + start + nth]);
+            }
+        } else {
+            for nth in 0..end - start {
+                to[at + nth] = self.bits(row, start + nth);
+            }
+        }
+    }
+
     /// Writes a place of the result, if it has that many.
     pub fn store(&mut self, row: &Row, rank: usize, bits: Key, tag: Tag) {
         if rank < row.kept {

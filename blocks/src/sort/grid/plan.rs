@@ -1,12 +1,12 @@
 //! From a group of rows and a device's limits to a plain value: which method, with which tiles.
 
-use super::kernel::{bitonic, radix};
+use super::kernel::{bitonic, buckets, radix};
 use super::policy::POLICY;
 use crate::sort::{Format, ITEMS, RowGroup, padded_len};
 use crate::tile::Tile;
 use crate::{Occupancy, largest_fitting};
-use gridstep_core::Shape;
 use gridstep_core::element::Kind;
+use gridstep_core::{DeviceKind, Shape};
 
 /// The radix sort's blocks on a multiprocessor. With more, it would lack registers.
 const RADIX_AT_ONCE: usize = 2;
@@ -14,6 +14,11 @@ const RADIX_AT_ONCE: usize = 2;
 const SPAN_OVERHEAD: usize = 4096;
 /// The writes of a row with fewer tiles are close together anyway.
 const LEAST_TILES: usize = 16;
+/// The keys and tags of a bucket. With its copy it should fit the first cache of a core.
+const BUCKET_BYTES: usize = 32 << 10;
+/// A row is split into buckets if it has more bytes than this, or if that shares it among cores.
+const MOST_WHOLE_BYTES: usize = 256 << 10;
+const LEAST_SPLIT_LEN: usize = 8192;
 /// How many elements of a plain loop a value is worth in a phase, to size a launch.
 const WORK_OF_VALUE: u64 = 4;
 
@@ -22,6 +27,7 @@ const WORK_OF_VALUE: u64 = 4;
 pub enum GridPlan {
     Bitonic(BitonicPlan),
     Radix(RadixPlan),
+    Buckets(BucketPlan),
 }
 
 impl GridPlan {
@@ -31,7 +37,15 @@ impl GridPlan {
         let most = POLICY.of(occupancy.limits).bitonic_len;
         match most.map_or(bitonic.phases() == 1, |most| group.len <= most) {
             true => Self::Bitonic(bitonic),
-            false => Self::Radix(RadixPlan::new(group, format, occupancy)),
+            false => Self::radix(group, format, occupancy),
+        }
+    }
+
+    /// By the radix sort that suits the device.
+    pub fn radix(group: &RowGroup, format: Format, occupancy: Occupancy) -> Self {
+        match occupancy.limits.kind {
+            DeviceKind::Cpu => Self::Buckets(BucketPlan::new(group, format, occupancy)),
+            _ => Self::Radix(RadixPlan::new(group, format, occupancy)),
         }
     }
 }
@@ -166,5 +180,49 @@ impl RadixPlan {
         Shape::new(self.blocks as u32, self.tile.lanes as u32, phases)
             .with_work(elements as u64 * WORK_OF_VALUE)
             .with_at_once(RADIX_AT_ONCE as u32)
+    }
+}
+
+/// The buckets and spans of the CPU's radix sort, which starts from the highest bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BucketPlan {
+    pub(super) buckets: usize,
+    pub(super) spans: usize,
+    /// The values in each half of the scratch.
+    pub(super) half: usize,
+    blocks: usize,
+}
+
+impl BucketPlan {
+    fn new(group: &RowGroup, format: Format, occupancy: Occupancy) -> Self {
+        let (rows, bytes) = (group.rows, group.len * format.item_bytes());
+        let blocks = occupancy.blocks(1, group.elements());
+        let spans = match rows < 4 * blocks && rows % blocks != 0 {
+            true => blocks.min(2 * group.len / LEAST_SPLIT_LEN).max(1),
+            false => 1,
+        };
+        let is_split = spans > 1 || bytes > MOST_WHOLE_BYTES;
+        let buckets = (bytes / BUCKET_BYTES).max(8 * spans).next_power_of_two();
+        let blocks = blocks.min(rows * spans);
+        Self {
+            buckets: if is_split {
+                buckets.min(buckets::MAX_BUCKETS)
+            } else {
+                1
+            },
+            spans,
+            half: group.len * if is_split { rows } else { blocks },
+            blocks,
+        }
+    }
+
+    /// The counts of a row.
+    pub(super) fn counts(&self) -> usize {
+        self.spans * self.buckets * usize::from(self.buckets > 1)
+    }
+
+    pub(super) fn shape(&self, elements: usize) -> Shape {
+        let phases = if self.buckets > 1 { 3 } else { 1 };
+        Shape::new(self.blocks as u32, 1, phases).with_work(elements as u64 * WORK_OF_VALUE)
     }
 }

@@ -41,9 +41,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         unrolls: false,
         bitonic_lanes: 1,
         bitonic_items: 4096,
-        bitonic_len: Some(256),
-        radix_lanes: 1,
-        radix_items: (256, 256),
-        least_tiled_bytes: usize::MAX,
+        bitonic_len: Some(8),
+        ..GPU
     },
 };

@@ -1,8 +1,9 @@
 //! A plan with its memory on the device, to be enqueued without allocating or waiting.
 
 use super::kernel::bitonic::Bitonic;
+use super::kernel::buckets::Buckets;
 use super::kernel::radix::{DIGITS, Radix};
-use super::{BitonicPlan, GridPlan, RadixPlan};
+use super::{BitonicPlan, BucketPlan, GridPlan, RadixPlan};
 use crate::sort::{Arrays, EntryBuffers, GroupView, Tags};
 use crate::{Bytes, Scratch};
 use gridstep_core::{DeviceBuffer, Result, Runner};
@@ -30,13 +31,19 @@ enum Method {
         band_counts: DeviceBuffer<u32>,
         tile_places: DeviceBuffer<u32>,
     },
+    Buckets {
+        plan: BucketPlan,
+        bits: Bytes,
+        tags: Bytes,
+        counts: DeviceBuffer<u32>,
+    },
 }
 
 impl GridSort {
     /// Allocates what the plan needs.
     pub fn new(scratch: &mut Scratch, view: GroupView, plan: GridPlan) -> Result<Self> {
         let (format, rows, elements) = (view.format(), view.group().rows, view.group().elements());
-        let tags = elements * usize::from(format.tags != Tags::None);
+        let tags = |values| values * usize::from(format.tags != Tags::None);
         let method = match plan {
             GridPlan::Bitonic(plan) => {
                 let len = if plan.phases() > 1 { elements } else { 0 };
@@ -49,12 +56,24 @@ impl GridSort {
             GridPlan::Radix(plan) => Method::Radix {
                 plan,
                 bits: scratch.allocate_kind(plan.held(format), 2 * elements)?,
-                tags: scratch
-                    .allocate_kind(format.tag.word, if plan.joins_tags { 0 } else { 2 * tags })?,
+                tags: scratch.allocate_kind(
+                    format.tag.word,
+                    if plan.joins_tags {
+                        0
+                    } else {
+                        tags(2 * elements)
+                    },
+                )?,
                 counts: scratch.allocate(rows * plan.spans * DIGITS)?,
                 band_counts: scratch.allocate(2 * rows * plan.bands() * DIGITS)?,
                 tile_places: scratch
                     .allocate(rows * plan.placed_tiles(view.group().len) * DIGITS)?,
+            },
+            GridPlan::Buckets(plan) => Method::Buckets {
+                plan,
+                bits: scratch.allocate_kind(format.value.word, 2 * plan.half)?,
+                tags: scratch.allocate_kind(format.tag.word, tags(2 * plan.half))?,
+                counts: scratch.allocate(rows * plan.counts())?,
             },
         };
         Ok(Self { view, method })
@@ -129,6 +148,21 @@ impl GridSort {
                 by_tiles: plan.by_tiles,
                 joins_tags: plan.joins_tags,
                 shape: plan.shape(elements, format),
+            }),
+            Method::Buckets {
+                plan,
+                bits,
+                tags,
+                counts,
+            } => runner.enqueue(&Buckets {
+                view,
+                bits,
+                tags,
+                half: plan.half,
+                counts,
+                buckets: plan.buckets,
+                spans: plan.spans,
+                shape: plan.shape(elements),
             }),
         }
     }

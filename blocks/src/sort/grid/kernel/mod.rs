@@ -1,6 +1,7 @@
 //! The device code of the grid's sorts.
 
 pub(super) mod bitonic;
+pub(super) mod buckets;
 pub(super) mod radix;
 
 use gridstep_core::Bounds;

@@ -1,4 +1,4 @@
-//! A stable radix sort, from the lowest byte of the keys up.
+//! A stable radix sort, from the lowest byte of the keys up, for blocks of many lanes.
 //!
 //! A row is cut into *spans*, each a block's task. A pass has two phases: the spans count their
 //! digits, and then move their values. To find where, a span adds up the counts before its own.
@@ -108,11 +108,7 @@ impl Stateless for Args {
                 clear_band::<G>(args, &task, phase / 2);
                 if has_values {
                     find_places::<G>(&*args, &task, &mut places);
-                    if comptime!(args.tile.lanes == 1) {
-                        scatter(args, &task, &mut places);
-                    } else {
-                        shuffle::scatter::<G>(args, &task, &mut places);
-                    }
+                    shuffle::scatter::<G>(args, &task, &mut places);
                 }
             }
         }
@@ -203,19 +199,6 @@ fn load_pairs(
 }
 
 #[cube]
-fn load_tag(args: &Args, task: &Task, index: usize) -> Tag {
-    let mut tag = Tag::cast_from(index);
-    if comptime!(args.view.tags != Tags::None) {
-        if task.pass == 0 {
-            tag = args.view.tag(&task.row, index);
-        } else {
-            tag = args.tags[place_after(args, &task.row, task.pass - 1, index)];
-        }
-    }
-    tag
-}
-
-#[cube]
 fn is_last_pass(args: &Args, task: &Task) -> bool {
     task.pass + 1 == comptime!(args.view.encoding.bits() as usize / DIGIT_BITS)
 }
@@ -260,21 +243,16 @@ fn count<G: Grid>(args: &mut Args, task: &Task) {
     // One more takes the padding, which spares each value a branch.
     let mut counts = Counters::new::<G>(comptime!(DIGITS + 1));
     let mut bits = G::private::<Key>(tile.items);
-    let is_cpu = G::is_cpu();
     counts.clear::<G>();
     G::block_sync();
-    // A GPU reads backwards, so that the next phase starts on what is still in the cache.
+    // It reads backwards, so that the next phase starts on what is still in the cache.
     let tiles = (task.end - task.start + comptime!(tile.len() - 1)) / tile.len();
     if comptime!(args.by_tiles) {
         let last = task.start + (max(tiles, 1usize) - 1) * tile.len();
         load_items(&*args, task, last + G::lane(), tile.lanes, &mut bits);
     }
     for done in 0..tiles {
-        let number = if comptime!(is_cpu) {
-            done
-        } else {
-            tiles - 1 - done
-        };
+        let number = tiles - 1 - done;
         let start = task.start + number * tile.len();
         let first = start + G::lane();
         if comptime!(!args.by_tiles) {
@@ -381,26 +359,6 @@ fn place_tiles<G: Grid>(args: &mut Args, task: &Task, places: &[u32]) {
                     }
                 }
             }
-        }
-    }
-}
-
-/// A lone lane meets its values in order, and moves each straight to its place.
-#[cube]
-fn scatter(args: &mut Args, task: &Task, places: &mut [u32]) {
-    for index in task.start..task.end {
-        let bits = if task.pass == 0 {
-            args.view.bits(&task.row, index)
-        } else {
-            Key::cast_from(args.bits[place_after(&*args, &task.row, task.pass - 1, index)])
-        };
-        let (digit, tag) = (digit_of(&*args, task, bits), load_tag(&*args, task, index));
-        let place = places[digit];
-        places[digit] = place + 1;
-        if is_last_pass(&*args, task) {
-            args.view.store(&task.row, place as usize, bits, tag);
-        } else {
-            store_for_next_pass(args, task, place as usize, bits, tag);
         }
     }
 }
