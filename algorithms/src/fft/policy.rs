@@ -42,7 +42,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         most_lanes: 1,
         packet_bytes: 64,
         small_points: 1025,
-        tile_bytes: 64 << 10,
+        tile_bytes: 256 << 10,
         sector_bytes: 64,
         unrolls: false,
         ..GPU

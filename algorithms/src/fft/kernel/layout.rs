@@ -21,6 +21,11 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// Whether a tile is copied in before its stages, and out after them.
+    pub(crate) fn copies(self) -> bool {
+        self.lanes == 1
+    }
+
     /// A tile with its padding.
     pub(crate) fn room(self) -> usize {
         self.tile + self.tile / BANK_POINTS + 8 * BANK_POINTS

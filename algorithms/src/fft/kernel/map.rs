@@ -13,29 +13,68 @@ pub(super) fn run<G: Grid>(memory: &mut Memory, map: &Map, at: &Step) {
     let lanes = G::lanes();
     for first in range_stepped(at.block * MAP_RUN, map.count, at.blocks * MAP_RUN) {
         let end = min(first + MAP_RUN, map.count);
+        let mut position = Position::of(map, first);
         for nth in range_stepped(first + G::lane() as u32, end, comptime!(lanes as u32)) {
-            let result = mapped(&*memory, map, at.phase, nth);
+            let result = if comptime!(lanes == 1) {
+                let result = mapped(&*memory, map, at.phase, &position);
+                position.advance(map);
+                result
+            } else {
+                mapped(&*memory, map, at.phase, &Position::of(map, nth))
+            };
             if at.phase + 1 == memory.phases {
                 let factors = memory.table[OUTPUT_FACTORS];
-                memory.write_output(nth, result, factors);
+                memory.write_output(nth as usize, result, factors);
             } else {
-                memory.write_scratch(at.phase, nth, result);
+                memory.write_scratch(at.phase, nth as usize, result);
+            }
+        }
+    }
+}
+
+/// Where a point of the result is: before the axis, along it, and after it.
+#[derive(CubeType)]
+struct Position {
+    line: u32,
+    place: u32,
+    within: u32,
+}
+
+#[cube]
+impl Position {
+    fn of(map: &Map, nth: u32) -> Position {
+        let along = nth / map.inner;
+        Position {
+            line: along / map.to_len,
+            place: along % map.to_len,
+            within: nth % map.inner,
+        }
+    }
+
+    /// To the next point. On the CPU, dividing would take longer than the map itself.
+    fn advance(&mut self, map: &Map) {
+        self.within += 1;
+        if self.within == map.inner {
+            self.within = 0;
+            self.place += 1;
+            if self.place == map.to_len {
+                self.place = 0;
+                self.line += 1;
             }
         }
     }
 }
 
 #[cube]
-fn mapped(memory: &Memory, map: &Map, phase: u32, nth: u32) -> Point {
-    let along = nth / map.inner;
-    let (line, place) = (along / map.to_len, along % map.to_len);
-    let first = line * map.from_len * map.inner + nth % map.inner;
+fn mapped(memory: &Memory, map: &Map, phase: u32, position: &Position) -> Point {
+    let place = position.place;
+    let first = position.line * map.from_len * map.inner + position.within;
     let mut result = Point::new(number(0.0));
     if map.kind == UNTANGLE || map.kind == TANGLE {
         let half = min(map.from_len, map.to_len);
         let is_real = map.kind == TANGLE && place == 0;
-        let own = real_if(read(memory, phase, first + place % map.from_len), is_real);
-        let mirrored = read(memory, phase, first + (half - place) % map.from_len);
+        let own = real_if(read(memory, phase, first + wrapped(place, map)), is_real);
+        let mirrored = read(memory, phase, first + wrapped(half - place, map));
         let image = real_if(mirrored, is_real);
         let factor = memory.table[(map.factors + place) as usize];
         result = conjugate(image) + product(own - conjugate(image), factor);
@@ -54,12 +93,18 @@ fn mapped(memory: &Memory, map: &Map, phase: u32, nth: u32) -> Point {
     result
 }
 
+/// A place that is at most one past the end of a spectrum, which is periodic.
+#[cube]
+fn wrapped(place: u32, map: &Map) -> u32 {
+    select(place == map.from_len, 0u32, place)
+}
+
 #[cube]
 fn read(memory: &Memory, phase: u32, at: u32) -> Point {
     if phase == 0 {
-        memory.read_input(at, memory.table[INPUT_FACTORS])
+        memory.read_input(at as usize, memory.table[INPUT_FACTORS])
     } else {
-        memory.read_scratch(phase, at)
+        memory.read_scratch(phase, at as usize)
     }
 }
 

@@ -27,8 +27,8 @@ pub(crate) struct Memory {
 
 #[cube]
 impl Memory {
-    pub(super) fn read_input(&self, at: u32, factors: Point) -> Point {
-        let given = self.input[at as usize];
+    pub(super) fn read_input(&self, at: usize, factors: Point) -> Point {
+        let given = self.input[at];
         if comptime!(self.parts[0] == 2) {
             point(
                 given.extract(0usize),
@@ -39,21 +39,21 @@ impl Memory {
         }
     }
 
-    pub(super) fn write_output(&mut self, at: u32, point: Point, factors: Point) {
+    pub(super) fn write_output(&mut self, at: usize, point: Point, factors: Point) {
         let scaled = point * factors;
         let mut result = Vector::<Real, OutputParts>::new(scaled.extract(0usize));
         if comptime!(self.parts[1] == 2) {
             result.insert(1usize, scaled.extract(1usize));
         }
-        self.output[at as usize] = result;
+        self.output[at] = result;
     }
 
-    pub(super) fn read_scratch(&self, phase: u32, at: u32) -> Point {
-        self.scratch[((phase + 1) % 2 * self.half + at) as usize]
+    pub(super) fn read_scratch(&self, phase: u32, at: usize) -> Point {
+        self.scratch[((phase + 1) % 2 * self.half) as usize + at]
     }
 
-    pub(super) fn write_scratch(&mut self, phase: u32, at: u32, point: Point) {
-        let at = (phase % 2 * self.half + at) as usize;
+    pub(super) fn write_scratch(&mut self, phase: u32, at: usize, point: Point) {
+        let at = (phase % 2 * self.half) as usize + at;
         self.scratch[at] = point;
     }
 }

@@ -10,6 +10,7 @@
 )]
 
 mod butterfly;
+mod copy;
 mod layout;
 mod map;
 mod memory;

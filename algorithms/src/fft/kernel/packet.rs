@@ -72,13 +72,13 @@ impl Packet {
         phase: u32,
         run: &Run,
         parts: &mut [Part],
+        #[comptime] is_dense: bool,
     ) {
-        let first = run.first * columns.from_stride;
-        let step = run.step * columns.from_stride;
+        let rows = Rows::new(self.from, run, columns.from_stride, is_dense, self.layout);
         if phase == 0 {
-            self.load_from(memory, phase, first, step, parts, run.len, true);
+            rows.load(memory, phase, parts, true);
         } else {
-            self.load_from(memory, phase, first, step, parts, run.len, false);
+            rows.load(memory, phase, parts, false);
         }
     }
 
@@ -89,48 +89,103 @@ impl Packet {
         phase: u32,
         run: &Run,
         parts: &[Part],
+        #[comptime] is_dense: bool,
     ) {
-        let (first, step) = (run.first * columns.to_stride, run.step * columns.to_stride);
+        let rows = Rows::new(self.to, run, columns.to_stride, is_dense, self.layout);
         if phase + 1 == memory.phases {
-            self.store_to(memory, phase, first, step, parts, run.len, true);
+            rows.store(memory, phase, parts, true);
         } else {
-            self.store_to(memory, phase, first, step, parts, run.len, false);
+            rows.store(memory, phase, parts, false);
         }
+    }
+
+    /// Whether its columns lie side by side in the source, or else in the destination.
+    pub(super) fn is_dense(&self, #[comptime] in_source: bool) -> bool {
+        let starts = if comptime!(in_source) {
+            self.from
+        } else {
+            self.to
+        };
+        let mut is_dense = true;
+        #[unroll]
+        for column in 1..comptime!(self.layout.width) {
+            is_dense &= starts.extract(column) == starts.extract(0usize) + column as u32;
+        }
+        is_dense
     }
 
     /// Each column's entry of the table, from `first` on by so many steps as its bin.
     pub(super) fn look_up(&self, memory: &Memory, first: u32, step: u32) -> Points {
         let mut re = constant(0.0);
         let mut im = constant(0.0);
-        #[unroll]
-        for column in 0..comptime!(self.layout.width) {
-            let entry = memory.table[(first + self.bins.extract(column) * step) as usize];
-            re.insert(column, entry.extract(0usize));
-            im.insert(column, entry.extract(1usize));
+        if comptime!(self.layout.width > 1) && step == 0 {
+            let entry = memory.table[first as usize];
+            re = Part::new(entry.extract(0usize));
+            im = Part::new(entry.extract(1usize));
+        } else {
+            #[unroll]
+            for column in 0..comptime!(self.layout.width) {
+                let entry = memory.table[(first + self.bins.extract(column) * step) as usize];
+                re.insert(column, entry.extract(0usize));
+                im.insert(column, entry.extract(1usize));
+            }
         }
         Points { re, im }
     }
+}
 
-    #[allow(clippy::too_many_arguments)]
-    fn load_from(
-        &self,
-        memory: &Memory,
-        phase: u32,
-        first: u32,
-        step: u32,
-        parts: &mut [Part],
-        #[comptime] len: usize,
-        #[comptime] is_input: bool,
-    ) {
+/// The points of a run in device memory. A row has one of each column.
+#[derive(CubeType)]
+struct Rows {
+    starts: Places,
+    first: u32,
+    step: u32,
+    #[cube(comptime)]
+    len: usize,
+    /// If the columns are known to lie side by side, a row takes one wide access.
+    #[cube(comptime)]
+    is_dense: bool,
+    #[cube(comptime)]
+    layout: Layout,
+}
+
+#[cube]
+impl Rows {
+    fn new(
+        starts: Places,
+        run: &Run,
+        stride: u32,
+        #[comptime] is_dense: bool,
+        #[comptime] layout: Layout,
+    ) -> Rows {
+        Rows {
+            starts,
+            first: run.first * stride,
+            step: run.step * stride,
+            len: comptime!(run.len),
+            is_dense,
+            layout,
+        }
+    }
+
+    fn at(&self, nth: usize, #[comptime] column: usize) -> usize {
+        if comptime!(self.is_dense) {
+            (self.starts.extract(0usize) + self.first + nth as u32 * self.step) as usize + column
+        } else {
+            (self.starts.extract(column) + self.first + nth as u32 * self.step) as usize
+        }
+    }
+
+    fn load(&self, memory: &Memory, phase: u32, parts: &mut [Part], #[comptime] is_input: bool) {
         let layout = comptime!(self.layout);
         let factors = memory.table[INPUT_FACTORS];
         #[unroll(layout.unrolls)]
-        for nth in 0..len {
+        for nth in 0..comptime!(self.len) {
             let mut re = constant(0.0);
             let mut im = constant(0.0);
             #[unroll]
             for column in 0..layout.width {
-                let at = self.from.extract(column) + first + nth as u32 * step;
+                let at = self.at(nth, column);
                 let point: Point = if comptime!(is_input) {
                     memory.read_input(at, factors)
                 } else {
@@ -144,25 +199,15 @@ impl Packet {
         }
     }
 
-    #[allow(clippy::too_many_arguments)]
-    fn store_to(
-        &self,
-        memory: &mut Memory,
-        phase: u32,
-        first: u32,
-        step: u32,
-        parts: &[Part],
-        #[comptime] len: usize,
-        #[comptime] is_output: bool,
-    ) {
+    fn store(&self, memory: &mut Memory, phase: u32, parts: &[Part], #[comptime] is_output: bool) {
         let layout = comptime!(self.layout);
         let factors = memory.table[OUTPUT_FACTORS];
         #[unroll(layout.unrolls)]
-        for nth in 0..len {
+        for nth in 0..comptime!(self.len) {
             let (re, im) = (parts[2 * nth], parts[2 * nth + 1]);
             #[unroll]
             for column in 0..layout.width {
-                let at = self.to.extract(column) + first + nth as u32 * step;
+                let at = self.at(nth, column);
                 let point = point(re.extract(column), im.extract(column));
                 if comptime!(is_output) {
                     memory.write_output(at, point, factors);

@@ -1,6 +1,7 @@
 //! Passes of butterflies, in Stockham's order.
 
 use super::butterfly::{transform, twiddled};
+use super::copy;
 use super::layout::{Layout, RADICES};
 use super::memory::Memory;
 use super::packet::{Packet, Run};
@@ -20,7 +21,7 @@ struct Work {
     layout: Layout,
 }
 
-/// The first stage of a tile reads device memory and the last writes it. The others stay on chip.
+/// On a GPU, the first stage of a tile reads device memory and the last writes it. The others stay on chip.
 #[cube]
 pub(super) fn run<G: Grid>(
     memory: &mut Memory,
@@ -37,6 +38,10 @@ pub(super) fn run<G: Grid>(
             columns.packets,
             (columns.count - first_column + width - 1) / width,
         );
+        let own = (at.phase, first_column, packets);
+        if comptime!(layout.copies()) {
+            copy::tile::<G>(memory, &mut tiles, columns, own, true, layout);
+        }
         for nth in 0..columns.stages {
             let stage = Stage::read(record, FIRST_STAGE + nth as usize * STAGE_WORDS);
             let work = Work {
@@ -54,6 +59,9 @@ pub(super) fn run<G: Grid>(
                 }
             }
             G::block_sync();
+        }
+        if comptime!(layout.copies()) {
+            copy::tile::<G>(memory, &mut tiles, columns, own, false, layout);
         }
     }
 }
@@ -102,15 +110,12 @@ fn run_stage<G: Grid>(
                     set_points(&mut filter, nth, &factor);
                 }
             }
-            if work.nth == 0 {
-                packet.load(&*memory, columns, work.phase, &from, &mut parts);
+            if comptime!(layout.copies()) {
+                load_local(&*tiles, source, &from, &mut parts);
+            } else if work.nth == 0 {
+                packet.load(&*memory, columns, work.phase, &from, &mut parts, false);
             } else {
-                #[unroll]
-                for nth in 0..radix {
-                    let at = from.local(source, nth);
-                    parts[2 * nth] = tiles[at];
-                    parts[2 * nth + 1] = tiles[at + 1];
-                }
+                load_local(&*tiles, source, &from, &mut parts);
             }
             if stage.roots > 0 {
                 let products = twiddled(&all_points(&parts, radix), &root, &fourth);
@@ -127,17 +132,34 @@ fn run_stage<G: Grid>(
                     parts[2 * nth + 1] = -product.im;
                 }
             }
-            if work.nth + 1 == columns.stages {
-                packet.store(memory, columns, work.phase, &to, &parts);
+            if comptime!(layout.copies()) {
+                store_local(tiles, destination, &to, &parts);
+            } else if work.nth + 1 == columns.stages {
+                packet.store(memory, columns, work.phase, &to, &parts, false);
             } else {
-                #[unroll]
-                for nth in 0..radix {
-                    let at = to.local(destination, nth);
-                    tiles[at] = parts[2 * nth];
-                    tiles[at + 1] = parts[2 * nth + 1];
-                }
+                store_local(tiles, destination, &to, &parts);
             }
         }
+    }
+}
+
+#[cube]
+fn load_local(tiles: &[Part], start: u32, run: &Run, parts: &mut [Part]) {
+    #[unroll]
+    for nth in 0..comptime!(run.len) {
+        let at = run.local(start, nth);
+        parts[2 * nth] = tiles[at];
+        parts[2 * nth + 1] = tiles[at + 1];
+    }
+}
+
+#[cube]
+fn store_local(tiles: &mut [Part], start: u32, run: &Run, parts: &[Part]) {
+    #[unroll]
+    for nth in 0..comptime!(run.len) {
+        let at = run.local(start, nth);
+        tiles[at] = parts[2 * nth];
+        tiles[at + 1] = parts[2 * nth + 1];
     }
 }
 

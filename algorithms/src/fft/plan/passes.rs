@@ -6,7 +6,7 @@ use super::tiling::Tiling;
 use crate::fft::array::{Array, Axis};
 use crate::fft::kernel::records::{CHIRP, MIRROR, RESIZE, TANGLE, UNCHIRP, UNTANGLE};
 use crate::fft::kernel::records::{Columns, Map, Pass, Stage};
-use crate::fft::kernel::{INPUT_FACTORS, MAP_RUN, OUTPUT_FACTORS};
+use crate::fft::kernel::{INPUT_FACTORS, MAP_RUN, OUTPUT_FACTORS, RADICES};
 use crate::fft::roots::root;
 use bytemuck::Zeroable;
 use gridstep_core::element::Kind;
@@ -224,7 +224,12 @@ impl<'a> PassList<'a> {
     }
 
     fn lengths(&self, axis: Axis) -> Vec<usize> {
-        factors::passes(axis.len, self.tiling.longest(axis.len, axis.inner))
+        // A pass with too few columns would leave most of each packet idle.
+        let filling = (axis.points() / self.tiling.layout.width).max(RADICES[0].pow(2));
+        factors::passes(
+            axis.len,
+            self.tiling.longest(axis.len, axis.inner).min(filling),
+        )
     }
 
     fn tangle(&mut self, kind: u32, axis: Axis, len: usize) {
