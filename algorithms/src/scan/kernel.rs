@@ -39,10 +39,16 @@ pub(super) fn scan<G: Grid>(
         if is_summing {
             for first in range_stepped(start + G::lane(), end, comptime!(tile.len())) {
                 let mut partial = Number::from_int(0);
-                #[unroll(tile.unrolls)]
-                for item in 0..tile.items {
-                    let index = first + item * tile.lanes;
-                    partial += load_or::<Number>(values, index, end, Number::from_int(0));
+                if comptime!(tile.lanes == 1) {
+                    for index in first..min(first + tile.items, end) {
+                        partial += values[index];
+                    }
+                } else {
+                    #[unroll(tile.unrolls)]
+                    for item in 0..tile.items {
+                        let index = first + item * tile.lanes;
+                        partial += load_or::<Number>(values, index, end, Number::from_int(0));
+                    }
                 }
                 sum += partial;
             }
@@ -53,7 +59,11 @@ pub(super) fn scan<G: Grid>(
         }
         let total = block_reduce::<G, Number, Sum>(sum);
         if !is_summing {
-            scan_span::<G>(values, sums, (start, end), total, is_inclusive, tile);
+            if comptime!(tile.lanes == 1) {
+                scan_alone(values, sums, (start, end), total, is_inclusive, tile);
+            } else {
+                scan_span::<G>(values, sums, (start, end), total, is_inclusive, tile);
+            }
         } else if G::lane() == 0 {
             totals[span] = total;
         }
@@ -80,26 +90,39 @@ pub(super) fn scan_short<G: Grid>(
         at.blocks as usize * step,
     ) {
         let count = min(step, elements - first);
-        #[unroll(tile.unrolls)]
-        for item in 0..tile.items {
-            let slot = item * tile.lanes + G::lane();
-            own[padded(slot)] = values[first + min(slot, count - 1)];
-        }
-        G::block_sync();
-        for start in range_stepped(G::lane() * len, count, tile.lanes * len) {
-            let mut sum = Number::from_int(0);
-            for slot in start..start + len {
-                let next = sum + own[padded(slot)];
-                own[padded(slot)] = select(is_inclusive, next, sum);
-                sum = next;
+        if comptime!(tile.lanes == 1) {
+            for start in range_stepped(first, first + count, len) {
+                scan_alone(
+                    values,
+                    sums,
+                    (start, start + len),
+                    Number::from_int(0),
+                    is_inclusive,
+                    tile,
+                );
             }
-        }
-        G::block_sync();
-        #[unroll(tile.unrolls)]
-        for item in 0..tile.items {
-            let slot = item * tile.lanes + G::lane();
-            if slot < count {
-                sums[first + slot] = own[padded(slot)];
+        } else {
+            #[unroll(tile.unrolls)]
+            for item in 0..tile.items {
+                let slot = item * tile.lanes + G::lane();
+                own[padded(slot)] = values[first + min(slot, count - 1)];
+            }
+            G::block_sync();
+            for start in range_stepped(G::lane() * len, count, tile.lanes * len) {
+                let mut sum = Number::from_int(0);
+                for slot in start..start + len {
+                    let next = sum + own[padded(slot)];
+                    own[padded(slot)] = select(is_inclusive, next, sum);
+                    sum = next;
+                }
+            }
+            G::block_sync();
+            #[unroll(tile.unrolls)]
+            for item in 0..tile.items {
+                let slot = item * tile.lanes + G::lane();
+                if slot < count {
+                    sums[first + slot] = own[padded(slot)];
+                }
             }
         }
     }
@@ -144,5 +167,28 @@ fn scan_span<G: Grid>(
         carry += total;
         G::block_sync();
         runs.store_striped::<G>(sums, first, end);
+    }
+}
+
+/// A block of one lane has nothing to exchange. It adds in the order of [`scan_span`].
+#[cube]
+fn scan_alone(
+    values: &[Number],
+    sums: &mut [Number],
+    span: (usize, usize),
+    before: Number,
+    is_inclusive: bool,
+    #[comptime] tile: Tile,
+) {
+    let (start, end) = span;
+    let mut carry = before;
+    for first in range_stepped(start, end, tile.items) {
+        let mut sum = Number::from_int(0);
+        for index in first..min(first + tile.items, end) {
+            let next = sum + values[index];
+            sums[index] = carry + select(is_inclusive, next, sum);
+            sum = next;
+        }
+        carry += sum;
     }
 }
