@@ -203,7 +203,7 @@ impl Untyped {
                 None => GridPlan::new(&group, format, occupancy),
             };
             method = Some(match plan {
-                GridPlan::Bitonic(_) => Method::Bitonic,
+                GridPlan::Bitonic(_) | GridPlan::Network(_) => Method::Bitonic,
                 GridPlan::Radix(_) | GridPlan::Buckets(_) => Method::Radix,
             });
             let view = GroupView::new(&mut scratch, group, format)?;

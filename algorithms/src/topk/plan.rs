@@ -9,7 +9,7 @@ use gridstep_blocks::tile::Tile;
 use gridstep_blocks::{Occupancy, largest_fitting};
 use gridstep_core::{Coupling, Result, Shape, Way};
 
-/// The most that GridSelect is asked for, and the most for which it is chosen.
+/// The most that GridSelect is asked for, and the most that its usual kernel has room for.
 const MAX_LISTED: usize = 2048;
 const SMALL_K: usize = 256;
 /// The comparisons that a multiprocessor makes in the time of another launch.
@@ -57,12 +57,16 @@ fn choose(group: &RowGroup, format: Format, options: &Options, occupancy: Occupa
     let (len, k, limits) = (group.len, group.keep, occupancy.limits);
     let policy = POLICY.of(limits);
     let can_sort = group.elements() as u64 <= crate::sort::MAX_VALUES;
-    let sorts_most = !options.unsorted && k > len / 8 && can_sort;
+    let part = match options.unsorted {
+        true => policy.unsorted_part,
+        false => policy.sorted_part,
+    };
+    let sorts_most = k > len / part && can_sort;
     let has_few_lists =
         group.rows.saturating_mul(policy.multiprocessors_per_row) > limits.multiprocessors as usize;
     if len <= policy.short_len || sorts_most {
         Method::Sort
-    } else if k <= SMALL_K.min(most_listed(format, occupancy)) && has_few_lists {
+    } else if k <= policy.small_k.min(most_listed(format, occupancy)) && has_few_lists {
         Method::GridSelect
     } else {
         Method::Air

@@ -6,6 +6,11 @@ use gridstep_blocks::ByDevice;
 pub(super) struct Policy {
     /// Up to this length, a row is sorted sooner than it is selected from.
     pub(super) short_len: usize,
+    /// So is one of which more than one value in so many is wanted: in order, and in any order.
+    pub(super) sorted_part: usize,
+    pub(super) unsorted_part: usize,
+    /// The most for which GridSelect is chosen.
+    pub(super) small_k: usize,
     /// GridSelect needs a row for this many multiprocessors, or its lists would take long to merge.
     pub(super) multiprocessors_per_row: usize,
     pub(super) most_lanes: usize,
@@ -24,6 +29,9 @@ pub(super) struct Policy {
 
 const GPU: Policy = Policy {
     short_len: 1024,
+    sorted_part: 8,
+    unsorted_part: 1,
+    small_k: 256,
     multiprocessors_per_row: 16,
     most_lanes: 1024,
     items: None,
@@ -45,7 +53,10 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         ..GPU
     },
     cpu: Policy {
-        short_len: 32,
+        short_len: 4096,
+        sorted_part: 512,
+        unsorted_part: 512,
+        small_k: 64,
         multiprocessors_per_row: usize::MAX,
         most_lanes: 1,
         items: Some(32),

@@ -27,6 +27,6 @@ pub use block::{BlockSort, BlockSortExpand, ITEMS, padded_len};
 pub use entry::{Entries, EntriesExpand, Entry, EntryBuffers, EntryExpand, HostEntries};
 pub use entry::{key_bits, last_key};
 pub use format::{Format, Storage, Tags};
-pub use grid::{BitonicPlan, BucketPlan, GridPlan, GridSort, RadixPlan};
+pub use grid::{BitonicPlan, BucketPlan, GridPlan, GridSort, NetworkPlan, RadixPlan};
 pub use group::{Arrays, GroupView, RowGroup};
 pub use view::{HostView, Key, Row, RowExpand, Tag, View, ViewExpand};

@@ -3,7 +3,7 @@
 use super::Tags;
 use crate::tile::Tile;
 use cubecl::ir::{ElemType, FloatKind};
-use gridstep_core::order::{Encoding, key_of_bits, unsigned};
+use gridstep_core::order::{Encoding, bits_of_key, key_of_bits, unsigned};
 use gridstep_core::prelude::*;
 
 // A value as it is in the caller's arrays, and an unsigned word that holds its bits or its key.
@@ -79,6 +79,11 @@ impl View {
         }
     }
 
+    /// The most values of a row that the result has.
+    pub fn most_kept(&self) -> usize {
+        min(self.len, self.keep)
+    }
+
     /// Where a value is. An index past the end stands for the last.
     fn place(&self, row: &Row, index: usize) -> usize {
         row.start + min(index, row.len - 1) * self.step as usize
@@ -100,9 +105,17 @@ impl View {
 
     /// The key of these bits. The least key comes first, also in a descending sort.
     pub fn key_of(&self, bits: Key) -> Key {
+        key_of_bits::<Key>(bits, self.encoding) ^ self.flip()
+    }
+
+    /// The bits of a value with this key. A zero is positive, and all NaNs are the same.
+    pub fn bits_of(&self, key: Key) -> Key {
+        bits_of_key::<Key>(key ^ self.flip(), self.encoding)
+    }
+
+    fn flip(&self) -> Key {
         let all_ones = unsigned::<Key>(comptime!(self.encoding.last_key()));
-        let flip = select(self.descends, all_ones, unsigned::<Key>(0u64));
-        key_of_bits::<Key>(bits, self.encoding) ^ flip
+        select(self.descends, all_ones, unsigned::<Key>(0u64))
     }
 
     /// The key of a value.

@@ -16,6 +16,8 @@ tests! {
         known_cases,
         lengths_around_every_tile,
         many_rows,
+        short_rows_of_every_length,
+        skewed_keys,
         ragged_rows,
         rows_along_each_axis,
         halves: Slow,
@@ -205,6 +207,63 @@ fn many_rows(case: &Case) -> Outcome {
                 options,
                 true,
             )?;
+        }
+    }
+    Ok(())
+}
+
+/// Both forms of a sort, since keys alone may take other paths.
+fn check_with_and_without_indices<T: Number>(case: &Case, rows: &Rows, keys: &[T]) -> Outcome {
+    let descends = keys.len() % 2 == 1;
+    let options = Options::default().descending(descends);
+    let found = sort::sort_rows(&case.backend, rows, keys, &options)?;
+    assert_ranked(&found, (rows, keys), usize::MAX, descends, rows);
+    let (input, sorted) = (
+        case.backend.upload(keys)?,
+        case.backend.allocate(keys.len())?,
+    );
+    Sorter::<T>::new(&case.backend, rows, &options)?.enqueue(&input, &sorted)?;
+    let words = |values: Vec<T>| values.into_iter().map(T::word);
+    assert!(
+        words(sorted.download()?).eq(words(found.values)),
+        "{rows:?}"
+    );
+    Ok(())
+}
+
+fn short_rows_of_every_length(case: &Case) -> Outcome {
+    let uniform = (1..=34).chain([127, 1000, 4096, 4097]);
+    let uniform = uniform.map(|len| Rows::uniform(Extent { count: 19, len }));
+    for rows in uniform.chain([Rows::ragged(&Vec::from_iter(0..200))]) {
+        // Negative zeros and NaNs have bits that their keys lack. Whole numbers have none.
+        let special = Pattern::FewValued.values::<f32>(rows.elements());
+        let whole = Pattern::Random.values::<i32>(rows.elements());
+        let whole = Vec::from_iter(whole.into_iter().map(|own| (own % 1000) as f32));
+        check_with_and_without_indices(case, &rows, &special)?;
+        check_with_and_without_indices(case, &rows, &whole)?;
+    }
+    Ok(())
+}
+
+fn skewed_keys(case: &Case) -> Outcome {
+    needs::<u64>(case)?;
+    let skews: [fn(u64) -> u64; 4] = [
+        |word| word >> (word % 64),
+        |word| {
+            if word % 50_000 == 0 {
+                word
+            } else {
+                word % 3000
+            }
+        },
+        |word| if word % 10 == 0 { word } else { 1 << 40 },
+        |word| word & 0x0101_0101_0101_0101,
+    ];
+    for (count, len) in [(1, scaled(case, 3_200_001)), (3, 9000), (24, 300)] {
+        let words = Pattern::Random.values::<u64>(count * len);
+        for skew in skews {
+            let keys = Vec::from_iter(words.iter().copied().map(skew));
+            check_with_and_without_indices(case, &Rows::uniform(Extent { count, len }), &keys)?;
         }
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! From a group of rows and a device's limits to a plain value: which method, with which tiles.
 
-use super::kernel::{bitonic, buckets, radix};
+use super::kernel::{bitonic, buckets, network, radix};
 use super::policy::POLICY;
 use crate::sort::{Format, ITEMS, RowGroup, padded_len};
 use crate::tile::Tile;
@@ -15,10 +15,12 @@ const SPAN_OVERHEAD: usize = 4096;
 /// The writes of a row with fewer tiles are close together anyway.
 const LEAST_TILES: usize = 16;
 /// The keys and tags of a bucket. With its copy it should fit the first cache of a core.
-const BUCKET_BYTES: usize = 32 << 10;
+const BUCKET_BYTES: usize = 16 << 10;
 /// A row is split into buckets if it has more bytes than this, or if that shares it among cores.
 const MOST_WHOLE_BYTES: usize = 256 << 10;
 const LEAST_SPLIT_LEN: usize = 8192;
+/// Buckets are faster for a row with more bytes of keys.
+const NETWORK_ROW_BYTES: usize = 16 << 10;
 /// How many elements of a plain loop a value is worth in a phase, to size a launch.
 const WORK_OF_VALUE: u64 = 4;
 
@@ -28,11 +30,15 @@ pub enum GridPlan {
     Bitonic(BitonicPlan),
     Radix(RadixPlan),
     Buckets(BucketPlan),
+    Network(NetworkPlan),
 }
 
 impl GridPlan {
     /// By the faster method.
     pub fn new(group: &RowGroup, format: Format, occupancy: Occupancy) -> Self {
+        if let Some(plan) = NetworkPlan::new(group, format, occupancy) {
+            return Self::Network(plan);
+        }
         let bitonic = BitonicPlan::new(group.rows, group.len, format, occupancy);
         let most = POLICY.of(occupancy.limits).bitonic_len;
         match most.map_or(bitonic.phases() == 1, |most| group.len <= most) {
@@ -224,5 +230,34 @@ impl BucketPlan {
     pub(super) fn shape(&self, elements: usize) -> Shape {
         let phases = if self.buckets > 1 { 3 } else { 1 };
         Shape::new(self.blocks as u32, 1, phases).with_work(elements as u64 * WORK_OF_VALUE)
+    }
+}
+
+/// The bundles of the CPU's sorting network, which takes many short rows at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NetworkPlan {
+    pub(super) width: usize,
+    blocks: usize,
+}
+
+impl NetworkPlan {
+    /// Unless another method is faster.
+    fn new(group: &RowGroup, format: Format, occupancy: Occupancy) -> Option<Self> {
+        let width = network::VECTOR_BYTES / format.key_bytes();
+        // Buckets that lie past the values to keep are not sorted, while the network sorts all.
+        let most_bytes = match group.keep < group.len / 8 {
+            true => NETWORK_ROW_BYTES / 8,
+            false => NETWORK_ROW_BYTES,
+        };
+        let is_short = group.len <= network::MAX_LEN.min(most_bytes / format.key_bytes());
+        let suits = is_short && 2 * group.rows >= width;
+        (occupancy.limits.kind == DeviceKind::Cpu && suits).then(|| Self {
+            width,
+            blocks: occupancy.free_blocks(group.rows.div_ceil(width), group.elements()),
+        })
+    }
+
+    pub(super) fn shape(&self, elements: usize) -> Shape {
+        Shape::new(self.blocks as u32, 1, 1).with_work(elements as u64 * WORK_OF_VALUE)
     }
 }

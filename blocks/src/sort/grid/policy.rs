@@ -41,7 +41,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         unrolls: false,
         bitonic_lanes: 1,
         bitonic_items: 4096,
-        bitonic_len: Some(8),
+        bitonic_len: Some(256),
         ..GPU
     },
 };

@@ -2,8 +2,9 @@
 
 use super::kernel::bitonic::Bitonic;
 use super::kernel::buckets::Buckets;
+use super::kernel::network::Network;
 use super::kernel::radix::{DIGITS, Radix};
-use super::{BitonicPlan, BucketPlan, GridPlan, RadixPlan};
+use super::{BitonicPlan, BucketPlan, GridPlan, NetworkPlan, RadixPlan};
 use crate::sort::{Arrays, EntryBuffers, GroupView, Tags};
 use crate::{Bytes, Scratch};
 use gridstep_core::{DeviceBuffer, Result, Runner};
@@ -37,6 +38,7 @@ enum Method {
         tags: Bytes,
         counts: DeviceBuffer<u32>,
     },
+    Network(NetworkPlan),
 }
 
 impl GridSort {
@@ -75,6 +77,7 @@ impl GridSort {
                 tags: scratch.allocate_kind(format.tag.word, tags(2 * plan.half))?,
                 counts: scratch.allocate(rows * plan.counts())?,
             },
+            GridPlan::Network(plan) => Method::Network(plan),
         };
         Ok(Self { view, method })
     }
@@ -162,6 +165,12 @@ impl GridSort {
                 counts,
                 buckets: plan.buckets,
                 spans: plan.spans,
+                shape: plan.shape(elements),
+            }),
+            Method::Network(plan) => runner.enqueue(&Network {
+                view,
+                size: plan.width,
+                width: plan.width,
                 shape: plan.shape(elements),
             }),
         }

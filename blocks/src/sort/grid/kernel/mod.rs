@@ -2,6 +2,7 @@
 
 pub(super) mod bitonic;
 pub(super) mod buckets;
+pub(super) mod network;
 pub(super) mod radix;
 
 use gridstep_core::Bounds;

@@ -10,6 +10,7 @@ use crate::sort::{Key, Row, Tags, last_key};
 use gridstep_core::order::unsigned;
 use gridstep_core::prelude::*;
 
+const ORDER_CHUNK: usize = 64;
 const MAX_DIGIT_BITS: usize = 12;
 const MAX_DIGITS: usize = 1 << MAX_DIGIT_BITS;
 /// A distribution adds a piece for each digit at most, and uses up those bits of the keys.
@@ -101,15 +102,15 @@ impl Pieces {
         len: usize,
         depth: u32,
     ) {
-        let (mut low, mut high) = (last_key::<Key>(), unsigned::<Key>(0u64));
-        for nth in 0..len {
-            let key = args.view.key_of(args.bits[from + nth]);
-            low = min(low, key);
-            high = max(high, key);
-        }
-        if low == high {
+        if self.is_in_order(&*args, from, len) {
             self.push_at(start, start + len as u32, 0u32, depth);
         } else {
+            let (mut low, mut high) = (last_key::<Key>(), unsigned::<Key>(0u64));
+            for nth in 0..len {
+                let key = args.view.key_of(args.bits[from + nth]);
+                low = min(low, key);
+                high = max(high, key);
+            }
             let shift = shift_for(high - low, min(log2(len) - 1, MAX_DIGIT_BITS as u32));
             let last = (high - low) >> shift;
             let digits = usize::cast_from(last) + 1;
@@ -142,6 +143,19 @@ impl Pieces {
                 }
             }
         }
+    }
+
+    /// It stops at the first chunk that is not, and so costs random keys next to nothing.
+    fn is_in_order(&self, args: &Args, from: usize, len: usize) -> bool {
+        let (mut descents, mut first) = (0u32, 1usize);
+        while first < len && descents == 0 {
+            for nth in from + first..from + min(first + ORDER_CHUNK, len) {
+                let before = args.view.key_of(args.bits[nth - 1]);
+                descents += u32::cast_from(args.view.key_of(args.bits[nth]) < before);
+            }
+            first += ORDER_CHUNK;
+        }
+        descents == 0
     }
 
     fn find_digits(&mut self, args: &Args, from: usize, count: usize, low: Key, shift: Key) {
