@@ -45,7 +45,9 @@ def topk(x: Any, k: int) -> Pair:
 
 
 def cumsum(x: Any) -> Pair:
-    def agree(own: Any, _: Any) -> Any:
+    def agree(own: Any, peer: Any) -> Any:
+        if x.dtype.kind != "f":
+            return np.array_equal(own, peer)
         # NumPy's own sums of float32 are too far off to judge by.
         right, scale = np.cumsum(x, -1, float), np.cumsum(np.abs(x, dtype=float), -1)
         return (np.abs(own - right) <= 1e-3 * scale).all()

@@ -19,7 +19,7 @@ from pairs import Pair, measure
 
 import gridstep
 
-SECONDS = 0.4
+SECONDS = 1
 LEN = 1 << 22
 
 
