@@ -85,8 +85,8 @@ def random_graph(vertices: int, degree: int, skew: float = 1) -> Any:
 
 
 def grid_graph(rows: int, columns: int) -> Any:
-    paths = (scipy.sparse.eye_array(own, k=1) for own in (columns, rows))
-    graph = scipy.sparse.kronsum(*paths, format="csr")
+    across, down = (scipy.sparse.eye_array(own, k=1) for own in (columns, rows))
+    graph = scipy.sparse.kronsum(across, down, format="csr")
     graph = graph + graph.T
     graph.data = 1 + rng.random(graph.nnz)
     return graph
