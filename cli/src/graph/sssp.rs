@@ -111,7 +111,7 @@ impl Question for Request<'_> {
         }
         let paths = paths.map_err(|error| match error {
             Unsupported { device, .. } if matches!(network.listing.weights, Weights::Whole(_)) => {
-                let what = format!("paths of more than 32 bits; give {ON_THE_CPU}");
+                let what = format!("the atomics for paths of over 32 bits; give {ON_THE_CPU}");
                 Unsupported { what, device }.into()
             }
             Unsupported { .. } => lacking(&backend, "paths of 64 bits"),
