@@ -40,8 +40,8 @@ pub(super) fn scan<G: Grid>(
             for first in range_stepped(start + G::lane(), end, comptime!(tile.len())) {
                 let mut partial = Number::from_int(0);
                 if comptime!(tile.lanes == 1) {
-                    for index in first..min(first + tile.items, end) {
-                        partial += values[index];
+                    for item in 0..min(tile.items, end - first) {
+                        partial += values[first + item];
                     }
                 } else {
                     #[unroll(tile.unrolls)]
