@@ -81,6 +81,16 @@ impl Tile {
     }
 }
 
+/// This lane, from a `multiple` of the block's lanes, such as the start of a tile, that the compiler cannot see to be one.
+///
+/// What depends on the lane alone, a GPU's compiler computes before all loops and keeps in registers. With an address
+/// for each item it then runs out of them.
+#[cube]
+pub fn lane_anew<G: Grid>(multiple: usize) -> usize {
+    let lanes = G::lanes();
+    (multiple + G::lane()) % lanes
+}
+
 /// `values[index]`, or `fill` from `end` on, without a branch. `end` must not be zero.
 #[cube]
 pub fn load_or<T: Numeric>(values: &[T], index: usize, end: usize, fill: T) -> T {

@@ -5,6 +5,7 @@
 use crate::checking::state::Marks;
 use crate::collective::tally::LastPuts;
 use crate::footprint::{OnStack, admit_local};
+use crate::math::Shortcuts;
 use crate::run::inspection::is_inspecting;
 use cubecl::frontend::slice::from_raw_parts;
 use cubecl::ir::dialect::general::ReinterpretCastOp;
@@ -145,11 +146,18 @@ impl Grid for AnyGrid {
     }
 
     fn storage_sync() {
-        let setting = setting();
-        if comptime!(!setting.is_cpu) {
+        let (setting, is_plain) = (setting(), sync_orders_storage());
+        if comptime!(is_plain) {
+            sync_cube();
+        } else if comptime!(!setting.is_cpu) {
             sync_storage();
         }
     }
+}
+
+#[cube]
+fn sync_orders_storage() -> comptime_type!(bool) {
+    intrinsic!(|scope| scope.ctx().aux_ty::<Shortcuts>().sync_orders_storage)
 }
 
 #[cube]
@@ -204,7 +212,7 @@ pub(crate) fn adopt(#[comptime] setting: Setting) {
         scope.ctx_mut().set_aux_ty(OnStack::default());
         scope.ctx_mut().set_aux_ty(LastPuts::default());
         scope.ctx_mut().set_aux_ty(Marks::default());
-        crate::math::Shortcuts::default().adopt(scope);
+        Shortcuts::default().adopt(scope);
     })
 }
 

@@ -25,6 +25,9 @@ pub type LocalAdd = fn(
     NativeExpand<u32>,
 ) -> NativeExpand<u32>;
 
+/// The same for `words[at].store(value)`.
+pub type LocalStore = fn(&Scope, &SliceExpand<Atomic<u32>>, NativeExpand<usize>, NativeExpand<u32>);
+
 /// A backend's own [`shuffle_word`](crate::collective::shuffle_word()).
 pub type Shuffle = fn(&Scope, NativeExpand<u32>, NativeExpand<u32>) -> NativeExpand<u32>;
 
@@ -35,6 +38,7 @@ pub struct Shortcuts {
     pub reciprocal: Option<Shortcut>,
     pub inverse_sqrt: Option<Shortcut>,
     pub local_add: Option<LocalAdd>,
+    pub local_store: Option<LocalStore>,
     pub racy_u32: Option<Access<u32>>,
     pub racy_u64: Option<Access<u64>>,
     pub shuffle: Option<Shuffle>,
@@ -46,6 +50,8 @@ pub struct Shortcuts {
     pub take_registers: Option<fn(&Scope)>,
     /// Keeps the compiler from moving later instructions before this point.
     pub keep_order: Option<fn(&Scope)>,
+    /// Whether a sync of a block also orders device memory between its lanes.
+    pub sync_orders_storage: bool,
     pub signal: Option<crate::SignalCode>,
 }
 

@@ -1,5 +1,6 @@
 """Each job on the CPU beside its fastest peer, which gets all cores if it can use them."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -7,12 +8,10 @@ import numpy as np
 import scipy.fft
 import scipy.linalg
 import scipy.sparse
-from pairs import Pair
+from pairs import Pair, rng
 from scipy.sparse import csgraph
 
 import gridstep
-
-rng = np.random.default_rng(26)
 
 
 def _named(job: str, x: Any, peer: str) -> str:
@@ -96,33 +95,34 @@ def _on(job: str, graph: Any) -> str:
     return f"{job} of {graph.shape[0]} vertices and {graph.size} edges, SciPy"
 
 
-def forest(graph: Any) -> Pair:
-    own = partial(gridstep.minimum_spanning_tree, graph)
+def forest(graph: Any, device: str = "cpu") -> Pair:
+    own = partial(gridstep.minimum_spanning_tree, graph, device=device)
     peer = partial(csgraph.minimum_spanning_tree, graph)
     return Pair(_on("forest", graph), own, peer, lambda own, peer: (own != peer).nnz == 0)
 
 
-def all_pairs(graph: Any) -> Pair:
-    own, peer = partial(gridstep.shortest_path, graph), partial(csgraph.shortest_path, graph)
-    return Pair(_on("all pairs", graph), own, peer)
+def all_pairs(graph: Any, device: str = "cpu") -> Pair:
+    own = partial(gridstep.shortest_path, graph, device=device)
+    return Pair(_on("all pairs", graph), own, partial(csgraph.shortest_path, graph))
 
 
-def one_source(graph: Any) -> Pair:
-    own = partial(gridstep.shortest_path, graph, indices=0)
+def one_source(graph: Any, device: str = "cpu") -> Pair:
+    own = partial(gridstep.shortest_path, graph, indices=0, device=device)
     return Pair(_on("one source", graph), own, partial(csgraph.dijkstra, graph, indices=0))
 
 
-def alignment(letters: int, paths: bool) -> Pair:
-    """A pair of which a tenth of the bases differ. Its score fits parasail's 16 bits."""
+def alignment(letters: int, paths: bool, part: float = 1) -> Pair:
+    """The query is a part of the target, a tenth of it changed. Scores fit parasail's 16 bits."""
     import parasail
 
     bases = rng.integers(0, 4, letters)
     changed = np.where(rng.random(letters) < 0.1, rng.integers(0, 4, letters), bases)
     query, target = ("".join("ACGT"[base] for base in own) for own in (bases, changed))
+    query = query[: math.ceil(part * letters)]
     align = parasail.sw_trace_striped_16 if paths else parasail.sw_striped_16
     matrix = parasail.matrix_create("ACGT", 1, -3)
     return Pair(
-        f"alignment of {letters} by {letters} bases{', with its path' * paths}, parasail",
+        f"alignment of {len(query)} by {letters} bases{', with its path' * paths}, parasail",
         lambda: gridstep.align(
             query, target, match=1, mismatch=-3, gap_open=5, gap_extend=2, paths=paths
         ),
@@ -131,12 +131,12 @@ def alignment(letters: int, paths: bool) -> Pair:
     )
 
 
-def knapsack(items: int) -> Pair:
-    """Weights and profits are uniform up to 1,000, and a quarter of the weight fits."""
+def knapsack(items: int, most: int = 1000, part: float = 0.25) -> Pair:
+    """Weights and profits are uniform up to `most`, and a part of the weight fits."""
     from ortools.algorithms.python.knapsack_solver import KnapsackSolver, SolverType
 
-    weights, profits = rng.integers(1, 1001, (2, items))
-    capacity, lists = int(weights.sum() // 4), (profits.tolist(), [weights.tolist()])
+    weights, profits = rng.integers(1, most + 1, (2, items))
+    capacity, lists = int(weights.sum() * part), (profits.tolist(), [weights.tolist()])
 
     def peer() -> Any:
         solver = KnapsackSolver(SolverType.KNAPSACK_MULTIDIMENSION_BRANCH_AND_BOUND_SOLVER, "")
@@ -144,4 +144,5 @@ def knapsack(items: int) -> Pair:
         return solver.solve()
 
     own = partial(gridstep.knapsack, weights, profits, capacity)
-    return Pair(f"knapsack of {items} items, OR-Tools", own, peer, lambda a, b: a.value == b)
+    name = f"knapsack of {items} items up to {most}, OR-Tools"
+    return Pair(name, own, peer, lambda own, peer: own.value == peer)

@@ -10,6 +10,8 @@ import numpy as np
 
 LEAST_SAMPLES = 3
 
+rng = np.random.default_rng(26)
+
 
 class Pair(NamedTuple):
     name: str

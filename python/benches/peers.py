@@ -9,61 +9,25 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
-from functools import partial
-from typing import Any
 
 import cpu_jobs
 import numpy as np
-from cpu_jobs import rng
-from pairs import Pair, measure
-
-import gridstep
+from pairs import Pair, measure, rng
 
 SECONDS = 1
 LEN = 1 << 22
 
 
-def of_torch() -> Iterator[Pair]:
-    import torch
-
-    def wait(_: object) -> None:
-        torch.cuda.synchronize()
-
-    def agree(own: Any, peer: Any) -> bool:
-        return bool(own.values.equal(peer.values))
+def of_gpus() -> Iterator[Pair]:
+    import gpu_jobs
 
     for shape, k in [((1, 128_256), 50), ((256, 128_256), 50), ((1 << 20,), 2048)]:
-        x = torch.randn(shape, device="cuda")
-        own, peer = partial(gridstep.topk, x, k), partial(torch.topk, x, k)
-        yield Pair(f"top {k} of {shape}, torch.topk", own, peer, agree, wait)
+        yield gpu_jobs.topk(rng.standard_normal(shape, np.float32), k)
     for shape in [(1 << 20,), (1 << 24,), (256, 128_256)]:
-        x = torch.randn(shape, device="cuda")
-        sort = partial(gridstep.sort, x, return_indices=True)
-        yield Pair(f"sort of {shape}, torch.sort", sort, partial(torch.sort, x), agree, wait)
-
-
-def of_jax() -> Iterator[Pair]:
-    import jax
-    import torch
-
-    def wait(result: Any) -> None:
-        torch.cuda.synchronize() if isinstance(result, torch.Tensor) else result.block_until_ready()
-
-    def agree(own: Any, peer: Any) -> Any:
-        return np.allclose(own.cpu() if isinstance(own, torch.Tensor) else own, peer, atol=1e-5)
-
+        yield gpu_jobs.sort(rng.standard_normal(shape, np.float32))
     for systems in (256, 65_536):
-        dl, d, du, b = rng.random((4, systems, 256), np.float32)
-        dl[:, 0] = du[:, -1] = 0
-        host = dl, d + 3, du, b[..., None]
-        arrays, tensors = jax.device_put(host), [torch.tensor(own).cuda() for own in host]
-        peer = partial(jax.jit(jax.lax.linalg.tridiagonal_solve), *arrays)
-        for form, own in [
-            ("JAX's arrays", partial(gridstep.solve_tridiagonal, *arrays)),
-            ("under jit", partial(jax.jit(gridstep.solve_tridiagonal), *arrays)),
-            ("PyTorch's tensors", partial(gridstep.solve_tridiagonal, *tensors)),
-        ]:
-            yield Pair(f"{systems} systems, {form}, JAX under jit", own, peer, agree, wait)
+        for form in ("JAX's arrays", "under jit", "PyTorch's tensors"):
+            yield gpu_jobs.tridiagonal(systems, 256, "float32", form)
 
 
 def of_rows() -> Iterator[Pair]:
@@ -102,7 +66,7 @@ def time_import() -> None:
 
 
 def main() -> None:
-    groups = {"gpu": [of_torch, of_jax], "cpu": [of_rows, of_problems], "import": []}
+    groups = {"gpu": [of_gpus], "cpu": [of_rows, of_problems], "import": []}
     for group in sys.argv[1:] or groups:
         if group == "import":
             time_import()

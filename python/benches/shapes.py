@@ -1,6 +1,6 @@
-"""Times seeded shapes of each job on the CPU beside its peer, and prints the worst.
+"""Times seeded shapes of each job beside its peer, and prints the worst.
 
-    shapes.py [JOB...] [--count N] [--all]
+    shapes.py [JOB...] [--gpu] [--count N] [--all]
 
 Sizes are spread evenly over the logarithm, so most lengths are odd and many rows are short.
 """
@@ -9,17 +9,17 @@ import argparse
 import math
 import statistics
 from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import cpu_jobs
 import numpy as np
-from cpu_jobs import rng
-from pairs import Pair, measure
+from pairs import Pair, measure, rng
 
-SECONDS = 0.02
-LEAST, MOST = 1 << 12, 1 << 22
+LEAST = 1 << 12
 # A call's own cost, which no shape changes, hides the rest where the peer takes less.
-SHORT_SECONDS = 1e-3
+SHORT_SECONDS = {"cpu": 1e-3, "cuda": 1e-4}
 INTEGERS = ["int32", "uint32", "int64", "uint64"]
 REALS = ["float32", "float64"]
 COMPLEX = ["complex64", "complex128"]
@@ -42,15 +42,15 @@ def one_of(choices: list[str]) -> str:
     return choices[rng.integers(len(choices))]
 
 
-def extent(most: int = MOST) -> tuple[int, int]:
+def extent(most: int) -> tuple[int, int]:
     """A third are single rows."""
     elements = between(LEAST, most)
     length = elements if rng.random() < 1 / 3 else between(2, elements)
     return elements // length, length
 
 
-def on_rows(job: Callable[[Any], Pair]) -> Pair:
-    shape, dtype, pattern = extent(), one_of(INTEGERS + REALS), one_of(list(PATTERNS))
+def on_rows(job: Callable[[Any], Pair], most: int) -> Pair:
+    shape, dtype, pattern = extent(most), one_of(INTEGERS + REALS), one_of(list(PATTERNS))
     x = PATTERNS[pattern](math.prod(shape)).reshape(shape)
     if dtype in INTEGERS:
         x = (x * 2**20).astype(np.int64)
@@ -58,13 +58,14 @@ def on_rows(job: Callable[[Any], Pair]) -> Pair:
     return pair._replace(name=f"{pair.name}, {pattern}")
 
 
-def transform() -> Pair:
-    (rows, length), dtype = extent(), one_of(REALS + COMPLEX)
+def transform(jobs: ModuleType, most: int) -> Pair:
+    (rows, length), dtype = extent(most), one_of(REALS + COMPLEX)
     if rng.random() < 0.5:
         length = 1 << length.bit_length() - 1
     name = "fft2" if rows > 1 and rng.random() < 0.25 else "fft"
     x = rng.normal(size=(rows, length)).astype(dtype)
-    return cpu_jobs.transform("r" * (dtype in REALS) + name, x)
+    pair: Pair = jobs.transform("r" * (dtype in REALS) + name, x)
+    return pair
 
 
 def graph(least: int, most_edges: int) -> Any:
@@ -76,34 +77,57 @@ def graph(least: int, most_edges: int) -> Any:
     return cpu_jobs.random_graph(between(least, most_edges // degree), degree, between(1, 4))
 
 
-def all_pairs() -> Pair:
+def all_pairs(device: str) -> Pair:
     vertices = between(32, 1000)
-    return cpu_jobs.all_pairs(cpu_jobs.random_graph(vertices, between(1, vertices // 4)))
+    return cpu_jobs.all_pairs(cpu_jobs.random_graph(vertices, between(1, vertices // 4)), device)
 
 
-JOBS: dict[str, Callable[[], Pair]] = {
-    "sort": lambda: on_rows(cpu_jobs.sort),
-    "argsort": lambda: on_rows(cpu_jobs.argsort),
-    "topk": lambda: on_rows(lambda x: cpu_jobs.topk(x, between(1, x.shape[-1]))),
-    "cumsum": lambda: on_rows(cpu_jobs.cumsum),
-    "fft": transform,
-    "banded": lambda: cpu_jobs.banded(*extent(1 << 20), between(1, 2), one_of(REALS + COMPLEX)),
-    "forest": lambda: cpu_jobs.forest(graph(256, 1 << 20)),
-    "one-source": lambda: cpu_jobs.one_source(graph(256, 1 << 20)),
-    "all-pairs": all_pairs,
-}
+def jobs_on(device: str) -> dict[str, Callable[[], Pair]]:
+    """On a GPU, arrays are larger and lie there. Graphs come from the host, as for SciPy."""
+    jobs, most = (cpu_jobs, 1 << 22) if device == "cpu" else (import_module("gpu_jobs"), 1 << 24)
+
+    def banded() -> Pair:
+        (systems, rows), dtype = extent(most // 4), one_of(REALS + COMPLEX)
+        pair: Pair = (
+            jobs.banded(systems, rows, between(1, 2), dtype)
+            if device == "cpu"
+            else jobs.tridiagonal(systems, max(rows, 3), dtype)
+        )
+        return pair
+
+    of_both: dict[str, Callable[[], Pair]] = {
+        "sort": lambda: on_rows(jobs.sort, most),
+        "argsort": lambda: on_rows(jobs.argsort, most),
+        "topk": lambda: on_rows(lambda x: jobs.topk(x, between(1, x.shape[-1])), most),
+        "cumsum": lambda: on_rows(jobs.cumsum, most),
+        "fft": lambda: transform(jobs, most),
+        "banded": banded,
+        "forest": lambda: cpu_jobs.forest(graph(256, 1 << 20), device),
+        "one-source": lambda: cpu_jobs.one_source(graph(256, 1 << 20), device),
+        "all-pairs": lambda: all_pairs(device),
+    }
+    of_cpu: dict[str, Callable[[], Pair]] = {
+        "alignment": lambda: cpu_jobs.alignment(
+            between(100, 16_000), rng.random() < 0.5, 1 / between(1, 30)
+        ),
+        "knapsack": lambda: cpu_jobs.knapsack(
+            between(20, 10_000), between(100, 10**7), rng.uniform(0.02, 0.9)
+        ),
+    }
+    return of_both | of_cpu if device == "cpu" else of_both
 
 
-def survey(job: str, count: int, shows_all: bool) -> None:
-    rng.bit_generator.state = np.random.PCG64(list(JOBS).index(job)).state
-    rows = []
+def survey(job: str, device: str, count: int, shows_all: bool) -> None:
+    jobs, rows = jobs_on(device), []
+    rng.bit_generator.state = np.random.PCG64(list(jobs).index(job)).state
     for _ in range(count):
-        pair = JOBS[job]()
-        times = measure(pair, SECONDS)
+        pair = jobs[job]()
+        times = measure(pair, 20 * SHORT_SECONDS[device])
         rows.append((times.own / times.peer, times.peer, pair.name))
     rows.sort(reverse=True)
-    long = [row for row in rows if row[1] >= SHORT_SECONDS]
-    for what, part in (("all", rows), ("where the peer takes 1 ms", long)):
+    short = SHORT_SECONDS[device]
+    long = [row for row in rows if row[1] >= short]
+    for what, part in (("all", rows), (f"where the peer takes {short * 1e3:g} ms", long)):
         ratios = [row[0] for row in part] or [math.nan]
         mean, cliffs = statistics.geometric_mean(ratios), sum(own > 2 for own in ratios)
         print(f"{job}, {what}: {len(part)} shapes, {mean:.2f} of its time, {cliffs} over twice")
@@ -113,12 +137,13 @@ def survey(job: str, count: int, shows_all: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", choices=list(JOBS))
+    parser.add_argument("jobs", nargs="*", choices=list(jobs_on("cpu")))
+    parser.add_argument("--gpu", dest="device", action="store_const", const="cuda", default="cpu")
     parser.add_argument("--count", type=int, default=200, help="the shapes of each job")
     parser.add_argument("--all", action="store_true", help="print every shape")
     arguments = parser.parse_args()
-    for job in arguments.jobs or JOBS:
-        survey(job, arguments.count, arguments.all)
+    for job in arguments.jobs or jobs_on(arguments.device):
+        survey(job, arguments.device, arguments.count, arguments.all)
 
 
 if __name__ == "__main__":

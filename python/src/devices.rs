@@ -42,27 +42,41 @@ fn has_entered() -> bool {
 /// Takes a backend's name, perhaps with an index, as in `cuda:1`.
 pub(crate) fn open(name: &str) -> Result<AnyBackend> {
     enter()?;
-    if let Some(backend) = lock(&OPEN).get(name) {
-        return Ok(backend.clone());
-    }
-    let indexed =
-        (name.split_once(':')).and_then(|(kind, index)| Some((kind, index.parse().ok()?)));
-    let backend = match indexed {
-        Some((kind, index)) => kind.parse::<BackendKind>()?.open_device(index),
-        None => AnyBackend::named(name),
-    }?;
-    Ok(lock(&OPEN).entry(name.into()).or_insert(backend).clone())
+    kept(name, || {
+        let indexed =
+            (name.split_once(':')).and_then(|(kind, index)| Some((kind, index.parse().ok()?)));
+        match indexed {
+            Some((kind, index)) => kind.parse::<BackendKind>()?.open_device(index),
+            None => AnyBackend::named(name),
+        }
+    })
 }
 
-/// The same, where `auto` passes over the devices whose limits do not `suit` the work.
-pub(crate) fn open_with(name: &str, suit: impl Fn(&Limits) -> bool) -> Result<AnyBackend> {
+/// What some work needs, and not every device has.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Needs {
+    pub(crate) float64: bool,
+    pub(crate) atomic64: bool,
+}
+
+/// As [`open`], where `auto` passes over the devices that lack something.
+pub(crate) fn open_with(name: &str, needs: Needs) -> Result<AnyBackend> {
+    let suits = |limits: &Limits| {
+        (limits.float64 || !needs.float64) && (limits.atomic64 || !needs.atomic64)
+    };
     let backend = open(name)?;
-    if suit(&backend.info().limits) || !name.eq_ignore_ascii_case("auto") {
+    if suits(&backend.info().limits) || !name.eq_ignore_ascii_case("auto") {
         return Ok(backend);
     }
-    let other = AnyBackend::auto_with(suit)?;
-    let key = format!("auto, {}", other.info().name);
-    Ok(lock(&OPEN).entry(key).or_insert(other).clone())
+    kept(&format!("auto, {needs:?}"), || AnyBackend::auto_with(suits))
+}
+
+fn kept(key: &str, open: impl FnOnce() -> Result<AnyBackend>) -> Result<AnyBackend> {
+    if let Some(backend) = lock(&OPEN).get(key) {
+        return Ok(backend.clone());
+    }
+    let backend = open()?;
+    Ok(lock(&OPEN).entry(key.into()).or_insert(backend).clone())
 }
 
 #[derive(IntoPyObject)]

@@ -41,9 +41,7 @@ impl Runnable {
     ) -> PyResult<()> {
         let (_tensors, memory) = import(&operands, HOST)?;
         interruptible(py, || {
-            let place = Place::Host(devices::open_with(device, |limits| {
-                self.task.suits(limits)
-            })?);
+            let place = Place::Host(devices::open_with(device, self.task.needs())?);
             // SAFETY: the tensors keep their memory.
             unsafe { plans::run(&self.task, &place, memory.split_at(inputs).into()) }
         })

@@ -1,6 +1,6 @@
 //! The work of one call on arrays, as a plain value: the key of its plan, and an attribute of a JAX program.
 
-use gridstep::Limits;
+use crate::devices::Needs;
 use serde::Deserialize;
 
 /// As NumPy names them.
@@ -29,14 +29,18 @@ pub(crate) struct Task {
 
 impl Task {
     /// Orders only compare bits, and searches keep their lengths in atomics.
-    pub(crate) fn suits(&self, limits: &Limits) -> bool {
-        let is_double = matches!(self.dtype, Dtype::Float64 | Dtype::Complex128);
+    pub(crate) fn needs(&self) -> Needs {
+        let float64 = matches!(self.dtype, Dtype::Float64 | Dtype::Complex128);
         match self.work {
-            Work::Select(_) | Work::Sort(_) | Work::Forest(_) => true,
-            Work::Search(_) if is_double || self.dtype == Dtype::Int64 => {
-                limits.atomic64 && (limits.float64 || !is_double)
-            }
-            _ => limits.float64 || !is_double,
+            Work::Select(_) | Work::Sort(_) | Work::Forest(_) => Needs::default(),
+            Work::Search(_) => Needs {
+                float64,
+                atomic64: float64 || self.dtype == Dtype::Int64,
+            },
+            _ => Needs {
+                float64,
+                atomic64: false,
+            },
         }
     }
 }

@@ -135,6 +135,7 @@ impl Untyped {
             },
             faults: &mut self.faults,
             graphs: plan.graphs as u32,
+
             shape: plan.shape,
         })
     }

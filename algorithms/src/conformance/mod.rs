@@ -19,10 +19,17 @@ mod graphs;
 mod kernel;
 mod numerics;
 
-use gridstep_core::{Backend, Options, Queue, Way};
+use gridstep_core::{Backend, Limits, Options, Queue, Way};
 
 type Outcome = Result<(), Box<dyn std::error::Error>>;
 type Test = fn(&Queue, &Options) -> Outcome;
+/// Names what a device lacks for a check.
+type Need = fn(&Limits) -> Option<&'static str>;
+
+const NOTHING: Need = |_| None;
+const PLANES: Need = |limits| (limits.plane_lanes == 1).then_some("planes");
+const INT64: Need = |limits| (!limits.int64).then_some("64-bit integers");
+const FLOAT64: Need = |limits| (!limits.float64).then_some("f64");
 
 const ONCE: [(&str, Test); 2] = [("buffers", basics::buffers), ("limits", basics::limits)];
 const WITH_EVERY_BARRIER: [(&str, Test); 2] = [
@@ -38,26 +45,26 @@ const IN_EVERY_WAY: [(&str, Test); 6] = [
     ("tridiagonal", numerics::tridiagonal::<f32>),
 ];
 /// These run in one way only.
-const OTHERS: [(&str, Test); 15] = [
-    ("planes", arithmetic::planes),
-    ("64-bit integers", arithmetic::long_integers),
-    ("scan", algorithms::scan),
-    ("sort of 64-bit keys", algorithms::long_sort),
-    ("knapsack of 64-bit sums", algorithms::long_knapsack),
-    ("knapsack by lists", algorithms::listed_knapsack),
-    ("balance", algorithms::balance),
-    ("alignment", algorithms::alignment),
-    ("spanning forest", graphs::forest),
-    ("paths from one source", graphs::one_source),
-    ("paths between all pairs", graphs::all_pairs),
-    ("tridiagonal batch", numerics::tridiagonal_batch),
-    ("banded", numerics::banded),
-    ("FFT", numerics::fft::<f32>),
-    ("ocean analysis", numerics::ocean),
+const ARITHMETIC: [(&str, Test, Need); 2] = [
+    ("planes", arithmetic::planes, PLANES),
+    ("64-bit integers", arithmetic::long_integers, INT64),
 ];
-const IN_DOUBLE_PRECISION: [(&str, Test); 2] = [
-    ("tridiagonal in f64", numerics::tridiagonal::<f64>),
-    ("FFT in f64", numerics::fft::<f64>),
+const OTHERS: [(&str, Test, Need); 15] = [
+    ("scan", algorithms::scan, NOTHING),
+    ("sort of 64-bit keys", algorithms::long_sort, INT64),
+    ("knapsack of 64-bit sums", algorithms::long_knapsack, INT64),
+    ("knapsack by lists", algorithms::listed_knapsack, NOTHING),
+    ("balance", algorithms::balance, NOTHING),
+    ("alignment", algorithms::alignment, NOTHING),
+    ("spanning forest", graphs::forest, NOTHING),
+    ("paths from one source", graphs::one_source, NOTHING),
+    ("paths between all pairs", graphs::all_pairs, NOTHING),
+    ("tridiagonal batch", numerics::tridiagonal_batch, NOTHING),
+    ("banded", numerics::banded, NOTHING),
+    ("FFT", numerics::fft::<f32>, NOTHING),
+    ("ocean analysis", numerics::ocean, NOTHING),
+    ("tridiagonal in f64", numerics::tridiagonal::<f64>, FLOAT64),
+    ("FFT in f64", numerics::fft::<f64>, FLOAT64),
 ];
 
 /// One promise, in one way of running.
@@ -117,30 +124,17 @@ impl Check {
 /// The checks of what kernels rely on, and then of every algorithm against a reference, all with these options.
 pub fn every_algorithm(backend: &impl Backend, options: &Options) -> Vec<Check> {
     let (basic, algorithms) = IN_EVERY_WAY.split_at(2);
-    let limits = &backend.info().limits;
-    let check = |&(name, test): &(&str, Test)| {
-        let lacks = if IN_DOUBLE_PRECISION.iter().any(|own| own.0 == name) {
-            (!limits.float64).then_some("f64")
-        } else if name == "planes" {
-            (limits.plane_lanes == 1).then_some("planes")
-        } else {
-            (name.contains("64-bit") && !limits.int64).then_some("64-bit integers")
-        };
-        Check {
-            lacks,
-            ..Check::new(backend, name.into(), options, test)
-        }
+    let plain = |&(name, test): &(&'static str, Test)| (name, test, NOTHING);
+    let check = |(name, test, need): (&str, Test, Need)| Check {
+        lacks: need(&backend.info().limits),
+        ..Check::new(backend, name.into(), options, test)
     };
-    let (arithmetic, others) = OTHERS.split_at(2);
-    let all = [
-        &ONCE,
-        basic,
-        arithmetic,
-        algorithms,
-        others,
-        &IN_DOUBLE_PRECISION,
-    ];
-    all.into_iter().flatten().map(check).collect()
+    (ONCE.iter().chain(basic).map(plain))
+        .chain(ARITHMETIC)
+        .chain(algorithms.iter().map(plain))
+        .chain(OTHERS)
+        .map(check)
+        .collect()
 }
 
 /// The checks of a backend's promises, the most basic first.

@@ -63,6 +63,12 @@ impl Array {
         ))
     }
 
+    /// The arrays before the first axis that is transformed, if all axes from that one on are powers of two.
+    pub(super) fn batch_of_powers(&self) -> Option<usize> {
+        let (batch, own) = self.shape.split_at(*self.axes.iter().min()?);
+        (own.iter().all(|len| len.is_power_of_two())).then(|| product(batch))
+    }
+
     pub(super) fn axis(&self, axis: usize) -> Axis {
         Axis {
             outer: product(&self.shape[..axis]),

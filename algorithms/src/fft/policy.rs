@@ -10,6 +10,11 @@ pub(super) struct Policy {
     /// With fewer points in all, a transform gets a kernel that compiles sooner: its packets have one point, and
     /// it lacks the larger radices that are not used.
     pub(super) small_points: usize,
+    /// With so many points in all, lengths that are powers of two get a kernel that is compiled for them. Its packets
+    /// must have one point.
+    pub(super) fixed_points: Option<usize>,
+    /// If each of their transforms has so many, a multiprocessor gets one large tile in place of several.
+    pub(super) long_points: usize,
     pub(super) tile_bytes: usize,
     /// The least to read or write in one place.
     pub(super) sector_bytes: usize,
@@ -23,7 +28,8 @@ const GPU: Policy = Policy {
     most_lanes: 256,
     packet_bytes: 0,
     small_points: 0,
-    // On an H100, tiles of half and of twice this are slower at 2^20 points and above.
+    fixed_points: Some(1 << 14),
+    long_points: 1 << 20,
     tile_bytes: 32 << 10,
     sector_bytes: 32,
     unrolls: true,
@@ -42,6 +48,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         most_lanes: 1,
         packet_bytes: 64,
         small_points: 1025,
+        fixed_points: None,
         tile_bytes: 256 << 10,
         sector_bytes: 64,
         unrolls: false,

@@ -181,6 +181,8 @@ impl Untyped {
                 parts: layout.parts,
             },
             passes: &self.passes,
+            batch: self.plan.batch as u32,
+            fixed: self.plan.fixed.clone(),
             layout,
             shape,
         })

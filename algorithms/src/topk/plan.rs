@@ -144,6 +144,7 @@ pub(super) struct AirPlan {
     pub(super) spans: usize,
     pub(super) blocks: usize,
     pub(super) at_once: usize,
+    pub(super) reads_ahead: bool,
     pub(super) room: usize,
     pub(super) capacity: usize,
     pub(super) samples: usize,
@@ -174,8 +175,7 @@ impl AirPlan {
             _ if rows >= 4 * multiprocessors => (256, 64, 4),
             _ if is_alone => (1024, 64, 1),
             ..4096 => (512, 16, 1),
-            4096..262_144 => (512, 64, 1),
-            _ => (1024, 64, 1),
+            _ => (512, 64, 1),
         };
         let (tile, chunk) = tile_of(lanes, lane_bytes, format, occupancy);
         let most_blocks = occupancy
@@ -227,6 +227,8 @@ impl AirPlan {
             spans,
             blocks: most_blocks.min(rows * spans),
             at_once,
+            // More lanes would lack the registers for a second tile.
+            reads_ahead: tile.unrolls && tile.lanes * at_once <= 512,
             room: if ranks { k + k / 2 + 64 } else { k },
             // In a sorted row, all candidates are neighbours.
             capacity: (share / BUFFER_PART).max(share.min(chunk).min(len / 4 + 1)),

@@ -6,10 +6,9 @@ mod nvrtc;
 
 use crate::toolchain::{Compiler, Toolchain};
 use cubecl::ir::DeviceProperties;
-use cubecl_environment::backtrace::BackTrace;
 use cubecl_runtime::kernel::{BufferIOAttr, CubeKernel};
 use cubecl_runtime::logging::ServerLogger;
-use cubecl_runtime::server::{LaunchError, ResourceLimitError};
+use cubecl_runtime::server::LaunchError;
 use gridstep_core::serving::StoredParameters;
 
 /// A compiler, and the card that it compiles for.
@@ -52,21 +51,12 @@ impl Target {
     pub(crate) fn compile(
         &self,
         kernel: &dyn CubeKernel,
-        most_shared: usize,
         logger: &ServerLogger,
     ) -> Result<Image, LaunchError> {
-        let image = match self.toolchain.compiler {
+        match self.toolchain.compiler {
             #[cfg(feature = "llvm")]
             Compiler::Llvm => llvm::compile(self, kernel, logger),
             Compiler::Nvrtc { .. } => nvrtc::compile(self, kernel, logger),
-        }?;
-        match image.shared_bytes > most_shared {
-            true => Err(LaunchError::from(ResourceLimitError::SharedMemory {
-                requested: image.shared_bytes,
-                max: most_shared,
-                backtrace: BackTrace::capture(),
-            })),
-            false => Ok(image),
         }
     }
 }

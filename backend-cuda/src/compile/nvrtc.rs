@@ -5,6 +5,7 @@
 use super::{Image, Target};
 use crate::toolchain::{Compiler, Version};
 use cubecl::bytes::Bytes;
+use cubecl::prelude::CubeDim;
 use cubecl_cpp::shared::{CompilationOptions, CppCompiler, CppSupportedFeatures};
 use cubecl_cpp::target::Cuda;
 use cubecl_runtime::kernel::CubeKernel;
@@ -49,7 +50,11 @@ pub(super) fn compile(
     {
         flags.push(format!("--include-path={}", folder.display()));
     }
-    let code = to_cubin(&compiled.source, &flags).map_err(|log| {
+    let source = with_least_blocks(
+        &compiled.source,
+        CubeDim::from(kernel.id().cube_dim).num_elems(),
+    );
+    let code = to_cubin(&source, &flags).map_err(|log| {
         refusal(match log.contains("open source file") {
             true => format!(
                 "this kernel needs the CUDA toolkit's headers: set CUDA_PATH to the folder that \
@@ -65,6 +70,18 @@ pub(super) fn compile(
         io: compiled.io,
         parameters,
     })
+}
+
+/// A kernel asks for several blocks on a multiprocessor by bounds for more lanes than it has, since CubeCL has no other
+/// word for it. Given only those, the assembler may still spill registers to fit further blocks.
+fn with_least_blocks(source: &str, lanes: u32) -> String {
+    const BOUNDS: &str = "__launch_bounds__(";
+    let rewritten = source.split_once(BOUNDS).and_then(|(before, rest)| {
+        let (widened, after) = rest.split_once(')')?;
+        let blocks = widened.parse::<u32>().ok().filter(|&own| own > lanes)? / lanes;
+        Some(format!("{before}{BOUNDS}{lanes}, {blocks}){after}"))
+    });
+    rewritten.unwrap_or_else(|| source.into())
 }
 
 /// The error is the compiler's log.

@@ -3,7 +3,7 @@
 use super::shortcuts::adopt_shortcuts;
 use cubecl::ir::attributes::{ATTR_BUFFER_BINDING, FuncInterface};
 use cubecl::prelude::*;
-use gridstep_core::barrier::{Order, Storage};
+use gridstep_core::barrier::{Order, Prologue, Storage, StorageAfter};
 
 /// One lane releases and acquires in PTX, between two block syncs.
 ///
@@ -15,8 +15,7 @@ pub(crate) struct Ptx;
 #[cube]
 impl Order for Ptx {
     fn prologue(#[comptime] _waits: bool) {
-        expose_buffers();
-        adopt_shortcuts();
+        Nvrtc::run();
     }
     fn block_sync() {
         sync_cube();
@@ -66,34 +65,15 @@ fn value_of(variable: u64) -> u64 {
 }
 
 /// [`Storage`], with the prologue that NVRTC needs.
-pub(crate) struct Fenced;
+pub(crate) type Fenced = StorageAfter<Nvrtc>;
+
+pub(crate) struct Nvrtc;
 
 #[cube]
-impl Order for Fenced {
-    fn prologue(#[comptime] _waits: bool) {
+impl Prologue for Nvrtc {
+    fn run() {
         expose_buffers();
         adopt_shortcuts();
-    }
-    fn block_sync() {
-        Storage::block_sync();
-    }
-    fn fence() {
-        Storage::fence();
-    }
-    fn increment(words: &[Atomic<u32>], at: usize) {
-        Storage::increment(words, at);
-    }
-    fn fetch_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
-        Storage::fetch_add(words, at, value)
-    }
-    fn store(words: &[Atomic<u32>], at: usize, value: u32) {
-        Storage::store(words, at, value);
-    }
-    fn load(words: &[Atomic<u32>], at: usize) -> u32 {
-        Storage::load(words, at)
-    }
-    fn pause(waited: u32) -> u32 {
-        Storage::pause(waited)
     }
 }
 

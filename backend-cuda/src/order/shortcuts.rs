@@ -26,6 +26,7 @@ pub(crate) fn adopt_shortcuts() {
             double: double_inverse_sqrt::expand,
         });
         shortcuts.local_add = Some(local_add::expand);
+        shortcuts.local_store = Some(local_store::expand);
         shortcuts.racy_u32 = Some(Access {
             peek: peek::expand::<u32>,
             poke: poke::expand::<u32>,
@@ -40,6 +41,7 @@ pub(crate) fn adopt_shortcuts() {
         shortcuts.make_room = Some(widen_launch_bounds);
         shortcuts.take_registers = Some(take_registers::expand);
         shortcuts.keep_order = Some(keep_order::expand);
+        shortcuts.sync_orders_storage = true;
         shortcuts.signal = Some(SignalCode {
             count: count_in::expand,
             load: load_status::expand,
@@ -106,6 +108,13 @@ fn local_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
     let before: u32;
     gpu_asm!("atom.shared.add.u32 {}, [{}], {};", out(_) before, in(_) word, in(_) value);
     before
+}
+
+/// CubeCL's atomic store is an exchange.
+#[cube]
+fn local_store(words: &[Atomic<u32>], at: usize, value: u32) {
+    let word = generic_to_shared::<Atomic<u32>>(words[at..at + 1].as_ptr());
+    gpu_asm!("st.relaxed.cta.shared.u32 [{}], {};", in(_) word, in(_) value);
 }
 
 /// At the scope of a block, a load may end in the multiprocessor's cache. The barrier orders it after

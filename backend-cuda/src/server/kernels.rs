@@ -1,21 +1,13 @@
-//! The kernels that are loaded, and the store of those that earlier runs have compiled.
+//! Kernels that the driver has loaded.
 
-use crate::compile::{Image, Target};
+use crate::compile::Image;
 use crate::driver::{Stream, call};
 use cubecl::prelude::CubeDim;
-use cubecl_environment::collections::HashMap;
-use cubecl_environment::persistence::Store;
-use cubecl_runtime::id::KernelId;
-use cubecl_runtime::kernel::{BufferIOAttr, CubeKernel};
-use cubecl_runtime::server::{LaunchError, ServerUtilities};
-use cubecl_server::compiler::{KernelCacheKey, build_id_hash, compilation_store, store_compiled};
-use cubecl_server::validation::{validate_cube_dim, validate_units};
+use cubecl_runtime::kernel::BufferIOAttr;
 use cudarc::driver::sys;
-use gridstep_core::Parameters;
-use gridstep_core::serving::{Outcome, failure};
+use gridstep_core::serving::{Compiled, Outcome, StoredParameters, failure};
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
-use std::sync::Arc;
 
 /// Its module is never unloaded.
 #[derive(Clone, Copy)]
@@ -42,11 +34,10 @@ impl Function {
     }
 }
 
-pub(super) struct Loaded {
+pub(crate) struct Loaded {
     function: Function,
     lanes: CubeDim,
     shared_bytes: u32,
-    pub(super) parameters: Option<Parameters>,
     /// What it does with each buffer, if its compiler says.
     pub(super) io: Option<Vec<BufferIOAttr>>,
 }
@@ -79,63 +70,23 @@ impl Loaded {
     }
 }
 
-pub(super) struct Kernels {
-    pub(super) target: Target,
-    pub(super) loaded: Vec<Arc<Loaded>>,
-    /// Where in that list each is.
-    pub(super) numbers: HashMap<KernelId, usize>,
-    /// Present if CubeCL is configured to keep kernels.
-    store: Option<Store<KernelCacheKey, Image>>,
-}
+impl Compiled for Image {
+    type Loaded = Loaded;
 
-impl Kernels {
-    pub(super) fn new(target: Target) -> Self {
-        Self {
-            store: compilation_store("cuda", target.fingerprint()),
-            target,
-            loaded: Vec::new(),
-            numbers: HashMap::default(),
-        }
+    fn shared_bytes(&self) -> usize {
+        self.shared_bytes
     }
 
-    /// Compiles the kernel if it must.
-    pub(super) fn get(
-        &mut self,
-        kernel: &dyn CubeKernel,
-        utilities: &ServerUtilities,
-    ) -> Outcome<Arc<Loaded>> {
-        let id = kernel.id();
-        if let Some(&number) = self.numbers.get(&id) {
-            return Ok(self.loaded[number].clone());
-        }
-        let key = KernelCacheKey::new(&id, build_id_hash());
-        let stored = self.store.as_mut().and_then(|store| store.remove(&key));
-        let is_new = stored.is_none();
-        let image = stored.map_or_else(|| self.compile(kernel, &id, utilities), Ok)?;
-        let loaded = Loaded {
-            function: Function::load(&image.code, &image.entry, image.shared_bytes)?,
-            lanes: id.cube_dim.into(),
-            shared_bytes: image.shared_bytes as u32,
-            parameters: Parameters::of_stored(image.parameters.clone()),
-            io: image.io.clone(),
-        };
-        if let Some(store) = self.store.as_mut().filter(|_| is_new) {
-            store_compiled(store, key, image);
-        }
-        self.numbers.insert(id, self.loaded.len());
-        Ok(self.loaded.push_mut(Arc::new(loaded)).clone())
+    fn parameters(&self) -> &StoredParameters {
+        &self.parameters
     }
 
-    fn compile(
-        &self,
-        kernel: &dyn CubeKernel,
-        id: &KernelId,
-        utilities: &ServerUtilities,
-    ) -> Result<Image, LaunchError> {
-        let properties = &utilities.properties;
-        validate_cube_dim(properties, id)?;
-        validate_units(properties, id)?;
-        let most_shared = properties.hardware.max_shared_memory_size;
-        self.target.compile(kernel, most_shared, &utilities.logger)
+    fn load(&self, lanes: CubeDim) -> Outcome<Loaded> {
+        Ok(Loaded {
+            function: Function::load(&self.code, &self.entry, self.shared_bytes)?,
+            lanes,
+            shared_bytes: self.shared_bytes as u32,
+            io: self.io.clone(),
+        })
     }
 }

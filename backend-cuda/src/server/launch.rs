@@ -52,7 +52,7 @@ impl State {
         }
 
         // Scalars and lengths are passed by value where the card allows, and the rest in a buffer after the others.
-        let (info, is_by_value) = (arguments.info, self.kernels.target.has_grid_constants());
+        let (info, is_by_value) = (arguments.info, self.target.has_grid_constants());
         let in_buffer = &info.data[usize::from(is_by_value) * info.dynamic_metadata_offset..];
         let table = (!in_buffer.is_empty()).then(|| self.upload_table(in_buffer, id));
         let table = table.transpose()?;

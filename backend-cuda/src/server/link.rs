@@ -177,14 +177,7 @@ impl Direct for Link {
 
     fn loaded(&self, kernel: &KernelId) -> Option<(usize, Parameters)> {
         let own = self.shared.lock();
-        // CubeCL's client does the profiling that its configuration asks for.
-        own.utilities
-            .logger
-            .profile_level()
-            .is_none()
-            .then_some(())?;
-        let number = *own.kernels.numbers.get(kernel)?;
-        Some((number, own.kernels.loaded[number].parameters.clone()?))
+        own.kernels.direct(kernel, &own.utilities)
     }
 
     unsafe fn launch(
@@ -196,7 +189,7 @@ impl Direct for Link {
     ) {
         let (count, io) = (CubeCount::Static(cubes, 1, 1), &[]);
         self.shared.with(|own| {
-            let kernel = own.kernels.loaded[kernel].clone();
+            let kernel = own.kernels.numbered(kernel);
             own.launch(Ok(&kernel), count, Arguments { buffers, io, info }, stream);
         });
     }

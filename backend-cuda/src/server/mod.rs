@@ -57,7 +57,9 @@ impl Server for Shared {
                 true => Err(failure(
                     "tensor maps need CubeCL's own client: use `from_client`",
                 )),
-                false => own.kernels.get(&*kernel, &own.utilities),
+                false => own.kernels.get(&*kernel, &own.utilities, || {
+                    own.target.compile(&*kernel, &own.utilities.logger)
+                }),
             };
             if !mode.is_skipped() {
                 let kernel = kernel.as_deref().map_err(Clone::clone);

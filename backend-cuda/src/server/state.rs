@@ -1,11 +1,10 @@
 //! All that the server knows of a device. Its own thread and the callers' share it.
 
 use super::graph::{Capture, Graph};
-use super::kernels::Kernels;
 use super::mailbox::Mailbox;
 use super::memory::Memory;
 use super::streams::Streams;
-use crate::compile::Target;
+use crate::compile::{Image, Target};
 use crate::driver::{Card, Context, Stream};
 use crate::staging::Staging;
 use crate::{CudaBackend, properties};
@@ -17,7 +16,7 @@ use cubecl_runtime::memory_management::ManagedMemoryHandle;
 use cubecl_runtime::server::ServerUtilities;
 use cubecl_server::allocator::ContiguousMemoryLayoutPolicy;
 use cubecl_server::timestamp_profiler::TimestampProfiler;
-use gridstep_core::serving::{Outcome, lock};
+use gridstep_core::serving::{KernelTable, Outcome, lock};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The server as CubeCL sees it.
@@ -29,7 +28,8 @@ pub(super) struct State {
     pub(super) utilities: Arc<ServerUtilities>,
     pub(super) streams: Streams,
     pub(super) memory: Memory,
-    pub(super) kernels: Kernels,
+    pub(super) kernels: KernelTable<Image>,
+    pub(super) target: Target,
     pub(super) mailbox: Mailbox,
     pub(super) staging: Arc<Staging>,
     pub(super) captures: HashMap<StreamId, Capture>,
@@ -59,7 +59,8 @@ impl State {
             streams: Streams::new(context)?,
             memory: Memory::new(card)?,
             mailbox: Mailbox::new(context, target.capability)?,
-            kernels: Kernels::new(target),
+            kernels: KernelTable::new("cuda", &target.fingerprint()),
+            target,
             staging: Arc::new(Staging::new(context)),
             captures: HashMap::default(),
             graphs: HashMap::default(),

@@ -96,10 +96,7 @@ impl Direct for Link {
 
     fn loaded(&self, kernel: &KernelId) -> Option<(usize, Parameters)> {
         let own = self.shared.lock();
-        // CubeCL's client does the profiling that its configuration asks for.
-        let number = *(own.kernels.numbers.get(kernel))
-            .filter(|_| own.utilities.logger.profile_level().is_none())?;
-        Some((number, own.kernels.loaded[number].parameters.clone()?))
+        own.kernels.direct(kernel, &own.utilities)
     }
 
     unsafe fn launch(
@@ -110,7 +107,7 @@ impl Direct for Link {
         stream: StreamId,
     ) {
         let mut own = self.shared.lock();
-        let kernel = own.kernels.loaded[kernel].clone();
+        let kernel = own.kernels.numbered(kernel);
         own.launch(
             Ok((kernel, [cubes, 1, 1])),
             Arguments {

@@ -75,10 +75,8 @@ impl Server for Shared {
             self.cubes(count),
         );
         let own = &mut *self.lock();
-        let kernel = own
-            .kernels
-            .get(&*kernel, &own.utilities)
-            .map_err(Into::into);
+        let compile = || own.target.compile(&*kernel, &own.utilities.logger);
+        let kernel = own.kernels.get(&*kernel, &own.utilities, compile);
         if !mode.is_skipped() {
             let (io, info) = (&arguments.declared_io[..], &arguments.info);
             own.launch(

@@ -2,14 +2,14 @@
 
 use super::batch::{Batch, TABLE_USAGE, TABLE_WORDS};
 use super::gpu::Gpu;
-use super::kernels::Kernels;
 use super::launch::Recorded;
 use super::memory::{Memory, Place};
 use super::staging::Staging;
-use crate::compile::Language;
+use crate::compile::{Image, Language, Target};
 use crate::device::Opened;
 use cubecl::ir::TargetProperties;
 use cubecl_common::device::ServiceId;
+use cubecl_common::hash::StableHasher;
 use cubecl_environment::collections::HashMap;
 use cubecl_environment::stream::StreamId;
 use cubecl_runtime::id::GraphId;
@@ -18,7 +18,7 @@ use cubecl_runtime::server::ServerUtilities;
 use cubecl_server::allocator::ContiguousMemoryLayoutPolicy;
 use cubecl_server::timestamp_profiler::TimestampProfiler;
 use cubecl_wgpu::wgpu;
-use gridstep_core::serving::{Outcome, lock};
+use gridstep_core::serving::{KernelTable, Outcome, lock};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The server as CubeCL sees it.
@@ -32,7 +32,8 @@ pub(super) struct State {
     pub(super) gpu: Gpu,
     pub(super) utilities: Arc<ServerUtilities>,
     pub(super) memory: Memory,
-    pub(super) kernels: Kernels,
+    pub(super) kernels: KernelTable<Image>,
+    pub(super) target: Target,
     pub(super) batch: Batch,
     pub(super) bind_groups: HashMap<(wgpu::BindGroupLayout, Vec<Place>), wgpu::BindGroup>,
     /// The memory of each binding that several buffers have shared.
@@ -67,8 +68,11 @@ impl Shared {
         let (utilities, _) =
             ServerUtilities::init(service, name, properties, on_target, Arc::default(), layout);
         let table = memory.create((TABLE_WORDS * size_of::<u64>()) as u64, TABLE_USAGE)?;
+        let fingerprint =
+            StableHasher::hash_one(&(format!("{target:?}"), utilities.properties_hash));
         let state = State {
-            kernels: Kernels::new(target, &utilities),
+            kernels: KernelTable::new("wgpu", &format!("{fingerprint:x}")),
+            target,
             utilities: Arc::new(utilities),
             batch: Batch::new(gpu.clone(), table),
             gpu: gpu.clone(),

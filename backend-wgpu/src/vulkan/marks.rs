@@ -7,7 +7,7 @@
 
 use ::cubecl::ir::prelude::*;
 use ::cubecl::{self, prelude::*};
-use gridstep_core::barrier::{Order, Storage};
+use gridstep_core::barrier::{Prologue, StorageAfter};
 use pliron_spirv::{PlironBuilder, ToSpirvOp};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Instruction, Module, Operand};
@@ -16,35 +16,15 @@ use rspirv::spirv::{
 };
 use std::collections::{HashMap, HashSet};
 
-/// [`Storage`], with those marks.
-pub(crate) struct MemoryModel;
+/// The portable order, with those marks.
+pub(crate) type MemoryModel = StorageAfter<Marks>;
+
+pub(crate) struct Marks;
 
 #[cube]
-impl Order for MemoryModel {
-    fn prologue(#[comptime] _waits: bool) {
+impl Prologue for Marks {
+    fn run() {
         mark_module();
-    }
-
-    fn block_sync() {
-        Storage::block_sync();
-    }
-    fn fence() {
-        Storage::fence();
-    }
-    fn increment(words: &[Atomic<u32>], at: usize) {
-        Storage::increment(words, at);
-    }
-    fn fetch_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
-        Storage::fetch_add(words, at, value)
-    }
-    fn store(words: &[Atomic<u32>], at: usize, value: u32) {
-        Storage::store(words, at, value);
-    }
-    fn load(words: &[Atomic<u32>], at: usize) -> u32 {
-        Storage::load(words, at)
-    }
-    fn pause(waited: u32) -> u32 {
-        Storage::pause(waited)
     }
 }
 

@@ -16,6 +16,7 @@
     reason = "device code has no iterators that unroll"
 )]
 
+mod along;
 mod block;
 mod entry;
 mod format;

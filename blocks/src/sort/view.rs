@@ -1,6 +1,7 @@
 //! The caller's arrays: from a row's values to keys, and from an index to the result.
 
 use super::Tags;
+use super::along::Along;
 use crate::tile::Tile;
 use cubecl::ir::{ElemType, FloatKind};
 use gridstep_core::order::{Encoding, bits_of_key, key_of_bits, unsigned};
@@ -55,7 +56,7 @@ pub struct Row {
     /// How many of its values the result has.
     pub kept: usize,
     start: usize,
-    result_start: usize,
+    pub(super) result_start: usize,
 }
 
 #[cube]
@@ -147,6 +148,39 @@ impl View {
         }
     }
 
+    /// Loads the bits of a lane's items, which are `gap` apart. Nothing waits for them yet.
+    pub fn load_bits(
+        &self,
+        row: &Row,
+        first: usize,
+        bits: &mut [Key],
+        #[comptime] items: usize,
+        #[comptime] gap: usize,
+    ) {
+        let along = Along::new(row.start, row.len, self.step as usize, items, gap);
+        along.load::<Stored, Key>(&self.values, first, bits);
+    }
+
+    /// The same for what goes along with them.
+    pub(super) fn load_tags(
+        &self,
+        row: &Row,
+        first: usize,
+        tags: &mut [Tag],
+        #[comptime] items: usize,
+        #[comptime] gap: usize,
+    ) {
+        if comptime!(self.tags == Tags::Given) {
+            let along = Along::new(row.start, row.len, self.step as usize, items, gap);
+            along.load::<StoredTag, Tag>(&self.given_tags, first, tags);
+        } else {
+            #[unroll]
+            for item in 0..items {
+                tags[item] = Tag::cast_from(first + item * gap);
+            }
+        }
+    }
+
     /// Copies the bits of the values from `start` to `end`, which must exist, to `to` from `at` on.
     pub fn copy_bits(&self, row: &Row, start: usize, end: usize, to: &mut [Key], at: usize) {
         if self.step == 1 {
@@ -186,7 +220,7 @@ impl View {
 
 /// A device without `u16` holds `f16` as such, and then its bits are those of an `f32`.
 #[cube]
-fn widened<From: Numeric, To: Numeric>(value: From) -> To {
+pub(super) fn widened<From: Numeric, To: Numeric>(value: From) -> To {
     let is_half = is_half::<From>();
     if comptime!(is_half) {
         To::cast_from(u32::reinterpret(f32::cast_from(value)))

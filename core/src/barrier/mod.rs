@@ -28,7 +28,7 @@ mod tree;
 pub use any::AnyBarrier;
 pub use counter::Counter;
 pub use flags::Flags;
-pub use order::{Order, Storage, host_word};
+pub use order::{Order, Prologue, Storage, StorageAfter, host_word};
 pub use pair::Pair;
 pub use seat::{Seat, SeatExpand};
 pub use tree::Tree;

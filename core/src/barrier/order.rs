@@ -3,6 +3,7 @@
 use crate::control::HOST_WORD;
 use crate::fault::control_words;
 use cubecl::prelude::*;
+use std::marker::PhantomData;
 
 /// How a device makes one block's writes visible to another.
 ///
@@ -50,15 +51,32 @@ fn read_host_word(control: &[Atomic<u32>]) -> u64 {
         | u64::cast_from(control[HOST_WORD + 1].load()) << 32u64
 }
 
+/// What a compiler must be told first in every kernel.
+#[cube]
+pub trait Prologue: Send + Sync + 'static {
+    /// Tells it.
+    fn run();
+}
+
+#[cube]
+impl Prologue for () {
+    fn run() {}
+}
+
 /// Relaxed atomics between device-wide fences, which is all that CubeCL offers portably.
 ///
 /// Between blocks it holds only where the compiler in use has `device_memory_scope`.
+pub type Storage = StorageAfter<()>;
+
+/// [`Storage`] for a compiler that needs a prologue.
 #[derive(Debug)]
-pub struct Storage;
+pub struct StorageAfter<P>(PhantomData<P>);
 
 #[cube]
-impl Order for Storage {
-    fn prologue(#[comptime] _waits: bool) {}
+impl<P: Prologue> Order for StorageAfter<P> {
+    fn prologue(#[comptime] _waits: bool) {
+        P::run();
+    }
 
     fn block_sync() {
         sync_cube();

@@ -59,7 +59,7 @@ impl Counters {
         if comptime!(self.lanes == 1) {
             self.plain[at] = value;
         } else {
-            self.atomic[at].store(value);
+            local_store(&self.atomic, at, value);
         }
     }
 
@@ -88,4 +88,18 @@ fn local_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
 #[cube]
 fn plain_add(words: &[Atomic<u32>], at: usize, value: u32) -> u32 {
     words[at].fetch_add(value)
+}
+
+#[cube]
+fn local_store(words: &[Atomic<u32>], at: usize, value: u32) {
+    intrinsic!(|scope| {
+        let shortcut = scope.ctx().aux_ty::<Shortcuts>().local_store;
+        let value = value.read_value(scope).into();
+        shortcut.unwrap_or(plain_store::expand)(scope, words, at, value)
+    })
+}
+
+#[cube]
+fn plain_store(words: &[Atomic<u32>], at: usize, value: u32) {
+    words[at].store(value);
 }

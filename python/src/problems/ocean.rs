@@ -234,7 +234,11 @@ fn analyse<'py, F: Real + Element>(
         );
         // A single rank asks for all rows.
         let read = |member: usize, _| Ok(values[member * len..][..len].to_vec());
-        let backend = devices::open_with(&setting.device, |limits| F::KIND.is_supported(limits))?;
+        let needs = devices::Needs {
+            float64: size_of::<F>() == size_of::<f64>(),
+            atomic64: false,
+        };
+        let backend = devices::open_with(&setting.device, needs)?;
         let found = ocean::assimilate(
             &backend,
             &Alone,

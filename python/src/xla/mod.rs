@@ -87,9 +87,7 @@ unsafe fn run(frame: &CallFrame, is_cuda: bool) -> Result<()> {
                 let stream = ask(frame, api.get_stream, null_mut())?;
                 Place::Cuda(Stream::of(device as usize, stream.addr(), ())?)
             }
-            false => Place::Host(devices::open_with(&call.device, |limits| {
-                task.suits(limits)
-            })?),
+            false => Place::Host(devices::open_with(&call.device, task.needs())?),
         };
         plans::run(&task, &place, [&memory(&inputs)?, &memory(&outputs)?])
     }

@@ -21,16 +21,13 @@ tests! {
         sixteen_million_points: Full,
         batches_and_axes: Slow,
         real_transforms: Slow,
+        powers_of_two_with_kernels_of_their_own: Slow,
         convolutions,
         rows_drive_transforms,
         progress_rises_once,
         inputs_stay_and_bad_ones_are_named,
         checking_mode_agrees: Slow,
     ],
-}
-
-fn is_emulated(case: &Case) -> bool {
-    case.is_emulated()
 }
 
 /// Checks a transform and its inverse.
@@ -99,13 +96,13 @@ fn known_cases(case: &Case) -> Outcome {
 }
 
 fn every_length(case: &Case) -> Outcome {
-    let step = if is_emulated(case) { 13 } else { 1 };
+    let step = if case.is_emulated() { 13 } else { 1 };
     lines::<f32>(case, (1..=64).chain((65..=2048).step_by(step)))
 }
 
 fn doubles(case: &Case) -> Outcome {
     skip_unless(case.limits().float64, "the device has no f64")?;
-    let step = if is_emulated(case) { 101 } else { 1 };
+    let step = if case.is_emulated() { 101 } else { 1 };
     lines::<f64>(
         case,
         (1..=32)
@@ -115,7 +112,7 @@ fn doubles(case: &Case) -> Outcome {
 }
 
 fn large_primes(case: &Case) -> Outcome {
-    let huge = (!is_emulated(case)).then_some(1_000_003);
+    let huge = (!case.is_emulated()).then_some(1_000_003);
     lines::<f32>(
         case,
         [4099, 65_537, 3 * 10_007, 13 * 13 * 13 * 11, 177_147]
@@ -126,7 +123,7 @@ fn large_primes(case: &Case) -> Outcome {
 }
 
 fn sixteen_million_points(case: &Case) -> Outcome {
-    skip_unless(!is_emulated(case), "it is too slow on an emulated GPU")?;
+    skip_unless(!case.is_emulated(), "it is too slow on an emulated GPU")?;
     let points = noise::<Complex<f32>>(1 << 24);
     let right = transformed(exact(&points), &[1 << 24], &[0], Forward);
     assert_close(&fft::forward(&case.backend, &points)?, &right, "2^24");
@@ -152,6 +149,27 @@ fn batches_and_axes(case: &Case) -> Outcome {
         .into_iter()
         .step_by(case.sized(2, 1))
         .try_for_each(|(shape, axes)| complex::<f32>(case, case.options(), shape, axes).map(drop))
+}
+
+/// No batch fills its last tile.
+fn powers_of_two_with_kernels_of_their_own(case: &Case) -> Outcome {
+    complex::<f32>(case, case.options(), &[1031, 32], &[1])?;
+    real::<f32>(case, &[3, 64, 128], &[1, 2])?;
+    if !case.is_gpu() {
+        return Ok(());
+    }
+    for log in 1..=21 {
+        complex::<f32>(
+            case,
+            case.options(),
+            &[(1 << 15 >> log) + 3, 1 << log],
+            &[1],
+        )?;
+    }
+    complex::<f32>(case, case.options(), &[5, 2048, 4], &[1])?;
+    real::<f32>(case, &[2, 1 << 20], &[1])?;
+    skip_unless(case.limits().float64, "the device has no f64")?;
+    complex::<f64>(case, case.options(), &[1024, 1024], &[0, 1]).map(drop)
 }
 
 fn rows_drive_transforms(case: &Case) -> Outcome {
@@ -277,7 +295,7 @@ fn convolutions(case: &Case) -> Outcome {
     // Its middle pass works on rows, on a GPU.
     convolved::<Complex<f32>>(
         case,
-        [2, if is_emulated(case) { 1 << 16 } else { 5 << 17 }, 5],
+        [2, if case.is_emulated() { 1 << 16 } else { 5 << 17 }, 5],
         Ends::Circular,
     )?;
     convolved::<f32>(case, [3, 300, 500], Ends::Linear)?;

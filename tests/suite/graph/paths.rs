@@ -15,6 +15,7 @@ tests! {
     once: [
         known_cases,
         large_tiles: Slow,
+        floats_with_few_negative_weights,
         long_integers,
         floats_have_routes,
         doubles,
@@ -158,6 +159,19 @@ fn large_tiles(case: &Case) -> Outcome {
     let multiprocessors = case.limits().multiprocessors as usize;
     let vertices = 128 * ((2 * multiprocessors).isqrt() + 1) + 11;
     let graph = hilly(1, [vertices, 2 * vertices], |weight| weight as f32);
+    check(&graph, &apsp::solve(&case.backend, &graph)?, |distance| {
+        distance as i64
+    });
+    Ok(())
+}
+
+/// Most products then compare the bits of their sums, and some may not.
+fn floats_with_few_negative_weights(case: &Case) -> Outcome {
+    let weight = |random: &mut StdRng, from, to| {
+        let height = |vertex| if vertex % 70 == 3 { 200 } else { 0 };
+        (random.random_range(0..50) + height(to) - height(from)) as f32
+    };
+    let graph = random_graph(&mut StdRng::seed_from_u64(4), [203, 900], weight);
     check(&graph, &apsp::solve(&case.backend, &graph)?, |distance| {
         distance as i64
     });

@@ -11,8 +11,9 @@ use gridstep::{Backend, Buffer, bf16, f16, topk};
 use gridstep::{Extent, Strides};
 
 tests! {
-    every_way: [every_pattern_by_both_methods, large_inputs_move_by_tiles],
+    every_way: [every_pattern_by_both_methods, large_inputs],
     once: [
+        large_inputs_of_wide_values: Slow,
         known_cases,
         lengths_around_every_tile,
         many_rows,
@@ -78,25 +79,37 @@ fn every_pattern_by_both_methods(case: &Case) -> Outcome {
     Ok(())
 }
 
-fn large_inputs_move_by_tiles(case: &Case) -> Outcome {
+/// They move by whole sectors, or by tiles: on an emulated GPU the shorter ones, and on a real one if it has little local memory.
+fn large_inputs(case: &Case) -> Outcome {
     let len = if case.is_gpu() { 8_400_017 } else { 70_001 };
     let options = Options::default().run(case.options());
-    check::<f32>(
-        case,
-        &Rows::single(len),
-        Pattern::Random,
-        options.clone(),
-        true,
-    )?;
     let ragged = Rows::ragged(&[len / 3, len / 4 + 999, len / 3 - 1]);
-    check::<f32>(case, &ragged, Pattern::FewValued, options.clone(), false)?;
+    for (rows, pattern) in [
+        (Rows::single(len), Pattern::Random),
+        (Rows::single(len / 2), Pattern::Random),
+        (ragged, Pattern::FewValued),
+    ] {
+        check::<f32>(case, &rows, pattern, options.clone(), rows.count() == 1)?;
+    }
 
-    let mut keys = Pattern::Random.values::<u32>(len);
-    let (input, sorted) = (case.backend.upload(&keys)?, case.backend.allocate(len)?);
-    Sorter::<u32>::new(&case.backend, &Rows::single(len), &options)?.enqueue(&input, &sorted)?;
-    keys.sort_unstable();
-    assert!(sorted.download()? == keys);
+    for len in [len, 2 * len] {
+        let mut keys = Pattern::Random.values::<u32>(len);
+        let (input, sorted) = (case.backend.upload(&keys)?, case.backend.allocate(len)?);
+        Sorter::<u32>::new(&case.backend, &Rows::single(len), &options)?
+            .enqueue(&input, &sorted)?;
+        keys.sort_unstable();
+        assert!(sorted.download()? == keys);
+    }
     Ok(())
+}
+
+/// Rows of an odd length start anywhere in a sector.
+fn large_inputs_of_wide_values(case: &Case) -> Outcome {
+    needs::<f64>(case)?;
+    let len = if case.is_gpu() { 500_001 } else { 15_001 };
+    let rows = Rows::uniform(Extent { count: 3, len });
+    (Pattern::ALL.into_iter())
+        .try_for_each(|pattern| check::<f64>(case, &rows, pattern, Options::default(), false))
 }
 
 fn indices_of_64_bits(case: &Case) -> Outcome {

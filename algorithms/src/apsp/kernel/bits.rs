@@ -47,3 +47,9 @@ pub(super) fn chosen(is_first: bool, first: Number, second: Number) -> Number {
     let (first, second) = (Bits::reinterpret(first), Bits::reinterpret(second));
     Number::reinterpret(select(is_first, first, second))
 }
+
+/// The bits of a number, which must be an `f32`.
+#[cube]
+pub(super) fn single_bits(number: Number) -> i32 {
+    i32::reinterpret(f32::cast_from(number))
+}

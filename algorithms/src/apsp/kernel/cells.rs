@@ -1,10 +1,11 @@
 //! A lane's patches of a tile.
 
 use super::NO_FAULT;
-use super::bits::{chosen, is_same, is_within};
+use super::bits::{chosen, is_same, is_within, single_bits};
 use super::matrices::{BEYOND, FAR, HEAVIEST, Matrices, Number, Packet, Place, UNREACHABLE};
 use super::operands::Operands;
 use super::tile::{ROW_RUN, Tile};
+use gridstep_blocks::tile::lane_anew;
 use gridstep_core::prelude::*;
 
 /// The pivots in one turn of the inner loop. All of them would overflow a GPU's cache of instructions.
@@ -30,7 +31,7 @@ impl Cells {
         let mut cells = Cells {
             packets: G::private::<Packet>(comptime!(tile.turns() * patch)),
             patch: G::private::<Packet>(patch),
-            lane: G::lane(),
+            lane: lane_anew::<G>(place.row as usize >> 31),
             tile,
             is_cpu: G::is_cpu(),
         };
@@ -45,7 +46,8 @@ impl Cells {
         cells
     }
 
-    pub(super) fn store(&self, matrices: &mut Matrices, place: &Place) {
+    pub(super) fn store<G: Grid>(&mut self, matrices: &mut Matrices, place: &Place) {
+        self.lane = lane_anew::<G>(place.column as usize >> 31);
         let (tile, patch) = comptime!((self.tile, self.tile.patch_packets()));
         #[unroll(tile.unrolls)]
         for turn in 0..comptime!(tile.turns()) {
@@ -103,13 +105,19 @@ impl Cells {
         }
     }
 
-    /// Lets every cell go by way of the pivots in `count` slots from `first`.
-    pub(super) fn relax(&mut self, operands: &Operands, first: usize, #[comptime] count: usize) {
+    /// Lets every cell go by way of the pivots in `count` slots from `first`. To compare `by_bits`, no operand may be negative.
+    pub(super) fn relax(
+        &mut self,
+        operands: &Operands,
+        first: usize,
+        #[comptime] count: usize,
+        #[comptime] by_bits: bool,
+    ) {
         let (tile, patch) = comptime!((self.tile, self.tile.patch_packets()));
         let unrolled = comptime!(if tile.unrolls {
             count.min(UNROLLED_PIVOTS)
         } else {
-            1
+            1 + usize::from(by_bits)
         });
         #[unroll(tile.unrolls)]
         for turn in 0..comptime!(tile.turns()) {
@@ -119,9 +127,16 @@ impl Cells {
             }
             #[unroll(count == unrolled)]
             for run in 0..comptime!(count / unrolled) {
-                #[unroll]
-                for pivot in 0..unrolled {
-                    self.relax_patch(operands, turn, first + run * unrolled + pivot);
+                if comptime!(by_bits) {
+                    #[unroll]
+                    for pair in 0..comptime!(unrolled / 2) {
+                        self.relax_patch_twice(operands, turn, first + run * unrolled + 2 * pair);
+                    }
+                } else {
+                    #[unroll]
+                    for pivot in 0..unrolled {
+                        self.relax_patch(operands, turn, first + run * unrolled + pivot);
+                    }
                 }
             }
             #[unroll]
@@ -144,7 +159,7 @@ impl Cells {
             let is_negative = operands.left(slot, pivot as usize) < Number::from_int(0);
             cycle = min(cycle, select(is_negative, pivot, NO_FAULT));
             if cycle == NO_FAULT {
-                self.relax(&*operands, slot, 1usize);
+                self.relax(&*operands, slot, 1usize, false);
             }
         }
         cycle
@@ -167,6 +182,38 @@ impl Cells {
                 } else {
                     min(known, through)
                 };
+            }
+        }
+    }
+
+    /// By way of two pivots. The bits of floats are in their order, unless both are negative.
+    fn relax_patch_twice(&mut self, operands: &Operands, turn: usize, slot: usize) {
+        let tile = comptime!(self.tile);
+        let (first_row, first_packet) = self.corner(turn);
+        #[unroll]
+        for packet in 0..tile.packets {
+            let column = first_packet + comptime!(tile.packet_offset(packet));
+            let rights = (
+                operands.right(slot, column),
+                operands.right(slot + 1, column),
+            );
+            #[unroll]
+            for row in 0..tile.rows {
+                let line = first_row + comptime!(tile.row_offset(row));
+                let one = Packet::new(operands.left(slot, line)) + rights.0;
+                let other = Packet::new(operands.left(slot + 1, line)) + rights.1;
+                let nth = comptime!(row * tile.packets + packet);
+                let mut known = self.patch[nth];
+                #[unroll]
+                for cell in 0..tile.width {
+                    let through = min(
+                        single_bits(one.extract(cell)),
+                        single_bits(other.extract(cell)),
+                    );
+                    let least = min(single_bits(known.extract(cell)), through);
+                    known.insert(cell, Number::cast_from(f32::reinterpret(least)));
+                }
+                self.patch[nth] = known;
             }
         }
     }

@@ -1,4 +1,6 @@
-//! The caller's matrices, as if they went on without edges to the end of their last tile.
+//! The caller's matrices, as if their last vertices were repeated to the end of the last tile.
+//!
+//! A pivot that comes twice changes nothing, so reads need no branch.
 
 use super::tile::Tile;
 use gridstep_core::prelude::*;
@@ -41,16 +43,15 @@ pub(super) struct Place {
 impl Matrices {
     pub(super) fn read(&self, start: u32, row: u32, column: u32) -> Packet {
         let (width, stored_width) = comptime!((self.tile.width, self.tile.stored_width));
-        let (first, far) = (self.index(start, row, column), self.constants[FAR]);
-        let mut packet = Packet::new(far);
+        let row = self.repeated(row);
+        let mut packet = Packet::new(Number::from_int(0));
         #[unroll]
         for part in 0..comptime!(width / stored_width) {
-            if max(row, column + part as u32) < self.vertices {
-                let stored = self.cells[first + part];
-                #[unroll]
-                for cell in 0..stored_width {
-                    packet.insert(comptime!(part + cell), stored.extract(cell));
-                }
+            let own = min(column + part as u32, self.vertices - stored_width as u32);
+            let stored = self.cells[self.index(start, row, own)];
+            #[unroll]
+            for cell in 0..stored_width {
+                packet.insert(comptime!(part + cell), stored.extract(cell));
             }
         }
         packet
@@ -70,6 +71,12 @@ impl Matrices {
                 self.cells[first + part] = stored;
             }
         }
+    }
+
+    /// The vertex that this one stands for. Those of a row's last load repeat together.
+    fn repeated(&self, vertex: u32) -> u32 {
+        let together = comptime!(self.tile.stored_width as u32);
+        min(vertex, self.vertices - together + vertex % together)
     }
 
     fn index(&self, start: u32, row: u32, column: u32) -> usize {

@@ -29,6 +29,8 @@ use operands::Operands;
 /// until the host has seen them.
 pub(super) const FAULT_WORDS: usize = 2;
 pub(super) const NO_FAULT: u32 = u32::MAX;
+/// Closing a tile has a sync for each pivot, and takes as long as so many products.
+const CLOSING_TURNS: u32 = 3;
 
 /// The first phase encodes the weights, and the last decodes the distances. A lone tile needs only one.
 #[cube]
@@ -53,16 +55,20 @@ pub(super) fn floyd_warshall<G: Grid>(
     let side = comptime!(matrices.tile.side as u32);
     let rounds = (matrices.vertices + side - 1) / side;
     let tasks = tiles_of_phase(at.phase, rounds) * graphs;
-    // The first task has a tile to close, so it goes to a block that has the fewest.
-    let shift = tasks + 1 - min(tasks, at.blocks);
-    for turn in range_stepped(at.block, tasks, at.blocks) {
-        let task = (turn + shift) % tasks;
+    // The first task of each graph may have a tile to close, and then its block sits out some turns.
+    let closes = has_products(at.phase, rounds) && at.phase % 2 == 0 && 2 * graphs <= at.blocks;
+    let rests = select(closes, CLOSING_TURNS, 0u32);
+    let mut task = at.block;
+    let mut turn = 0u32;
+    while task < tasks {
         let (graph, nth) = (task % graphs, task / graphs);
         let cycle = peek::<u32>(&*faults, graph as usize * FAULT_WORDS + 1);
         // A cycle of an earlier phase ends the graph's work, before its sums overflow.
         if cycle == NO_FAULT || cycle / side * 2 >= at.phase {
             update::<G>(matrices, faults, graph, nth, at.phase, rounds);
         }
+        turn += select(task < graphs, rests + 1, 1u32);
+        task = at.block + turn * at.blocks - min(turn, rests) * graphs;
     }
 }
 
@@ -125,7 +131,13 @@ fn update<G: Grid>(
         let first = (phase - 1) / 2 * side;
         for pivot in range_stepped(first, min(first + side, vertices), tile.depth as u32) {
             operands.load::<G>(&*matrices, &place, pivot);
-            cells.relax(&operands, 0usize, tile.depth);
+            if comptime!(!tile.compares_bits) {
+                cells.relax(&operands, 0usize, tile.depth, false);
+            } else if operands.may_be_negative(pivot) {
+                cells.relax(&operands, 0usize, tile.depth, false);
+            } else {
+                cells.relax(&operands, 0usize, tile.depth, true);
+            }
         }
     }
     if row == column && 2 * row == phase {
@@ -137,5 +149,5 @@ fn update<G: Grid>(
     if phase + 1 == phases(rounds) {
         cells.decode(&*matrices);
     }
-    cells.store(matrices, &place);
+    cells.store::<G>(matrices, &place);
 }

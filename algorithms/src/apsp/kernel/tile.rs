@@ -20,11 +20,13 @@ pub(crate) struct Tile {
     /// As in the policy.
     pub(crate) unrolls: bool,
     pub(crate) transposes: bool,
+    /// Whether sums that cannot be negative are compared as integers, two at a time.
+    pub(crate) compares_bits: bool,
 }
 
 impl Tile {
     pub(crate) fn local_numbers(self) -> usize {
-        self.left_len() + self.depth * self.side
+        self.left_len() + self.depth * self.side + 4 * usize::from(self.compares_bits)
     }
 
     /// The packets in a row.

@@ -26,7 +26,8 @@ pub(super) use memory::{HostMemory, INPUT_FACTORS, OUTPUT_FACTORS};
 use gridstep_core::Bounds;
 use gridstep_core::prelude::*;
 use memory::Memory;
-use records::{Columns, MAP, Map, PASS_WORDS, Pass, RECORD_WORDS};
+use points::Part;
+use records::{Columns, Fixed, MAP, Map, PASS_WORDS, Pass, RECORD_WORDS};
 
 define_scalar!(pub(crate) Real);
 define_size!(pub(crate) Width);
@@ -46,6 +47,10 @@ pub(super) struct Args {
     memory: Memory,
     #[host(Pass)]
     passes: &[u32],
+    /// The arrays of a batch, for each of which there are the fixed passes.
+    batch: u32,
+    #[comptime]
+    fixed: Fixed,
     #[comptime]
     layout: Layout,
 }
@@ -63,19 +68,53 @@ impl Program for Args {
     }
 
     fn load<G: Grid>(args: &Args, record: &mut Record, at: &Step) {
-        record.replace::<G>(&fetch::<G>(args.passes, at.phase));
+        if comptime!(args.fixed.0.is_empty()) {
+            record.replace::<G>(&fetch::<G>(args.passes, at.phase));
+        }
     }
 
     fn step<G: Grid>(args: &mut Args, record: &mut Record, at: &mut Step) {
-        let next = fetch::<G>(args.passes, min(at.phase + 1, args.memory.phases - 1));
-        let columns = Columns::read(&record.words, 0usize);
-        if columns.stages > 0 {
-            stage::run::<G>(&mut args.memory, &record.words, &columns, &*at, args.layout);
+        let layout = comptime!(args.layout);
+        let mut tiles = G::local::<Part>(comptime!(4 * layout.room()));
+        if comptime!(args.fixed.0.is_empty()) {
+            let next = fetch::<G>(args.passes, min(at.phase + 1, args.memory.phases - 1));
+            let columns = Columns::read(&record.words, 0usize);
+            if columns.stages > 0 {
+                stage::run::<G>(
+                    &mut args.memory,
+                    &mut tiles,
+                    &record.words,
+                    &columns,
+                    &*at,
+                    layout,
+                );
+            } else {
+                map::run::<G>(&mut args.memory, &Map::read(&record.words, MAP), &*at);
+            }
+            G::block_sync();
+            record.replace::<G>(&next);
         } else {
-            map::run::<G>(&mut args.memory, &Map::read(&record.words, MAP), &*at);
+            #[unroll]
+            for phase in 0..comptime!(args.fixed.0.len()) {
+                let pass = comptime!(args.fixed.0[phase]);
+                if at.phase == comptime!(phase as u32) {
+                    if comptime!(pass.columns.stages > 0) {
+                        stage::run_fixed::<G>(
+                            &mut args.memory,
+                            &mut tiles,
+                            args.batch,
+                            &*at,
+                            pass,
+                            layout,
+                        );
+                    } else {
+                        let mut map = Map::constant(comptime!(pass.map));
+                        map.count *= args.batch;
+                        map::run::<G>(&mut args.memory, &map, &*at);
+                    }
+                }
+            }
         }
-        G::block_sync();
-        record.replace::<G>(&next);
     }
 
     fn save<G: Grid>(_args: &mut Args, _record: &Record, _at: &Step) {}

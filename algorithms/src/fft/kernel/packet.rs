@@ -9,6 +9,18 @@ use gridstep_core::prelude::*;
 
 pub(super) type Places = Vector<u32, Width>;
 
+/// A stage of a tile.
+#[derive(CubeType)]
+pub(super) struct Work {
+    pub(super) phase: u32,
+    /// The stage's place in its pass.
+    pub(super) nth: u32,
+    pub(super) first_column: u32,
+    pub(super) packets: u32,
+    #[cube(comptime)]
+    pub(super) layout: Layout,
+}
+
 /// Points of a column that are equally far apart.
 #[derive(CubeType)]
 pub(super) struct Run {
@@ -16,6 +28,9 @@ pub(super) struct Run {
     pub(super) step: u32,
     #[cube(comptime)]
     pub(super) len: usize,
+    /// Whether all lengths are powers of two. The first point's place then has no bit in common with the steps.
+    #[cube(comptime)]
+    pub(super) is_even: bool,
 }
 
 #[derive(CubeType)]
@@ -25,20 +40,19 @@ pub(super) struct Packet {
     to: Places,
     /// Each column's bin in the transforms of the earlier passes.
     bins: Places,
+    /// Where it starts within a tile in local memory.
+    offset: u32,
     #[cube(comptime)]
     layout: Layout,
 }
 
 #[cube]
 impl Packet {
-    /// Past the last column, it repeats that one. Divisions are slow, so it finds only what the `nth`
-    /// stage needs.
-    pub(super) fn new(
-        columns: &Columns,
-        nth: u32,
-        first: u32,
-        #[comptime] layout: Layout,
-    ) -> Packet {
+    /// The one at this place in the tile. Past the last column, it repeats that one. Divisions are slow, so it finds only
+    /// what the stage needs.
+    pub(super) fn new(columns: &Columns, work: &Work, place: u32) -> Packet {
+        let (layout, nth) = (comptime!(work.layout), work.nth);
+        let first = work.first_column + place * comptime!(layout.width as u32);
         let mut own = Places::new(0);
         #[unroll]
         for column in 0..layout.width {
@@ -60,8 +74,14 @@ impl Packet {
             from,
             to,
             bins,
+            offset: place * columns.pitch,
             layout,
         }
+    }
+
+    /// Where it starts in local memory after this stage. Two tiles take turns.
+    pub(super) fn local_start(&self, stage: u32) -> u32 {
+        stage % 2 * comptime!(self.layout.room() as u32) + self.offset
     }
 
     /// From device memory to `parts`, which holds a real and an imaginary part in turn.
@@ -223,9 +243,18 @@ impl Rows {
 impl Run {
     /// Where the real part of its `nth` point is in local memory, for a packet that starts at `start`.
     pub(super) fn local(&self, start: u32, nth: usize) -> usize {
-        let place = self.first + nth as u32 * self.step;
-        2 * (start + place + place / BANK_POINTS as u32) as usize
+        let offset = nth as u32 * self.step;
+        if comptime!(self.is_even) {
+            2 * (start + padded(self.first) + padded(offset)) as usize
+        } else {
+            2 * (start + padded(self.first + offset)) as usize
+        }
     }
+}
+
+#[cube]
+fn padded(place: u32) -> u32 {
+    place + place / BANK_POINTS as u32
 }
 
 #[cube]

@@ -1,8 +1,10 @@
-//! What the host tells the kernel of each pass. Sizes are data, so one kernel serves all lengths.
+//! What the host tells the kernel of each pass. Sizes are data, so one kernel serves all lengths, unless they are [`Fixed`].
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use gridstep_core::prelude::*;
+use std::hash::{Hash, Hasher};
 use std::mem::offset_of;
+use std::sync::Arc;
 
 /// The most stages of a pass: those of a tile of threes, forward and back.
 pub(crate) const MOST_STAGES: usize = 16;
@@ -20,6 +22,10 @@ macro_rules! records {
         impl $name {
             pub(super) fn read(words: &[u32], at: usize) -> $name {
                 $name { $($field: words[at + comptime!(offset_of!($name, $field) / 4)],)* }
+            }
+
+            pub(super) fn constant(#[comptime] own: $name) -> $name {
+                $name { $($field: comptime!(own.$field).runtime(),)* }
             }
         }
     )*};
@@ -91,12 +97,27 @@ pub(crate) const UNTANGLE: u32 = 4;
 pub(crate) const TANGLE: u32 = 5;
 
 /// A map if it has no stages.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Pass {
     pub(crate) columns: Columns,
     pub(crate) stages: [Stage; MOST_STAGES],
     pub(crate) map: Map,
+}
+
+/// The passes that a kernel is compiled for, if any. Their counts are those of one array of a batch.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Fixed(pub(crate) Arc<[Pass]>);
+
+// Every launch hashes it, so the stages that a pass lacks are left out.
+impl Hash for Fixed {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for pass in &*self.0 {
+            state.write(bytes_of(&pass.columns));
+            state.write(cast_slice(&pass.stages[..pass.columns.stages as usize]));
+            state.write(bytes_of(&pass.map));
+        }
+    }
 }
 
 pub(super) const PASS_WORDS: usize = size_of::<Pass>() / 4;

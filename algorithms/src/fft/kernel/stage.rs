@@ -2,35 +2,24 @@
 
 use super::butterfly::{transform, twiddled};
 use super::copy;
-use super::layout::{Layout, RADICES};
+use super::layout::{EVEN_RADICES, Layout, RADICES};
 use super::memory::Memory;
-use super::packet::{Packet, Run};
+use super::packet::{Packet, Run, Work};
 use super::points::{Part, Points};
-use super::records::{Columns, FIRST_STAGE, STAGE_WORDS, Stage};
+use super::records::{Columns, FIRST_STAGE, Pass, STAGE_WORDS, Stage};
+use gridstep_blocks::tile::lane_anew;
 use gridstep_core::prelude::*;
-
-/// A stage of a tile.
-#[derive(CubeType)]
-struct Work {
-    phase: u32,
-    /// The stage's place in its pass.
-    nth: u32,
-    first_column: u32,
-    packets: u32,
-    #[cube(comptime)]
-    layout: Layout,
-}
 
 /// On a GPU, the first stage of a tile reads device memory and the last writes it. The others stay on chip.
 #[cube]
 pub(super) fn run<G: Grid>(
     memory: &mut Memory,
+    tiles: &mut [Part],
     record: &[u32],
     columns: &Columns,
     at: &Step,
     #[comptime] layout: Layout,
 ) {
-    let mut tiles = G::local::<Part>(comptime!(4 * layout.room()));
     let width = comptime!(layout.width as u32);
     let tile = columns.packets * width;
     for first_column in range_stepped(at.block * tile, columns.count, at.blocks * tile) {
@@ -38,32 +27,88 @@ pub(super) fn run<G: Grid>(
             columns.packets,
             (columns.count - first_column + width - 1) / width,
         );
-        let own = (at.phase, first_column, packets);
+        let mut work = Work {
+            phase: at.phase,
+            nth: 0u32,
+            first_column,
+            packets,
+            layout,
+        };
         if comptime!(layout.copies()) {
-            copy::tile::<G>(memory, &mut tiles, columns, own, true, layout);
+            copy::tile::<G>(memory, tiles, columns, &work, true);
         }
         for nth in 0..columns.stages {
             let stage = Stage::read(record, FIRST_STAGE + nth as usize * STAGE_WORDS);
-            let work = Work {
-                phase: at.phase,
-                nth,
-                first_column,
-                packets,
-                layout,
-            };
+            work.nth = nth;
             #[unroll]
             for choice in 0..comptime!(layout.radices) {
                 let radix = comptime!(RADICES[choice]);
                 if stage.radix == comptime!(radix as u32) {
-                    run_stage::<G>(memory, &mut tiles, columns, &stage, &work, radix);
+                    run_stage::<G>(memory, tiles, columns, &stage, &work, radix);
                 }
             }
             G::block_sync();
         }
         if comptime!(layout.copies()) {
-            copy::tile::<G>(memory, &mut tiles, columns, own, false, layout);
+            copy::tile::<G>(memory, tiles, columns, &work, false);
         }
     }
+}
+
+/// The same with constants for all sizes. Loops over a lane's butterflies unroll, so their loads overlap.
+#[cube]
+pub(super) fn run_fixed<G: Grid>(
+    memory: &mut Memory,
+    tiles: &mut [Part],
+    batch: u32,
+    at: &Step,
+    #[comptime] pass: Pass,
+    #[comptime] layout: Layout,
+) {
+    let mut columns = Columns::constant(comptime!(pass.columns));
+    columns.count *= batch;
+    let packets = comptime!(pass.columns.packets);
+    for first_column in range_stepped(at.block * packets, columns.count, at.blocks * packets) {
+        #[unroll]
+        for nth in 0..comptime!(pass.columns.stages as usize) {
+            let own = comptime!(pass.stages[nth]);
+            let stage = Stage::constant(own);
+            let work = Work {
+                phase: at.phase,
+                nth: comptime!(nth as u32).runtime(),
+                first_column,
+                packets: packets.runtime(),
+                layout,
+            };
+            let lane = lane_anew::<G>(first_column as usize >> 31);
+            let (first_packet, first_butterfly) = corner(&stage, lane as u32);
+            #[unroll]
+            for across in 0..comptime!(packets.div_ceil(own.packet_lanes)) {
+                let place = first_packet + across * stage.packet_lanes;
+                let packet = Packet::new(&columns, &work, place);
+                #[unroll]
+                for down in 0..comptime!(own.count.div_ceil(own.butterfly_lanes)) {
+                    let number = first_butterfly + down * stage.butterfly_lanes;
+                    if place < packets && number < stage.count {
+                        let radix = comptime!(own.radix as usize);
+                        butterfly::<G>(
+                            memory, tiles, &columns, &stage, &work, &packet, number, radix,
+                        );
+                    }
+                }
+            }
+            G::block_sync();
+        }
+    }
+}
+
+/// The first packet and the first butterfly of this lane.
+#[cube]
+fn corner(stage: &Stage, lane: u32) -> (u32, u32) {
+    (
+        (lane >> stage.packet_shift) & (stage.packet_lanes - 1),
+        (lane >> stage.butterfly_shift) & (stage.butterfly_lanes - 1),
+    )
 }
 
 #[cube]
@@ -75,76 +120,92 @@ fn run_stage<G: Grid>(
     work: &Work,
     #[comptime] radix: usize,
 ) {
-    let layout = comptime!(work.layout);
-    let (room, width) = comptime!((layout.room() as u32, layout.width as u32));
-    let mut parts = G::private::<Part>(comptime!(2 * radix));
-    let mut filter = G::private::<Part>(comptime!(2 * radix));
-    let lane = G::lane() as u32;
-    let first_packet = (lane >> stage.packet_shift) & (stage.packet_lanes - 1);
-    let first_butterfly = (lane >> stage.butterfly_shift) & (stage.butterfly_lanes - 1);
-    for own in range_stepped(first_packet, work.packets, stage.packet_lanes) {
-        let packet = Packet::new(columns, work.nth, work.first_column + own * width, layout);
-        let source = (work.nth + 1) % 2 * room + own * columns.pitch;
-        let destination = work.nth % 2 * room + own * columns.pitch;
-        for butterfly in range_stepped(first_butterfly, stage.count, stage.butterfly_lanes) {
-            let bin = butterfly % stage.done;
-            let from = Run {
-                first: butterfly,
-                step: stage.count,
-                len: radix,
-            };
-            let to = Run {
-                first: (butterfly - bin) * radix as u32 + bin,
-                step: stage.done,
-                len: radix,
-            };
-            // The twiddles are loaded before the points, so that the latencies overlap.
-            let entry = bin * stage.bin_step;
-            let root = packet.look_up(&*memory, stage.roots + entry, stage.root_step);
-            let fourth = packet.look_up(&*memory, stage.fourths + entry, stage.root_step);
-            if stage.filter > 0 {
-                #[unroll(layout.unrolls)]
-                for nth in 0..radix {
-                    let first = stage.filter + (to.first + nth as u32 * to.step) * stage.bin_step;
-                    let factor = packet.look_up(&*memory, first, stage.filter_step);
-                    set_points(&mut filter, nth, &factor);
-                }
-            }
-            if comptime!(layout.copies()) {
-                load_local(&*tiles, source, &from, &mut parts);
-            } else if work.nth == 0 {
-                packet.load(&*memory, columns, work.phase, &from, &mut parts, false);
-            } else {
-                load_local(&*tiles, source, &from, &mut parts);
-            }
-            if stage.roots > 0 {
-                let products = twiddled(&all_points(&parts, radix), &root, &fourth);
-                set_all_points(&mut parts, &products);
-            }
-            let bins = transform(&all_points(&parts, radix));
-            set_all_points(&mut parts, &bins);
-            if stage.filter > 0 {
-                #[unroll(layout.unrolls)]
-                for nth in 0..radix {
-                    let product = points(&parts, nth).times(&points(&filter, nth));
-                    // The forward stages that follow then make an inverse.
-                    parts[2 * nth] = product.re;
-                    parts[2 * nth + 1] = -product.im;
-                }
-            }
-            if comptime!(layout.copies()) {
-                store_local(tiles, destination, &to, &parts);
-            } else if work.nth + 1 == columns.stages {
-                packet.store(memory, columns, work.phase, &to, &parts, false);
-            } else {
-                store_local(tiles, destination, &to, &parts);
-            }
+    let (first_packet, first_butterfly) = corner(stage, G::lane() as u32);
+    for place in range_stepped(first_packet, work.packets, stage.packet_lanes) {
+        let packet = Packet::new(columns, work, place);
+        for number in range_stepped(first_butterfly, stage.count, stage.butterfly_lanes) {
+            butterfly::<G>(memory, tiles, columns, stage, work, &packet, number, radix);
         }
     }
 }
 
 #[cube]
-fn load_local(tiles: &[Part], start: u32, run: &Run, parts: &mut [Part]) {
+#[allow(clippy::too_many_arguments, reason = "one is fixed at compile time")]
+fn butterfly<G: Grid>(
+    memory: &mut Memory,
+    tiles: &mut [Part],
+    columns: &Columns,
+    stage: &Stage,
+    work: &Work,
+    packet: &Packet,
+    number: u32,
+    #[comptime] radix: usize,
+) {
+    let layout = comptime!(work.layout);
+    let mut parts = G::private::<Part>(comptime!(2 * radix));
+    let mut filter = G::private::<Part>(comptime!(2 * radix));
+    let (source, destination) = (
+        packet.local_start(work.nth + 1),
+        packet.local_start(work.nth),
+    );
+    let bin = number % stage.done;
+    let from = Run {
+        first: number,
+        step: stage.count,
+        len: radix,
+        is_even: comptime!(layout.radices <= EVEN_RADICES),
+    };
+    let to = Run {
+        first: (number - bin) * radix as u32 + bin,
+        step: stage.done,
+        len: radix,
+        is_even: comptime!(layout.radices <= EVEN_RADICES),
+    };
+    // The twiddles are loaded before the points, so that the latencies overlap.
+    let entry = bin * stage.bin_step;
+    let root = packet.look_up(&*memory, stage.roots + entry, stage.root_step);
+    let fourth = packet.look_up(&*memory, stage.fourths + entry, stage.root_step);
+    if stage.filter > 0 {
+        #[unroll(layout.unrolls)]
+        for nth in 0..radix {
+            let first = stage.filter + (to.first + nth as u32 * to.step) * stage.bin_step;
+            let factor = packet.look_up(&*memory, first, stage.filter_step);
+            set_points(&mut filter, nth, &factor);
+        }
+    }
+    if comptime!(layout.copies()) {
+        load_local(&*tiles, source, &from, &mut parts);
+    } else if work.nth == 0 {
+        packet.load(&*memory, columns, work.phase, &from, &mut parts, false);
+    } else {
+        load_local(&*tiles, source, &from, &mut parts);
+    }
+    if stage.roots > 0 {
+        let products = twiddled(&all_points(&parts, radix), &root, &fourth);
+        set_all_points(&mut parts, &products);
+    }
+    let bins = transform(&all_points(&parts, radix));
+    set_all_points(&mut parts, &bins);
+    if stage.filter > 0 {
+        #[unroll(layout.unrolls)]
+        for nth in 0..radix {
+            let product = points(&parts, nth).times(&points(&filter, nth));
+            // The forward stages that follow then make an inverse.
+            parts[2 * nth] = product.re;
+            parts[2 * nth + 1] = -product.im;
+        }
+    }
+    if comptime!(layout.copies()) {
+        store_local(tiles, destination, &to, &parts);
+    } else if work.nth + 1 == columns.stages {
+        packet.store(memory, columns, work.phase, &to, &parts, false);
+    } else {
+        store_local(tiles, destination, &to, &parts);
+    }
+}
+
+#[cube]
+pub(super) fn load_local(tiles: &[Part], start: u32, run: &Run, parts: &mut [Part]) {
     #[unroll]
     for nth in 0..comptime!(run.len) {
         let at = run.local(start, nth);
@@ -154,7 +215,7 @@ fn load_local(tiles: &[Part], start: u32, run: &Run, parts: &mut [Part]) {
 }
 
 #[cube]
-fn store_local(tiles: &mut [Part], start: u32, run: &Run, parts: &[Part]) {
+pub(super) fn store_local(tiles: &mut [Part], start: u32, run: &Run, parts: &[Part]) {
     #[unroll]
     for nth in 0..comptime!(run.len) {
         let at = run.local(start, nth);

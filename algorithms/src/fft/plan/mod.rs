@@ -7,7 +7,9 @@ mod tiling;
 pub(super) use factors::padded;
 
 use super::array::{Array, Axis};
-use super::kernel::{Layout, records::Pass};
+use super::kernel::Layout;
+use super::kernel::records::{Fixed, Pass};
+use super::policy::POLICY;
 use super::{Ends, Reason};
 use factors::is_smooth;
 use gridstep_core::element::Kind;
@@ -46,6 +48,9 @@ pub(super) struct Plan {
     pub(super) layout: Layout,
     pub(super) shape: Shape,
     pub(super) passes: Vec<Pass>,
+    /// The same passes, if the kernel is compiled for them, and the arrays that each is for.
+    pub(super) fixed: Fixed,
+    pub(super) batch: usize,
     /// The twiddles, chirps and spectra that the passes read.
     pub(super) table: Vec<Complex64>,
     /// The points in each half of the scratch.
@@ -75,13 +80,15 @@ impl Plan {
                 ([points, output.points()], [filter.parts; 2])
             }
         };
-        let tiling = Tiling::new(
-            limits,
-            run,
-            precision.bytes(),
-            parts,
-            lengths[0].max(lengths[1]),
-        );
+        let most = lengths[0].max(lengths[1]);
+        // The length of a linear convolution is the filter's too, and so seldom comes again.
+        let is_linear =
+            matches!(operation, Operation::Convolution(own) if own.ends == Ends::Linear);
+        let policy = POLICY.of(limits);
+        let is_worth_fixing = !is_linear && policy.fixed_points.is_some_and(|least| most >= least);
+        let batch = array.batch_of_powers().filter(|_| is_worth_fixing);
+        let fixed = batch.and_then(|batch| most.checked_div(batch));
+        let tiling = Tiling::new(limits, run, precision.bytes(), parts, most, fixed);
         let mut list = PassList::new(tiling, spectrum);
         match operation {
             _ if lengths[0] == 0 => {}
@@ -106,7 +113,7 @@ impl Plan {
             }
             Operation::Convolution(filter) => filter.add_passes(&mut list, last)?,
         }
-        Ok(list.into_plan(precision, lengths))
+        Ok(list.into_plan(precision, lengths, batch))
     }
 }
 

@@ -5,7 +5,7 @@ use super::factors::{self, is_smooth, padded};
 use super::tiling::Tiling;
 use crate::fft::array::{Array, Axis};
 use crate::fft::kernel::records::{CHIRP, MIRROR, RESIZE, TANGLE, UNCHIRP, UNTANGLE};
-use crate::fft::kernel::records::{Columns, Map, Pass, Stage};
+use crate::fft::kernel::records::{Columns, Fixed, Map, Pass, Stage};
 use crate::fft::kernel::{INPUT_FACTORS, MAP_RUN, OUTPUT_FACTORS, RADICES};
 use crate::fft::roots::root;
 use bytemuck::Zeroable;
@@ -79,7 +79,19 @@ impl<'a> PassList<'a> {
         self.passes.is_empty()
     }
 
-    pub(super) fn into_plan(self, precision: Kind, lengths: [usize; 2]) -> Plan {
+    /// With a `batch`, the kernel is compiled for the passes of one of so many arrays.
+    pub(super) fn into_plan(
+        self,
+        precision: Kind,
+        lengths: [usize; 2],
+        batch: Option<usize>,
+    ) -> Plan {
+        let of_one = |mut pass: Pass| {
+            let batch = batch? as u32;
+            pass.columns.count /= batch;
+            pass.map.count /= batch;
+            Some(pass)
+        };
         let points = self.sizes.iter().copied().max().unwrap_or(0);
         // All passes but the last write the halves of the scratch in turn.
         let between = &self.sizes[..self.sizes.len().saturating_sub(1)];
@@ -89,6 +101,8 @@ impl<'a> PassList<'a> {
             lengths,
             layout: self.tiling.layout,
             shape: (self.tiling).shape(self.passes.len(), self.most_tiles, points),
+            fixed: Fixed(self.passes.iter().copied().filter_map(of_one).collect()),
+            batch: batch.unwrap_or(1),
             passes: self.passes,
             table: self.table,
             halves: [0, 1].map(|half| most(half).unwrap_or(0)),

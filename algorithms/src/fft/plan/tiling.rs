@@ -19,12 +19,14 @@ pub(super) struct Tiling<'a> {
 }
 
 impl<'a> Tiling<'a> {
+    /// If the passes are `fixed`, that is for arrays of so many points.
     pub(super) fn new(
         limits: &'a Limits,
         run: &Options,
         number_bytes: usize,
         parts: [usize; 2],
         points: usize,
+        fixed: Option<usize>,
     ) -> Self {
         let (policy, occupancy) = (POLICY.of(limits), Occupancy::new(limits, run));
         let point_bytes = 2 * number_bytes;
@@ -33,8 +35,17 @@ impl<'a> Tiling<'a> {
             true => point_bytes,
             false => policy.packet_bytes.max(point_bytes),
         };
+        // A large tile has longer runs in memory, and may save a pass.
+        let large = policy.at_once * policy.tile_bytes / point_bytes;
+        let is_large = fixed.is_some_and(|own| own == large || own >= policy.long_points);
+        let growth = if is_large && number_bytes == 4 {
+            policy.at_once
+        } else {
+            1
+        };
+        let most_lanes = growth * policy.most_lanes;
         let with_tile = |tile: usize| Layout {
-            lanes: occupancy.lanes((tile / RADICES[0]).max(32).min(policy.most_lanes)),
+            lanes: occupancy.lanes((tile / RADICES[0]).max(32).min(most_lanes)),
             width: packet_bytes / point_bytes,
             tile,
             radices: EVEN_RADICES,
@@ -43,7 +54,11 @@ impl<'a> Tiling<'a> {
         };
         let fits = |tile| with_tile(tile).local_bytes(number_bytes) <= limits.local_bytes;
         Self {
-            layout: with_tile(largest_fitting(64, policy.tile_bytes / packet_bytes, fits)),
+            layout: with_tile(largest_fitting(
+                64,
+                growth * policy.tile_bytes / packet_bytes,
+                fits,
+            )),
             occupancy,
             point_bytes,
             least_packets: policy.sector_bytes / packet_bytes,
@@ -88,7 +103,7 @@ impl<'a> Tiling<'a> {
         let suits = |packets: usize| {
             let tiles = columns.div_ceil(packets * self.layout.width);
             packets * pitch(len, packets) <= self.layout.room()
-                && tiles >= self.occupancy.limits.multiprocessors as usize
+                && tiles + tiles / 16 >= self.occupancy.limits.multiprocessors as usize
         };
         let packets = largest_fitting(least, self.layout.tile, suits);
         (packets, pitch(len, packets))
@@ -116,7 +131,8 @@ impl<'a> Tiling<'a> {
 
     /// For passes of at most so many tiles and points.
     pub(super) fn shape(&self, passes: usize, tiles: usize, points: usize) -> Shape {
-        let at_once = POLICY.of(self.occupancy.limits).at_once;
+        let policy = POLICY.of(self.occupancy.limits);
+        let at_once = policy.at_once / self.layout.lanes.div_ceil(policy.most_lanes);
         let blocks = match passes {
             1 => self.occupancy.free_blocks(tiles, points),
             _ => self.occupancy.blocks(at_once, points).min(tiles),
@@ -148,7 +164,14 @@ mod tests {
         for (local_bytes, number_bytes) in [(16_000, 8), (48_000, 4), (200_000, 4), (200_000, 8)] {
             let mut limits = Limits::default();
             limits.local_bytes = local_bytes;
-            let tiling = Tiling::new(&limits, &Options::default(), number_bytes, [2, 2], 1 << 20);
+            let tiling = Tiling::new(
+                &limits,
+                &Options::default(),
+                number_bytes,
+                [2, 2],
+                1 << 20,
+                Some(1 << 20),
+            );
             assert!(tiling.layout.local_bytes(number_bytes) <= local_bytes);
             for (inner, columns) in [(1, 1), (1, 1 << 20), (5, 5), (5, 1 << 20)] {
                 for len in 2..=tiling.longest(2, inner) {

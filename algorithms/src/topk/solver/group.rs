@@ -116,6 +116,7 @@ impl AirSelector {
             tile: plan.tile,
             chunk: plan.chunk,
             rank_tile: plan.rank_tile,
+            reads_ahead: plan.reads_ahead,
             places: plan.places,
         };
         meter.part(read, || runner.enqueue(&job))?;

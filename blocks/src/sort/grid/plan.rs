@@ -116,8 +116,10 @@ pub struct RadixPlan {
     pub(super) spans: usize,
     pub(super) span_len: usize,
     pub(super) band_log: usize,
+    pub(super) sector: usize,
     pub(super) by_tiles: bool,
     pub(super) joins_tags: bool,
+    at_once: usize,
     blocks: usize,
 }
 
@@ -131,31 +133,46 @@ impl RadixPlan {
             items,
             unrolls,
         };
-        let fits = |lanes, items| {
+        let bytes = |tile, sector| {
             radix::local_bytes(
-                tile(lanes, items),
+                tile,
+                sector,
                 limits.plane_lanes as usize,
                 format.item_bytes(),
-            ) <= limits.local_bytes
+            )
         };
+        let fits = |lanes, items| bytes(tile(lanes, items), 1) <= limits.local_bytes;
         let lanes = occupancy.lanes(policy.radix_lanes);
         let lanes = largest_fitting(lanes.min(32), lanes, |lanes| fits(lanes, least));
         let is_small = group.elements() <= 4096 * limits.multiprocessors as usize;
         let items = largest_fitting(least, most, |items| !is_small && fits(lanes, items));
-        let tile = tile(lanes, items);
+        let (wide_lanes, wide_items, at_once) = policy.sectored[format.item_bytes() / 4 - 1];
+        let wide = tile(wide_lanes, wide_items);
+        let is_large = |tile: Tile, least_bytes| {
+            group.elements() * format.item_bytes() >= least_bytes
+                && group.len >= LEAST_TILES * tile.len()
+        };
+        let has_sectors = is_large(wide, policy.least_sectored_bytes)
+            && wide.lanes <= limits.max_lanes as usize
+            && bytes(wide, policy.sector) <= limits.local_bytes;
+        let (tile, sector, at_once) = match has_sectors {
+            true => (wide, policy.sector, at_once),
+            false => (tile(lanes, items), 1, RADIX_AT_ONCE),
+        };
 
-        let blocks = occupancy.blocks(RADIX_AT_ONCE, group.rows * (group.len + SPAN_OVERHEAD));
+        let blocks = occupancy.blocks(at_once, group.rows * (group.len + SPAN_OVERHEAD));
         let spans = (blocks / group.rows).max(1);
         let span_len = group.len.div_ceil(spans).next_multiple_of(tile.len());
         let spans = group.len.div_ceil(span_len);
-        let by_tiles = group.elements() * format.item_bytes() >= policy.least_tiled_bytes
-            && group.len >= LEAST_TILES * tile.len();
+        let by_tiles = is_large(tile, policy.least_tiled_bytes) && !has_sectors;
         Self {
             tile,
             spans,
             span_len,
             band_log: spans.next_power_of_two().ilog2() as usize / 2,
+            sector,
             by_tiles,
+            at_once,
             joins_tags: by_tiles
                 && limits.has_native_int64()
                 && [format.key_bytes(), format.item_bytes()] == [4, 8],
@@ -185,7 +202,7 @@ impl RadixPlan {
         let phases = 1 + radix::phases_of_pass(self.by_tiles) as u32 * passes;
         Shape::new(self.blocks as u32, self.tile.lanes as u32, phases)
             .with_work(elements as u64 * WORK_OF_VALUE)
-            .with_at_once(RADIX_AT_ONCE as u32)
+            .with_at_once(self.at_once as u32)
     }
 }
 

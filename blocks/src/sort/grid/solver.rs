@@ -148,6 +148,7 @@ impl GridSort {
                 span_len: plan.span_len,
                 band_log: plan.band_log,
                 tile: plan.tile,
+                sector: plan.sector,
                 by_tiles: plan.by_tiles,
                 joins_tags: plan.joins_tags,
                 shape: plan.shape(elements, format),

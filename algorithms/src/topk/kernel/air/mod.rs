@@ -76,6 +76,10 @@ pub(crate) struct Args {
     /// The values that a block reads from one place on.
     #[comptime]
     chunk: usize,
+    /// Whether a block loads its next tile before it looks at this one. A chunk must then be a tile.
+    #[comptime]
+    reads_ahead: bool,
+
     /// The entries that a block ranks against at a time.
     #[comptime]
     rank_tile: usize,
@@ -193,7 +197,7 @@ fn run_round<G: Grid>(args: &mut Args, state: &mut State, task: &Task) {
         if task.round > 1 {
             pick::narrow::<G>(args, state, task, &mut pass);
         } else if args.samples > 0 {
-            sample::bound(&*args, task, &mut state.search);
+            sample::bound::<G>(&*args, task, &mut state.search);
             pass.buffers = true;
             pass.fills_buckets = args.fills_buckets;
         }

@@ -104,19 +104,85 @@ fn read_input<G: Grid>(
 ) {
     let (tile, len) = (comptime!(args.tile), task.row.len);
     let chunk = comptime!(args.chunk);
+    let chunks = (len - 1) / chunk + 1;
     let mut keys = G::private::<Key>(tile.items);
-    for number in range_stepped(task.span, (len - 1) / chunk + 1, args.spans) {
-        let from = number * chunk;
-        for start in range_stepped(from, min(from + chunk, len), comptime!(tile.len())) {
-            let first = start + G::lane();
-            args.view.load_keys(&task.row, first, &mut keys, tile);
-            if least_of::<Key>(&keys, tile) <= state.search.window.last.key {
-                #[unroll(tile.unrolls)]
-                for item in 0..tile.items {
-                    let index = first + item * tile.lanes;
-                    let entry = Entry::<Key>::new(keys[item], index as u32);
-                    consider(args, state, task, pass, counters, &entry, index < len);
-                }
+    if comptime!(args.reads_ahead) {
+        let (mut bits, mut first) = (G::private::<Key>(tile.items), task.span * chunk + G::lane());
+        args.view
+            .load_bits(&task.row, first, &mut bits, tile.items, tile.lanes);
+        for number in range_stepped(task.span, chunks, args.spans) {
+            #[unroll]
+            for item in 0..tile.items {
+                keys[item] = args.view.key_of(bits[item]);
+            }
+            let next = first + args.spans * chunk;
+            if number + args.spans < chunks {
+                args.view
+                    .load_bits(&task.row, next, &mut bits, tile.items, tile.lanes);
+            }
+            consider_tile(args, state, task, pass, counters, &keys, first);
+            first = next;
+        }
+    } else {
+        for number in range_stepped(task.span, chunks, args.spans) {
+            let from = number * chunk;
+            for start in range_stepped(from, min(from + chunk, len), comptime!(tile.len())) {
+                let first = start + G::lane();
+                args.view.load_keys(&task.row, first, &mut keys, tile);
+                consider_tile(args, state, task, pass, counters, &keys, first);
+            }
+        }
+    }
+}
+
+/// A lane's striped keys, the first of which has the index `first`.
+#[cube]
+fn consider_tile(
+    args: &mut Args,
+    state: &mut State,
+    task: &Task,
+    pass: &Pass,
+    counters: &mut Counters,
+    keys: &[Key],
+    first: usize,
+) {
+    let (tile, bound) = (comptime!(args.tile), state.search.window.last.key);
+    let least = least_of::<Key>(keys, tile);
+    if least <= bound {
+        let mut passed = 0u32;
+        if comptime!(tile.unrolls) {
+            #[unroll]
+            for item in 0..tile.items {
+                passed |= u32::cast_from(keys[item] <= bound) << item as u32;
+            }
+        }
+        // After a sample, a lane seldom has two keys that pass. Those with one then go on together.
+        if u32::count_ones(passed) == 1 {
+            let index = first + u32::trailing_zeros(passed) as usize * tile.lanes;
+            let entry = Entry::<Key>::new(least, index as u32);
+            consider(
+                args,
+                state,
+                task,
+                pass,
+                counters,
+                &entry,
+                index < task.row.len,
+            );
+        } else {
+            #[unroll(tile.unrolls)]
+            for item in 0..tile.items {
+                let index = first + item * tile.lanes;
+                let entry = Entry::<Key>::new(keys[item], index as u32);
+                consider(
+                    args,
+                    state,
+                    task,
+                    pass,
+                    counters,
+                    &entry,
+                    index < task.row.len,
+                );
             }
         }
     }

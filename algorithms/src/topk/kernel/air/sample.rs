@@ -7,7 +7,7 @@
 use super::search::Search;
 use super::window::Window;
 use super::{Args, Task};
-use gridstep_blocks::sort::{Entry, Key, last_key};
+use gridstep_blocks::sort::{Entry, Key, key_bits};
 use gridstep_core::collective::{Min, block_reduce};
 use gridstep_core::prelude::*;
 
@@ -38,17 +38,26 @@ pub(super) fn draw<G: Grid>(args: &mut Args, task: &Task) {
 }
 
 #[cube]
-pub(super) fn bound(args: &Args, task: &Task, search: &mut Search) {
-    let mut last = args.buffers.get(task.first_sample);
-    let mut least = last_key::<Key>();
-    for first in range_stepped(0usize, args.samples, 16usize) {
-        #[unroll]
-        for load in 0..16usize {
-            let sample = min(first + load, args.samples - 1);
-            let entry = args.buffers.get(task.first_sample + sample);
-            last.assign(&last.unless(last.precedes(&entry), &entry));
-            least = min(least, entry.key);
-        }
+pub(super) fn bound<G: Grid>(args: &Args, task: &Task, search: &mut Search) {
+    // In a plane, each lane has only one sample to compare.
+    let plane = G::plane_lanes();
+    let key_bits = key_bits::<Key>();
+    let together = comptime!(if key_bits == 32 { plane } else { 1 });
+    let mut last = args
+        .buffers
+        .get(task.first_sample + min(G::lane() % together, args.samples - 1));
+    let mut least = last.key;
+    for sample in range_stepped(together + G::lane() % together, args.samples, together) {
+        let entry = args.buffers.get(task.first_sample + sample);
+        last.assign(&last.unless(last.precedes(&entry), &entry));
+        least = min(least, entry.key);
+    }
+    if comptime!(together > 1) {
+        sync_plane();
+        let key = plane_max(last.key);
+        last.index = plane_max(select(last.key == key, last.index, 0u32));
+        last.key = key;
+        least = plane_min(least);
     }
     search.window.assign(&Window::up_to(last));
     search.window.focus(least);

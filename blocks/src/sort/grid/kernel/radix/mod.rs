@@ -4,16 +4,19 @@
 //! digits, and then move their values. To find where, a span adds up the counts before its own.
 //! Those of a *band* of spans are also summed as they are made, which saves a phase for a scan.
 //!
-//! In a large input, the lines that all spans have half written would not stay in a GPU's cache. There the values
-//! move *by tiles*: a phase between the two gives each tile its places, and blocks take neighbouring tiles.
+//! In a large input, the sectors that all spans have half written would not stay in a GPU's cache. A block with enough
+//! local memory then writes only whole sectors (`runs.rs`). Otherwise the values move *by tiles*: a phase between
+//! the two gives each tile its places, and blocks take neighbouring tiles.
 
+mod runs;
 mod shuffle;
 
 pub(crate) use shuffle::local_bytes;
 
 use super::PLANNED;
+use crate::sort::along::Along;
 use crate::sort::{Key, Row, Tag, Tags, View};
-use crate::tile::Tile;
+use crate::tile::{Tile, lane_anew};
 use gridstep_core::collective::{Counters, block_prefix_sum};
 use gridstep_core::prelude::*;
 
@@ -45,6 +48,9 @@ pub(crate) struct Args {
     band_log: usize,
     #[comptime]
     tile: Tile,
+    /// The values that are written together or not at all.
+    #[comptime]
+    sector: usize,
     #[comptime]
     by_tiles: bool,
     /// Whether each tag is held with its value. A run then ends in half as many partly written sectors.
@@ -136,6 +142,30 @@ fn digit_of(args: &Args, task: &Task, bits: Key) -> usize {
     usize::cast_from(shifted) & comptime!(DIGITS - 1)
 }
 
+/// Those of a lane's items, with `padding` for any that lie past the task's end.
+#[cube]
+fn find_digits(
+    args: &Args,
+    task: &Task,
+    bits: &[Key],
+    first: usize,
+    #[comptime] gap: usize,
+    padding: usize,
+    digits: &mut [u32],
+) {
+    let items = comptime!(args.tile.items);
+    #[unroll]
+    for item in 0..items {
+        digits[item] = digit_of(args, task, bits[item]) as u32;
+    }
+    if first + comptime!((items - 1) * gap) >= task.end {
+        #[unroll]
+        for item in 0..items {
+            digits[item] = select(first + item * gap < task.end, digits[item], padding as u32);
+        }
+    }
+}
+
 /// Where a row starts after a pass.
 #[cube]
 fn start_after(args: &Args, row: &Row, pass: usize) -> usize {
@@ -148,54 +178,47 @@ fn place_after(args: &Args, row: &Row, pass: usize, index: usize) -> usize {
     start_after(args, row, pass) + min(index, row.len - 1)
 }
 
-/// Reads a lane's values, `step` apart, as the pass finds them.
+/// Reads a lane's values, `gap` apart, as the pass finds them, and their tags if those are held with them.
 #[cube]
-fn load_items(args: &Args, task: &Task, first: usize, #[comptime] step: usize, bits: &mut [Key]) {
-    let tile = comptime!(args.tile);
-    if task.pass == 0 {
-        #[unroll(tile.unrolls)]
-        for item in 0..tile.items {
-            bits[item] = args.view.bits(&task.row, first + item * step);
-        }
-    } else {
-        #[unroll(tile.unrolls)]
-        for item in 0..tile.items {
-            let place = place_after(args, &task.row, task.pass - 1, first + item * step);
-            bits[item] = Key::cast_from(args.bits[place]);
-        }
-    }
-}
-
-/// The same with their tags.
-#[cube]
-fn load_pairs(
+fn load_items(
     args: &Args,
     task: &Task,
     first: usize,
-    #[comptime] step: usize,
+    #[comptime] gap: usize,
     bits: &mut [Key],
     tags: &mut [Tag],
 ) {
     let items = comptime!(args.tile.items);
     if task.pass == 0 {
+        args.view.load_bits(&task.row, first, bits, items, gap);
+    } else if comptime!(args.joins_tags) {
         #[unroll]
         for item in 0..items {
-            bits[item] = args.view.bits(&task.row, first + item * step);
-            tags[item] = args.view.tag(&task.row, first + item * step);
+            let held = args.bits[place_after(args, &task.row, task.pass - 1, first + item * gap)];
+            bits[item] = Key::cast_from(held);
+            tags[item] = Tag::cast_from(held >> Held::cast_from(32u32));
         }
     } else {
-        #[unroll]
-        for item in 0..items {
-            let place = place_after(args, &task.row, task.pass - 1, first + item * step);
-            let held = args.bits[place];
-            bits[item] = Key::cast_from(held);
-            if comptime!(args.joins_tags) {
-                tags[item] = Tag::cast_from(held >> Held::cast_from(32u32));
-            } else {
-                tags[item] = args.tags[place];
-            }
-        }
+        held_row(args, task, gap).load::<Held, Key>(&args.bits, first, bits);
     }
+}
+
+/// Reads their tags otherwise.
+#[cube]
+fn load_tags(args: &Args, task: &Task, first: usize, #[comptime] gap: usize, tags: &mut [Tag]) {
+    if task.pass == 0 {
+        args.view
+            .load_tags(&task.row, first, tags, args.tile.items, gap);
+    } else if comptime!(!args.joins_tags) {
+        held_row(args, task, gap).load::<Tag, Tag>(&args.tags, first, tags);
+    }
+}
+
+/// The row as the pass before has left it.
+#[cube]
+fn held_row(args: &Args, task: &Task, #[comptime] gap: usize) -> Along {
+    let start = start_after(args, &task.row, task.pass - 1);
+    Along::new(start, task.row.len, 1usize, args.tile.items, gap)
 }
 
 #[cube]
@@ -242,35 +265,41 @@ fn count<G: Grid>(args: &mut Args, task: &Task) {
     let tile = comptime!(args.tile);
     // One more takes the padding, which spares each value a branch.
     let mut counts = Counters::new::<G>(comptime!(DIGITS + 1));
-    let mut bits = G::private::<Key>(tile.items);
-    counts.clear::<G>();
-    G::block_sync();
+    let (mut bits, mut tags) = (G::private::<Key>(tile.items), G::private::<Tag>(tile.items));
+    let mut digits = G::private::<u32>(tile.items);
     // It reads backwards, so that the next phase starts on what is still in the cache.
     let tiles = (task.end - task.start + comptime!(tile.len() - 1)) / tile.len();
-    if comptime!(args.by_tiles) {
-        let last = task.start + (max(tiles, 1usize) - 1) * tile.len();
-        load_items(&*args, task, last + G::lane(), tile.lanes, &mut bits);
-    }
+    let last = task.start + (max(tiles, 1usize) - 1) * tile.len();
+    load_items(
+        &*args,
+        task,
+        last + lane_anew::<G>(last),
+        tile.lanes,
+        &mut bits,
+        &mut tags,
+    );
+    counts.clear::<G>();
+    G::block_sync();
     for done in 0..tiles {
-        let number = tiles - 1 - done;
-        let start = task.start + number * tile.len();
-        let first = start + G::lane();
-        if comptime!(!args.by_tiles) {
-            load_items(&*args, task, first, tile.lanes, &mut bits);
-        }
-        #[unroll(tile.unrolls)]
-        for item in 0..tile.items {
-            let digit = digit_of(&*args, task, bits[item]);
-            counts.add(
-                select(first + item * tile.lanes < task.end, digit, DIGITS),
-                1u32,
+        let start = last - done * tile.len();
+        let first = start + lane_anew::<G>(start);
+        find_digits(&*args, task, &bits, first, tile.lanes, DIGITS, &mut digits);
+        // The next tile arrives while this one is counted.
+        if done + 1 < tiles {
+            load_items(
+                &*args,
+                task,
+                first - tile.len(),
+                tile.lanes,
+                &mut bits,
+                &mut tags,
             );
         }
+        #[unroll]
+        for item in 0..tile.items {
+            counts.add(digits[item] as usize, 1u32);
+        }
         if comptime!(args.by_tiles) {
-            // The next tile arrives during the syncs.
-            if number > 0 {
-                load_items(&*args, task, first - tile.len(), tile.lanes, &mut bits);
-            }
             G::block_sync();
             let own = places_of_tile(&*args, task, start);
             for digit in range_stepped(G::lane(), DIGITS, tile.lanes) {

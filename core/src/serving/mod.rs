@@ -1,5 +1,9 @@
 //! What the backends that have a CubeCL server of their own share.
 
+mod kernels;
+
+pub use kernels::{Compiled, KernelTable};
+
 use crate::Parameters;
 use cubecl::CompilationError;
 use cubecl_environment::backtrace::BackTrace;
