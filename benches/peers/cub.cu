@@ -2,8 +2,8 @@
 //
 //   cub ROUTINE FILE LEN K COPIES CALLS SAMPLES
 //
-// ROUTINE is topk (of floats), sort (of unsigned words) or read. FILE holds LEN words. Calls take
-// turns on COPIES of them, so that none stays in the cache. It prints "checksum seconds latency".
+// ROUTINE is topk (of floats), sort (of unsigned words), pairs (of those with a word each) or read.
+// FILE holds LEN words. Calls take turns on COPIES of them, so that none stays in the cache. It prints "checksum seconds latency".
 // DeviceTopK needs CCCL 3.2: with an older toolkit, put -I and its headers in NVCC_PREPEND_FLAGS.
 
 #include "timing.cuh"
@@ -12,7 +12,6 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_topk.cuh>
 #include <cuda/iterator>
-#include <fstream>
 #include <string>
 
 // The least that any selection must do.
@@ -42,16 +41,8 @@ int main(int count, char **arguments) {
     const std::string routine = arguments[1];
     const auto number = [&](int at) { return std::atoi(arguments[at]); };
     const int len = number(3), k = number(4), copies = number(5);
-    const size_t bytes = size_t(len) * sizeof(uint32_t);
-    std::vector<uint32_t> words(len);
-    if (!std::ifstream(arguments[2], std::ios::binary).read((char *)words.data(), bytes)) {
-        std::fprintf(stderr, "cannot read %s\n", arguments[2]);
-        return 1;
-    }
-    uint32_t *const inputs = allocate(size_t(len) * copies), *const values = allocate(k + 1), *const indices = allocate(k + 1);
-    for (int copy = 0; copy < copies; ++copy) {
-        check(cudaMemcpy(inputs + size_t(len) * copy, words.data(), bytes, cudaMemcpyHostToDevice));
-    }
+    uint32_t *const inputs = upload_copies<uint32_t>(arguments[2], len, copies);
+    uint32_t *const values = allocate(k + 1), *const indices = allocate(k + 1), *const tags = allocate(k + 1);
 
     void *scratch = nullptr;
     size_t scratch_bytes = 0;
@@ -65,6 +56,8 @@ int main(int count, char **arguments) {
                                             cuda::counting_iterator<uint32_t>(0), indices, len, k, terms));
         } else if (routine == "sort") {
             check(cub::DeviceRadixSort::SortKeys(scratch, scratch_bytes, input, values, len));
+        } else if (routine == "pairs") {
+            check(cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, input, values, tags, indices, len));
         } else {
             read_all<<<(len / 4 + 1023) / 1024, 256>>>((const uint4 *)input, len / 4, values);
             check(cudaGetLastError());
@@ -74,10 +67,11 @@ int main(int count, char **arguments) {
     call();
     check(cudaMalloc(&scratch, scratch_bytes + 1));
     call();
+    std::vector<uint32_t> words(k);
     check(cudaMemcpy(words.data(), values, k * sizeof(uint32_t), cudaMemcpyDeviceToHost));
     unsigned long long checksum = 0;
     for (size_t rank = 0; rank < size_t(k); ++rank) {
-        checksum += words[rank] * (routine == "sort" ? rank + 1 : 1);
+        checksum += words[rank] * (routine == "topk" ? 1 : rank + 1);
     }
     const Timing timing = time_calls(call, number(6), number(7));
     std::printf("%llu %.9g %.9g\n", checksum, timing.seconds, timing.latency);

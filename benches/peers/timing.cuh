@@ -16,6 +16,21 @@ static void check(cudaError_t status) {
     }
 }
 
+// So many copies, one after another on the device, of the first `len` elements of a file.
+template <typename T> static T *upload_copies(const char *path, size_t len, size_t copies) {
+    std::vector<T> host(len);
+    if (!std::ifstream(path, std::ios::binary).read((char *)host.data(), len * sizeof(T))) {
+        std::fprintf(stderr, "cannot read %s\n", path);
+        std::exit(1);
+    }
+    T *all;
+    check(cudaMalloc(&all, copies * len * sizeof(T)));
+    for (size_t copy = 0; copy < copies; ++copy) {
+        check(cudaMemcpy(all + copy * len, host.data(), len * sizeof(T), cudaMemcpyHostToDevice));
+    }
+    return all;
+}
+
 // The median time of a call, when `calls` of them are enqueued before one wait.
 template <typename Call> static double median_seconds(Call call, int calls, int samples) {
     std::vector<double> times;

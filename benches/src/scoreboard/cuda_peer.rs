@@ -15,7 +15,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use tempfile::TempDir;
 
 /// They travel inside the scoreboard, so that a GPU machine needs nothing but the CUDA toolkit.
-const SOURCES: [(&str, &str); 11] = [
+const SOURCES: [(&str, &str); 13] = [
     ("timing.cuh", include_str!("../../peers/timing.cuh")),
     ("timing.py", include_str!("../../peers/timing.py")),
     ("peers.cu", include_str!("../../peers/peers.cu")),
@@ -25,6 +25,8 @@ const SOURCES: [(&str, &str); 11] = [
     ("cg.cu", include_str!("../../peers/cg.cu")),
     ("cub.cu", include_str!("../../peers/cub.cu")),
     ("cufft.cu", include_str!("../../peers/cufft.cu")),
+    ("vkfft.cu", include_str!("../../peers/vkfft.cu")),
+    ("flashinfer.cu", include_str!("../../peers/flashinfer.cu")),
     ("cupy_letkf.py", include_str!("../../peers/cupy_letkf.py")),
     ("torch_topk.py", include_str!("../../peers/torch_topk.py")),
 ];
@@ -113,6 +115,37 @@ impl CudaPeer {
         self.time_on_words(peer, sizes)
     }
 
+    /// `sizes` are as for CUB. There is none without FlashInfer's headers.
+    pub(crate) fn flashinfer(
+        &self,
+        rows: usize,
+        is_sorted: bool,
+        sizes: [usize; 3],
+    ) -> Result<Option<(u64, Timing)>> {
+        let Some(mut peer) = self.if_installed("flashinfer", &[]) else {
+            return Ok(None);
+        };
+        peer.args([rows, is_sorted.into()].map(|own| own.to_string()));
+        self.time_on_words(peer, sizes).map(Some)
+    }
+
+    /// Returns the result too. There is none without VkFFT's header.
+    pub(crate) fn vkfft(
+        &self,
+        signal: &[Complex<f32>],
+        copies: usize,
+    ) -> Result<Option<(Vec<Complex<f32>>, Timing)>> {
+        let Some(mut peer) = self.if_installed("vkfft", &["-lcuda", "-lnvrtc"]) else {
+            return Ok(None);
+        };
+        self.set_words(bytemuck::cast_slice(signal))?;
+        peer.arg("words")
+            .args([signal.len(), copies].map(|own| own.to_string()));
+        let (_, timing) = self.time(peer, &[], SHORT_CALLS)?;
+        let result = std::fs::read(self.folder.path().join("words"))?;
+        Ok(Some((bytemuck::pod_collect_to_vec(&result), timing)))
+    }
+
     /// Transforms a signal, or convolves it with a filter. Returns the result too.
     pub(crate) fn cufft(
         &self,
@@ -173,6 +206,12 @@ impl CudaPeer {
         peer.arg("words").args(sizes.map(|size| size.to_string()));
         let (checksum, timing) = self.time(peer, &[], SHORT_CALLS)?;
         Ok((checksum.parse()?, timing))
+    }
+
+    fn if_installed(&self, program: &str, libraries: &[&str]) -> Option<Command> {
+        (self.compiled(program, libraries))
+            .inspect_err(|error| eprintln!("skipping {program}: {error}"))
+            .ok()
     }
 
     fn compiled(&self, program: &str, libraries: &[&str]) -> Result<Command> {

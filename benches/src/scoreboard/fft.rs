@@ -1,4 +1,4 @@
-//! Transforms and convolutions, against cuFFT or RustFFT.
+//! Transforms and convolutions, against cuFFT and VkFFT, or RustFFT.
 
 use crate::Bench;
 use crate::board::{OURS, RELAUNCH};
@@ -62,6 +62,12 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
                 peer.cufft(&signals.signal, signals.filter.as_deref(), signals.copies)?;
             check_signal(&found, &signals.exact)?;
             bench.board.add(&name, backend, "cuFFT", true, timing);
+            if signals.filter.is_none()
+                && let Some((found, timing)) = peer.vkfft(&signals.signal, signals.copies)?
+            {
+                check_signal(&found, &signals.exact)?;
+                bench.board.add(&name, backend, "VkFFT", true, timing);
+            }
         }
     }
     Ok(())

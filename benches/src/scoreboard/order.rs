@@ -1,7 +1,8 @@
-//! Top-K and sorting on a GPU, against CUB and PyTorch.
+//! Top-K and sorting on a GPU, against CUB, PyTorch and FlashInfer.
 
 use crate::Bench;
 use crate::board::{GRAPH, OURS, RELAUNCH};
+use crate::cuda_peer::CudaPeer;
 use crate::knapsack::expect;
 use crate::timing::{ROTATED_BYTES, Timing, calls_on, time_calls};
 use gridstep::Extent;
@@ -13,6 +14,11 @@ use rayon::prelude::*;
 
 pub(crate) const TOP_LOGS: [u32; 4] = [16, 20, 24, 28];
 pub(crate) const SORT_LOGS: [u32; 3] = [16, 20, 24];
+pub(crate) const PAIRS: &str = "sort of 2^24 pairs of u32";
+const PAIRS_LEN: usize = 1 << 24;
+const CUB_SORT: &str = "cub::DeviceRadixSort";
+/// FlashInfer keeps a row in the local memory of all multiprocessors, and refuses a longer one.
+const FLASHINFER_LEN: usize = 1 << 22;
 pub(crate) const READ: &str = "reading the input once";
 
 /// A selection of the largest values.
@@ -102,6 +108,9 @@ pub(crate) fn measure(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
             measure_sort(bench, backend, log)?;
         }
     }
+    if bench.wants(PAIRS) {
+        measure_pairs(bench, backend)?;
+    }
     Ok(())
 }
 
@@ -130,6 +139,13 @@ fn measure_top(bench: &mut Bench, backend: &AnyBackend, top: Top) -> Result<()> 
         };
         expect(checksum, right)?;
         add(variant, timing);
+        if top.len <= FLASHINFER_LEN
+            && let Some((checksum, timing)) =
+                peer.flashinfer(top.rows, top.is_exact, [top.len, top.k, copies])?
+        {
+            expect(checksum, right)?;
+            add("FlashInfer", timing);
+        }
         if top == Top::BATCH || top == Top::single(28, false) {
             add(READ, peer.cub("read", [random.len(), 0, copies])?.1);
         }
@@ -210,13 +226,7 @@ fn measure_sort(bench: &mut Bench, backend: &AnyBackend, log: u32) -> Result<()>
     let keys = Pattern::Random.words(len);
     let mut add = |variant, timing| bench.board.add(&name, backend, variant, true, timing);
     if let Some(peer) = &bench.peer {
-        peer.set_words(&keys)?;
-        let (checksum, timing) = peer.cub("sort", [len, len, copies_of(len)])?;
-        let weighted = (1..)
-            .zip(Pattern::Sorted.words(len))
-            .map(|(rank, key)| rank * u64::from(key));
-        expect(checksum, weighted.fold(0, u64::wrapping_add))?;
-        add("cub::DeviceRadixSort", timing);
+        add(CUB_SORT, time_cub_sort(peer, "sort", &keys)?);
     }
     #[cfg(feature = "wgpu")]
     if backend.info().backend == gridstep::WgpuBackend::NAME
@@ -228,6 +238,56 @@ fn measure_sort(bench: &mut Bench, backend: &AnyBackend, log: u32) -> Result<()>
         )?
     {
         add(crate::wgpu_sort::NAME, timing);
+    }
+    Ok(())
+}
+
+/// `keys` are those of the random pattern.
+fn time_cub_sort(peer: &CudaPeer, routine: &str, keys: &[u32]) -> Result<Timing> {
+    let len = keys.len();
+    peer.set_words(keys)?;
+    let (checksum, timing) = peer.cub(routine, [len, len, copies_of(len)])?;
+    let weighted = (1..)
+        .zip(Pattern::Sorted.words(len))
+        .map(|(rank, key)| rank * u64::from(key));
+    expect(checksum, weighted.fold(0, u64::wrapping_add)).map(|()| timing)
+}
+
+fn measure_pairs(bench: &mut Bench, backend: &AnyBackend) -> Result<()> {
+    let (keys, mut right) = (
+        Pattern::Random.words(PAIRS_LEN),
+        Vec::from_iter(0..PAIRS_LEN as u32),
+    );
+    let mut sorter =
+        Sorter::<u32, u32>::new(backend, &Rows::single(PAIRS_LEN), &sort::Options::default())?;
+    let (inputs, tags) = (upload_copies(backend, &keys)?, backend.upload(&right)?);
+    let sorted = (&backend.allocate(PAIRS_LEN)?, &backend.allocate(PAIRS_LEN)?);
+    let mut turns = inputs.iter().cycle();
+    let mut run = |calls| -> Result<()> {
+        (turns.by_ref().take(calls))
+            .try_for_each(|input| sorter.enqueue((input, &tags), sorted))?;
+        Ok(sorter.finish().map(drop)?)
+    };
+    run(1)?;
+    right.par_sort_by_key(|&tag| keys[tag as usize]);
+    if sorted.1.download()? != right || sorted.0.download()? != Pattern::Sorted.words(PAIRS_LEN) {
+        return Err(format!("{PAIRS}: the result is wrong").into());
+    }
+    bench.board.add(
+        PAIRS,
+        backend,
+        OURS,
+        false,
+        time_calls(calls_on(backend), run)?,
+    );
+    if let Some(peer) = &bench.peer {
+        bench.board.add(
+            PAIRS,
+            backend,
+            CUB_SORT,
+            true,
+            time_cub_sort(peer, "pairs", &keys)?,
+        );
     }
     Ok(())
 }

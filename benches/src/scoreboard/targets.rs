@@ -44,8 +44,8 @@ pub(crate) fn table(board: &Board) -> String {
         "against `grid.sync()`",
         ptx,
         sync,
-        Some(1.0 / 1.1),
         Some(1.0),
+        None,
     );
     let ours = (NVRTC, OURS);
     for name in [knapsack::SMALL, knapsack::LARGE] {
@@ -343,7 +343,7 @@ fn order_targets(board: &Board) -> String {
     speed(
         "the geometric mean of those".into(),
         mean,
-        Some(1.3),
+        Some(1.7),
         Some(2.5),
     );
     for name in TOP_LOGS.map(|log| Top::single(log, true).name()) {
@@ -365,15 +365,15 @@ fn order_targets(board: &Board) -> String {
         let ratio = against(name, NVRTC, Some(order::READ));
         speed(format!("{name}: against one read"), ratio, None, Some(goal));
     }
-    for (log, (must, goal)) in SORT_LOGS
+    let sorts = SORT_LOGS
+        .map(order::sort_name)
         .into_iter()
-        .zip([(1.0, 2.0), (1.0, 2.0), (1.0 / 1.7, 1.0)])
-    {
-        let name = order::sort_name(log);
+        .chain([order::PAIRS.into()]);
+    for (name, goal) in sorts.zip([2.0, 2.0, 1.3, 1.3]) {
         speed(
             format!("{name}: against CUB"),
             against(&name, NVRTC, None),
-            Some(must),
+            Some(1.0),
             Some(goal),
         );
     }
@@ -418,7 +418,7 @@ fn graph_targets(board: &Board) -> String {
         board,
         &name,
         (paths::LARGE.vertices.pow(3), "updates"),
-        [5e12, 1.2e13],
+        [1.05e13, 1.3e13],
     );
     text
 }
@@ -448,7 +448,7 @@ fn align_targets(board: &Board) -> String {
 fn fft_targets(board: &Board) -> String {
     let mut text = String::new();
     for (tasks, platform, against, must, goal) in [
-        (&fft::TRANSFORMS[..], NVRTC, "against cuFFT", 1.0 / 1.6, 1.0),
+        (&fft::TRANSFORMS[..], NVRTC, "against cuFFT", 0.9, 1.1),
         (&fft::CONVOLUTIONS, NVRTC, "against cuFFT", 1.0, 2.0),
         (
             &fft::TRANSFORMS,
