@@ -23,6 +23,8 @@ mod download;
 mod driver;
 pub mod element;
 mod error;
+#[cfg(target_os = "linux")]
+mod exit;
 mod fault;
 mod footprint;
 mod gate;

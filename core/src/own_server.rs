@@ -113,6 +113,14 @@ impl OwnServer {
         server
     }
 
+    /// On Linux, has the process wait a few seconds at its end for what this server has been given. A GPU's driver crashes
+    /// if it is shut down during a call.
+    pub fn awaited_at_exit(self) -> Self {
+        #[cfg(target_os = "linux")]
+        crate::exit::wait_for(&self);
+        self
+    }
+
     /// The queue that `make` builds on a client of this server. It must not keep that client elsewhere.
     pub fn queue(&self, make: impl FnOnce(Client) -> Queue) -> Queue {
         let _call = self.call();

@@ -123,6 +123,9 @@ def survey(job: str, device: str, count: int, shows_all: bool) -> None:
     for _ in range(count):
         pair = jobs[job]()
         times = measure(pair, 20 * SHORT_SECONDS[device])
+        # A few samples can all be disturbed, so a cliff is timed again for longer.
+        if times.own > 2 * times.peer:
+            times = measure(pair, 0.05)
         rows.append((times.own / times.peer, times.peer, pair.name))
     rows.sort(reverse=True)
     short = SHORT_SECONDS[device]

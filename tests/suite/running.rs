@@ -17,6 +17,7 @@ tests! {
         a_minimum_that_cannot_be_met_is_an_error,
         bad_shapes_and_options_are_refused,
         auto_never_takes_an_emulated_gpu_over_the_cpu,
+        a_process_may_end_without_waiting,
     ],
 }
 
@@ -139,5 +140,25 @@ fn auto_never_takes_an_emulated_gpu_over_the_cpu(case: &Case) -> Outcome {
         AnyBackend::named("abacus"),
         Err(Error::UnknownBackend { .. })
     ));
+    Ok(())
+}
+
+/// The server's thread is then still at work, and NVIDIA's Vulkan driver does not survive being shut down under it.
+fn a_process_may_end_without_waiting(case: &Case) -> Outcome {
+    const CHILD: &str = "GRIDSTEP_TEST_EXIT";
+    if std::env::var_os(CHILD).is_some() {
+        let job = census(&case.backend, case.blocks(), case.lanes(), 1)?;
+        Runner::new(&case.backend, &case.options())?.enqueue(&job)?;
+        std::process::exit(7);
+    }
+    let name = format!(
+        "{}::once::running::a_process_may_end_without_waiting",
+        case.kind
+    );
+    let mut child = std::process::Command::new(std::env::current_exe()?);
+    child.args(["--exact", &name]).env(CHILD, "1");
+    for _ in 0..4 {
+        assert_eq!(child.output()?.status.code(), Some(7));
+    }
     Ok(())
 }

@@ -50,7 +50,7 @@ pub(super) fn compile(
     {
         flags.push(format!("--include-path={}", folder.display()));
     }
-    let source = with_least_blocks(
+    let source = with_exact_bounds(
         &compiled.source,
         CubeDim::from(kernel.id().cube_dim).num_elems(),
     );
@@ -72,16 +72,12 @@ pub(super) fn compile(
     })
 }
 
-/// A kernel asks for several blocks on a multiprocessor by bounds for more lanes than it has, since CubeCL has no other
-/// word for it. Given only those, the assembler may still spill registers to fit further blocks.
-fn with_least_blocks(source: &str, lanes: u32) -> String {
-    const BOUNDS: &str = "__launch_bounds__(";
-    let rewritten = source.split_once(BOUNDS).and_then(|(before, rest)| {
-        let (widened, after) = rest.split_once(')')?;
-        let blocks = widened.parse::<u32>().ok().filter(|&own| own > lanes)? / lanes;
-        Some(format!("{before}{BOUNDS}{lanes}, {blocks}){after}"))
-    });
-    rewritten.unwrap_or_else(|| source.into())
+/// A kernel that wants a multiprocessor to itself asks for one more warp than it has, since CubeCL has no other word
+/// for it. That costs it registers, and the assembler may still spill some to fit a second block.
+fn with_exact_bounds(source: &str, lanes: u32) -> String {
+    let [widened, exact] = [format!("{}", lanes + 32), format!("{lanes}, 1")]
+        .map(|bounds| format!("__launch_bounds__({bounds})"));
+    source.replacen(&widened, &exact, 1)
 }
 
 /// The error is the compiler's log.

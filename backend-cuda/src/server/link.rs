@@ -66,7 +66,7 @@ impl Link {
         let (staging, shared) = (state.staging.clone(), Shared::new(state));
         Client::init(id, shared.clone());
         let link = Arc::new(Self {
-            server: OwnServer::start::<Shared>(id),
+            server: OwnServer::start::<Shared>(id).awaited_at_exit(),
             shared,
             staging,
             // SAFETY: the words are zeroed, start at a page, and are never freed.

@@ -50,7 +50,7 @@ impl Link {
         let shared = Shared::new(service, opened, adapter.is_emulated())
             .map_err(|cause| cause.to_string())?;
         Client::init(id, shared.clone());
-        let server = OwnServer::start::<Shared>(id);
+        let server = OwnServer::start::<Shared>(id).awaited_at_exit();
         Ok(open
             .push_mut(Arc::new(Self {
                 server,
