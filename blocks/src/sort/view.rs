@@ -158,7 +158,7 @@ impl View {
         #[comptime] gap: usize,
     ) {
         let along = Along::new(row.start, row.len, self.step as usize, items, gap);
-        along.load::<Stored, Key>(&self.values, first, bits);
+        along.load::<Stored, Key>(self.values, first, bits);
     }
 
     /// The same for what goes along with them.
@@ -172,7 +172,7 @@ impl View {
     ) {
         if comptime!(self.tags == Tags::Given) {
             let along = Along::new(row.start, row.len, self.step as usize, items, gap);
-            along.load::<StoredTag, Tag>(&self.given_tags, first, tags);
+            along.load::<StoredTag, Tag>(self.given_tags, first, tags);
         } else {
             #[unroll]
             for item in 0..items {

@@ -102,6 +102,7 @@ fn tile_of_phase(nth: u32, phase: u32, rounds: u32) -> (u32, u32) {
 }
 
 #[cube]
+#[allow(clippy::if_same_then_else, reason = "one test is made at compile time")]
 fn update<G: Grid>(
     matrices: &mut Matrices,
     faults: &mut [Atomic<u32>],
