@@ -42,6 +42,8 @@ pub struct Shortcuts {
     pub racy_u32: Option<Access<u32>>,
     pub racy_u64: Option<Access<u64>>,
     pub shuffle: Option<Shuffle>,
+    /// The same from the lane at a distance below. It must wait for all lanes of the plane.
+    pub shuffle_up: Option<Shuffle>,
     pub halves: Option<crate::halves::Operations>,
     pub settled: Option<Load<u32>>,
     /// Gives the kernel the registers with which so many of its blocks fit on a multiprocessor.

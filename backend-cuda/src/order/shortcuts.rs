@@ -36,6 +36,7 @@ pub(crate) fn adopt_shortcuts() {
             poke: poke::expand::<u64>,
         });
         shortcuts.shuffle = Some(shuffle::expand);
+        shortcuts.shuffle_up = Some(shuffle_up::expand);
         shortcuts.halves = Some(crate::order::halves::ASSEMBLED);
         shortcuts.settled = Some(settled::expand);
         shortcuts.make_room = Some(widen_launch_bounds);
@@ -98,6 +99,13 @@ fn keep_order() {
 fn shuffle(word: u32, lane: u32) -> u32 {
     let other: u32;
     gpu_asm!("shfl.sync.idx.b32 {}, {}, {}, 31, -1;", out(_) other, in(_) word, in(_) lane, options(nomem));
+    other
+}
+
+#[cube]
+fn shuffle_up(word: u32, distance: u32) -> u32 {
+    let other: u32;
+    gpu_asm!("shfl.sync.up.b32 {}, {}, {}, 0, -1;", out(_) other, in(_) word, in(_) distance, options(nomem));
     other
 }
 

@@ -1,5 +1,6 @@
 //! Collectives of one block. All its lanes must call them together.
 
+use super::shuffle::{shuffle_word, shuffle_word_up};
 use super::{Operator, Sum};
 use crate::Grid;
 use cubecl::prelude::*;
@@ -88,10 +89,11 @@ fn scan_by_planes<G: Grid, T: Numeric, Op: Operator>(value: T) -> (T, T, T) {
     G::block_sync();
     let total = totals[min(within, comptime!(planes - 1))];
     let so_far = scan_plane::<T, Op>(total, within, planes);
+    let lanes_before = of_lane_below::<T>(partial, 1u32);
     (
-        plane_shuffle(so_far, max(own, 1usize) as u32 - 1),
-        plane_shuffle_up(partial, 1u32),
-        plane_shuffle(so_far, comptime!(planes as u32 - 1)),
+        of_lane::<T>(so_far, max(own, 1usize) - 1),
+        lanes_before,
+        of_lane::<T>(so_far, comptime!(planes - 1).runtime()),
     )
 }
 
@@ -102,7 +104,7 @@ fn scan_plane<T: Numeric, Op: Operator>(value: T, within: usize, #[comptime] cou
     #[unroll]
     for level in 0..comptime!(count.next_power_of_two().ilog2() as usize) {
         let distance = comptime!(1usize << level);
-        let earlier = plane_shuffle_up(partial, comptime!(distance as u32));
+        let earlier = of_lane_below::<T>(partial, comptime!(distance as u32).runtime());
         partial = select(
             within >= distance,
             Op::combine::<T>(earlier, partial),
@@ -110,6 +112,16 @@ fn scan_plane<T: Numeric, Op: Operator>(value: T, within: usize, #[comptime] cou
         );
     }
     partial
+}
+
+#[cube]
+fn of_lane<T: Numeric>(value: T, lane: usize) -> T {
+    T::reinterpret(shuffle_word(u32::reinterpret(value), lane as u32))
+}
+
+#[cube]
+fn of_lane_below<T: Numeric>(value: T, distance: u32) -> T {
+    T::reinterpret(shuffle_word_up(u32::reinterpret(value), distance))
 }
 
 /// For each lane, its value combined with those before it.

@@ -11,13 +11,14 @@ mod counters;
 mod partial;
 mod reduction;
 mod shares;
+mod shuffle;
 pub(crate) mod slots;
 pub mod tally;
 
 pub use block::{block_prefix_sum, block_reduce, block_scan};
 pub use counters::{Counters, CountersExpand};
-pub use partial::shuffle_word;
 pub use reduction::{Reduction, ReductionExpand};
+pub use shuffle::shuffle_word;
 
 use cubecl::prelude::*;
 

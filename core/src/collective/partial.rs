@@ -1,9 +1,8 @@
 //! Some values combined, or none. An operator need not have an identity, so a lane with none borrows a value.
 
+use super::shuffle::shuffle_word;
 use super::{Operator, Sum, block_reduce};
 use crate::Grid;
-use crate::math::Shortcuts;
-use cubecl::ir::ContextExt;
 use cubecl::prelude::*;
 use std::any::TypeId;
 
@@ -63,6 +62,8 @@ impl<T: Numeric> Partial<T> {
         for level in 0..comptime!(lanes.ilog2() as usize) {
             let other = (G::lane() % lanes) as u32 ^ comptime!(1u32 << level);
             value = Op::combine::<T>(value, shuffled::<T>(value, other));
+            // The operator may have a branch.
+            sync_plane();
         }
         Partial::<T> {
             value,
@@ -129,18 +130,6 @@ fn shuffled<T: Numeric>(value: T, lane: u32) -> T {
     } else {
         T::reinterpret(shuffle_word(u32::reinterpret(value), lane))
     }
-}
-
-/// The word of another lane of the plane. All of the plane's lanes must call it, which lets it be faster than `plane_shuffle`.
-#[cube]
-#[allow(unused_variables)]
-pub fn shuffle_word(word: u32, lane: u32) -> u32 {
-    intrinsic!(|scope| {
-        let own = scope.ctx().aux_ty::<Shortcuts>().shuffle;
-        // Assembly would take a variable's address for its value.
-        let [word, lane] = [word, lane].map(|own| own.read_value(scope).into());
-        own.unwrap_or(plane_shuffle::expand::<u32>)(scope, word, lane)
-    })
 }
 
 #[cube]

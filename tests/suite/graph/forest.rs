@@ -13,6 +13,7 @@ tests! {
     once: [
         known_cases,
         paths_and_stars,
+        a_plane_may_have_vertices_for_some_lanes,
         floats_of_every_kind,
         weights_of_two_words: Slow,
         totals_do_not_overflow,
@@ -122,6 +123,21 @@ fn paths_and_stars(case: &Case) -> Outcome {
     }
     let star = Graph::from_edges(vertices as usize, (0..last).map(shapes[3]))?;
     check(case, &in_rows(&star), Options::default().filter(true))?;
+    Ok(())
+}
+
+/// Those lanes come to the scan that places the block's edges later than the others.
+fn a_plane_may_have_vertices_for_some_lanes(case: &Case) -> Outcome {
+    let mut random = StdRng::seed_from_u64(3);
+    for vertices in [2 * 1024 + 8, 12 * 1024 + 2, 72 * 1024 + 56]
+        .into_iter()
+        .take(case.sized(1, 3))
+    {
+        let ends = (1..vertices).flat_map(|at| [(at - 1, at), (at, at - 1)]);
+        let edges = ends.map(|(from, to)| (from, to, random.random::<f64>()));
+        let path = Graph::from_edges(vertices as usize, edges)?;
+        check(case, &in_rows(&path), Options::default())?;
+    }
     Ok(())
 }
 
