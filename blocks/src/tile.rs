@@ -91,6 +91,12 @@ pub fn lane_anew<G: Grid>(multiple: usize) -> usize {
     (multiple + G::lane()) % lanes
 }
 
+/// The same from any `number` below 2^31 that changes in the loop.
+#[cube]
+pub fn lane_with<G: Grid>(number: u32) -> usize {
+    lane_anew::<G>(number as usize >> 31)
+}
+
 /// `values[index]`, or `fill` from `end` on, without a branch. `end` must not be zero.
 #[cube]
 pub fn load_or<T: Numeric>(values: &[T], index: usize, end: usize, fill: T) -> T {

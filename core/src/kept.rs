@@ -2,6 +2,7 @@
 //!
 //! A second call with the same backend, sizes and options allocates nothing on the device.
 //! The process keeps at most [`MOST_PLANS`] with [`MOST_BYTES`] in all, and no more than an eighth of a device's memory.
+//! Only the last two that are [slow to make](note_slow_plan) may go beyond those bytes, up to that eighth.
 //! The plans that were used longest ago go first, and all go when a device runs short of memory.
 //! [`bytes`] says how much is kept, and [`release`] gives it back.
 
@@ -12,18 +13,21 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::sync::Mutex;
 
-/// The most device memory that is kept. A call that needs more keeps nothing.
+/// The most device memory that is kept. A call that needs more keeps nothing, unless its plan is [slow to make](note_slow_plan).
 pub const MOST_BYTES: u64 = 1 << 30;
 /// The most plans that are kept.
 pub const MOST_PLANS: usize = 64;
 /// At most one in so many bytes of a device is kept.
 const DEVICE_SHARE: u64 = 8;
+/// Enough for a transform and its inverse.
+const MOST_SLOW_PLANS: usize = 2;
 /// A [`memory`] call with more allocations keeps none, since each would search them all.
 const MOST_REUSED: usize = 256;
 
 /// The one that was used last comes last. A plan is taken out while a call uses it, so threads never share one.
 static PLANS: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
 thread_local!(static ALLOCATED: Cell<u64> = const { Cell::new(0) });
+thread_local!(static IS_SLOW: Cell<bool> = const { Cell::new(false) });
 thread_local!(static REUSE: RefCell<Option<Reuse>> = const { RefCell::new(None) });
 
 /// The allocations of a [`memory`] call that is under way.
@@ -38,18 +42,30 @@ struct Entry {
     queue: Queue,
     /// A key and its plan.
     keyed: Box<dyn Any + Send>,
+    cost: Cost,
+}
+
+#[derive(Clone, Copy)]
+struct Cost {
     bytes: u64,
+    /// Whether the plan is slow to make.
+    is_slow: bool,
 }
 
 /// The device memory that is kept now, on all devices.
 pub fn bytes() -> u64 {
-    lock(&PLANS).iter().map(|entry| entry.bytes).sum()
+    lock(&PLANS).iter().map(|entry| entry.cost.bytes).sum()
 }
 
 /// Drops all that is kept, and gives its memory back to the devices. Calls that are running keep theirs.
 pub fn release() -> Result<()> {
     let queues = Vec::from_iter(take_all().into_iter().map(|entry| entry.queue));
     queues.iter().try_for_each(Queue::free_unused)
+}
+
+/// Says that the plan which this thread is making takes far longer to make than to run, as one with long tables does.
+pub fn note_slow_plan() {
+    IS_SLOW.set(true);
 }
 
 /// Gives `call` the plan that an earlier call with the same `key` and types left, or else a new one.
@@ -72,16 +88,18 @@ where
         return call(&mut plan()?);
     }
     let (queue, allocated) = (backend.queue(), ALLOCATED.get());
-    let (mut keyed, bytes) = match take_plan::<Key, Plan>(queue, &key) {
+    let (mut keyed, mut cost) = match take_plan::<Key, Plan>(queue, &key) {
         Some(found) => found,
-        None => (Box::new((key, plan()?)), 0),
+        None => {
+            IS_SLOW.set(false);
+            let (keyed, is_slow) = (Box::new((key, plan()?)), IS_SLOW.get());
+            (keyed, Cost { bytes: 0, is_slow })
+        }
     };
     let result = call(&mut keyed.1)?;
-    put(Entry {
-        queue: queue.clone(),
-        keyed,
-        bytes: bytes + ALLOCATED.get().wrapping_sub(allocated),
-    });
+    cost.bytes += ALLOCATED.get().wrapping_sub(allocated);
+    let queue = queue.clone();
+    put(Entry { queue, keyed, cost });
     Ok(result)
 }
 
@@ -109,13 +127,12 @@ pub fn memory<Key: PartialEq + Send + 'static, T>(
     let _restore = Restore(REUSE.replace(Some(Reuse { queue, spare, used })));
     let result = call()?;
     if let Some(Reuse { queue, used, .. }) = REUSE.take().filter(|own| !own.used.is_empty()) {
-        let bytes = total(&used);
+        let cost = Cost {
+            bytes: total(&used),
+            is_slow: false,
+        };
         let keyed = Box::new((key, used));
-        put(Entry {
-            queue,
-            keyed,
-            bytes,
-        });
+        put(Entry { queue, keyed, cost });
     }
     Ok(result)
 }
@@ -166,20 +183,24 @@ fn total(handles: &[Handle]) -> u64 {
 }
 
 fn most_bytes(queue: &Queue) -> u64 {
-    MOST_BYTES.min(queue.info().limits.memory_bytes / DEVICE_SHARE)
+    MOST_BYTES.min(share(queue))
 }
 
-/// What is kept under this key, and its bytes.
+fn share(queue: &Queue) -> u64 {
+    queue.info().limits.memory_bytes / DEVICE_SHARE
+}
+
+/// What is kept under this key.
 fn take_plan<Key: PartialEq + 'static, Plan: 'static>(
     queue: &Queue,
     key: &Key,
-) -> Option<(Box<(Key, Plan)>, u64)> {
+) -> Option<(Box<(Key, Plan)>, Cost)> {
     let is_meant = |keyed: &dyn Any| {
         let own = keyed.downcast_ref::<(Key, Plan)>();
         own.is_some_and(|(own, _)| own == key)
     };
     let entry = take(queue, &is_meant)?;
-    Some((entry.keyed.downcast().ok()?, entry.bytes))
+    Some((entry.keyed.downcast().ok()?, entry.cost))
 }
 
 fn take_all() -> Vec<Entry> {
@@ -194,19 +215,28 @@ fn take(queue: &Queue, is_meant: &dyn Fn(&dyn Any) -> bool) -> Option<Entry> {
 }
 
 fn put(entry: Entry) {
-    let most_bytes = most_bytes(&entry.queue);
-    if entry.bytes > most_bytes {
+    let (most_bytes, share) = (most_bytes(&entry.queue), share(&entry.queue));
+    if entry.cost.bytes
+        > if entry.cost.is_slow {
+            share
+        } else {
+            most_bytes
+        }
+    {
         return;
     }
     let mut plans = lock(&PLANS);
     plans.push(entry);
-    let totals = plans.iter().rev().scan(0, |total, entry| {
-        *total += entry.bytes;
-        Some(*total)
-    });
-    let staying = (totals.take(MOST_PLANS))
-        .take_while(|&total| total <= most_bytes)
-        .count();
+    let (mut all, mut counted, mut slow) = (0, 0, 0);
+    let fits = |entry: &&Entry| {
+        slow += usize::from(entry.cost.is_slow);
+        all += entry.cost.bytes;
+        if !entry.cost.is_slow || slow > MOST_SLOW_PLANS {
+            counted += entry.cost.bytes;
+        }
+        all <= share && counted <= most_bytes
+    };
+    let staying = plans.iter().rev().take(MOST_PLANS).take_while(fits).count();
     let leaving = plans.len() - staying;
     let left = Vec::from_iter(plans.drain(..leaving));
     // Dropping a plan may run its author's code.

@@ -19,6 +19,7 @@ tests! {
         calls_that_differ_share_no_plan: Slow,
         the_oldest_plans_go_first,
         a_failed_or_a_huge_call_keeps_nothing,
+        the_last_two_slow_plans_stay_even_if_huge,
         a_million_calls_take_no_more_memory: Full,
     ],
 }
@@ -209,5 +210,25 @@ fn a_failed_or_a_huge_call_keeps_nothing(case: &Case) -> Outcome {
     };
     kept::with(backend, &Options::default(), (), || Ok(()), allocate)?;
     assert_eq!(kept::bytes(), 64);
+    Ok(kept::release()?)
+}
+
+fn the_last_two_slow_plans_stay_even_if_huge(case: &Case) -> Outcome {
+    let (backend, piece) = (&case.backend, 16 << 20);
+    let pieces = kept::MOST_BYTES / piece + 1;
+    let has_room = case.limits().memory_bytes / 8 >= 2 * pieces * piece;
+    skip_unless(has_room, "the device has too little memory")?;
+    kept::release()?;
+    let is_new = |key: u32| {
+        let has_planned = Cell::new(false);
+        let plan = || {
+            has_planned.set(true);
+            kept::note_slow_plan();
+            (0..pieces).try_for_each(|_| backend.allocate::<u8>(piece as usize).map(drop))
+        };
+        kept::with(backend, &Options::default(), key, plan, |()| Ok(())).map(|()| has_planned.get())
+    };
+    let planned = Result::<Vec<_>>::from_iter([0, 1, 0, 1, 2, 1, 0].map(is_new))?;
+    assert_eq!(planned, [true, true, false, false, true, false, true]);
     Ok(kept::release()?)
 }

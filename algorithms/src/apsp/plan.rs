@@ -4,7 +4,7 @@ use super::kernel::{Tile, phases};
 use super::policy::POLICY;
 use gridstep_blocks::{Occupancy, largest_fitting};
 use gridstep_core::element::Kind;
-use gridstep_core::{DeviceKind, Limits, Options, Shape};
+use gridstep_core::{Limits, Options, Shape};
 
 /// The widest packet of any device, in numbers. Rows of a multiple of it are read in whole packets.
 pub(super) const MAX_WIDTH: usize = 8;
@@ -93,9 +93,7 @@ fn tile_of(limits: &Limits, element: Kind, vertices: usize, side: usize) -> Tile
         lanes: (patches.min(depth * side / width)).min(1 << limits.max_lanes.ilog2()),
         unrolls: policy.unrolls,
         transposes: policy.transposes,
-        // The devices with packed integers also have a minimum of three. An emulated one stands in for them in tests.
-        compares_bits: element == Kind::F32
-            && (limits.packed16 || limits.kind == DeviceKind::Emulated),
+        compares_bits: element == Kind::F32 && policy.compares_bits.unwrap_or(limits.packed16),
     };
     let fits = |depth| with_depth(depth).local_numbers() * bytes <= limits.local_bytes;
     with_depth(largest_fitting(8, policy.depth.min(side), fits))

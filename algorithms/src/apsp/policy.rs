@@ -15,6 +15,9 @@ pub(super) struct Policy {
     pub(super) unrolls: bool,
     /// Whether left operands lie by pivot, so that a lane reads those of several rows with one load.
     pub(super) transposes: bool,
+    /// Whether floats without a sign are compared as integers. With none, that is done where the device has packed
+    /// integers, and so a minimum of three.
+    pub(super) compares_bits: Option<bool>,
     /// Whether the distances on the host take from the device's memory.
     pub(super) shares_memory: bool,
 }
@@ -26,6 +29,7 @@ const GPU: Policy = Policy {
     depth: 32,
     unrolls: true,
     transposes: true,
+    compares_bits: None,
     shares_memory: false,
 };
 
@@ -36,6 +40,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         large_patch: (4, 1),
         widths: [2, 2],
         unrolls: false,
+        compares_bits: Some(true),
         ..GPU
     },
     // A packet is an AVX2 register.
@@ -46,6 +51,7 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         depth: 128,
         unrolls: false,
         transposes: false,
+        compares_bits: Some(false),
         shares_memory: true,
     },
 };

@@ -102,7 +102,7 @@ pub fn convolve<T: Sample>(backend: &impl Backend, signal: &[T], filter: &[T]) -
 
 /// A length of at least `least` that is quick to transform, to pad an array to.
 pub fn fast_len(least: u32) -> usize {
-    plan::padded(least as usize)
+    plan::closely_padded(least as usize)
 }
 
 /// What a one-line call's plan depends on, besides its types and the length of its input.

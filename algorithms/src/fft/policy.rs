@@ -10,6 +10,12 @@ pub(super) struct Policy {
     /// With fewer points in all, a transform gets a kernel that compiles sooner: its packets have one point, and
     /// it lacks the larger radices that are not used.
     pub(super) small_points: usize,
+    /// With so many, a length gets the radices that make it faster, although they take long to compile.
+    pub(super) large_points: usize,
+    /// Whether that includes those of a shorter padding. A GPU loses as much by the odd radices as it saves.
+    pub(super) pads_closely: bool,
+    /// A real axis up to this length is not taken as pairs, whose further pass costs more than they save.
+    pub(super) unpaired_len: usize,
     /// With so many points in all, lengths that are powers of two get a kernel that is compiled for them. Its packets
     /// must have one point.
     pub(super) fixed_points: Option<usize>,
@@ -28,6 +34,9 @@ const GPU: Policy = Policy {
     most_lanes: 256,
     packet_bytes: 0,
     small_points: 0,
+    large_points: 1 << 19,
+    pads_closely: false,
+    unpaired_len: 2048,
     fixed_points: Some(1 << 14),
     long_points: 1 << 20,
     tile_bytes: 32 << 10,
@@ -41,6 +50,8 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
     gpu: GPU,
     emulated: Policy {
         most_lanes: 32,
+        large_points: 1 << 12,
+        unpaired_len: 32,
         ..GPU
     },
     // A packet is a cache line, and a tile fits the second level of the cache.
@@ -48,6 +59,9 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         most_lanes: 1,
         packet_bytes: 64,
         small_points: 1025,
+        large_points: 1 << 16,
+        pads_closely: true,
+        unpaired_len: 0,
         fixed_points: None,
         tile_bytes: 256 << 10,
         sector_bytes: 64,

@@ -6,10 +6,13 @@ use super::{Array, Complex, Options, Real, Sample};
 use gridstep_blocks::{Bytes, Extent};
 use gridstep_core::element::{Element, Kind};
 use gridstep_core::{
-    Backend, Buffer, DeviceBuffer, Meter, Queue, Report, Result, Runner, check_length,
+    Backend, Buffer, DeviceBuffer, Meter, Queue, Report, Result, Runner, check_length, kept,
 };
 use num_complex::Complex64;
 use std::marker::PhantomData;
+
+/// So many entries take the host tens of milliseconds.
+const LONG_TABLE: usize = 1 << 20;
 
 /// What a convolution does at the ends of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,6 +153,9 @@ impl Untyped {
         };
         let mut plan = Plan::new(array, operation, precision, limits, &options.run, &spectrum)?;
         let table = std::mem::take(&mut plan.table);
+        if table.len() >= LONG_TABLE {
+            kept::note_slow_plan();
+        }
         Ok(Self {
             passes: queue.upload(&plan.passes)?,
             table: precision.upload(queue, bytemuck::cast_slice(&table))?,

@@ -18,6 +18,7 @@ tests! {
         every_length: Full,
         doubles: Full,
         large_primes: Slow,
+        large_batches_of_awkward_lengths: Slow,
         sixteen_million_points: Full,
         batches_and_axes: Slow,
         real_transforms: Slow,
@@ -120,6 +121,24 @@ fn large_primes(case: &Case) -> Outcome {
             .chain(huge)
             .step_by(case.sized(3, 1)),
     )
+}
+
+/// They have radices above 13, or are padded to lengths with odd factors.
+fn large_batches_of_awkward_lengths(case: &Case) -> Outcome {
+    let points: usize = match (case.is_gpu(), case.is_emulated()) {
+        (true, _) => 1 << 19,
+        (_, true) => 1 << 12,
+        _ => 1 << 16,
+    };
+    for len in [4 * 17, 141, 19 * 23, 29, 3 * 31 * 64]
+        .into_iter()
+        .take(case.sized(2, 5))
+    {
+        let count = points.div_ceil(len);
+        complex::<f32>(case, case.options(), &[count, len], &[1])?;
+        real::<f32>(case, &[len, count], &[0])?;
+    }
+    Ok(())
 }
 
 fn sixteen_million_points(case: &Case) -> Outcome {

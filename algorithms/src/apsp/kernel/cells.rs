@@ -5,7 +5,7 @@ use super::bits::{chosen, is_same, is_within, single_bits};
 use super::matrices::{BEYOND, FAR, HEAVIEST, Matrices, Number, Packet, Place, UNREACHABLE};
 use super::operands::Operands;
 use super::tile::{ROW_RUN, Tile};
-use gridstep_blocks::tile::lane_anew;
+use gridstep_blocks::tile::lane_with;
 use gridstep_core::prelude::*;
 
 /// The pivots in one turn of the inner loop. All of them would overflow a GPU's cache of instructions.
@@ -31,7 +31,7 @@ impl Cells {
         let mut cells = Cells {
             packets: G::private::<Packet>(comptime!(tile.turns() * patch)),
             patch: G::private::<Packet>(patch),
-            lane: lane_anew::<G>(place.row as usize >> 31),
+            lane: lane_with::<G>(place.row),
             tile,
             is_cpu: G::is_cpu(),
         };
@@ -47,7 +47,7 @@ impl Cells {
     }
 
     pub(super) fn store<G: Grid>(&mut self, matrices: &mut Matrices, place: &Place) {
-        self.lane = lane_anew::<G>(place.column as usize >> 31);
+        self.lane = lane_with::<G>(place.column);
         let (tile, patch) = comptime!((self.tile, self.tile.patch_packets()));
         #[unroll(tile.unrolls)]
         for turn in 0..comptime!(tile.turns()) {

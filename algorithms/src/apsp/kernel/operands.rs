@@ -3,7 +3,7 @@
 use super::bits::single_bits;
 use super::matrices::{Matrices, Number, Packet, Place};
 use super::tile::Tile;
-use gridstep_blocks::tile::lane_anew;
+use gridstep_blocks::tile::lane_with;
 use gridstep_core::collective::Counters;
 use gridstep_core::prelude::*;
 
@@ -57,7 +57,7 @@ impl Operands {
         let loads = comptime!(if tile.unrolls { turns } else { 1 });
         let (mut lefts, mut rights) = (G::private::<Packet>(loads), G::private::<Packet>(loads));
         let mut signs = 0i32;
-        let lane = lane_anew::<G>(pivot as usize >> 31);
+        let lane = lane_with::<G>(pivot);
         #[unroll(tile.unrolls)]
         for batch in 0..comptime!(turns / loads) {
             #[unroll]

@@ -17,7 +17,7 @@ pub(super) fn transform(points: &Sequence<Points>) -> Sequence<Points> {
     bins
 }
 
-/// Multiplies each point by its power of a root. Given the fourth power too, none is more than three
+/// Multiplies each point by its power of a root. Given the fourth power too, none is more than four
 /// products from the table.
 #[cube]
 pub(super) fn twiddled(
@@ -25,7 +25,11 @@ pub(super) fn twiddled(
     root: &Points,
     fourth: &Points,
 ) -> Sequence<Points> {
-    let (low, high) = (powers(root), powers(fourth));
+    let len = points.len();
+    let (low, high) = (
+        powers(root, 3usize),
+        powers(fourth, comptime!((len - 1) / 4)),
+    );
     let mut twiddled = Sequence::<Points>::new();
     twiddled.push(points[0]);
     #[unroll]
@@ -43,14 +47,16 @@ pub(super) fn twiddled(
     twiddled
 }
 
-/// The first three.
+/// The first `count`, and at least one.
 #[cube]
-fn powers(root: &Points) -> Sequence<Points> {
-    let square = root.times(root);
+fn powers(root: &Points, #[comptime] count: usize) -> Sequence<Points> {
     let mut powers = Sequence::<Points>::new();
     powers.push(*root);
-    powers.push(square);
-    powers.push(square.times(root));
+    #[unroll]
+    for nth in 1..comptime!(count.max(1)) {
+        let half = comptime!(nth / 2);
+        powers.push(powers[half].times(&powers[comptime!(nth - 1 - half)]));
+    }
     powers
 }
 

@@ -48,11 +48,11 @@ fn column<G: Grid>(
             is_even: false,
         };
         if comptime!(loads) {
-            packet.load(&*memory, columns, work.phase, &run, &mut parts, is_dense);
+            packet.load(&*memory, work.phase, &run, &mut parts, is_dense);
             store_local(tiles, start, &run, &parts);
         } else {
             load_local(&*tiles, start, &run, &mut parts);
-            packet.store(memory, columns, work.phase, &run, &parts, is_dense);
+            packet.store(memory, work.phase, &run, &mut parts, is_dense);
         }
     }
 }

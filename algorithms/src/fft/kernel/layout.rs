@@ -5,6 +5,10 @@ pub(crate) const BANK_POINTS: usize = 16;
 /// The powers of two come first.
 pub(crate) const RADICES: [usize; 9] = [16, 8, 4, 2, 3, 5, 7, 11, 13];
 pub(crate) const EVEN_RADICES: usize = 4;
+/// Those of round numbers and of padded lengths.
+pub(crate) const COMMON_RADICES: usize = 6;
+/// A kernel has these only if its length does, since each takes about as long to compile as all the others.
+pub(crate) const LARGE_RADICES: [usize; 5] = [17, 19, 23, 29, 31];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
@@ -15,12 +19,31 @@ pub(crate) struct Layout {
     pub(crate) tile: usize,
     /// How many of [`RADICES`] it has. The odd ones take longer to compile than all the rest.
     pub(crate) radices: usize,
+    /// Which of [`LARGE_RADICES`] it has.
+    pub(crate) large_radices: [bool; LARGE_RADICES.len()],
+    /// Whether passes may add zeros to an axis or cut it.
+    pub(crate) resizes: bool,
     pub(crate) unrolls: bool,
     /// The numbers in a point of the input and of the output: one or two.
     pub(crate) parts: [usize; 2],
 }
 
 impl Layout {
+    pub(crate) fn all_radices(self) -> Vec<usize> {
+        let large = LARGE_RADICES.into_iter().zip(self.large_radices);
+        let large = large.filter_map(|(radix, has)| has.then_some(radix));
+        RADICES
+            .into_iter()
+            .take(self.radices)
+            .chain(large)
+            .collect()
+    }
+
+    /// Whether all passes have a power of two for their length.
+    pub(crate) fn is_even(self) -> bool {
+        self.all_radices().iter().all(|radix| radix % 2 == 0)
+    }
+
     /// Whether a tile is copied in before its stages, and out after them.
     pub(crate) fn copies(self) -> bool {
         self.lanes == 1

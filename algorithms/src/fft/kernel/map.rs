@@ -2,7 +2,7 @@
 
 use super::memory::{INPUT_FACTORS, Memory, OUTPUT_FACTORS, Point, point};
 use super::points::number;
-use super::records::{CHIRP, MIRROR, Map, RESIZE, TANGLE, UNTANGLE};
+use super::records::{MIRROR, Map, TANGLE, UNTANGLE};
 use gridstep_core::prelude::*;
 
 /// The points that a block takes at a time.
@@ -69,7 +69,6 @@ impl Position {
 fn mapped(memory: &Memory, map: &Map, phase: u32, position: &Position) -> Point {
     let place = position.place;
     let first = position.line * map.from_len * map.inner + position.within;
-    let mut result = Point::new(number(0.0));
     if map.kind == UNTANGLE || map.kind == TANGLE {
         let half = min(map.from_len, map.to_len);
         let is_real = map.kind == TANGLE && place == 0;
@@ -77,20 +76,17 @@ fn mapped(memory: &Memory, map: &Map, phase: u32, position: &Position) -> Point 
         let mirrored = read(memory, phase, first + wrapped(half - place, map));
         let image = real_if(mirrored, is_real);
         let factor = memory.table[(map.factors + place) as usize];
-        result = conjugate(image) + product(own - conjugate(image), factor);
+        conjugate(image) + product(own - conjugate(image), factor)
     } else if place < map.from_len {
-        result = read(memory, phase, first + place * map.inner);
-        if map.kind == MIRROR {
-            result = real_if(result, place == 0 || 2 * place == map.to_len);
-        } else if map.kind != RESIZE {
-            let factor = memory.table[(map.factors + place) as usize];
-            result = product(select(map.kind == CHIRP, result, conjugate(result)), factor);
-        }
-    } else if map.kind == MIRROR {
-        let image = read(memory, phase, first + (map.to_len - place) * map.inner);
-        result = conjugate(image);
+        let is_real = map.kind == MIRROR && (place == 0 || 2 * place == map.to_len);
+        real_if(read(memory, phase, first + place * map.inner), is_real)
+    } else {
+        conjugate(read(
+            memory,
+            phase,
+            first + (map.to_len - place) * map.inner,
+        ))
     }
-    result
 }
 
 /// A place that is at most one past the end of a spectrum, which is periodic.

@@ -17,9 +17,12 @@ mod memory;
 mod packet;
 mod points;
 pub(super) mod records;
+mod rows;
 mod stage;
 
-pub(super) use layout::{BANK_POINTS, EVEN_RADICES, Layout, RADICES};
+pub(super) use layout::{
+    BANK_POINTS, COMMON_RADICES, EVEN_RADICES, LARGE_RADICES, Layout, RADICES,
+};
 pub(super) use map::MAP_RUN;
 pub(super) use memory::{HostMemory, INPUT_FACTORS, OUTPUT_FACTORS};
 

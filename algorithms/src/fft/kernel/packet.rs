@@ -1,10 +1,11 @@
-//! A packet of columns, which is one SIMD vector, and the loads and stores of a butterfly's points.
+//! A packet of columns, which is one SIMD vector.
 
 use super::Width;
 use super::layout::{BANK_POINTS, Layout};
-use super::memory::{INPUT_FACTORS, Memory, OUTPUT_FACTORS, Point, point};
+use super::memory::Memory;
 use super::points::{Part, Points, constant};
 use super::records::Columns;
+use super::rows::{Access, End};
 use gridstep_core::prelude::*;
 
 pub(super) type Places = Vector<u32, Width>;
@@ -35,9 +36,8 @@ pub(super) struct Run {
 
 #[derive(CubeType)]
 pub(super) struct Packet {
-    /// Where each column starts in the source and in the destination.
-    from: Places,
-    to: Places,
+    from: End,
+    to: End,
     /// Each column's bin in the transforms of the earlier passes.
     bins: Places,
     /// Where it starts within a tile in local memory.
@@ -58,15 +58,9 @@ impl Packet {
         for column in 0..layout.width {
             own.insert(column, min(first + column as u32, columns.count - 1));
         }
-        let mut from = own;
-        let mut to = own;
+        let from = End::new(own, columns, nth == 0, true, layout);
+        let to = End::new(own, columns, nth + 1 == columns.stages, false, layout);
         let mut bins = Places::new(0);
-        if nth == 0 {
-            from = starts(own, columns.len, columns.from_stride);
-        }
-        if nth + 1 == columns.stages {
-            to = starts(own, columns.len, columns.to_stride);
-        }
         if columns.done > 1 {
             bins = own / Places::new(columns.inner) % Places::new(columns.done);
         }
@@ -88,45 +82,51 @@ impl Packet {
     pub(super) fn load(
         &self,
         memory: &Memory,
-        columns: &Columns,
         phase: u32,
         run: &Run,
         parts: &mut [Part],
         #[comptime] is_dense: bool,
     ) {
-        let rows = Rows::new(self.from, run, columns.from_stride, is_dense, self.layout);
+        let input = comptime!(Access::new(true, is_dense, self.layout));
+        let scratch = comptime!(Access::new(false, is_dense, self.layout));
         if phase == 0 {
-            rows.load(memory, phase, parts, true);
+            self.from.load(memory, phase, run, parts, input);
         } else {
-            rows.load(memory, phase, parts, false);
+            self.from.load(memory, phase, run, parts, scratch);
+        }
+        if comptime!(input.resizes()) {
+            self.from.chirp(memory, run, parts, false, self.layout);
         }
     }
 
     pub(super) fn store(
         &self,
         memory: &mut Memory,
-        columns: &Columns,
         phase: u32,
         run: &Run,
-        parts: &[Part],
+        parts: &mut [Part],
         #[comptime] is_dense: bool,
     ) {
-        let rows = Rows::new(self.to, run, columns.to_stride, is_dense, self.layout);
+        let output = comptime!(Access::new(true, is_dense, self.layout));
+        let scratch = comptime!(Access::new(false, is_dense, self.layout));
+        if comptime!(output.resizes()) {
+            self.to.chirp(&*memory, run, parts, true, self.layout);
+        }
         if phase + 1 == memory.phases {
-            rows.store(memory, phase, parts, true);
+            self.to.store(memory, phase, run, &*parts, output);
         } else {
-            rows.store(memory, phase, parts, false);
+            self.to.store(memory, phase, run, &*parts, scratch);
         }
     }
 
-    /// Whether its columns lie side by side in the source, or else in the destination.
+    /// Whether its columns are whole and lie side by side in the source, or else in the destination.
     pub(super) fn is_dense(&self, #[comptime] in_source: bool) -> bool {
         let starts = if comptime!(in_source) {
-            self.from
+            self.from.starts
         } else {
-            self.to
+            self.to.starts
         };
-        let mut is_dense = true;
+        let mut is_dense = select(in_source, self.from.len, self.to.len) == 0;
         #[unroll]
         for column in 1..comptime!(self.layout.width) {
             is_dense &= starts.extract(column) == starts.extract(0usize) + column as u32;
@@ -154,91 +154,6 @@ impl Packet {
     }
 }
 
-/// The points of a run in device memory. A row has one of each column.
-#[derive(CubeType)]
-struct Rows {
-    starts: Places,
-    first: u32,
-    step: u32,
-    #[cube(comptime)]
-    len: usize,
-    /// If the columns are known to lie side by side, a row takes one wide access.
-    #[cube(comptime)]
-    is_dense: bool,
-    #[cube(comptime)]
-    layout: Layout,
-}
-
-#[cube]
-impl Rows {
-    fn new(
-        starts: Places,
-        run: &Run,
-        stride: u32,
-        #[comptime] is_dense: bool,
-        #[comptime] layout: Layout,
-    ) -> Rows {
-        Rows {
-            starts,
-            first: run.first * stride,
-            step: run.step * stride,
-            len: comptime!(run.len),
-            is_dense,
-            layout,
-        }
-    }
-
-    fn at(&self, nth: usize, #[comptime] column: usize) -> usize {
-        if comptime!(self.is_dense) {
-            (self.starts.extract(0usize) + self.first + nth as u32 * self.step) as usize + column
-        } else {
-            (self.starts.extract(column) + self.first + nth as u32 * self.step) as usize
-        }
-    }
-
-    fn load(&self, memory: &Memory, phase: u32, parts: &mut [Part], #[comptime] is_input: bool) {
-        let layout = comptime!(self.layout);
-        let factors = memory.table[INPUT_FACTORS];
-        #[unroll(layout.unrolls)]
-        for nth in 0..comptime!(self.len) {
-            let mut re = constant(0.0);
-            let mut im = constant(0.0);
-            #[unroll]
-            for column in 0..layout.width {
-                let at = self.at(nth, column);
-                let point: Point = if comptime!(is_input) {
-                    memory.read_input(at, factors)
-                } else {
-                    memory.read_scratch(phase, at)
-                };
-                re.insert(column, point.extract(0usize));
-                im.insert(column, point.extract(1usize));
-            }
-            parts[2 * nth] = re;
-            parts[2 * nth + 1] = im;
-        }
-    }
-
-    fn store(&self, memory: &mut Memory, phase: u32, parts: &[Part], #[comptime] is_output: bool) {
-        let layout = comptime!(self.layout);
-        let factors = memory.table[OUTPUT_FACTORS];
-        #[unroll(layout.unrolls)]
-        for nth in 0..comptime!(self.len) {
-            let (re, im) = (parts[2 * nth], parts[2 * nth + 1]);
-            #[unroll]
-            for column in 0..layout.width {
-                let at = self.at(nth, column);
-                let point = point(re.extract(column), im.extract(column));
-                if comptime!(is_output) {
-                    memory.write_output(at, point, factors);
-                } else {
-                    memory.write_scratch(phase, at, point);
-                }
-            }
-        }
-    }
-}
-
 #[cube]
 impl Run {
     /// Where the real part of its `nth` point is in local memory, for a packet that starts at `start`.
@@ -255,10 +170,4 @@ impl Run {
 #[cube]
 fn padded(place: u32) -> u32 {
     place + place / BANK_POINTS as u32
-}
-
-#[cube]
-fn starts(columns: Places, len: u32, stride: u32) -> Places {
-    let rest = columns % Places::new(stride);
-    (columns - rest) * Places::new(len) + rest
 }

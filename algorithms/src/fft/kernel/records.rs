@@ -46,6 +46,12 @@ records! {
         /// The packets of columns in a tile, and the points from each to the next in local memory.
         packets,
         pitch,
+        /// The length of the axis in the source, if zeros are added to it, and in the destination, if it is cut. Else zero.
+        from_len,
+        to_len,
+        /// Where the factors of the points that it loads are in the table, and those of the conjugates that it stores. Zero if there are none.
+        from_chirp,
+        to_chirp,
     }
 
     /// One level of butterflies.
@@ -85,16 +91,13 @@ records! {
 }
 
 // The kinds of a map.
-/// Cuts points off, or adds zeros.
-pub(crate) const RESIZE: u32 = 0;
-/// The same, times a factor: of the point, or of its conjugate.
-pub(crate) const CHIRP: u32 = 1;
-pub(crate) const UNCHIRP: u32 = 2;
+/// Copies an axis of one point.
+pub(crate) const COPY: u32 = 0;
 /// Completes the spectrum of a real signal from its first half.
-pub(crate) const MIRROR: u32 = 3;
+pub(crate) const MIRROR: u32 = 1;
 /// From the spectrum of a real signal that was taken as pairs to its own, and back.
-pub(crate) const UNTANGLE: u32 = 4;
-pub(crate) const TANGLE: u32 = 5;
+pub(crate) const UNTANGLE: u32 = 2;
+pub(crate) const TANGLE: u32 = 3;
 
 /// A map if it has no stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]

@@ -2,12 +2,12 @@
 
 use super::butterfly::{transform, twiddled};
 use super::copy;
-use super::layout::{EVEN_RADICES, Layout, RADICES};
+use super::layout::Layout;
 use super::memory::Memory;
 use super::packet::{Packet, Run, Work};
 use super::points::{Part, Points};
 use super::records::{Columns, FIRST_STAGE, Pass, STAGE_WORDS, Stage};
-use gridstep_blocks::tile::lane_anew;
+use gridstep_blocks::tile::lane_with;
 use gridstep_core::prelude::*;
 
 /// On a GPU, the first stage of a tile reads device memory and the last writes it. The others stay on chip.
@@ -41,8 +41,8 @@ pub(super) fn run<G: Grid>(
             let stage = Stage::read(record, FIRST_STAGE + nth as usize * STAGE_WORDS);
             work.nth = nth;
             #[unroll]
-            for choice in 0..comptime!(layout.radices) {
-                let radix = comptime!(RADICES[choice]);
+            for choice in 0..comptime!(layout.all_radices().len()) {
+                let radix = comptime!(layout.all_radices()[choice]);
                 if stage.radix == comptime!(radix as u32) {
                     run_stage::<G>(memory, tiles, columns, &stage, &work, radix);
                 }
@@ -80,7 +80,7 @@ pub(super) fn run_fixed<G: Grid>(
                 packets: packets.runtime(),
                 layout,
             };
-            let lane = lane_anew::<G>(first_column as usize >> 31);
+            let lane = lane_with::<G>(first_column);
             let (first_packet, first_butterfly) = corner(&stage, lane as u32);
             #[unroll]
             for across in 0..comptime!(packets.div_ceil(own.packet_lanes)) {
@@ -153,13 +153,13 @@ fn butterfly<G: Grid>(
         first: number,
         step: stage.count,
         len: radix,
-        is_even: comptime!(layout.radices <= EVEN_RADICES),
+        is_even: comptime!(layout.is_even()),
     };
     let to = Run {
         first: (number - bin) * radix as u32 + bin,
         step: stage.done,
         len: radix,
-        is_even: comptime!(layout.radices <= EVEN_RADICES),
+        is_even: comptime!(layout.is_even()),
     };
     // The twiddles are loaded before the points, so that the latencies overlap.
     let entry = bin * stage.bin_step;
@@ -176,7 +176,7 @@ fn butterfly<G: Grid>(
     if comptime!(layout.copies()) {
         load_local(&*tiles, source, &from, &mut parts);
     } else if work.nth == 0 {
-        packet.load(&*memory, columns, work.phase, &from, &mut parts, false);
+        packet.load(&*memory, work.phase, &from, &mut parts, false);
     } else {
         load_local(&*tiles, source, &from, &mut parts);
     }
@@ -198,7 +198,7 @@ fn butterfly<G: Grid>(
     if comptime!(layout.copies()) {
         store_local(tiles, destination, &to, &parts);
     } else if work.nth + 1 == columns.stages {
-        packet.store(memory, columns, work.phase, &to, &parts, false);
+        packet.store(memory, work.phase, &to, &mut parts, false);
     } else {
         store_local(tiles, destination, &to, &parts);
     }

@@ -1,6 +1,6 @@
 //! How a length is divided into passes, and a pass into stages.
 
-use crate::fft::kernel::RADICES;
+use crate::fft::kernel::{LARGE_RADICES, RADICES};
 
 /// Below this, a longer transform costs less than compiling the odd radices.
 const SHORT: usize = 1 << 14;
@@ -9,7 +9,8 @@ const SHORT: usize = 1 << 14;
 fn primes(mut len: usize) -> Option<Vec<usize>> {
     let mut primes = Vec::new();
     let is_prime = |radix: &usize| radix % 2 == 1 || *radix == 2;
-    for prime in RADICES.into_iter().rev().filter(is_prime) {
+    let radices = RADICES.into_iter().chain(LARGE_RADICES);
+    for prime in radices.rev().filter(is_prime) {
         while len % prime == 0 {
             primes.push(prime);
             len /= prime;
@@ -18,13 +19,28 @@ fn primes(mut len: usize) -> Option<Vec<usize>> {
     (len == 1).then_some(primes)
 }
 
+/// The largest prime factor, if there is a radix for each.
+pub(super) fn largest_prime(len: usize) -> Option<usize> {
+    primes(len).map(|primes| primes.first().copied().unwrap_or(1))
+}
+
+/// Whether it needs no large radix.
 pub(super) fn is_smooth(len: usize) -> bool {
-    primes(len).is_some()
+    largest_prime(len).is_some_and(|prime| prime < LARGE_RADICES[0])
 }
 
 /// A length of at least `least` that is quick to transform.
-pub(crate) fn padded(least: usize) -> usize {
+pub(super) fn padded(least: usize) -> usize {
     let odd_parts: &[usize] = if least <= SHORT { &[1] } else { &[1, 3, 5] };
+    with_odd_part(least, odd_parts)
+}
+
+/// The same for an array that is worth compiling the odd radices for.
+pub(crate) fn closely_padded(least: usize) -> usize {
+    with_odd_part(least, &[1, 3, 5])
+}
+
+fn with_odd_part(least: usize, odd_parts: &[usize]) -> usize {
     let lengths = odd_parts
         .iter()
         .map(|odd| odd * least.div_ceil(*odd).next_power_of_two());
@@ -73,11 +89,12 @@ mod tests {
     }
 
     #[test]
-    fn every_smooth_length_is_the_product_of_its_stages() {
-        for len in (1..20_000).filter(|&len| is_smooth(len)) {
+    fn a_length_is_the_product_of_its_stages() {
+        for len in (1..20_000).filter(|&len| largest_prime(len).is_some()) {
             let radices: Vec<_> = passes(len, 32).into_iter().flat_map(stages).collect();
             assert_eq!(radices.iter().product::<usize>(), len);
-            assert!(radices.iter().all(|radix| RADICES.contains(radix)));
+            let is_known = |own| RADICES.contains(own) || LARGE_RADICES.contains(own);
+            assert!(radices.iter().all(is_known));
         }
     }
 

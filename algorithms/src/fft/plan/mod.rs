@@ -4,14 +4,14 @@ mod factors;
 mod passes;
 mod tiling;
 
-pub(super) use factors::padded;
+pub(super) use factors::closely_padded;
 
 use super::array::{Array, Axis};
 use super::kernel::Layout;
 use super::kernel::records::{Fixed, Pass};
 use super::policy::POLICY;
 use super::{Ends, Reason};
-use factors::is_smooth;
+use factors::{is_smooth, padded};
 use gridstep_core::element::Kind;
 use gridstep_core::{Limits, Options, Result, Shape};
 use num_complex::Complex64;
@@ -69,7 +69,11 @@ impl Plan {
         let (last, others) = array.checked_axes()?;
         let (last, points, bins) = (array.axis(last), array.points(), array.halved());
         // Neighbouring real numbers are taken as the parts of one point, which halves the work.
-        let is_paired = last.len % 2 == 0 && last.inner == 1;
+        let policy = POLICY.of(limits);
+        let is_short = matches!(operation, Operation::ForwardReal)
+            && last.len <= policy.unpaired_len
+            && is_smooth(last.len);
+        let is_paired = last.len % 2 == 0 && last.inner == 1 && !is_short;
         let real_parts = 1 + usize::from(is_paired);
         let (lengths, parts) = match operation {
             Operation::Forward | Operation::Inverse => ([points; 2], [2, 2]),
@@ -84,7 +88,6 @@ impl Plan {
         // The length of a linear convolution is the filter's too, and so seldom comes again.
         let is_linear =
             matches!(operation, Operation::Convolution(own) if own.ends == Ends::Linear);
-        let policy = POLICY.of(limits);
         let is_worth_fixing = !is_linear && policy.fixed_points.is_some_and(|least| most >= least);
         let batch = array.batch_of_powers().filter(|_| is_worth_fixing);
         let fixed = batch.and_then(|batch| most.checked_div(batch));
@@ -99,7 +102,7 @@ impl Plan {
                 }
                 // Axes of one point need no butterflies, but the input must still be copied.
                 if list.is_empty() {
-                    list.resize(last, last.len);
+                    list.copy(last);
                 }
             }
             Operation::ForwardReal => {

@@ -1,10 +1,10 @@
 //! The passes of a transform, and the table that they read.
 
 use super::Plan;
-use super::factors::{self, is_smooth, padded};
+use super::factors::{self, closely_padded, is_smooth, largest_prime, padded};
 use super::tiling::Tiling;
 use crate::fft::array::{Array, Axis};
-use crate::fft::kernel::records::{CHIRP, MIRROR, RESIZE, TANGLE, UNCHIRP, UNTANGLE};
+use crate::fft::kernel::records::{COPY, MIRROR, TANGLE, UNTANGLE};
 use crate::fft::kernel::records::{Columns, Fixed, Map, Pass, Stage};
 use crate::fft::kernel::{INPUT_FACTORS, MAP_RUN, OUTPUT_FACTORS, RADICES};
 use crate::fft::roots::root;
@@ -28,6 +28,7 @@ pub(super) struct PassList<'a> {
     /// The points that each pass writes.
     sizes: Vec<usize>,
     most_tiles: usize,
+    most_points: usize,
     /// Where the twiddles of a stage are, by its length, radix, power and order.
     twiddles: HashMap<(u64, usize, u64, Option<usize>), u32>,
     spectrum: Spectrum<'a>,
@@ -70,6 +71,7 @@ impl<'a> PassList<'a> {
             tiling,
             sizes: Vec::new(),
             most_tiles: 1,
+            most_points: 0,
             twiddles: HashMap::new(),
             spectrum,
         }
@@ -92,7 +94,7 @@ impl<'a> PassList<'a> {
             pass.map.count /= batch;
             Some(pass)
         };
-        let points = self.sizes.iter().copied().max().unwrap_or(0);
+
         // All passes but the last write the halves of the scratch in turn.
         let between = &self.sizes[..self.sizes.len().saturating_sub(1)];
         let most = |half| between.iter().copied().skip(half).step_by(2).max();
@@ -100,7 +102,7 @@ impl<'a> PassList<'a> {
             precision,
             lengths,
             layout: self.tiling.layout,
-            shape: (self.tiling).shape(self.passes.len(), self.most_tiles, points),
+            shape: (self.tiling).shape(self.passes.len(), self.most_tiles, self.most_points),
             fixed: Fixed(self.passes.iter().copied().filter_map(of_one).collect()),
             batch: batch.unwrap_or(1),
             passes: self.passes,
@@ -135,7 +137,9 @@ impl<'a> PassList<'a> {
 
     fn transform(&mut self, axis: Axis) -> Result<()> {
         self.check_fit(axis)?;
-        if !is_smooth(axis.len) {
+        let fits =
+            |prime| self.tiling.is_large && prime <= self.tiling.longest(axis.len, axis.inner);
+        if !is_smooth(axis.len) && !largest_prime(axis.len).is_some_and(fits) {
             return self.bluestein(axis);
         }
         self.plain_passes(axis, &self.lengths(axis), 1, false);
@@ -149,7 +153,8 @@ impl<'a> PassList<'a> {
         self.transform(taken)?;
         match is_paired {
             true => self.tangle(UNTANGLE, taken, bins),
-            false => self.resize(taken, bins),
+            false if axis.len == 1 => self.copy(taken),
+            false => self.cut(taken, bins, None),
         }
         Ok(())
     }
@@ -174,24 +179,45 @@ impl<'a> PassList<'a> {
         kept: usize,
     ) -> Result<()> {
         let period = filter.len();
-        if period > axis.len {
-            self.resize(axis, period);
-        }
+        let first = self.passes.len();
         self.filter(axis.resized(period), filter)?;
-        if period > kept {
-            self.resize(axis.resized(period), kept);
+        if period > axis.len {
+            self.pad(first, axis.len, 0);
         }
+        self.cut(axis.resized(period), kept, None);
         self.table[OUTPUT_FACTORS].im = -1.0;
         Ok(())
     }
 
-    pub(super) fn resize(&mut self, axis: Axis, len: usize) {
-        self.map(RESIZE, axis, len, 0);
+    /// Makes the pass that is the `first` along an axis take only `len` points of it, and zeros after them.
+    fn pad(&mut self, first: usize, len: usize, chirp: u32) {
+        let columns = &mut self.passes[first].columns;
+        (columns.from_len, columns.from_chirp) = (len as u32, chirp);
+        self.tiling.layout.resizes = true;
+    }
+
+    /// Makes the last pass, which ends a transform along the axis, keep only `len` points of it.
+    fn cut(&mut self, axis: Axis, len: usize, chirp: Option<u32>) {
+        let last = self.passes.last_mut().zip(self.sizes.last_mut());
+        if let Some((Pass { columns, .. }, size)) = last.filter(|_| len < axis.len) {
+            (columns.to_len, columns.to_chirp) = (len as u32, chirp.unwrap_or(columns.to_chirp));
+            *size = axis.resized(len).points();
+            self.tiling.layout.resizes = true;
+        }
+    }
+
+    pub(super) fn copy(&mut self, axis: Axis) {
+        self.map(COPY, axis, axis.len, 0);
     }
 
     /// A transform of any length is a convolution with a chirp, between two products with it.
     fn bluestein(&mut self, axis: Axis) -> Result<()> {
-        let (len, long) = (axis.len as u64, axis.resized(padded(2 * axis.len - 1)));
+        let pad = if self.tiling.pads_closely {
+            closely_padded
+        } else {
+            padded
+        };
+        let (len, long) = (axis.len as u64, axis.resized(pad(2 * axis.len - 1)));
         self.check_fit(long)?;
         let chirp: Vec<_> = (0..len).map(|nth| root(nth * nth, 2 * len)).collect();
         let mut filter = vec![Complex64::ZERO; long.len];
@@ -199,10 +225,10 @@ impl<'a> PassList<'a> {
             filter[nth] = factor.conj();
             filter[(long.len - nth) % long.len] = factor.conj();
         }
-        let factors = self.append(chirp);
-        self.map(CHIRP, axis, long.len, factors);
+        let (factors, first) = (self.append(chirp), self.passes.len());
         self.filter(long, filter)?;
-        self.map(UNCHIRP, long, axis.len, factors);
+        self.pad(first, axis.len, factors);
+        self.cut(long, axis.len, Some(factors));
         Ok(())
     }
 
@@ -293,6 +319,7 @@ impl<'a> PassList<'a> {
             done: first.done as u32,
             packets: packets as u32,
             pitch: pitch as u32,
+            ..Columns::default()
         };
         let tiles = count.div_ceil(packets * self.tiling.layout.width);
         self.push(pass, axis.points(), tiles);
@@ -354,6 +381,7 @@ impl<'a> PassList<'a> {
     fn push(&mut self, pass: Pass, points: usize, tiles: usize) {
         self.passes.push(pass);
         self.sizes.push(points);
+        self.most_points = self.most_points.max(points);
         self.most_tiles = self.most_tiles.max(tiles);
     }
 }

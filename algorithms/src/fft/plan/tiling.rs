@@ -1,6 +1,8 @@
 //! The tiles of a device, and how a pass is laid out in them.
 
-use crate::fft::kernel::{BANK_POINTS, EVEN_RADICES, Layout, RADICES, records::Stage};
+use crate::fft::kernel::{
+    BANK_POINTS, COMMON_RADICES, EVEN_RADICES, LARGE_RADICES, Layout, RADICES, records::Stage,
+};
 use crate::fft::policy::POLICY;
 use gridstep_blocks::{Occupancy, largest_fitting};
 use gridstep_core::{Limits, Options, Shape};
@@ -16,6 +18,9 @@ pub(super) struct Tiling<'a> {
     /// The fewest packets of a tile whose columns lie side by side.
     least_packets: usize,
     is_small: bool,
+    /// Whether it has so many points that further radices are worth their compilation.
+    pub(super) is_large: bool,
+    pub(super) pads_closely: bool,
 }
 
 impl<'a> Tiling<'a> {
@@ -37,8 +42,8 @@ impl<'a> Tiling<'a> {
         };
         // A large tile has longer runs in memory, and may save a pass.
         let large = policy.at_once * policy.tile_bytes / point_bytes;
-        let is_large = fixed.is_some_and(|own| own == large || own >= policy.long_points);
-        let growth = if is_large && number_bytes == 4 {
+        let has_large_tile = fixed.is_some_and(|own| own == large || own >= policy.long_points);
+        let growth = if has_large_tile && number_bytes == 4 {
             policy.at_once
         } else {
             1
@@ -49,6 +54,8 @@ impl<'a> Tiling<'a> {
             width: packet_bytes / point_bytes,
             tile,
             radices: EVEN_RADICES,
+            large_radices: Default::default(),
+            resizes: false,
             unrolls: policy.unrolls,
             parts,
         };
@@ -63,14 +70,21 @@ impl<'a> Tiling<'a> {
             point_bytes,
             least_packets: policy.sector_bytes / packet_bytes,
             is_small,
+            is_large: points >= policy.large_points,
+            pads_closely: points >= policy.large_points && policy.pads_closely,
         }
     }
 
-    /// Has the kernel compiled with this radix. Unless the transform is small, an odd one brings all the
-    /// others, so that one kernel serves every length.
+    /// Has the kernel compiled with this radix. Unless the transform is small, it brings the others
+    /// of its group, so that a few kernels serve most lengths.
     pub(super) fn add_radix(&mut self, radix: usize) {
+        if let Some(nth) = LARGE_RADICES.iter().position(|&own| own == radix) {
+            self.layout.large_radices[nth] = true;
+            return;
+        }
         let needed = match RADICES.iter().position(|&own| own == radix) {
             Some(nth) if self.is_small || nth < EVEN_RADICES => nth + 1,
+            Some(nth) if nth < COMMON_RADICES => COMMON_RADICES,
             _ => RADICES.len(),
         };
         self.layout.radices = self.layout.radices.max(needed);

@@ -47,10 +47,15 @@ pub(super) fn bound<G: Grid>(args: &Args, task: &Task, search: &mut Search) {
         .buffers
         .get(task.first_sample + min(G::lane() % together, args.samples - 1));
     let mut least = last.key;
-    for sample in range_stepped(together + G::lane() % together, args.samples, together) {
-        let entry = args.buffers.get(task.first_sample + sample);
-        last.assign(&last.unless(last.precedes(&entry), &entry));
-        least = min(least, entry.key);
+    let step = comptime!(together * LOADS);
+    for first in range_stepped(together + G::lane() % together, args.samples, step) {
+        #[unroll]
+        for load in 0..LOADS {
+            let sample = min(first + load * together, args.samples - 1);
+            let entry = args.buffers.get(task.first_sample + sample);
+            last.assign(&last.unless(last.precedes(&entry), &entry));
+            least = min(least, entry.key);
+        }
     }
     if comptime!(together > 1) {
         sync_plane();
