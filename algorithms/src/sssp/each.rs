@@ -43,6 +43,13 @@ pub(super) fn are_faster(limits: &Limits, size: Size, sources: usize) -> bool {
         && blocks * lanes >= limits.multiprocessors as usize * policy.least_each_lanes
 }
 
+/// Whether one lane is faster than the whole device for a single source.
+pub(super) fn is_faster_alone(limits: &Limits, size: Size) -> bool {
+    let (policy, items) = (POLICY.of(limits), size.vertices + size.arcs);
+    let is_thin = (size.arcs as f64) < policy.most_single_degree * size.vertices as f64;
+    (1..policy.most_single_items).contains(&items) || (is_thin && items <= policy.most_each_items)
+}
+
 impl Searches {
     /// Takes over the `earlier` ones if they have the same lanes.
     pub(super) fn new(

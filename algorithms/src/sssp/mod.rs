@@ -83,6 +83,14 @@ impl Options {
         self.most_phases = phases;
         self
     }
+
+    /// Whether it says nothing of phases, and so allows a search that has none.
+    fn leaves_method(&self) -> bool {
+        self.delta.is_none()
+            && self.most_phases == u32::MAX
+            && self.run.forced_way().is_none()
+            && !self.run.is_checked()
+    }
 }
 
 /// The shortest paths to every vertex, from the nearest of the `sources`.

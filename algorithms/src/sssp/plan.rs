@@ -10,6 +10,10 @@ use gridstep_core::{Backend, Coupling, Limits, Shape};
 
 /// The heaviest part of the sample of weights, which is left out of their mean.
 const OUTLIERS: usize = 16;
+/// Where weights span many decades, paths avoid those that make the mean. It then counts for at most so many medians,
+/// and for at least this part of itself.
+const MOST_MEDIANS: f64 = 4.0;
+const LEAST_PART: f64 = 4096.0;
 /// The loop turns of an arc in a pass over all, over those of a plain element.
 const TURNS_OF_AN_ARC: usize = 8;
 /// More than the phases that a search takes for each vertex: it may double its stride 32 times between two.
@@ -145,7 +149,10 @@ fn usual_weight(mut sample: Vec<f64>) -> f64 {
         .iter()
         .map(|weight| weight / sample.len() as f64)
         .sum();
-    if mean > 0.0 { mean } else { 1.0 }
+    match sample.get(sample.len() / 2) {
+        Some(median) if mean > 0.0 => (MOST_MEDIANS * median).max(mean / LEAST_PART).min(mean),
+        _ => 1.0,
+    }
 }
 
 #[cfg(test)]
@@ -157,5 +164,11 @@ mod tests {
         let sample = [vec![2.0; 60], vec![1e9; 4], vec![0.0, f64::INFINITY]].concat();
         assert!((usual_weight(sample) - 2.0).abs() < 1e-9);
         assert_eq!(usual_weight(vec![0.0]), 1.0);
+    }
+
+    #[test]
+    fn weights_of_many_decades_count_by_their_median() {
+        let sample = Vec::from_iter((-600..600).map(|nth| 10f64.powf(f64::from(nth) / 100.0)));
+        assert!((1.0..4.0).contains(&usual_weight(sample)));
     }
 }

@@ -23,6 +23,10 @@ pub(super) struct Policy {
     /// a lane takes about a tenth of a second.
     pub(super) least_each_lanes: usize,
     pub(super) most_each_items: usize,
+    /// A single source gets a lane too: up to this mean degree, at which most phases would have little work, and up to
+    /// so many vertices and arcs.
+    pub(super) most_single_degree: f64,
+    pub(super) most_single_items: usize,
 }
 
 const CPU: Policy = Policy {
@@ -35,6 +39,8 @@ const CPU: Policy = Policy {
     each_blocks: 1,
     least_each_lanes: 1,
     most_each_items: 1 << 22,
+    most_single_degree: 4.0,
+    most_single_items: 1 << 16,
 };
 
 pub(super) const POLICY: ByDevice<Policy> = ByDevice {
@@ -48,11 +54,15 @@ pub(super) const POLICY: ByDevice<Policy> = ByDevice {
         each_blocks: 8,
         least_each_lanes: 16,
         most_each_items: 1 << 15,
+        most_single_degree: 0.0,
+        most_single_items: 0,
     },
     emulated: Policy {
         delta: 256.0,
         arcs_in_an_element: 1,
         each_lanes: 8,
+        most_single_degree: 0.0,
+        most_single_items: 0,
         ..CPU
     },
     cpu: CPU,

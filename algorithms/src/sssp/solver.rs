@@ -1,7 +1,7 @@
 //! Searches through a graph that is on the device.
 
 use super::each::{self, Searches};
-use super::kernel::{BellmanFord, Conclude, NearFar, Reset, Routes, status};
+use super::kernel::{BellmanFord, Conclude, NearFar, Recall, Reset, Routes, status};
 use super::load::Rows;
 use super::plan::{Method, Plan, Size};
 use super::{Element, Options, Reason};
@@ -180,6 +180,8 @@ struct Untyped {
     /// For negative weights, a copy of the keys and the links.
     negative: Option<(Bytes, DeviceBuffer<u32>)>,
     searches: Option<Searches>,
+    /// For a single source, where one lane is faster.
+    single: Option<Searches>,
 }
 
 impl Untyped {
@@ -214,6 +216,8 @@ impl Untyped {
                 available,
             });
         }
+        let is_single = options.leaves_method() && each::is_faster_alone(&info.limits, size);
+        let single = is_single.then(|| Searches::new(queue, size, 1, None));
         let mut scratch = Scratch::new(queue);
         Ok(Self {
             queue: queue.clone(),
@@ -228,6 +232,7 @@ impl Untyped {
             far: FrontierBuffer::new(queue, size.vertices, 0)?,
             negative: None,
             searches: None,
+            single: single.transpose()?,
         })
     }
 
@@ -255,10 +260,56 @@ impl Untyped {
         predecessors: Option<DeviceBuffer<u32>>,
     ) -> Result<()> {
         let plan = self.plan.ok_or(Reason::NoGraph)?;
+        let mut meter = Meter::new(1 + u64::from(predecessors.is_some()));
+        let is_plain = sources.len() == 1 && plan.method != Method::BellmanFord;
+        match self.single.as_mut().filter(|_| is_plain) {
+            Some(single) => {
+                let (rows, runner) = (&self.rows, &mut self.runner);
+                let row = (&mut distances, rows.size.vertices);
+                meter.part(1, || {
+                    single.enqueue(runner, (rows, plan), sources, row, &mut self.status)
+                })?;
+                if predecessors.is_some() {
+                    let job = Recall {
+                        arcs: rows.arcs(plan.encoded),
+                        distances: &distances,
+                        keys: &mut self.keys,
+                        shape: rows.size.pass(&self.queue, 1),
+                    };
+                    meter.part(0, || runner.enqueue(&job))?;
+                }
+            }
+            None => self.search(plan, sources, &mut distances, &mut meter)?,
+        }
+        let Some(mut predecessors) = predecessors else {
+            return Ok(());
+        };
+        let shape = plan.shape(&self.queue);
+        let routes = Routes {
+            arcs: self.rows.arcs(plan.encoded),
+            sources,
+            keys: &self.keys,
+            levels: &mut self.stamps,
+            predecessors: &mut predecessors,
+            status: &mut self.status,
+            phases: shape.phases,
+            frontier: &mut self.near,
+            shape,
+        };
+        meter.part(1, || self.runner.enqueue(&routes))
+    }
+
+    /// By all lanes of the device. It leaves the distances' keys too.
+    fn search(
+        &mut self,
+        plan: Plan,
+        sources: &DeviceBuffer<u32>,
+        distances: &mut Bytes,
+        meter: &mut Meter,
+    ) -> Result<()> {
         let (size, shape, runner) = (self.rows.size, plan.shape(&self.queue), &mut self.runner);
         let (rows, pass) = (&self.rows, size.pass(&self.queue, 1));
         let (keys, stamps, status) = (&mut self.keys, &mut self.stamps, &mut self.status);
-        let mut meter = Meter::new(1 + u64::from(predecessors.is_some()));
         meter.part(0, || {
             runner.enqueue(&Reset {
                 arcs: rows.arcs(plan.encoded),
@@ -299,7 +350,6 @@ impl Untyped {
                 shape,
             }),
         })?;
-        let distances = &mut distances;
         meter.part(0, || {
             runner.enqueue(&Conclude {
                 arcs: rows.arcs(plan.encoded),
@@ -308,22 +358,7 @@ impl Untyped {
                 status,
                 shape: pass,
             })
-        })?;
-        let Some(mut predecessors) = predecessors else {
-            return Ok(());
-        };
-        let routes = Routes {
-            arcs: rows.arcs(plan.encoded),
-            sources,
-            keys,
-            levels: stamps,
-            predecessors: &mut predecessors,
-            status,
-            phases: shape.phases,
-            frontier: &mut self.near,
-            shape,
-        };
-        meter.part(1, || runner.enqueue(&routes))
+        })
     }
 
     fn finish(&mut self) -> Result<Report> {

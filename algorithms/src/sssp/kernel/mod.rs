@@ -12,7 +12,7 @@ pub(super) use arcs::{Encoded, HostArcs};
 pub(super) use bellman_ford::BellmanFord;
 pub(super) use dijkstra::{Dijkstra, HostHeaps};
 pub(super) use near_far::NearFar;
-pub(super) use passes::{Conclude, Reset};
+pub(super) use passes::{Conclude, Recall, Reset};
 pub(super) use routes::Routes;
 pub(super) use rows::{Count, HostEdges, Scatter};
 

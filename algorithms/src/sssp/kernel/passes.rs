@@ -48,6 +48,16 @@ pub(crate) fn conclude<G: Grid>(
     }
 }
 
+/// Makes the keys from distances that another search has found.
+#[program]
+pub(crate) fn recall<G: Grid>(arcs: &Arcs, distances: &[Length], keys: &mut [Key], at: &Step) {
+    let unreachable = arcs.constants[constants::UNREACHABLE];
+    for vertex in at.share::<G>(arcs.vertices()) {
+        let length = distances[vertex];
+        keys[vertex] = select(length == unreachable, arcs.unreached(), arcs.key_of(length));
+    }
+}
+
 /// Asks for another phase, and notes if there is none to be had.
 #[cube]
 pub(super) fn go_on(status: &[Atomic<u32>], phases: u32, at: &mut Step) {

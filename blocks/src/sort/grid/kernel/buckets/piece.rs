@@ -11,10 +11,13 @@ use gridstep_core::order::unsigned;
 use gridstep_core::prelude::*;
 
 const ORDER_CHUNK: usize = 64;
+/// If half of so many values of a bucket have one key, that is parted from the others first.
+const PROBES: usize = 8;
 const MAX_DIGIT_BITS: usize = 12;
 const MAX_DIGITS: usize = 1 << MAX_DIGIT_BITS;
-/// A distribution adds a piece for each digit at most, and uses up those bits of the keys.
-const MAX_PIECES: usize = MAX_BUCKETS + (u64::BITS as usize).div_ceil(MAX_DIGIT_BITS) * MAX_DIGITS;
+/// A distribution adds a piece for each digit at most, and uses up those bits of the keys. A partition adds two.
+const MAX_PIECES: usize =
+    MAX_BUCKETS + 2 + (u64::BITS as usize).div_ceil(MAX_DIGIT_BITS) * MAX_DIGITS;
 
 /// Where a row's values are in the two halves of the scratch.
 #[derive(CubeType)]
@@ -102,8 +105,16 @@ impl Pieces {
         len: usize,
         depth: u32,
     ) {
+        let (mut common, mut is_common) = (unsigned::<Key>(0u64), false);
+        if depth == 0 && len > CHUNK {
+            let (key, count) = commonest(&*args, from, len);
+            common = key;
+            is_common = 2 * count >= PROBES;
+        }
         if self.is_in_order(&*args, from, len) {
             self.push_at(start, start + len as u32, 0u32, depth);
+        } else if is_common {
+            self.partition(args, from, to, start, len, common);
         } else {
             let (mut low, mut high) = (last_key::<Key>(), unsigned::<Key>(0u64));
             for nth in 0..len {
@@ -141,6 +152,46 @@ impl Pieces {
                         args.tags[target] = args.tags[from + first + nth];
                     }
                 }
+            }
+        }
+    }
+
+    /// Each distribution would move all values of a common key again, and count them one after another.
+    fn partition(
+        &mut self,
+        args: &mut Args,
+        from: usize,
+        to: usize,
+        start: u32,
+        len: usize,
+        common: Key,
+    ) {
+        let (mut lesser, mut greater) = (0u32, 0u32);
+        for nth in 0..len {
+            let key = args.view.key_of(args.bits[from + nth]);
+            lesser += u32::cast_from(key < common);
+            greater += u32::cast_from(key > common);
+        }
+        let end = len as u32 - greater;
+        self.push_at(start, start + lesser, max(lesser, 1u32) - 1, 1u32);
+        self.push_at(start + lesser, start + end, 0u32, 1u32);
+        self.push_at(
+            start + end,
+            start + len as u32,
+            max(greater, 1u32) - 1,
+            1u32,
+        );
+        let (mut low, mut middle, mut high) = (0u32, lesser, end);
+        for nth in 0..len {
+            let bits = args.bits[from + nth];
+            let key = args.view.key_of(bits);
+            let place = select(key < common, low, select(key > common, high, middle));
+            low += u32::cast_from(key < common);
+            middle += u32::cast_from(key == common);
+            high += u32::cast_from(key > common);
+            args.bits[to + place as usize] = bits;
+            if comptime!(args.view.tags != Tags::None) {
+                args.tags[to + place as usize] = args.tags[from + nth];
             }
         }
     }
@@ -187,4 +238,23 @@ impl Pieces {
             depth,
         );
     }
+}
+
+/// The commonest key of a few, and how many of them have it.
+#[cube]
+fn commonest(args: &Args, from: usize, len: usize) -> (Key, usize) {
+    let (mut best, mut most) = (unsigned::<Key>(0u64), 0usize);
+    for nth in 0..PROBES {
+        let (key, mut count) = (
+            args.view.key_of(args.bits[from + nth * (len / PROBES)]),
+            0usize,
+        );
+        for other in 0..PROBES {
+            let bits = args.bits[from + other * (len / PROBES)];
+            count += usize::cast_from(args.view.key_of(bits) == key);
+        }
+        best = select(count > most, key, best);
+        most = max(most, count);
+    }
+    (best, most)
 }
