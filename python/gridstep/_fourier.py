@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
 from . import _primitives as primitives
-from ._arrays import Array, Library, axis_index, inexact, library_of, promoted
+from ._arrays import NUMPY, Array, Library, axis_index, inexact, library_of, promoted
 from ._devices import name_of
 
 Axes: TypeAlias = int | Sequence[int] | None
@@ -49,6 +49,10 @@ def transform(
     real_len = lens[-1] if real else 0
     y = library.apply(primitives.transform, (x,), axes, real_len, inverse, name_of(device))
     power = -_POWERS[norm] if inverse else _POWERS[norm]
+    if power and library is NUMPY:
+        # A complex product would make NaN of an infinite part, and warn.
+        y.view(y.real.dtype)[...] *= math.prod(lens) ** power
+        return y
     return y * math.prod(lens) ** power if power else y
 
 

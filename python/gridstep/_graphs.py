@@ -163,7 +163,7 @@ def _sources(indices: Array, vertices: int) -> Array:
     if sources.size and sources.dtype.kind not in "iu":
         raise TypeError(f"indices must be integers, and are {sources.dtype}")
     if sources.size and not -vertices <= sources.min() <= sources.max() < vertices:
-        raise ValueError(f"indices must be below {vertices}, the number of vertices")
+        raise ValueError(f"indices must be from {-vertices} to {vertices - 1}, as the vertices are")
     return np.asarray(sources.astype(np.int64) % max(vertices, 1), np.int32)
 
 

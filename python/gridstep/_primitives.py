@@ -132,6 +132,8 @@ def _solve(
 ) -> tuple[Array, Array]:
     doubtful = _native.doubtful_solves()
     x, statuses = library.run(call, operands, device)
+    if 0 in x.shape:
+        return x, statuses
     if not call.waits or library.is_traced(x):
         spread = statuses.reshape((*x.shape[:axis], 1, *x.shape[axis + 1 :]))
         return library.xp.where(spread == int(_status.Status.FAILED), math.nan, x), statuses

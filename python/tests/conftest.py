@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("JAX_ENABLE_X64", "true")
+# Results must stay on a device that is not the default one.
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
 
 import numpy as np
 import pytest
@@ -61,7 +63,9 @@ def make_kind(name):
     if library == "cupy":
         return Kind(name, module.asarray, module.asnumpy, lambda x: (type(x), x.device))
     if library == "jax":
-        place = functools.partial(module.device_put, device=module.devices(backend)[0])
+        place = functools.partial(
+            module.device_put, device=module.devices(backend)[-1 if backend == "cpu" else 0]
+        )
         return Kind(name, place, np.asarray, lambda x: (type(x), x.device))
     return Kind(
         name,

@@ -17,7 +17,12 @@ def graphs(draw):
 
 
 def dense(kind, matrix):
-    for name in ("to_dense", "toarray", "todense"):
+    if kind.name.startswith("jax"):
+        # JAX's own `todense` of no entries is on its default device.
+        for part in (matrix.data, matrix.indices, matrix.indptr):
+            kind.back(part)
+        return np.asarray(matrix.todense())
+    for name in ("to_dense", "toarray"):
         if hasattr(matrix, name):
             return kind.back(getattr(matrix, name)())
     raise AssertionError("the result is not sparse")

@@ -66,3 +66,19 @@ def test_numbers_stay_weak_and_indices_need_no_gradient(random):
     rate, u = jax.numpy.asarray(100.0), random(50)
     assert abs(jax.lax.scan(step, u, length=400)[0]).max() < 1e-37
     assert jax.grad(lambda x: x[gridstep.argsort(x)][0])(u).argmax() == u.argmin()
+
+
+def test_empty_work_stays_on_its_device():
+    from jax.experimental.sparse import BCOO
+
+    device = jax.devices("cpu")[-1]
+    rows, nothing = (jax.device_put(np.zeros(shape), device) for shape in [(0, 6), (0, 0)])
+    edgeless = jax.device_put(BCOO.fromdense(np.zeros((5, 5))), device)
+    results = [
+        *(jax.jit(call)(rows) for call in (gridstep.sort, gridstep.cumsum, gridstep.fft.rfft)),
+        gridstep.solve_tridiagonal(-1, 3 + jax.numpy.ones(6), -1, rows, axis=1),
+        gridstep.shortest_path(nothing),
+        gridstep.shortest_path(edgeless, indices=0),
+        gridstep.minimum_spanning_tree(edgeless).indptr,
+    ]
+    assert [own.device for own in results] == [device] * len(results)

@@ -94,13 +94,14 @@ def test_the_gil_is_released():
     "call",
     [
         "align('ACGT' * 2**22, 'AGT' * 2**22, match=1, mismatch=-1, gap_open=2, gap_extend=1",
-        "shortest_path(scipy.sparse.eye_array(2**17, k=1), indices=[0] * 2**11",
+        "shortest_path(eye_array(2**17, k=1), indices=[0] * 2**11, return_predecessors=True",
     ],
     ids=["align", "shortest_path"],
 )
 def test_ctrl_c_ends_a_call_that_would_take_minutes(backend, call):
     program = f"""
-        import os, signal, threading, scipy.sparse, gridstep
+        import os, signal, threading, gridstep
+        from scipy.sparse import eye_array
         signal.signal(signal.SIGINT, signal.default_int_handler)
         gridstep.sort([1], device="{backend}")
         threading.Timer(4, os.kill, (os.getpid(), signal.SIGINT)).start()

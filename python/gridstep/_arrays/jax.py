@@ -22,6 +22,13 @@ class Jax(Library):
     xp = jnp
     index = "int32"
 
+    def run(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
+        if 0 not in call.outputs[0][0]:
+            return self.launch(call, inputs, device)
+        # A result that depends on no input would be on the default device.
+        zero = sum(jnp.count_nonzero(x.reshape(-1)[:0]) for x in inputs)
+        return [jnp.broadcast_to(zero, shape).astype(dtype) for shape, dtype in call.outputs]
+
     def launch(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
         if device is not None and (index := self.gpu(inputs[0])) is not None:
             _devices.prepare_own(device, index)
@@ -66,8 +73,11 @@ class Jax(Library):
         return x if self.dtype(x) == dtype else x.astype(dtype)
 
     def from_numpy(self, x: Array, like: Array) -> Array:
-        is_placed = not self.is_traced(like) and like.committed and len(like.devices()) == 1
-        return jax.device_put(x, like.device if is_placed else None)
+        return jax.device_put(x, self._device(like))
+
+    def _device(self, x: Array) -> Any:
+        """The one that the array is bound to, if any."""
+        return x.device if not self.is_traced(x) and x.committed and len(x.devices()) == 1 else None
 
     def to_numpy(self, x: Array) -> Array:
         if self.is_traced(x):
@@ -78,12 +88,11 @@ class Jax(Library):
         device = None if self.is_traced(x) else next(iter(x.devices()))
         return int(device.local_hardware_id) if device and device.platform == "gpu" else None
 
-    # JAX moves new arrays to the device of those that they meet.
     def full(self, shape: Shape, value: float, dtype: str, like: Array) -> Array:
-        return jnp.full(shape, value, dtype)
+        return jnp.full(shape, value, dtype, device=self._device(like))
 
     def arange(self, count: int, like: Array) -> Array:
-        return jnp.arange(count)
+        return jnp.arange(count, device=self._device(like))
 
     def complex(self, real: Array, imag: Array) -> Array:
         return jax.lax.complex(real, imag)
@@ -101,13 +110,18 @@ class Jax(Library):
             return None
         from jax.experimental import sparse
 
+        device = self._device(x.data)
         x = sparse.BCSR.from_bcoo((x.to_bcoo() if hasattr(x, "to_bcoo") else x).sum_duplicates())
         edges = int(x.indptr[-1])
-        return x.indptr, x.indices[:edges], x.data[:edges]
+        parts = x.indptr, x.indices[:edges], x.data[:edges]
+        offsets, targets, weights = jax.device_put(parts, device)
+        return offsets, targets, weights
 
     def csr(self, offsets: Array, columns: Array, values: Array, like: Any) -> Any:
         from jax.experimental import sparse
 
+        # JAX makes empty results on its default device.
+        columns, offsets = jax.device_put((columns, offsets), self._device(values))
         return sparse.BCSR((values, columns, offsets), shape=(len(offsets) - 1,) * 2)
 
 
