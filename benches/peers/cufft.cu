@@ -35,18 +35,9 @@ int main(int count, char **arguments) {
     const bool convolves = std::string(arguments[1]) == "convolve";
     const int len = std::atoi(arguments[3]), copies = std::atoi(arguments[4]);
     const size_t bytes = len * sizeof(float2);
-    std::vector<float2> host(2 * len);
-    if (!std::ifstream(arguments[2], std::ios::binary).read((char *)host.data(), 2 * bytes)) {
-        std::fprintf(stderr, "cannot read %s\n", arguments[2]);
-        return 1;
-    }
-    float2 *spectrum;
-    check(cudaMalloc(&spectrum, (copies + 2) * bytes));
-    float2 *const result = spectrum + len, *const signals = result + len;
-    check(cudaMemcpy(spectrum, host.data() + len, bytes, cudaMemcpyHostToDevice));
-    for (size_t copy = 0; copy < copies; ++copy) {
-        check(cudaMemcpy(signals + copy * len, host.data(), bytes, cudaMemcpyHostToDevice));
-    }
+    float2 *const signals = upload_copies<float2>(arguments[2], len, copies);
+    // The signal's half of this copy takes the results.
+    float2 *const result = upload_copies<float2>(arguments[2], 2 * len, 1), *const spectrum = result + len;
     cufftHandle plan;
     check(cufftPlan1d(&plan, len, CUFFT_C2C, 1));
     check(cufftExecC2C(plan, spectrum, spectrum, CUFFT_FORWARD));
@@ -60,6 +51,7 @@ int main(int count, char **arguments) {
         }
     };
     const Timing timing = time_calls(call, std::atoi(arguments[5]), std::atoi(arguments[6]));
+    std::vector<float2> host(len);
     check(cudaMemcpy(host.data(), result, bytes, cudaMemcpyDeviceToHost));
     std::ofstream(arguments[2], std::ios::binary).write((char *)host.data(), bytes);
     std::printf("%d %g %g\n", len, timing.seconds, timing.latency);

@@ -20,6 +20,8 @@ from pairs import Pair, measure, rng
 LEAST = 1 << 12
 # A call's own cost, which no shape changes, hides the rest where the peer takes less.
 SHORT_SECONDS = {"cpu": 1e-3, "cuda": 1e-4}
+# Their peer is always on the CPU.
+GRAPH_JOBS = ("forest", "one-source", "all-pairs")
 INTEGERS = ["int32", "uint32", "int64", "uint64"]
 REALS = ["float32", "float64"]
 COMPLEX = ["complex64", "complex128"]
@@ -49,12 +51,18 @@ def extent(most: int) -> tuple[int, int]:
     return elements // length, length
 
 
-def on_rows(job: Callable[[Any], Pair], most: int) -> Pair:
+def random_rows(most: int) -> tuple[Any, str]:
+    """An array, and the name of its pattern."""
     shape, dtype, pattern = extent(most), one_of(INTEGERS + REALS), one_of(list(PATTERNS))
     x = PATTERNS[pattern](math.prod(shape)).reshape(shape)
     if dtype in INTEGERS:
         x = (x * 2**20).astype(np.int64)
-    pair = job(x.astype(dtype))
+    return x.astype(dtype), pattern
+
+
+def on_rows(job: Callable[[Any], Pair], most: int) -> Pair:
+    x, pattern = random_rows(most)
+    pair = job(x)
     return pair._replace(name=f"{pair.name}, {pattern}")
 
 
@@ -122,13 +130,10 @@ def survey(job: str, device: str, count: int, shows_all: bool) -> None:
     rng.bit_generator.state = np.random.PCG64(list(jobs).index(job)).state
     for _ in range(count):
         pair = jobs[job]()
-        times = measure(pair, 20 * SHORT_SECONDS[device])
-        # A few samples can all be disturbed, so a cliff is timed again for longer.
-        if times.own > 2 * times.peer:
-            times = measure(pair, 0.05)
+        times = measure(pair, 50 * SHORT_SECONDS[device])
         rows.append((times.own / times.peer, times.peer, pair.name))
     rows.sort(reverse=True)
-    short = SHORT_SECONDS[device]
+    short = SHORT_SECONDS["cpu" if job in GRAPH_JOBS else device]
     long = [row for row in rows if row[1] >= short]
     for what, part in (("all", rows), (f"where the peer takes {short * 1e3:g} ms", long)):
         ratios = [row[0] for row in part] or [math.nan]

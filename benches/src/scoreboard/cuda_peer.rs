@@ -9,6 +9,8 @@ use gridstep::fft::Complex;
 use gridstep::knapsack::Problem;
 use gridstep::tridiagonal::Batch;
 use gridstep_benches::Result;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::process::Command;
 use std::time::{Duration, Instant, UNIX_EPOCH};
@@ -33,6 +35,8 @@ const SOURCES: [(&str, &str); 13] = [
 
 pub(crate) struct CudaPeer {
     folder: TempDir,
+    /// The rivals that did not compile.
+    missing: RefCell<BTreeSet<&'static str>>,
 }
 
 impl CudaPeer {
@@ -43,7 +47,10 @@ impl CudaPeer {
         for (name, source) in SOURCES {
             std::fs::write(folder.path().join(name), source)?;
         }
-        Ok(Self { folder })
+        Ok(Self {
+            folder,
+            missing: RefCell::default(),
+        })
     }
 
     pub(crate) fn launch(&self, shape: Shape) -> Result<Timing> {
@@ -135,15 +142,11 @@ impl CudaPeer {
         signal: &[Complex<f32>],
         copies: usize,
     ) -> Result<Option<(Vec<Complex<f32>>, Timing)>> {
-        let Some(mut peer) = self.if_installed("vkfft", &["-lcuda", "-lnvrtc"]) else {
+        let Some(peer) = self.if_installed("vkfft", &["-lcuda", "-lnvrtc"]) else {
             return Ok(None);
         };
         self.set_words(bytemuck::cast_slice(signal))?;
-        peer.arg("words")
-            .args([signal.len(), copies].map(|own| own.to_string()));
-        let (_, timing) = self.time(peer, &[], SHORT_CALLS)?;
-        let result = std::fs::read(self.folder.path().join("words"))?;
-        Ok(Some((bytemuck::pod_collect_to_vec(&result), timing)))
+        (self.replace_words(peer, &[signal.len(), copies], SHORT_CALLS)).map(Some)
     }
 
     /// Transforms a signal, or convolves it with a filter. Returns the result too.
@@ -175,9 +178,18 @@ impl CudaPeer {
 
     /// Runs `stencil` or `cg` on the words that were set, and returns its result too.
     pub(crate) fn graph(&self, program: &str, sizes: &[usize]) -> Result<(Vec<f32>, Timing)> {
-        let mut peer = self.compiled(program, &[])?;
+        self.replace_words(self.compiled(program, &[])?, sizes, CALLS)
+    }
+
+    /// Runs a program that leaves its result in place of the words.
+    fn replace_words<T: bytemuck::Pod>(
+        &self,
+        mut peer: Command,
+        sizes: &[usize],
+        calls: usize,
+    ) -> Result<(Vec<T>, Timing)> {
         peer.arg("words").args(sizes.iter().map(usize::to_string));
-        let (_, timing) = self.time(peer, &[], CALLS)?;
+        let (_, timing) = self.time(peer, &[], calls)?;
         let result = std::fs::read(self.folder.path().join("words"))?;
         Ok((bytemuck::pod_collect_to_vec(&result), timing))
     }
@@ -208,10 +220,16 @@ impl CudaPeer {
         Ok((checksum.parse()?, timing))
     }
 
-    fn if_installed(&self, program: &str, libraries: &[&str]) -> Option<Command> {
-        (self.compiled(program, libraries))
-            .inspect_err(|error| eprintln!("skipping {program}: {error}"))
-            .ok()
+    fn if_installed(&self, program: &'static str, libraries: &[&str]) -> Option<Command> {
+        let mut missing = self.missing.borrow_mut();
+        if missing.contains(program) {
+            return None;
+        }
+        let skip = |error: &_| {
+            eprintln!("skipping {program}: {error}");
+            missing.insert(program);
+        };
+        self.compiled(program, libraries).inspect_err(skip).ok()
     }
 
     fn compiled(&self, program: &str, libraries: &[&str]) -> Result<Command> {

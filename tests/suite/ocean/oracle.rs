@@ -51,12 +51,16 @@ fn inverse(matrix: &DMatrix<f64>) -> DMatrix<f64> {
 
 /// By Denman and Beavers' iteration. nalgebra's eigenvectors lose digits where eigenvalues repeat.
 fn root(matrix: DMatrix<f64>) -> DMatrix<f64> {
-    let start = (DMatrix::identity(matrix.nrows(), matrix.ncols()), matrix);
-    (0..20)
-        .fold(start, |(z, y), _| {
-            ((&z + inverse(&y)) / 2.0, (y + inverse(&z)) / 2.0)
-        })
-        .1
+    let (mut z, mut y) = (DMatrix::identity(matrix.nrows(), matrix.ncols()), matrix);
+    for _ in 0..20 {
+        let next = (&y + inverse(&z)) / 2.0;
+        // The error is about the square of the last change.
+        if (&next - &y).amax() < 1e-9 {
+            return next;
+        }
+        (z, y) = ((z + inverse(&y)) / 2.0, next);
+    }
+    y
 }
 
 pub(super) struct Reference {
