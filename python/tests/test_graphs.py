@@ -113,7 +113,7 @@ def test_bad_graphs_are_refused():
         (lambda: gridstep.minimum_spanning_tree(with_nan), "NaN"),
         (lambda: gridstep.shortest_path(with_nan, "D"), "NaN"),
         (lambda: gridstep.shortest_path(with_nan, "FW"), "NaN"),
-        (lambda: gridstep.shortest_path(np.ones((2, 2)), indices=2), "below 2"),
+        (lambda: gridstep.shortest_path(np.ones((2, 2)), indices=2), "from -2 to 1"),
     ]:
         with pytest.raises(ValueError, match=text):
             call()
