@@ -216,13 +216,11 @@ fn take(queue: &Queue, is_meant: &dyn Fn(&dyn Any) -> bool) -> Option<Entry> {
 
 fn put(entry: Entry) {
     let (most_bytes, share) = (most_bytes(&entry.queue), share(&entry.queue));
-    if entry.cost.bytes
-        > if entry.cost.is_slow {
-            share
-        } else {
-            most_bytes
-        }
-    {
+    let limit = match entry.cost.is_slow {
+        true => share,
+        false => most_bytes,
+    };
+    if entry.cost.bytes > limit {
         return;
     }
     let mut plans = lock(&PLANS);

@@ -47,7 +47,8 @@ pub(super) fn are_faster(limits: &Limits, size: Size, sources: usize) -> bool {
 pub(super) fn is_faster_alone(limits: &Limits, size: Size) -> bool {
     let (policy, items) = (POLICY.of(limits), size.vertices + size.arcs);
     let is_thin = (size.arcs as f64) < policy.most_single_degree * size.vertices as f64;
-    (1..policy.most_single_items).contains(&items) || (is_thin && items <= policy.most_each_items)
+    let is_small = size.vertices > 0 && items < policy.most_single_items;
+    is_small || (is_thin && items <= policy.most_each_items)
 }
 
 impl Searches {

@@ -216,8 +216,6 @@ impl Untyped {
                 available,
             });
         }
-        let is_single = options.leaves_method() && each::is_faster_alone(&info.limits, size);
-        let single = is_single.then(|| Searches::new(queue, size, 1, None));
         let mut scratch = Scratch::new(queue);
         Ok(Self {
             queue: queue.clone(),
@@ -232,7 +230,7 @@ impl Untyped {
             far: FrontierBuffer::new(queue, size.vertices, 0)?,
             negative: None,
             searches: None,
-            single: single.transpose()?,
+            single: None,
         })
     }
 
@@ -249,6 +247,11 @@ impl Untyped {
                 scratch.allocate(2 * size.vertices)?,
             ));
         }
+        let is_single = plan.method != Method::BellmanFord
+            && self.options.leaves_method()
+            && each::is_faster_alone(&self.queue.info().limits, size);
+        self.single = (is_single.then(|| Searches::new(&self.queue, size, 1, self.single.take())))
+            .transpose()?;
         self.plan = Some(plan);
         Ok(())
     }
@@ -261,8 +264,7 @@ impl Untyped {
     ) -> Result<()> {
         let plan = self.plan.ok_or(Reason::NoGraph)?;
         let mut meter = Meter::new(1 + u64::from(predecessors.is_some()));
-        let is_plain = sources.len() == 1 && plan.method != Method::BellmanFord;
-        match self.single.as_mut().filter(|_| is_plain) {
+        match self.single.as_mut().filter(|_| sources.len() == 1) {
             Some(single) => {
                 let (rows, runner) = (&self.rows, &mut self.runner);
                 let row = (&mut distances, rows.size.vertices);

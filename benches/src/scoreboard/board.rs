@@ -151,8 +151,10 @@ impl Board {
                     row.variant.clone(),
                 )
             };
-            self.rows.retain(|own| key(own) != key(&row));
-            self.rows.push(row);
+            match self.rows.iter_mut().find(|own| key(own) == key(&row)) {
+                Some(own) => *own = row,
+                None => self.rows.push(row),
+            }
         }
     }
 

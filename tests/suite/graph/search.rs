@@ -8,7 +8,15 @@ use gridstep::{Backend, Buffer, Runner, verify};
 use rand::prelude::*;
 
 tests! {
-    every_way: [random_graphs_match_dijkstra, negative_weights_match_bellman_ford: Slow],
+    // A forced way takes the near-far method, where the CPU would choose Dijkstra's. So some tests are in both lists.
+    every_way: [
+        random_graphs_match_dijkstra,
+        negative_weights_match_bellman_ford: Slow,
+        known_cases: Slow,
+        a_long_road_takes_many_rounds: Slow,
+        floats_match_dijkstra_to_the_bit: Slow,
+        long_integers_and_doubles: Slow,
+    ],
     once: [
         known_cases,
         a_long_road_takes_many_rounds,
@@ -187,11 +195,8 @@ fn negative_weights_match_bellman_ford(case: &Case) -> Outcome {
 
 fn known_cases(case: &Case) -> Outcome {
     let solve = |edges: &[(u32, u32, i32)], sources| {
-        sssp::solve(
-            &case.backend,
-            &Graph::from_edges(4, edges.iter().copied())?,
-            sources,
-        )
+        let graph = Graph::from_edges(4, edges.iter().copied())?;
+        sssp::solve_with(&case.backend, &graph, sources, &options(case))
     };
     let none = i64::UNREACHABLE;
     let tied = solve(
@@ -220,7 +225,7 @@ fn known_cases(case: &Case) -> Outcome {
         &case.backend,
         &graph,
         &[2, 0],
-        &Options::default().undirected().routes(false),
+        &options(case).undirected().routes(false),
     )?;
     assert_eq!(
         [each[0].distances(), each[1].distances()],
@@ -279,7 +284,7 @@ fn long_integers_and_doubles(case: &Case) -> Outcome {
     // Each weight fits `i32`, and their sum does not.
     let graph = Graph::from_edges(9, (0..8).map(|from| (from, from + 1, 400_000_000i32)))?;
     assert_eq!(
-        sssp::solve(&case.backend, &graph, &[0])?.get(8),
+        sssp::solve_with(&case.backend, &graph, &[0], &options(case))?.get(8),
         Some(3_200_000_000)
     );
     let graph = hilly(5, [300, 900], |weight| i64::from(weight) << 40);
@@ -297,7 +302,7 @@ fn long_integers_and_doubles(case: &Case) -> Outcome {
         f64::from(random.random_range(0..99)) / 8.0
     });
     let (found, whole) = (
-        sssp::solve(&case.backend, &graph, &[1])?,
+        sssp::solve_with(&case.backend, &graph, &[1], &options(case))?,
         arcs(&graph, |own| (own * 8.0) as i64),
     );
     check(&found, &whole, &dijkstra(300, &whole, &[1]), |own| {

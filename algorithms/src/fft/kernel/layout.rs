@@ -41,7 +41,7 @@ impl Layout {
 
     /// Whether all passes have a power of two for their length.
     pub(crate) fn is_even(self) -> bool {
-        self.all_radices().iter().all(|radix| radix % 2 == 0)
+        self.radices <= EVEN_RADICES && !self.large_radices.contains(&true)
     }
 
     /// Whether a tile is copied in before its stages, and out after them.

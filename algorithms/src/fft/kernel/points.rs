@@ -80,6 +80,20 @@ impl Points {
     }
 }
 
+#[cube]
+pub(super) fn set_points(parts: &mut [Part], nth: usize, points: &Points) {
+    parts[2 * nth] = points.re;
+    parts[2 * nth + 1] = points.im;
+}
+
+#[cube]
+pub(super) fn points(parts: &[Part], nth: usize) -> Points {
+    Points {
+        re: parts[2 * nth],
+        im: parts[2 * nth + 1],
+    }
+}
+
 /// CubeCL's own constants go through `f32`.
 #[cube]
 pub(super) fn constant(#[comptime] value: f64) -> Part {

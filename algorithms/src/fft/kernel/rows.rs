@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use super::memory::{INPUT_FACTORS, Memory, OUTPUT_FACTORS, Point, point};
 use super::packet::{Places, Run};
-use super::points::{Part, Points, constant, number};
+use super::points::{Part, Points, constant, number, points, set_points};
 use super::records::Columns;
 use gridstep_core::prelude::*;
 
@@ -153,14 +153,13 @@ impl End {
             #[unroll(layout.unrolls)]
             for nth in 0..comptime!(run.len) {
                 let factor = self.factors(memory, run.first + nth as u32 * run.step, layout);
-                let im = parts[2 * nth + 1];
-                let own = Points {
-                    re: parts[2 * nth],
-                    im: if comptime!(conjugates) { -im } else { im },
+                let own = points(&*parts, nth);
+                let im = if comptime!(conjugates) {
+                    -own.im
+                } else {
+                    own.im
                 };
-                let product = own.times(&factor);
-                parts[2 * nth] = product.re;
-                parts[2 * nth + 1] = product.im;
+                set_points(parts, nth, &Points { re: own.re, im }.times(&factor));
             }
         }
     }

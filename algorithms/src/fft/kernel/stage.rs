@@ -5,7 +5,7 @@ use super::copy;
 use super::layout::Layout;
 use super::memory::Memory;
 use super::packet::{Packet, Run, Work};
-use super::points::{Part, Points};
+use super::points::{Part, Points, points, set_points};
 use super::records::{Columns, FIRST_STAGE, Pass, STAGE_WORDS, Stage};
 use gridstep_blocks::tile::lane_with;
 use gridstep_core::prelude::*;
@@ -239,19 +239,5 @@ fn set_all_points(parts: &mut [Part], all: &Sequence<Points>) {
     #[unroll]
     for nth in 0..all.len() {
         set_points(parts, nth, &all[nth]);
-    }
-}
-
-#[cube]
-fn set_points(parts: &mut [Part], nth: usize, points: &Points) {
-    parts[2 * nth] = points.re;
-    parts[2 * nth + 1] = points.im;
-}
-
-#[cube]
-fn points(parts: &[Part], nth: usize) -> Points {
-    Points {
-        re: parts[2 * nth],
-        im: parts[2 * nth + 1],
     }
 }
