@@ -6,6 +6,7 @@ A kernel can be wrong for only a few sizes, such as those that leave a plane par
 """
 
 import argparse
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -58,7 +59,8 @@ def banded() -> Call:
 
 def forest() -> Call:
     own = graph(256, MOST // 4).astype(one_of(REALS))
-    return lambda device: gridstep.minimum_spanning_tree(own, device=device).indices
+    parts = operator.attrgetter("indptr", "indices", "data")
+    return lambda device: parts(gridstep.minimum_spanning_tree(own, device=device))
 
 
 def one_source() -> Call:
@@ -109,13 +111,15 @@ JOBS = {
         *(forest, one_source, all_pairs, knapsack, search, ocean),
     )
 }
+# The others add floats, in an order that depends on the device.
+EXACT = {"sort", "topk", "forest", "knapsack", "search"}
 
 
-def agree(found: Any, right: Any) -> bool:
+def agree(found: Any, right: Any, is_exact: bool) -> bool:
     if isinstance(found, tuple):
-        return all(map(agree, found, right))
+        return all(agree(*pair, is_exact) for pair in zip(found, right, strict=True))
     found, right = np.asarray(found), np.asarray(right)
-    if found.dtype.kind not in "fc" or found.shape != right.shape:
+    if is_exact or found.dtype.kind not in "fc" or found.shape != right.shape:
         return np.array_equal(found, right)
     scale = np.abs(right).max(initial=1, where=np.isfinite(right))
     return np.allclose(found, right, rtol=0, atol=scale * np.finfo(found.dtype).eps ** 0.5)
@@ -139,7 +143,7 @@ def main() -> None:
         for seed in range(arguments.seed, arguments.seed + arguments.count):
             rng.bit_generator.state = np.random.PCG64(seed).state
             call = JOBS[job]()
-            is_right = agree(outcome(call, arguments.device), outcome(call, "cpu"))
+            is_right = agree(outcome(call, arguments.device), outcome(call, "cpu"), job in EXACT)
             print(job, seed, "agrees" if is_right else "differs", flush=True)
             wrong += not is_right
     sys.exit(f"{wrong} shapes differ" if wrong else None)

@@ -94,7 +94,7 @@ def fftconvolve(
     if in1.ndim != in2.ndim:
         raise ValueError("in1 and in2 must have equally many axes: add some with None in an index")
     if 0 in in1.shape or 0 in in2.shape:
-        return library.full((0,), 0, library.dtype(in1), in1)
+        return library.zeros((0,), library.dtype(in1), (in1, in2))
     pairs = list(zip(in1.shape, in2.shape, strict=True))
     # Along an axis where either has one point, a convolution is a product.
     axes = [own for own in _lens_and_axes(in1.shape, None, axes)[1] if 1 not in pairs[own]]

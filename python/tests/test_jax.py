@@ -77,6 +77,8 @@ def test_empty_work_stays_on_its_device():
     results = [
         *(jax.jit(call)(rows) for call in (gridstep.sort, gridstep.cumsum, gridstep.fft.rfft)),
         gridstep.solve_tridiagonal(-1, 3 + jax.numpy.ones(6), -1, rows, axis=1),
+        gridstep.fft.fftconvolve(jax.numpy.ones((2, 2)), rows),
+        jax.jit(gridstep.fft.fftconvolve)(rows, rows),
         gridstep.shortest_path(nothing),
         gridstep.shortest_path(edgeless, indices=0),
         gridstep.minimum_spanning_tree(edgeless).indptr,

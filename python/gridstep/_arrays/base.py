@@ -49,8 +49,12 @@ class Library(abc.ABC):
 
     def run(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
         if 0 in call.outputs[0][0]:
-            return [self.full(shape, 0, dtype, inputs[0]) for shape, dtype in call.outputs]
+            return [self.zeros(shape, dtype, inputs) for shape, dtype in call.outputs]
         return self.launch(call, inputs, device)
+
+    def zeros(self, shape: Shape, dtype: str, inputs: Sequence[Array]) -> Array:
+        """The result of a call that has no work, on the device of its inputs."""
+        return self.full(shape, 0, dtype, inputs[0])
 
     def is_plain(self, x: Array) -> bool:
         """Whether an argument may go straight to `launch`."""

@@ -22,12 +22,10 @@ class Jax(Library):
     xp = jnp
     index = "int32"
 
-    def run(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
-        if 0 not in call.outputs[0][0]:
-            return self.launch(call, inputs, device)
+    def zeros(self, shape: Shape, dtype: str, inputs: Sequence[Array]) -> Array:
         # A result that depends on no input would be on the default device.
         zero = sum(jnp.count_nonzero(x.reshape(-1)[:0]) for x in inputs)
-        return [jnp.broadcast_to(zero, shape).astype(dtype) for shape, dtype in call.outputs]
+        return jnp.broadcast_to(zero, shape).astype(dtype)
 
     def launch(self, call: Call, inputs: Sequence[Array], device: str | None) -> Sequence[Array]:
         if device is not None and (index := self.gpu(inputs[0])) is not None:
