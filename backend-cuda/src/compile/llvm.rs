@@ -38,6 +38,7 @@ pub(super) fn compile(
         code: Bytes::from_elems(module.ptx),
         entry: compiled.entrypoint_name,
         shared_bytes: module.shared_memory_size,
+        starts_early: false,
         io: Some(module.io),
         parameters,
     })

@@ -3,6 +3,7 @@
 #[cfg(feature = "llvm")]
 mod llvm;
 mod nvrtc;
+mod source;
 
 use crate::toolchain::{Compiler, Toolchain};
 use cubecl::ir::DeviceProperties;
@@ -25,6 +26,8 @@ pub(crate) struct Image {
     pub(crate) code: cubecl::bytes::Bytes,
     pub(crate) entry: String,
     pub(crate) shared_bytes: usize,
+    /// Whether it waits on the device for the kernel before it, and so may be launched as a dependent of that.
+    pub(crate) starts_early: bool,
     pub(crate) io: Option<Vec<BufferIOAttr>>,
     pub(crate) parameters: StoredParameters,
 }
@@ -38,6 +41,11 @@ impl Target {
     /// Whether a kernel takes its scalars by value.
     pub(crate) fn has_grid_constants(&self) -> bool {
         self.capability >= 70
+    }
+
+    /// Whether a kernel may start before its predecessor ends, and wait for it on the device.
+    pub(crate) fn has_dependent_launch(&self) -> bool {
+        self.capability >= 90
     }
 
     /// Removes what the card has and the compiler lacks.

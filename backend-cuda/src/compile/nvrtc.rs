@@ -2,6 +2,7 @@
 //!
 //! A driver refuses PTX that is newer than itself, but loads a cubin from any toolkit of its major version.
 
+use super::source::{with_exact_bounds, with_wait};
 use super::{Image, Target};
 use crate::toolchain::{Compiler, Version};
 use cubecl::bytes::Bytes;
@@ -54,7 +55,10 @@ pub(super) fn compile(
         &compiled.source,
         CubeDim::from(kernel.id().cube_dim).num_elems(),
     );
-    let code = to_cubin(&source, &flags).map_err(|log| {
+    // A kernel that was given as source may have any form.
+    let is_cubecls = compiled.repr.is_some();
+    let waiting = with_wait(&source).filter(|_| is_cubecls && target.has_dependent_launch());
+    let code = to_cubin(waiting.as_ref().unwrap_or(&source), &flags).map_err(|log| {
         refusal(match log.contains("open source file") {
             true => format!(
                 "this kernel needs the CUDA toolkit's headers: set CUDA_PATH to the folder that \
@@ -67,17 +71,10 @@ pub(super) fn compile(
         code: Bytes::from_bytes_vec(code),
         entry: compiled.entrypoint_name,
         shared_bytes: compiled.repr.map_or(0, |own| own.shared_memory_size),
+        starts_early: waiting.is_some(),
         io: compiled.io,
         parameters,
     })
-}
-
-/// A kernel that wants a multiprocessor to itself asks for one more warp than it has, since CubeCL has no other word
-/// for it. That costs it registers, and the assembler may still spill some to fit a second block.
-fn with_exact_bounds(source: &str, lanes: u32) -> String {
-    let [widened, exact] = [format!("{}", lanes + 32), format!("{lanes}, 1")]
-        .map(|bounds| format!("__launch_bounds__({bounds})"));
-    source.replacen(&widened, &exact, 1)
 }
 
 /// The error is the compiler's log.

@@ -11,7 +11,7 @@ use std::ptr::null_mut;
 
 /// Its module is never unloaded.
 #[derive(Clone, Copy)]
-pub(super) struct Function(pub(super) sys::CUfunction);
+pub(super) struct Function(sys::CUfunction);
 
 // SAFETY: any thread may launch a function.
 unsafe impl Send for Function {}
@@ -32,12 +32,54 @@ impl Function {
         }
         Ok(Self(function))
     }
+
+    /// # Safety
+    /// `parameters` must point to its own, whose memory stays allocated in the order of the stream. If it starts early,
+    /// it must use no memory before a `griddepcontrol.wait`.
+    pub(super) unsafe fn launch(
+        self,
+        launch: Launch,
+        parameters: &mut [*mut c_void],
+        stream: &Stream,
+    ) -> Outcome {
+        let mut early = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            pad: [0; 4],
+            value: sys::CUlaunchAttributeValue { pad: [0; 64] },
+        };
+        early.value.programmaticStreamSerializationAllowed = 1;
+        let config = sys::CUlaunchConfig {
+            gridDimX: launch.blocks[0],
+            gridDimY: launch.blocks[1],
+            gridDimZ: launch.blocks[2],
+            blockDimX: launch.lanes.x,
+            blockDimY: launch.lanes.y,
+            blockDimZ: launch.lanes.z,
+            sharedMemBytes: launch.shared_bytes,
+            hStream: stream.raw,
+            attrs: &mut early,
+            numAttrs: launch.starts_early.into(),
+        };
+        let parameters = parameters.as_mut_ptr();
+        // SAFETY: the caller vouches for it.
+        unsafe { call!(cuLaunchKernelEx(&config, self.0, parameters, null_mut())) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Launch {
+    pub(super) blocks: [u32; 3],
+    pub(super) lanes: CubeDim,
+    pub(super) shared_bytes: u32,
+    /// Whether it is a programmatic dependent launch, which hides part of the gap between two kernels.
+    pub(super) starts_early: bool,
 }
 
 pub(crate) struct Loaded {
     function: Function,
     lanes: CubeDim,
     shared_bytes: u32,
+    starts_early: bool,
     /// What it does with each buffer, if its compiler says.
     pub(super) io: Option<Vec<BufferIOAttr>>,
 }
@@ -47,26 +89,19 @@ impl Loaded {
     /// `parameters` must point to the kernel's own, whose memory stays allocated in the order of the stream.
     pub(super) unsafe fn launch(
         &self,
-        [x, y, z]: [u32; 3],
+        blocks: [u32; 3],
         parameters: &mut [*mut c_void],
         stream: &Stream,
+        may_start_early: bool,
     ) -> Outcome {
-        // SAFETY: the caller vouches for it.
-        unsafe {
-            call!(cuLaunchKernel(
-                self.function.0,
-                x,
-                y,
-                z,
-                self.lanes.x,
-                self.lanes.y,
-                self.lanes.z,
-                self.shared_bytes,
-                stream.raw,
-                parameters.as_mut_ptr(),
-                null_mut(),
-            ))
-        }
+        let launch = Launch {
+            blocks,
+            lanes: self.lanes,
+            shared_bytes: self.shared_bytes,
+            starts_early: self.starts_early && may_start_early,
+        };
+        // SAFETY: the caller vouches for the parameters, and the compiler for the wait.
+        unsafe { self.function.launch(launch, parameters, stream) }
     }
 }
 
@@ -86,6 +121,7 @@ impl Compiled for Image {
             function: Function::load(&self.code, &self.entry, self.shared_bytes)?,
             lanes,
             shared_bytes: self.shared_bytes as u32,
+            starts_early: self.starts_early,
             io: self.io.clone(),
         })
     }

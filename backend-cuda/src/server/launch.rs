@@ -2,6 +2,7 @@
 
 use super::kernels::Loaded;
 use super::state::State;
+use super::streams::Key;
 use cubecl::prelude::CubeCount;
 use cubecl_environment::stream::StreamId;
 use cubecl_runtime::id::GraphId;
@@ -65,6 +66,8 @@ impl State {
         parameters.extend(addresses.iter_mut().map(|own| (&raw mut *own).cast()));
         parameters.extend(is_by_value.then(|| info.data.as_ptr().cast_mut().cast()));
 
+        // Another library's kernel may let its dependents start while it still writes.
+        let may_start_early = matches!(user, Key::Own(_)) && !self.captures.contains_key(&id);
         let stream = match self.captures.get_mut(&id) {
             Some(capture) => {
                 (arguments.buffers.iter().chain(&table)).for_each(|own| capture.note(own, false));
@@ -75,7 +78,7 @@ impl State {
             None => self.streams.get(user),
         };
         // SAFETY: that is the order of CubeCL's parameters, and memory is freed behind all streams that have used it.
-        unsafe { kernel.launch(count, &mut parameters, stream) }
+        unsafe { kernel.launch(count, &mut parameters, stream, may_start_early) }
     }
 
     pub(super) fn replay(&mut self, graph: GraphId, id: StreamId) -> Outcome {

@@ -2,13 +2,12 @@
 //!
 //! That is twice as fast as a copy with an event. Every run's status is read this way.
 
-use super::kernels::Function;
-use crate::driver::{Context, call};
+use super::kernels::{Function, Launch};
+use crate::driver::Context;
 use crate::pinned::Pinned;
 use crate::staging::Place;
-use cudarc::driver::sys;
+use cubecl::prelude::CubeDim;
 use gridstep_core::serving::{Outcome, failure, lock};
-use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -19,8 +18,6 @@ pub(crate) const MOST_BYTES: usize = 32 << 10;
 const FLAG_BYTES: usize = 64;
 /// After this the driver's wait takes over, which also learns of a fault of the device.
 const SPIN: Duration = Duration::from_millis(1);
-/// From this compute capability on, a kernel may start before its predecessor ends, and wait for it on the device.
-const DEPENDENT_LAUNCH: u32 = 90;
 
 /// One block copies `bytes` in words, and then sets the flag.
 const DELIVER: &str = "
@@ -75,8 +72,7 @@ pub(super) struct Delivery {
 }
 
 impl Mailbox {
-    pub(super) fn new(context: Context, capability: u32) -> Outcome<Self> {
-        let starts_early = capability >= DEPENDENT_LAUNCH;
+    pub(super) fn new(context: Context, starts_early: bool) -> Outcome<Self> {
         let (header, wait) = match starts_early {
             true => (".version 7.8\n.target sm_90", "griddepcontrol.wait;"),
             false => (".version 6.0\n.target sm_50", ""),
@@ -102,23 +98,11 @@ impl Mailbox {
         let slot = kept.map_or_else(new, Ok)?;
         flag(&slot).store(0, Ordering::Relaxed);
 
-        let mut early = sys::CUlaunchAttribute {
-            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-            pad: [0; 4],
-            value: sys::CUlaunchAttributeValue { pad: [0; 64] },
-        };
-        early.value.programmaticStreamSerializationAllowed = 1;
-        let config = sys::CUlaunchConfig {
-            gridDimX: 1,
-            gridDimY: 1,
-            gridDimZ: 1,
-            blockDimX: (bytes as u32 / 4).next_multiple_of(32).clamp(32, 1024),
-            blockDimY: 1,
-            blockDimZ: 1,
-            sharedMemBytes: 0,
-            hStream: from.stream.raw,
-            attrs: &mut early,
-            numAttrs: self.starts_early.into(),
+        let launch = Launch {
+            blocks: [1; 3],
+            lanes: CubeDim::new_1d((bytes as u32 / 4).next_multiple_of(32).clamp(32, 1024)),
+            shared_bytes: 0,
+            starts_early: self.starts_early,
         };
         let (address, to, len) = (from.address, slot.start(), bytes as u32);
         let mut parameters = [
@@ -126,9 +110,8 @@ impl Mailbox {
             (&raw const to).cast_mut().cast(),
             (&raw const len).cast_mut().cast(),
         ];
-        let (function, parameters) = (self.deliver.0, parameters.as_mut_ptr());
-        // SAFETY: these are the kernel's parameters, and the slot has room for what it copies.
-        unsafe { call!(cuLaunchKernelEx(&config, function, parameters, null_mut())) }?;
+        // SAFETY: these are the kernel's parameters, it waits first, and the slot has room for what it copies.
+        unsafe { self.deliver.launch(launch, &mut parameters, &from.stream) }?;
         Ok(Delivery {
             context: self.context,
             from,

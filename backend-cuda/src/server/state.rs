@@ -58,7 +58,7 @@ impl State {
             utilities: Arc::new(utilities),
             streams: Streams::new(context)?,
             memory: Memory::new(card)?,
-            mailbox: Mailbox::new(context, target.capability)?,
+            mailbox: Mailbox::new(context, target.has_dependent_launch())?,
             kernels: KernelTable::new("cuda", &target.fingerprint()),
             target,
             staging: Arc::new(Staging::new(context)),
