@@ -41,7 +41,7 @@ impl Adapter {
         let found = cubecl::future::block_on(instance.enumerate_adapters(backends));
         let mut adapters = Vec::from_iter(found.into_iter().map(|raw| Adapter {
             info: raw.get_info(),
-            raw,
+            raw: vulkan::without_ray_tracing(&instance, &raw).unwrap_or(raw),
         }));
         adapters.sort_by_key(|adapter| match adapter.info.device_type {
             DeviceType::DiscreteGpu => 0,

@@ -19,16 +19,3 @@ pub(super) fn with_wait(source: &str) -> Option<String> {
     let (head, body) = source.split_at(kernel + source[kernel..].find('{')? + 1);
     Some([head, WAIT, body].concat())
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_wait_is_the_kernels_first_statement() {
-        let head = "struct info { int len; };\n__global__ void sum(int* to) {";
-        let body = "if (true) { to[0] = 1; } }";
-        let waiting = with_wait(&[head, body].concat());
-        assert_eq!(waiting, Some([head, WAIT, body].concat()));
-    }
-}

@@ -11,6 +11,10 @@ use gridstep_core::serving::refusal;
 
 pub(crate) use gridstep_core::barrier::Storage as MemoryModel;
 
+pub(crate) fn without_ray_tracing(_: &wgpu::Instance, _: &wgpu::Adapter) -> Option<wgpu::Adapter> {
+    None
+}
+
 pub(crate) fn has_explicit_layout(_: &wgpu::Adapter) -> bool {
     false
 }

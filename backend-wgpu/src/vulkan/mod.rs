@@ -15,9 +15,32 @@ use cubecl_runtime::logging::ServerLogger;
 use cubecl_runtime::server::LaunchError;
 use cubecl_spirv::SpirvCompiler;
 use cubecl_wgpu::wgpu::hal::api::Vulkan;
-use cubecl_wgpu::wgpu::{self, BufferUses, hal};
+use cubecl_wgpu::wgpu::{self, BufferUses, Features, hal};
 use gridstep_core::serving::translate;
 use std::ffi::CStr;
+
+const RAY_TRACING: Features = Features::EXPERIMENTAL_RAY_QUERY
+    .union(Features::EXPERIMENTAL_RAY_TRACING_PIPELINES)
+    .union(Features::EXPERIMENTAL_RAY_HIT_VERTEX_RETURN)
+    .union(Features::EXTENDED_ACCELERATION_STRUCTURE_VERTEX_FORMATS)
+    .union(Features::ACCELERATION_STRUCTURE_BINDING_ARRAY);
+
+/// The same adapter without those features, if it is Vulkan's.
+///
+/// CubeCL asks for all that an adapter has. For ray tracing, NVIDIA's driver makes a CUDA context while it
+/// opens the device, and can deadlock with another thread that allocates through CUDA.
+pub(crate) fn without_ray_tracing(
+    instance: &wgpu::Instance,
+    adapter: &wgpu::Adapter,
+) -> Option<wgpu::Adapter> {
+    // SAFETY: the adapter is this instance's, and nothing of either is destroyed.
+    unsafe {
+        let device = adapter.as_hal::<Vulkan>()?.raw_physical_device();
+        let mut exposed = instance.as_hal::<Vulkan>()?.expose_adapter(device)?;
+        exposed.features.remove(RAY_TRACING);
+        Some(instance.create_adapter_from_hal(exposed))
+    }
+}
 
 fn has_extension(adapter: &wgpu::Adapter, name: &CStr) -> bool {
     // SAFETY: the adapter is only asked about itself, and nothing of it is destroyed.
@@ -101,4 +124,16 @@ pub(crate) fn compile(
         io: module.io.unwrap_or_default(),
         parameters,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::adapter::Adapter;
+
+    #[test]
+    fn no_device_is_opened_with_ray_tracing() {
+        let has_it = |own: &Adapter| own.raw.features().intersects(RAY_TRACING);
+        assert!(!Adapter::all().is_empty() && !Adapter::all().iter().any(has_it));
+    }
 }
