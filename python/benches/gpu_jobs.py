@@ -1,7 +1,10 @@
 """Each job on arrays that lie on a CUDA GPU, beside the peer that their library has."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -76,3 +79,30 @@ def tridiagonal(systems: int, rows: int, dtype: str, form: str = "PyTorch's tens
     }[form]
     peer = partial(jax.jit(jax.lax.linalg.tridiagonal_solve), *arrays)
     return Pair(f"{systems} systems of {rows} rows, {dtype}, {form}, JAX", own, peer, agree, wait)
+
+
+def ocean(shape: tuple[int, int, int], count: int, radius_km: int, dtype: str) -> Pair:
+    """From the host and back, beside the scoreboard's filter. Observations lie on the cells."""
+    import cupy
+
+    sys.path.append(str(Path(__file__).parents[2] / "benches" / "peers"))
+    letkf, (members, rows, columns) = import_module("cupy_letkf"), shape
+    lon, lat = np.arange(columns) / 4, (np.arange(rows) - rows / 2) / 4
+    ensemble, values = rng.normal(size=shape).astype(dtype), rng.normal(size=count)
+    row, column = rng.integers(rows, size=count), rng.integers(columns, size=count)
+    table = {"lon": lon[column], "lat": lat[row], "value": values, "error": 2.0}
+
+    def own() -> Any:
+        options: dict[str, Any] = {"gross_error": None, "device": "cuda"}
+        return gridstep.assimilate(ensemble, lon, lat, table, radius_km, **options).ensemble
+
+    def peer() -> Any:
+        state, cells = cupy.asarray(ensemble).reshape(members, -1), row * columns + column
+        places = cupy.meshgrid(cupy.asarray(lon, dtype), cupy.asarray(lat, dtype))
+        points = letkf.unit_vectors(*(own.ravel() for own in places))
+        weights = letkf.search(points, points[cells], radius_km / letkf.EARTH_RADIUS_KM)
+        observed = cupy.asarray(values, dtype), cupy.full(count, 2, dtype), state[:, cells]
+        return cupy.asnumpy(letkf.analyse(state, weights, observed)).reshape(shape)
+
+    name = f"{members} members of {rows} by {columns} {dtype}, {count} within {radius_km} km, CuPy"
+    return Pair(name, own, peer, partial(np.allclose, atol=1e-2))

@@ -90,6 +90,16 @@ def all_pairs(device: str) -> Pair:
     return cpu_jobs.all_pairs(cpu_jobs.random_graph(vertices, between(1, vertices // 4)), device)
 
 
+def ocean(jobs: ModuleType) -> Pair:
+    """The peer holds a matrix of the members for each cell and each observation."""
+    members = between(4, 128)
+    cells = between(1 << 8, min(1 << 16, (1 << 26) // members**2))
+    rows, count = between(8, math.isqrt(cells)), between(10, cells // 4)
+    shape = members, rows, min(cells // rows, 1400)
+    pair: Pair = jobs.ocean(shape, count, between(100, 800), one_of(REALS))
+    return pair
+
+
 def jobs_on(device: str) -> dict[str, Callable[[], Pair]]:
     """On a GPU, arrays are larger and lie there. Graphs come from the host, as for SciPy."""
     jobs, most = (cpu_jobs, 1 << 22) if device == "cpu" else (import_module("gpu_jobs"), 1 << 24)
@@ -122,7 +132,7 @@ def jobs_on(device: str) -> dict[str, Callable[[], Pair]]:
             between(20, 10_000), between(100, 10**7), rng.uniform(0.02, 0.9)
         ),
     }
-    return of_both | of_cpu if device == "cpu" else of_both
+    return of_both | (of_cpu if device == "cpu" else {"ocean": lambda: ocean(jobs)})
 
 
 def survey(job: str, device: str, count: int, shows_all: bool) -> None:
@@ -145,12 +155,15 @@ def survey(job: str, device: str, count: int, shows_all: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", choices=list(jobs_on("cpu")))
+    parser.add_argument("jobs", nargs="*", choices=[*jobs_on("cpu"), "ocean"])
     parser.add_argument("--gpu", dest="device", action="store_const", const="cuda", default="cpu")
     parser.add_argument("--count", type=int, default=200, help="the shapes of each job")
     parser.add_argument("--all", action="store_true", help="print every shape")
     arguments = parser.parse_args()
-    for job in arguments.jobs or jobs_on(arguments.device):
+    known = jobs_on(arguments.device)
+    if unknown := [job for job in arguments.jobs if job not in known]:
+        parser.error(f"{unknown[0]} has no peer on that device")
+    for job in arguments.jobs or known:
         survey(job, arguments.device, arguments.count, arguments.all)
 
 

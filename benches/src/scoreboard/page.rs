@@ -11,6 +11,11 @@ The peer is the fastest that was timed in the same run. Data is on the device, e
 [Benchmarking](benchmarking.md) has the method, and what bounds each row. The scoreboard program writes this page from
 [`scoreboard.json`](scoreboard/scoreboard.json), which also has the other CUDA compiler, further sizes and the joules. [Vulkan](wgpu.md#speed) has a table of its own, and so has
 [the CPU against NumPy, SciPy, parasail and OR-Tools](python.md#on-the-cpu).
+[The protein search](alignment.md#speed) is set against CUDASW++4 on its own page.
+
+A stencil *with a field* keeps its cells on chip in that [building block](blocks.md). A top-K with *ties waived* may take any of
+equal values, as CUB's does. In tridiagonal and banded jobs, *n* is the rows of one system, and a batch has 2^24 unknowns in all.
+They are *interleaved* if the same row of all systems lies together in memory.
 ";
 const PLATFORMS: [&str; 2] = ["cuda/nvrtc", "cpu/llvm"];
 /// Jobs that lie between two that are shown, or are a part of one.
