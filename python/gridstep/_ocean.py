@@ -125,7 +125,7 @@ def assimilate(
         "window": None if time is None else [seconds_since_1970(time), length],
         "device": device_for(next(iter(given.values())), device),
     }
-    members = np.ascontiguousarray(np.concatenate(layered, 1))
+    members = np.require(np.concatenate(layered, 1) if layered[1:] else layered[0], None, "CA")
     found = _native.assimilate(members, source_of(observations, variables), setting)
     if found["warning"]:
         warnings.warn(found["warning"], stacklevel=2)

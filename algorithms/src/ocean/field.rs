@@ -2,6 +2,7 @@
 
 use super::{Domain, Fate, Lattice, Levels, Observation, Real, Size};
 use gridstep_core::{Result, check_length};
+use std::ops::Range;
 
 /// Values by member, layer, latitude and longitude. Where any member has NaN, that layer is land.
 #[derive(Clone, Debug, PartialEq)]
@@ -170,6 +171,44 @@ impl<F: Real> Ensemble<F> {
     /// The mean of those, and their standard deviation.
     pub(super) fn moments(&self, stencil: &Stencil) -> [f64; 2] {
         moments(&Vec::from_iter(self.views(stencil)))
+    }
+
+    /// A member's values in each layer of some cells that are held.
+    pub(super) fn layers(&self, member: usize, cells: Range<usize>) -> impl Iterator<Item = &[F]> {
+        let Size { layers, points, .. } = self.size;
+        let (first, len) = (
+            member * layers * points + self.point_of(cells.start),
+            cells.len(),
+        );
+        (0..layers).map(move |layer| &self.values[first + layer * points..][..len])
+    }
+
+    /// The mean of the members in those, by layer and cell.
+    pub(super) fn means(&self, cells: Range<usize>) -> Vec<f64> {
+        let count = self.size.members as f64;
+        let sums = self.sums(cells, |value, _| value);
+        sums.into_iter().map(|sum| sum / count).collect()
+    }
+
+    /// The same for their standard deviation.
+    pub(super) fn spreads(&self, cells: Range<usize>) -> Vec<f64> {
+        let (means, freedom) = (self.means(cells.clone()), (self.size.members - 1) as f64);
+        let sums = self.sums(cells, |value, at| (value - means[at]).powi(2));
+        sums.into_iter().map(|sum| (sum / freedom).sqrt()).collect()
+    }
+
+    /// A `term` takes a value and the place of its sum. Members take turns, since a cell's values lie far apart.
+    fn sums(&self, cells: Range<usize>, term: impl Fn(f64, usize) -> f64) -> Vec<f64> {
+        let mut sums = vec![0.0; self.size.layers * cells.len()];
+        for member in 0..self.size.members {
+            for (layer, values) in self.layers(member, cells.clone()).enumerate() {
+                let first = layer * cells.len();
+                for (nth, (sum, value)) in sums[first..].iter_mut().zip(values).enumerate() {
+                    *sum += term(value.widened(), first + nth);
+                }
+            }
+        }
+        sums
     }
 
     /// The points that have a wet layer.

@@ -190,8 +190,9 @@ impl<F: Real> Problem<F> {
             .values
             .chunks(self.ensemble.size.points.max(1));
         let cells = &self.cells[points];
-        let values = fields.flat_map(|field| cells.iter().map(|&cell| field[cell]));
-        Ok(values.collect())
+        let mut values = Vec::with_capacity(self.size_of(cells.len()).values());
+        fields.for_each(|field| values.extend(cells.iter().map(|&cell| field[cell])));
+        Ok(values)
     }
 
     /// Replaces a [`part`](Self::part), as with one that another machine has analysed.

@@ -252,11 +252,9 @@ fn analyse<'py, F: Real + Element>(
             (0..count)
                 .map(Field::Member)
                 .chain([Field::Mean, Field::Spread, Field::Increment]);
-        Ok((
-            Vec::from_iter(fields.flat_map(|own| found.field(own))),
-            observations,
-            found.diagnoses,
-        ))
+        let mut all = Vec::with_capacity((count + 3) * len);
+        fields.for_each(|own| all.extend(found.field(own)));
+        Ok((all, observations, found.diagnoses))
     })?;
     let row = |nth: usize| {
         let (own, found) = (&observations[nth], &diagnoses[nth]);

@@ -3,7 +3,6 @@
 mod exchange;
 mod part;
 
-use super::field::moments;
 use super::observation::check_times;
 use super::reason::check_radius;
 use super::{Diagnosis, Domain, Ensemble, Fate, Observation, Options, Problem, Real};
@@ -104,7 +103,7 @@ pub fn assimilate<'a, F: Real>(
     let analyse = || {
         let held = std::mem::take(&mut part.held);
         let ensemble = load(domain.clone(), held, first, read)?;
-        let background = each_cell(&ensemble, own.clone(), |members| moments(members)[0]);
+        let background = ensemble.means(own.clone());
         let mut problem = Problem::new(ensemble, &near, radius_km)?;
         let [first, end] = [own.start, own.end].map(|cell| {
             let point = problem.ensemble.point_of(cell);
@@ -249,31 +248,6 @@ fn diagnoses(
     observations.iter().zip(found).map(diagnosis).collect()
 }
 
-/// A number from the members of each layer of some cells that are held.
-fn each_cell<F: Real>(
-    ensemble: &Ensemble<F>,
-    cells: Range<usize>,
-    number: fn(&[f64]) -> f64,
-) -> Vec<f64> {
-    let (size, first, mut members) = (ensemble.size, ensemble.point_of(cells.start), Vec::new());
-    let places = (0..size.layers).flat_map(|layer| {
-        (first..)
-            .take(cells.len())
-            .map(move |point| layer * size.points + point)
-    });
-    let of_place = |at: usize| {
-        members.clear();
-        members.extend(
-            ensemble.values[at..]
-                .iter()
-                .step_by(size.layers * size.points)
-                .map(|own| own.widened()),
-        );
-        number(&members)
-    };
-    places.map(of_place).collect()
-}
-
 impl<F: Real> Assimilation<'_, F> {
     /// The shape of the ensemble.
     pub fn domain(&self) -> &Domain {
@@ -287,24 +261,16 @@ impl<F: Real> Assimilation<'_, F> {
     pub fn field(&self, field: Field) -> Vec<F> {
         let (size, rank) = (self.ensemble.size, self.ranks.rank());
         let cells = self.bounds[rank]..self.bounds[rank + 1];
-        let summed = |number| each_cell(&self.ensemble, cells.clone(), number).into_iter();
+        let (ensemble, narrowed) = (&self.ensemble, |all: Vec<f64>| {
+            all.into_iter().map(F::nearest).collect()
+        });
         let own = match field {
-            Field::Member(member) => {
-                let first =
-                    member * size.layers * size.points + self.ensemble.point_of(cells.start);
-                let layer = |layer: usize| {
-                    &self.ensemble.values[first + layer * size.points..][..cells.len()]
-                };
-                Vec::from_iter((0..size.layers).map(layer)).concat()
-            }
-            Field::Mean => summed(|own| moments(own)[0]).map(F::nearest).collect(),
-            Field::Spread => summed(|own| moments(own)[1]).map(F::nearest).collect(),
-            Field::Increment => {
-                let means = summed(|own| moments(own)[0]).zip(&self.background);
-                means
-                    .map(|(after, before)| F::nearest(after - before))
-                    .collect()
-            }
+            Field::Member(member) => Vec::from_iter(ensemble.layers(member, cells)).concat(),
+            Field::Mean => narrowed(ensemble.means(cells)),
+            Field::Spread => narrowed(ensemble.spreads(cells)),
+            Field::Increment => (ensemble.means(cells).iter().zip(&self.background))
+                .map(|(after, before)| F::nearest(after - before))
+                .collect(),
         };
         let parts = gather(self.ranks, own);
         let of_layer = |layer: usize| {

@@ -5,6 +5,7 @@ use crate::ocean::solver::Costs;
 use crate::ocean::sphere::Reach;
 use crate::ocean::{Domain, Fate, Filter, Observation, Observed, Options, Real, Size};
 use gridstep_core::{Backend, Result};
+use std::cell::LazyCell;
 use std::ops::Range;
 
 /// The observations that a rank compares with the ensemble, and the cells that this takes.
@@ -49,7 +50,8 @@ impl Part {
             .clone()
             .map(|cell| domain.lattice.place(cell))
             .filter(|own| own.is_valid());
-        let is_near = Reach::new(radius_km).around(places);
+        // It is slow to make, and a rank that has all cells never asks.
+        let is_near = LazyCell::new(|| Reach::new(radius_km).around(places));
         let (mut near, mut reported, mut held, mut borrowed) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (nth, observation) in observations.iter().enumerate() {

@@ -92,10 +92,8 @@ impl<F: Real> Filter<F> {
             if let Some(point) = points.iter().position(|point| !point.is_valid()) {
                 return Err(Reason::BadPoint { point }.into());
             }
-            F::KIND.upload(
-                backend,
-                &Vec::from_iter(points.iter().flat_map(|point| point.vector())),
-            )
+            let vectors = Vec::from_iter(points.iter().map(|point| point.vector()));
+            F::KIND.upload(backend, vectors.as_flattened())
         };
         Ok(Self {
             untyped: Untyped::new(backend.queue(), size, F::KIND, depths, options)?,
