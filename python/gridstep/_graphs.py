@@ -174,7 +174,8 @@ def _is_dense(graph: _Graph, directed: bool, device: str | None) -> bool:
     if graph.library.gpu(graph.offsets) is not None or device not in (None, "cpu"):
         search = (1.2e9 + 1500 * arcs) / (4 if graph.dtype == "float64" else 1)
     else:
-        search = 850 * graph.vertices + 25 * arcs
+        # With few arcs, the heap stays short.
+        search = min(850 * graph.vertices + 25 * arcs, 200 * arcs)
     return graph.vertices**2 < search
 
 
