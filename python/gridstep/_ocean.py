@@ -125,7 +125,8 @@ def assimilate(
         "window": None if time is None else [seconds_since_1970(time), length],
         "device": device_for(next(iter(given.values())), device),
     }
-    members = np.require(np.concatenate(layered, 1) if layered[1:] else layered[0], None, "CA")
+    joined = np.concatenate(layered, 1) if len(layered) > 1 else layered[0]
+    members = np.require(joined, requirements=("C", "A"))
     found = _native.assimilate(members, source_of(observations, variables), setting)
     if found["warning"]:
         warnings.warn(found["warning"], stacklevel=2)
